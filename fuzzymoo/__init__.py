@@ -1,0 +1,1 @@
+"""Fuzzy clustering and noisy-image segmentation, with any pymoo optimizer."""

@@ -1,0 +1,1 @@
+"""What every kernel stands on: compilation, SIMD lanes and the thread pool."""

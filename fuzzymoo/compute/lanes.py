@@ -1,0 +1,215 @@
+"""A SIMD value for numba kernels: `LANES` consecutive floats that act as one number.
+
+A kernel loads lanes, writes its formula once with `+ - * /` and the functions here, and stores or
+totals the result. Scalars are broadcast at the lanes' precision, so float32 stays float32. LLVM
+splits each value over the registers that the processor has.
+
+These functions exist only inside kernels, and nothing checks bounds: pad arrays to whole lanes.
+"""
+
+import math
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+
+LANES = 32
+
+
+class Lanes(types.Type):
+    def __init__(self, dtype: Any) -> None:
+        self.dtype = dtype
+        super().__init__(f"Lanes({dtype})")
+
+
+@register_model(Lanes)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, lanes: Lanes) -> None:
+        element = manager.lookup(lanes.dtype).get_value_type()
+        super().__init__(manager, lanes, ir.VectorType(element, LANES))
+
+
+def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    array_type, index_type = signature.args[:2]
+    array = context.make_array(array_type)(context, builder, args[0])
+    index = [
+        context.cast(builder, value, kind, types.intp)
+        for value, kind in zip(cgutils.unpack_tuple(builder, args[1]), index_type, strict=True)
+    ]
+    index += [context.get_constant(types.intp, 0)] * (array_type.ndim - len(index))
+    first = cgutils.get_item_pointer(context, builder, array_type, array, index)
+    return builder.bitcast(first, context.get_value_type(Lanes(array_type.dtype)).as_pointer())
+
+
+def _broadcast(context: Any, builder: Any, value: Any, kind: Any, lanes: Lanes) -> Any:
+    if isinstance(kind, Lanes):
+        return value
+    empty = ir.Constant(context.get_value_type(lanes), ir.Undefined)
+    scalar = context.cast(builder, value, kind, lanes.dtype)
+    first = builder.insert_element(empty, scalar, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, empty, ir.VectorType(ir.IntType(32), LANES)(None))
+
+
+@intrinsic
+def load(_: Any, array: Any, index: Any) -> Any:
+    """The lanes that start at `array[index]`. A short index tuple is completed with zeros."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(_address(context, builder, signature, args), align=1)
+
+    return (Lanes(array.dtype)(array, index), generate) if array.layout == "C" else None
+
+
+@intrinsic
+def store(_: Any, array: Any, index: Any, value: Any) -> Any:
+    """Write lanes from `array[index]` on."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        builder.store(args[2], _address(context, builder, signature, args), align=1)
+
+    fits = array.layout == "C" and value == Lanes(array.dtype)
+    return (types.void(array, index, value), generate) if fits else None
+
+
+@intrinsic
+def full(_: Any, like: Any, value: Any) -> Any:
+    """`value` in every lane, at the precision of the array or lanes `like`."""
+    lanes = Lanes(like.dtype)
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _broadcast(context, builder, args[1], value, lanes)
+
+    return lanes(like, value), generate
+
+
+def _call(builder: Any, name: str, returns: Any, *args: Any, **options: Any) -> Any:
+    bits = 64 if args[-1].type.element == ir.DoubleType() else 32
+    kind = ir.FunctionType(returns, [arg.type for arg in args])
+    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{LANES}f{bits}")
+    return builder.call(function, args, **options)
+
+
+@intrinsic
+def total(_: Any, value: Any) -> Any:
+    """The sum of the lanes."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        scalar = args[0].type.element
+        flags = ("reassoc", "contract", "nsz")
+        return _call(builder, "vector.reduce.fadd", scalar, scalar(-0.0), args[0], fastmath=flags)
+
+    return value.dtype(value), generate
+
+
+def _lanewise(emit: Callable[..., Any], *kinds: Any) -> Any:
+    """The signature and code of `emit(builder, *vectors)`, for a mix of lanes and scalars."""
+    widths = {kind for kind in kinds if isinstance(kind, Lanes)}
+    if len(widths) != 1:
+        return None
+    (lanes,) = widths
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        pairs = zip(args, kinds, strict=True)
+        return emit(builder, *(_broadcast(context, builder, *pair, lanes) for pair in pairs))
+
+    return lanes(*kinds), generate
+
+
+def _unary(emit: Callable[..., Any]) -> Any:
+    return intrinsic(lambda _, a: _lanewise(emit, a))
+
+
+def _binary(emit: Callable[..., Any]) -> Any:
+    return intrinsic(lambda _, a, b: _lanewise(emit, a, b))
+
+
+def _define_operator(name: str, instruction: str) -> None:
+    apply = _binary(lambda builder, a, b: getattr(builder, instruction)(a, b, flags=("contract",)))
+
+    def choose(a, b):  # type: ignore[no-untyped-def]  # numba compares the two signatures.
+        if isinstance(a, Lanes) or isinstance(b, Lanes):
+            return lambda a, b: apply(a, b)
+
+    for function in (getattr(operator, name), getattr(operator, f"i{name}")):
+        overload(function, jit_options={"forceinline": True})(choose)
+
+
+_define_operator("add", "fadd")
+_define_operator("sub", "fsub")
+_define_operator("mul", "fmul")
+_define_operator("truediv", "fdiv")
+
+
+def _select_less(builder: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
+    return builder.select(builder.fcmp_ordered("<", a, b), then, otherwise)
+
+
+@intrinsic
+def if_less(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
+    """`then` in the lanes where a < b, `otherwise` in the rest."""
+    return _lanewise(_select_less, a, b, then, otherwise)
+
+
+def _splat(kind: Any, value: float) -> Any:
+    return ir.Constant(kind, [kind.element(value)] * LANES)
+
+
+def _polynomial(builder: Any, x: Any, coefficients: list[float]) -> Any:
+    result = _splat(x.type, coefficients[-1])
+    for coefficient in reversed(coefficients[:-1]):
+        result = _call(builder, "fmuladd", x.type, result, x, _splat(x.type, coefficient))
+    return result
+
+
+def _float_layout(x: Any) -> tuple[Any, int, int]:
+    """The integer vector of the same width as `x`, its mantissa bits and its exponent bias."""
+    bits, mantissa, bias = (64, 52, 1023) if x.type.element == ir.DoubleType() else (32, 23, 127)
+    return ir.VectorType(ir.IntType(bits), LANES), mantissa, bias
+
+
+def _exp2(builder: Any, x: Any) -> Any:
+    """2^x = 2^n e^(f ln 2), with n the nearest integer. Underflow gives exactly 0."""
+    integers, mantissa, bias = _float_layout(x)
+    low, high = _splat(x.type, -bias), _splat(x.type, bias)
+    x = _select_less(builder, x, low, low, x)
+    x = _select_less(builder, high, x, high, x)
+    # Adding this rounds x, and leaves the biased exponent of 2^n in the lowest bits.
+    shift = _splat(x.type, 1.5 * 2**mantissa + bias)
+    rounded = builder.fadd(x, shift)
+    fraction = builder.fsub(x, builder.fsub(rounded, shift))
+    power = builder.shl(builder.bitcast(rounded, integers), _splat(integers, mantissa))
+    series = [math.log(2) ** k / math.factorial(k) for k in range(13 if mantissa > 23 else 7)]
+    return builder.fmul(_polynomial(builder, fraction, series), builder.bitcast(power, x.type))
+
+
+def _log2(builder: Any, x: Any) -> Any:
+    """log2 x = n + 2 atanh((f - 1)/(f + 1)) / ln 2, for x = 2^n f > 0 with f near 1."""
+    integers, mantissa, bias = _float_layout(x)
+
+    def bits(value: float) -> Any:
+        return builder.bitcast(_splat(x.type, value), integers)
+
+    raw = builder.bitcast(x, integers)
+    width = _splat(integers, mantissa)
+    biased = builder.lshr(builder.add(raw, builder.sub(bits(1), bits(math.sqrt(0.5)))), width)
+    f = builder.bitcast(builder.add(builder.sub(raw, builder.shl(biased, width)), bits(1)), x.type)
+    as_float = builder.bitcast(builder.or_(biased, bits(2**mantissa)), x.type)
+    n = builder.fsub(as_float, _splat(x.type, 2**mantissa + bias))
+    one = _splat(x.type, 1)
+    z = builder.fdiv(builder.fsub(f, one), builder.fadd(f, one))
+    series = [2 / math.log(2) / (2 * k + 1) for k in range(9 if mantissa > 23 else 4)]
+    return _call(builder, "fmuladd", x.type, z, _polynomial(builder, builder.fmul(z, z), series), n)
+
+
+minimum = _binary(lambda builder, a, b: _select_less(builder, a, b, a, b))
+maximum = _binary(lambda builder, a, b: _select_less(builder, b, a, a, b))
+absolute = _unary(lambda builder, x: _call(builder, "fabs", x.type, x))
+sqrt = _unary(lambda builder, x: _call(builder, "sqrt", x.type, x))
+exp = _unary(lambda builder, x: _exp2(builder, builder.fmul(x, _splat(x.type, 1 / math.log(2)))))
+# The logarithm of 0 is large, negative and finite, so 0 log 0 = 0 and 0^0 = 1.
+log = _unary(lambda builder, x: builder.fmul(_log2(builder, x), _splat(x.type, math.log(2))))
+power = _binary(lambda builder, x, p: _exp2(builder, builder.fmul(_log2(builder, x), p)))
