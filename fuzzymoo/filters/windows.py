@@ -1,0 +1,143 @@
+"""Sums, means and medians over a sliding window, on the (z, y, x, channels) layout.
+
+A size is odd: one number for every axis, or (z, y, x). Pixels outside the mask are left out of every
+window, but get a result from their neighbours, which is 0 if they have none.
+"""
+
+import functools
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from fuzzymoo.compute.jit import kernel
+from fuzzymoo.compute.lanes import LANES, full, if_less, load, maximum, minimum, store
+from fuzzymoo.compute.threads import run_blocks
+
+Size = int | tuple[int, ...]
+
+
+def window_radii(size: Size, depth: int, name: str = "window") -> tuple[int, ...]:
+    """How far a window reaches along (z, y, x). In a flat picture it is flat."""
+    sides = np.atleast_1d(size)
+    if sides.dtype.kind not in "iu" or sides.shape not in ((1,), (3,)):
+        raise ValueError(f"{name} must be a whole number, or three for (z, y, x), not {size!r}")
+    if (sides < 1).any() or (sides % 2 == 0).any():
+        raise ValueError(f"{name} must be odd and positive, not {size!r}")
+    z, y, x = (int(side) // 2 for side in np.broadcast_to(sides, 3))
+    return (z if depth > 1 else 0, y, x)
+
+
+def float_type(pixels: np.ndarray) -> np.dtype:
+    """float32 if that holds the pixels exactly, otherwise float64."""
+    return np.dtype(np.float32 if np.can_cast(pixels.dtype, np.float32) else np.float64)
+
+
+def window_sum(pixels: np.ndarray, size: Size, mask: np.ndarray | None = None) -> np.ndarray:
+    """The sum over each window, which is cut off at the image's borders."""
+    return _sum(_masked(pixels, mask, 0), window_radii(size, len(pixels)), replicate=False)
+
+
+def window_mean(pixels: np.ndarray, size: Size, mask: np.ndarray | None = None) -> np.ndarray:
+    """The mean over each window, with the image's borders replicated."""
+    radii = window_radii(size, len(pixels))
+    sums = _sum(_masked(pixels, mask, 0), radii, replicate=True)
+    if mask is None:
+        return sums / math.prod(2 * radius + 1 for radius in radii)
+    counts = _sum(mask[..., None].astype(sums.dtype), radii, replicate=True)
+    return sums / np.maximum(counts, 1)
+
+
+def window_median(pixels: np.ndarray, size: Size, mask: np.ndarray | None = None) -> np.ndarray:
+    """The median over each window, with the image's borders replicated.
+
+    Where the mask leaves an even number of pixels, it is the upper of the middle two.
+    """
+    radii = window_radii(size, len(pixels))
+    depth, height, width, channels = pixels.shape
+    planes = np.moveaxis(_masked(pixels, mask, np.inf), -1, 0)
+    spare = -width % LANES
+    margins = [(0, 0), *((r, r) for r in radii[:2]), (radii[2], radii[2] + spare)]
+    padded = np.ascontiguousarray(np.pad(planes, margins, mode="edge"))
+    offsets = np.argwhere(np.ones([2 * radius + 1 for radius in radii])).copy()
+    network = _median_network(len(offsets))
+    medians = np.empty((channels, depth, height, width + spare), padded.dtype)
+
+    def run(start: int, stop: int) -> None:
+        wires = np.empty((len(offsets), LANES), padded.dtype)
+        _median_rows(padded, offsets, network, wires, medians, start, stop)
+
+    run_blocks(run, channels * depth * height, medians.size * len(network))
+    if mask is not None:
+        medians[np.isinf(medians)] = 0
+    return np.ascontiguousarray(np.moveaxis(medians[..., :width], 0, -1))
+
+
+def _masked(pixels: np.ndarray, mask: np.ndarray | None, fill: float) -> np.ndarray:
+    values = pixels.astype(float_type(pixels), copy=False)
+    return values if mask is None else np.where(mask[..., None], values, fill)
+
+
+def _sum(values: np.ndarray, radii: tuple[int, ...], replicate: bool) -> np.ndarray:
+    """Adds shifted copies. Running sums would round differently in each tile, and dip below 0."""
+    for axis, radius in enumerate(radii):
+        line = np.moveaxis(values, axis, 0)
+        sums = line.copy(order="K")
+        for shift in range(1, radius + 1):
+            sums[shift:] += line[:-shift]
+            sums[:-shift] += line[shift:]
+            if replicate:
+                sums[:shift] += line[0]
+                sums[-shift:] += line[-1]
+        values = np.moveaxis(sums, 0, axis)
+    return values
+
+
+def _merge_exchanges(count: int) -> Iterator[tuple[int, int]]:
+    """The comparisons of Batcher's odd-even merge sort, which don't depend on the values."""
+    for run in (2**level for level in range(count.bit_length())):
+        for gap in (run >> level for level in range(run.bit_length())):
+            for start in range(gap % run, count - gap, 2 * gap):
+                for low in range(start, min(start + gap, count - gap)):
+                    if low // (2 * run) == (low + gap) // (2 * run):
+                        yield low, low + gap
+
+
+@functools.cache
+def _median_network(count: int) -> np.ndarray:
+    """Those comparisons of a sort that the middle value depends on."""
+    needed, kept = {count // 2}, []
+    for pair in reversed(list(_merge_exchanges(count))):
+        if needed.intersection(pair):
+            needed.update(pair)
+            kept.append(pair)
+    return np.array(kept[::-1], dtype=np.intp).reshape(-1, 2)
+
+
+@kernel
+def _median_rows(
+    padded: np.ndarray,
+    offsets: np.ndarray,
+    network: np.ndarray,
+    wires: np.ndarray,
+    medians: np.ndarray,
+    start: int,
+    stop: int,
+) -> None:
+    _, depth, height, width = medians.shape
+    for row in range(start, stop):
+        channel, z, y = row // (depth * height), row // height % depth, row % height
+        for x in range(0, width, LANES):
+            # Masked pixels go to each end in turn, so the middle is the median of the rest.
+            end = full(padded, np.inf)
+            for i in range(len(offsets)):
+                at = (channel, z + offsets[i, 0], y + offsets[i, 1], x + offsets[i, 2])
+                value = load(padded, at)
+                store(wires, (i,), if_less(value, np.inf, value, end))
+                end = if_less(value, np.inf, end, 0.0 - end)
+            for i in range(len(network)):
+                low, high = (network[i, 0],), (network[i, 1],)
+                a, b = load(wires, low), load(wires, high)
+                store(wires, low, minimum(a, b))
+                store(wires, high, maximum(a, b))
+            store(medians, (channel, z, y, x), load(wires, (len(offsets) // 2,)))
