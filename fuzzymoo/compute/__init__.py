@@ -1,1 +1,1 @@
-"""What every kernel stands on: compilation, SIMD lanes and the thread pool."""
+"""What the rest stands on: compilation, SIMD lanes, threads, progress and parameter checks."""

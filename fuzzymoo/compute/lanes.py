@@ -171,19 +171,24 @@ def _float_layout(x: Any) -> tuple[Any, int, int]:
     return ir.VectorType(ir.IntType(bits), LANES), mantissa, bias
 
 
-def _exp2(builder: Any, x: Any) -> Any:
-    """2^x = 2^n e^(f ln 2), with n the nearest integer. Underflow gives exactly 0."""
+def _power_of_two(builder: Any, x: Any, series: list[float]) -> Any:
+    """2^x = 2^n 2^f, with n the nearest integer and 2^f from `series`. Underflow and NaN give 0."""
     integers, mantissa, bias = _float_layout(x)
-    low, high = _splat(x.type, -bias), _splat(x.type, bias)
-    x = _select_less(builder, x, low, low, x)
-    x = _select_less(builder, high, x, high, x)
+    low = _splat(x.type, -bias)
+    x = _select_less(builder, low, x, x, low)
     # Adding this rounds x, and leaves the biased exponent of 2^n in the lowest bits.
     shift = _splat(x.type, 1.5 * 2**mantissa + bias)
     rounded = builder.fadd(x, shift)
     fraction = builder.fsub(x, builder.fsub(rounded, shift))
     power = builder.shl(builder.bitcast(rounded, integers), _splat(integers, mantissa))
-    series = [math.log(2) ** k / math.factorial(k) for k in range(13 if mantissa > 23 else 7)]
     return builder.fmul(_polynomial(builder, fraction, series), builder.bitcast(power, x.type))
+
+
+def _exp2(builder: Any, x: Any) -> Any:
+    _, mantissa, bias = _float_layout(x)
+    high = _splat(x.type, bias)
+    series = [math.log(2) ** k / math.factorial(k) for k in range(13 if mantissa > 23 else 7)]
+    return _power_of_two(builder, _select_less(builder, high, x, high, x), series)
 
 
 def _log2(builder: Any, x: Any) -> Any:
@@ -205,11 +210,19 @@ def _log2(builder: Any, x: Any) -> Any:
     return _call(builder, "fmuladd", x.type, z, _polynomial(builder, builder.fmul(z, z), series), n)
 
 
+def _power(builder: Any, x: Any, p: Any) -> Any:
+    """x^p for x >= 0, with 0^0 = 1 and 0^p exactly 0 however small p > 0 is."""
+    log2 = _select_less(builder, _splat(x.type, 0), x, _log2(builder, x), _splat(x.type, -1e30))
+    return _exp2(builder, builder.fmul(log2, p))
+
+
 minimum = _binary(lambda builder, a, b: _select_less(builder, a, b, a, b))
 maximum = _binary(lambda builder, a, b: _select_less(builder, b, a, a, b))
 absolute = _unary(lambda builder, x: _call(builder, "fabs", x.type, x))
 sqrt = _unary(lambda builder, x: _call(builder, "sqrt", x.type, x))
 exp = _unary(lambda builder, x: _exp2(builder, builder.fmul(x, _splat(x.type, 1 / math.log(2)))))
-# The logarithm of 0 is large, negative and finite, so 0 log 0 = 0 and 0^0 = 1.
+# 2^x for x <= 0, to one part in 10,000.
+rough_exp2 = _unary(lambda builder, x: _power_of_two(builder, x, [1, 0.693283, 0.242211, 0.055009]))
+# The logarithm of 0 is large, negative and finite, so 0 log 0 = 0.
 log = _unary(lambda builder, x: builder.fmul(_log2(builder, x), _splat(x.type, math.log(2))))
-power = _binary(lambda builder, x, p: _exp2(builder, builder.fmul(_log2(builder, x), p)))
+power = _binary(_power)

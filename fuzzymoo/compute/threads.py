@@ -18,7 +18,7 @@ Result = TypeVar("Result")
 # Waking a thread takes about as long as this many arithmetic operations.
 _WORTH_A_THREAD = 1_000_000
 
-_threads: int = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+_threads: int = numba.config.NUMBA_NUM_THREADS
 
 
 def set_threads(count: int) -> int:

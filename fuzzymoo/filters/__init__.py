@@ -1,0 +1,1 @@
+"""Non-local means, windows and noise estimates: arrays in, arrays out."""

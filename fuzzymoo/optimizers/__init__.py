@@ -1,0 +1,5 @@
+"""How an objective is searched: pymoo Algorithms and operators."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,1 @@
+"""Optimizer comparisons, their statistics and reports, and the papers' experiments."""

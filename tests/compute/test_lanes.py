@@ -35,4 +35,4 @@ def test_the_logarithm_of_zero_is_finite():
     apply_each(np.zeros(LANES), out)
     assert (out[0] > -1e4).all()
     assert (out[0] < -700).all()
-    assert (out[2] < 1e-200).all()
+    assert (out[2] == 0).all()

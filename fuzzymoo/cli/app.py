@@ -1,0 +1,55 @@
+"""The `fuzzymoo` command."""
+
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+import typer
+
+from fuzzymoo.cli import console
+from fuzzymoo.cli.demo import demo
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+for command in (demo,):
+    app.command()(command)
+
+
+@app.callback(invoke_without_command=True)
+def _start(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Fuzzy clustering and noisy-image segmentation, with any optimizer. Try: fuzzymoo demo"""
+    if version:
+        from importlib import metadata
+
+        console.out.print(f"fuzzymoo {metadata.version('fuzzymoo')}")
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        typer.echo(context.get_help())
+
+
+def run(arguments: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit status. Bad input gives 2, and one line that says why."""
+    with warnings.catch_warnings():
+        warnings.showwarning = _show_warning
+        try:
+            return app(arguments, prog_name="fuzzymoo", standalone_mode=False) or 0
+        except typer.Abort:
+            return 130
+        except (ValueError, OSError, MemoryError, ImportError) as problem:
+            console.error(problem)
+        except Exception as problem:
+            if not hasattr(problem, "format_message"):  # Typer's usage errors have no public base.
+                raise
+            console.error(problem.format_message())
+    return 2
+
+
+def _show_warning(message: Warning | str, *details: Any, **more: Any) -> None:
+    console.note(f"Warning: {message}")
+
+
+def main() -> None:
+    sys.exit(run())

@@ -1,0 +1,162 @@
+"""The scikit-learn estimators."""
+
+import dataclasses
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from fuzzymoo.clustering.data import Data
+from fuzzymoo.clustering.methods.base import Method
+from fuzzymoo.clustering.methods.fcm import FCM
+from fuzzymoo.clustering.settings import Settings
+from fuzzymoo.clustering.solver import Fit, fit
+from fuzzymoo.clustering.specs import make_method, with_parameter
+from fuzzymoo.objectives.nearest import squared_distances
+from fuzzymoo.objectives.rows import as_rows, as_weights, refuse_infinite
+
+
+class _FuzzyEstimator(ClusterMixin, BaseEstimator):
+    """Everything but the choice of method."""
+
+    def _method(self) -> Method:
+        raise NotImplementedError
+
+    def fit(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Cluster the rows of X. NaN marks an empty cell, and a weight of 2 is a repeated row."""
+        settings = Settings(**{f.name: getattr(self, f.name) for f in dataclasses.fields(Settings)})
+        method, rows = self._method(), self._rows(X, reset=True)
+        return self._keep(fit(Data(rows, as_weights(sample_weight, len(rows))), method, settings))
+
+    def _keep(self, fitted: Fit) -> Self:
+        self.model_, self.count_ = fitted.model, fitted.count
+        self.cluster_centers_, self.n_clusters_ = self.model_.centers, self.model_.n_clusters
+        self.labels_, self.membership_ = fitted.assign()
+        self.objective_, self.n_iter_ = fitted.objective, fitted.n_iter
+        return self
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        """Each row's cluster: the one of its largest membership, or -1 if it has none."""
+        check_is_fitted(self)
+        return self.model_.assign(Data(self._rows(X)), fuzzy=False).labels
+
+    def predict_proba(self, X: ArrayLike) -> np.ndarray:
+        """Each row's memberships, (n, c)."""
+        check_is_fitted(self)
+        return self.model_.assign(Data(self._rows(X))).membership
+
+    def score(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> float:
+        """Minus the weighted sum of squared distances to the nearest centres, as for `KMeans`."""
+        check_is_fitted(self)
+        rows = self._rows(X)
+        nearest = np.nan_to_num(squared_distances(rows, self.cluster_centers_).min(axis=0))
+        weights = as_weights(sample_weight, len(rows))
+        return -float(nearest.sum() if weights is None else nearest @ weights)
+
+    def set_params(self, **params: Any) -> Self:
+        """Also takes `method__window=3` and `optimizer__pop_size=50`, for `GridSearchCV`."""
+        super().set_params(**{key: value for key, value in params.items() if "__" not in key})
+        for key, value in params.items():
+            owner, nested, name = key.partition("__")
+            if nested and owner not in {"method", "optimizer"} & self.get_params().keys():
+                raise ValueError(f"{type(self).__name__} has no parameter {key!r}")
+            if nested:
+                setattr(self, owner, with_parameter(getattr(self, owner), name, value))
+        return self
+
+    def _rows(self, X: ArrayLike, reset: bool = False) -> np.ndarray:
+        rows = as_rows(validate_data(self, X, reset=reset, ensure_all_finite=False))
+        refuse_infinite(rows)
+        return rows
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+
+class FuzzyCMeans(_FuzzyEstimator):
+    """Textbook fuzzy c-means, under any optimizer.
+
+    Parameters
+    ----------
+    n_clusters : int or "auto"
+    m : float or "auto"
+        The fuzzifier, above 1. "auto" is 2, or less where 2 would merge the centres.
+    optimizer : str or pymoo Algorithm
+        A name such as "lion", "ga:pop_size=50" or "pso+alternating". "auto" is the swap search.
+    index : str
+        The validity index that chooses the count, such as "xie-beni".
+    random_state : int, numpy Generator or None
+    init : array of shape (n_clusters, n_features), optional
+        Centres to start from.
+    max_iter : int, optional
+        The most steps of an iteration, or the generations of a population search.
+    tol : float, optional
+        An iteration ends when no centre moves more than this share of the data's spread.
+    min_clusters, max_clusters : int, optional
+        Bounds on an automatic count.
+
+    Attributes
+    ----------
+    cluster_centers_, labels_, membership_, n_clusters_, n_iter_
+    objective_ : float
+        The energy, in the data's units.
+    count_ : CountChoice or None
+        The index at each count, the best count and the runner-up.
+    model_ : Model
+        The calibrated method and what it learnt; `model_.method.m` is the m that was used.
+    """
+
+    def __init__(
+        self,
+        n_clusters: Any = "auto",
+        m: Any = "auto",
+        optimizer: Any = "auto",
+        index: str = "auto",
+        random_state: Any = None,
+        *,
+        init: ArrayLike | None = None,
+        max_iter: int | None = None,
+        tol: float | None = None,
+        min_clusters: int | None = None,
+        max_clusters: int | None = None,
+    ) -> None:
+        self.n_clusters, self.m, self.optimizer, self.index = n_clusters, m, optimizer, index
+        self.random_state, self.init, self.max_iter, self.tol = random_state, init, max_iter, tol
+        self.min_clusters, self.max_clusters = min_clusters, max_clusters
+
+    def _method(self) -> Method:
+        return FCM(self.m)
+
+
+class FuzzyClustering(_FuzzyEstimator):
+    """Any method by name, under any optimizer.
+
+    `method` is a name such as "gustafson-kessel" or "fcm:m=1.5", or a `Method`. The other
+    parameters and the attributes are those of `FuzzyCMeans`.
+    """
+
+    def __init__(
+        self,
+        n_clusters: Any = "auto",
+        method: Any = "auto",
+        optimizer: Any = "auto",
+        random_state: Any = None,
+        *,
+        index: str = "auto",
+        init: ArrayLike | None = None,
+        max_iter: int | None = None,
+        tol: float | None = None,
+        min_clusters: int | None = None,
+        max_clusters: int | None = None,
+    ) -> None:
+        self.n_clusters, self.method, self.optimizer = n_clusters, method, optimizer
+        self.random_state, self.index, self.init = random_state, index, init
+        self.max_iter, self.tol = max_iter, tol
+        self.min_clusters, self.max_clusters = min_clusters, max_clusters
+
+    def _method(self) -> Method:
+        return make_method(self.method, for_image=False)

@@ -1,0 +1,1 @@
+"""The clustering methods: each prepares data, names its objective, and labels."""

@@ -1,0 +1,64 @@
+"""The stages that every method goes through."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+
+from fuzzymoo.clustering.data import Data
+from fuzzymoo.objectives.base import ClusteringProblem
+from fuzzymoo.objectives.fcm_kernel import Assignment
+
+if TYPE_CHECKING:
+    from fuzzymoo.clustering.solver import Fit, Solver
+
+Parameters = dict[str, np.ndarray]
+"""What a fit learns, in the data's units: "centers", and any other array with a row per cluster."""
+
+
+@dataclass(frozen=True)
+class Method:
+    """A method's settings, as fields that JSON can hold, and its stages.
+
+    `prepare` and `assign` must be deterministic, and look no further than `halo` pixels, so that
+    an image can be labelled tile by tile. Whatever needs all the data belongs in `calibrate`.
+    """
+
+    def calibrate(self, data: Data) -> Self:
+        """This method, with the settings that were left open estimated from the data."""
+        return self
+
+    def prepare(self, data: Data) -> Data:
+        """The features to cluster: the data itself, or a filtered form on the same grid."""
+        return data
+
+    def problem(self, prepared: Data, n_clusters: int) -> ClusteringProblem:
+        """The objective."""
+        raise NotImplementedError
+
+    def choose(self, solver: "Solver") -> "Fit":
+        """The fit to keep: by default the given count's, or the best of a sweep over counts."""
+        from fuzzymoo.clustering.count import choose_count
+
+        count = solver.settings.n_clusters
+        return choose_count(solver) if count == "auto" else solver.solve(count)
+
+    def parameters(self, problem: ClusteringProblem, x: np.ndarray) -> Parameters:
+        """What labelling needs to know about the solution x."""
+        return {"centers": problem.decode(x)}
+
+    def membership(self, parameters: Parameters, prepared: Data) -> np.ndarray:
+        """Each row's or pixel's memberships, along a last axis. All 0 means no cluster."""
+        raise NotImplementedError
+
+    def assign(self, parameters: Parameters, prepared: Data, fuzzy: bool) -> Assignment:
+        """Labels, and memberships if `fuzzy`. Override this where labels alone cost less."""
+        membership = self.membership(parameters, prepared)
+        return Assignment(np.where(membership.any(-1), membership.argmax(-1), -1), membership)
+
+    def halo(self, data: Data) -> int:
+        """How many pixels away `prepare` and then `assign` can look, together."""
+        return 0
+
+    def review(self, fit: "Fit") -> None:
+        """Warn about what is wrong with the fit that was kept."""

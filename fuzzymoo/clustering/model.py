@@ -1,0 +1,50 @@
+"""What a fit leaves behind: enough to label new data, and nothing of the old."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fuzzymoo.clustering.data import Data
+from fuzzymoo.clustering.methods.base import Method, Parameters
+from fuzzymoo.objectives.fcm_kernel import Assignment
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    method: Method
+    """Calibrated."""
+    parameters: Parameters
+
+    @property
+    def centers(self) -> np.ndarray:
+        return self.parameters["centers"]
+
+    @property
+    def n_clusters(self) -> int:
+        return len(self.centers)
+
+    def assign(self, data: Data, fuzzy: bool = True) -> Assignment:
+        """Labels and, if `fuzzy`, memberships. Masked pixels get -1 and memberships of 0."""
+        if (found := data.values.shape[-1]) != (fitted := self.centers.shape[1]):
+            what = "channels" if data.is_image else "columns"
+            raise ValueError(f"the model was fitted on {fitted} {what}, but the data has {found}")
+        return self.assign_prepared(self.method.prepare(data), fuzzy)
+
+    def assign_prepared(self, prepared: Data, fuzzy: bool = True) -> Assignment:
+        labels, membership = self.method.assign(self.parameters, prepared, fuzzy)
+        if prepared.is_image and prepared.weights is not None:
+            outside = ~prepared.weights
+            labels[outside], membership[outside] = -1, 0
+        return Assignment(labels, membership)
+
+
+def numbered(parameters: Parameters, is_image: bool) -> Parameters:
+    """Clusters from dark to bright, or by a table's first columns, whatever the seed."""
+    centers = parameters["centers"]
+    centers = centers - centers[0]
+    if is_image:
+        key = centers @ [0.299, 0.587, 0.114] if centers.shape[1] == 3 else centers.sum(axis=1)
+    else:  # Irrational weights, so that centres on a grid don't tie.
+        key = centers @ np.cumsum(centers.any(axis=0)).clip(1) ** -np.pi
+    order = np.argsort(key, kind="stable")
+    return {name: values[order] for name, values in parameters.items()}

@@ -1,0 +1,49 @@
+"""Every method and optimizer by name. Nothing is imported until it is used."""
+
+from collections.abc import Mapping
+from typing import Any, Literal, NamedTuple
+
+
+class Entry(NamedTuple):
+    target: str
+    """`module:callable`, which takes the parameters and returns the method or optimizer."""
+    summary: str
+    settings: Mapping[str, Any] = {}
+    """The parameters that this name stands for."""
+    data: Literal["any", "images", "tables"] = "any"
+
+
+def _method(target: str, summary: str, data: Any = "any", **settings: Any) -> Entry:
+    return Entry(f"fuzzymoo.clustering.methods.{target}", summary, settings, data)
+
+
+def _ours(target: str, summary: str, **settings: Any) -> Entry:
+    return Entry(f"fuzzymoo.optimizers.{target}", summary, settings)
+
+
+def _pymoo(path: str, summary: str, **settings: Any) -> Entry:
+    return _ours("stock:stock", summary, path=path, **settings)
+
+
+METHODS = {
+    "fcm": _method("fcm:FCM", "fuzzy c-means"),
+}
+
+DEFAULT_IMAGE_METHOD, DEFAULT_TABLE_METHOD = "fcm", "fcm"
+
+# Any of these also takes `steps`: that many alternating steps for each candidate.
+OPTIMIZERS = {
+    "alternating": _ours("alternating:Alternating", "the classic iteration, accelerated"),
+    "swap": _ours("swap:SwapSearch", "global search that moves one centre at a time"),
+    "lion": _ours("lion:LionSwarm", "lion swarm, unit-invariant"),
+    "lion-published": _ours("lion:LionSwarm", "lion swarm, as published", form="published"),
+    "lion-memetic": _ours("lion:LionSwarm", "lion swarm with alternating steps", steps=3),
+    "ga": _pymoo("soo.nonconvex.ga:GA", "genetic algorithm"),
+    "ga-memetic": _pymoo("soo.nonconvex.ga:GA", "GA with alternating steps", steps=3),
+    "pso": _pymoo("soo.nonconvex.pso:PSO", "particle swarm"),
+    "de": _pymoo("soo.nonconvex.de:DE", "differential evolution"),
+    "cmaes": _ours("cmaes:CMAES", "CMA-ES"),
+    "nelder-mead": _pymoo("soo.nonconvex.nelder:NelderMead", "Nelder-Mead simplex"),
+    "pattern-search": _pymoo("soo.nonconvex.pattern:PatternSearch", "Hooke-Jeeves search"),
+    "random": _pymoo("soo.nonconvex.random_search:RandomSearch", "random search"),
+}

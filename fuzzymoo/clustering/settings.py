@@ -1,0 +1,59 @@
+"""What a user may ask of a fit, checked once for every interface."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from fuzzymoo.clustering.indices import INDICES
+from fuzzymoo.clustering.specs import make_optimizer, plain_name, unknown_name
+from fuzzymoo.compute.checks import number_above, whole_number
+from fuzzymoo.objectives.base import MAX_CLUSTERS
+
+
+@dataclass
+class Settings:
+    n_clusters: Any = "auto"
+    optimizer: Any = "auto"
+    index: str = "auto"
+    min_clusters: int | None = None
+    max_clusters: int | None = None
+    init: Any = None
+    """Centres to start from, in the data's units. They fix the count."""
+    max_iter: int | None = None
+    """Steps of an iteration, or generations of a population search."""
+    tol: float | None = None
+    random_state: Any = None
+
+    def __post_init__(self) -> None:
+        if self.init is not None:
+            if np.ndim(self.init) not in (1, 2):
+                raise ValueError(f"init must be an array of centres, not {self.init!r}")
+            if self.n_clusters not in ("auto", len(self.init)):
+                raise ValueError(
+                    f"init has {len(self.init)} centres, but n_clusters={self.n_clusters}"
+                )
+            self.n_clusters = len(self.init)
+        if self.n_clusters != "auto":
+            whole_number("n_clusters", self.n_clusters, 1, MAX_CLUSTERS)
+        if self.min_clusters is not None:
+            whole_number("min_clusters", self.min_clusters, 1, MAX_CLUSTERS)
+        if self.max_clusters is not None:
+            whole_number("max_clusters", self.max_clusters, self.min_clusters or 1, MAX_CLUSTERS)
+        if self.max_iter is not None:
+            whole_number("max_iter", self.max_iter, 1)
+        if self.tol is not None:
+            number_above("tol", self.tol, 0, inclusive=True)
+        self.index = plain_name(str(self.index))
+        if self.index not in ("auto", *INDICES):
+            raise unknown_name("index", self.index, INDICES)
+        if self.optimizer != "auto":
+            self.optimizer = make_optimizer(self.optimizer)
+
+    def seed(self) -> int:
+        """One integer for the whole fit, without touching any global generator."""
+        if isinstance(self.random_state, np.random.RandomState):
+            return int(self.random_state.randint(2**31))
+        if self.random_state is None or isinstance(self.random_state, np.random.Generator):
+            return int(np.random.default_rng(self.random_state).integers(2**31))
+        return whole_number("random_state", self.random_state, 0)

@@ -1,0 +1,109 @@
+"""Pairing a method's objective with an optimizer: the one way that anything is fitted."""
+
+import copy
+import functools
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from pymoo.core.result import Result
+
+from fuzzymoo.clustering.data import Data
+from fuzzymoo.clustering.indices import Partition
+from fuzzymoo.clustering.methods.base import Method
+from fuzzymoo.clustering.model import Model, numbered
+from fuzzymoo.clustering.settings import Settings
+from fuzzymoo.clustering.specs import make_optimizer
+from fuzzymoo.compute.progress import report
+from fuzzymoo.objectives.base import ClusteringProblem
+from fuzzymoo.objectives.fcm_kernel import Assignment
+from fuzzymoo.optimizers.running import run
+
+
+class NotConvergedWarning(UserWarning):
+    """An iteration reached its step limit while the centres were still moving."""
+
+
+@dataclass(frozen=True)
+class CountChoice:
+    """How the number of clusters was chosen."""
+
+    index: str
+    scores: dict[int, float]
+    """The index at every count that was tried."""
+    higher_is_better: bool
+    best: int
+    runner_up: int | None
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """One solution of a method's objective."""
+
+    method: Method
+    prepared: Data
+    problem: ClusteringProblem
+    x: np.ndarray
+    objective: float
+    n_iter: int
+    converged: bool = True
+    count: CountChoice | None = None
+    front: Any = None
+    """The other Pareto-optimal solutions, for a method with two objectives."""
+
+    @functools.cached_property
+    def model(self) -> Model:
+        parameters = self.method.parameters(self.problem, self.x)
+        return Model(self.method, numbered(parameters, self.prepared.is_image))
+
+    @functools.cached_property
+    def partition(self) -> Partition:
+        return Partition(self.problem, self.x)
+
+    def assign(self, fuzzy: bool = True) -> Assignment:
+        return self.model.assign_prepared(self.prepared, fuzzy)
+
+
+class Solver:
+    """Solves one calibrated method on one data set, at any count."""
+
+    def __init__(self, method: Method, prepared: Data, settings: Settings) -> None:
+        self.method, self.prepared, self.settings = method, prepared, settings
+        self.seed = settings.seed()
+
+    def solve(self, n_clusters: int, start: np.ndarray | None = None) -> Fit:
+        """The fit at one count, from the centres `start` if they are given."""
+        problem = self.method.problem(self.prepared, n_clusters)
+        start = self.settings.init if start is None else start
+        result = self.run(problem, None if start is None else problem.encode(start))
+        best, algorithm = result.opt[0], result.algorithm
+        steps = max(1, algorithm.n_gen - 1 - getattr(algorithm, "iterates", False))
+        converged = getattr(algorithm, "converged", True)
+        return Fit(self.method, self.prepared, problem, best.X, float(best.f), steps, converged)
+
+    def run(self, problem: Any, start: np.ndarray | None = None) -> Result:
+        """Run the user's optimizer, or the one that the problem names, within the user's limits."""
+        settings, termination = self.settings, None
+        chosen = problem.optimizer if settings.optimizer == "auto" else settings.optimizer
+        algorithm = copy.copy(make_optimizer(chosen))
+        if settings.tol is not None and hasattr(algorithm, "tol"):
+            algorithm.tol = settings.tol
+        if settings.max_iter is not None and hasattr(algorithm, "max_iter"):
+            algorithm.max_iter = settings.max_iter
+        elif settings.max_iter is not None:
+            termination = ("n_gen", settings.max_iter)
+        stage = f"Fitting {problem.n_clusters} clusters" if problem.n_obj == 1 else "Searching"
+        return run(problem, algorithm, self.seed, termination, start, stage)
+
+
+def fit(data: Data, method: Method, settings: Settings) -> Fit:
+    """Calibrate, prepare, search, and choose the count if it was left open."""
+    report("Preparing")
+    method = method.calibrate(data)
+    chosen = method.choose(Solver(method, method.prepare(data), settings))
+    method.review(chosen)
+    if not chosen.converged:
+        message = "the centres were still moving at the step limit: raise max_iter or tol"
+        warnings.warn(message, NotConvergedWarning, stacklevel=2)
+    return chosen

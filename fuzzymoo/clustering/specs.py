@@ -1,0 +1,126 @@
+"""From a user's `name:parameter=value,...` to a method or an optimizer."""
+
+import ast
+import dataclasses
+import difflib
+import inspect
+import pkgutil
+import re
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import numpy as np
+from pymoo.core.algorithm import Algorithm
+
+from fuzzymoo.clustering.methods.base import Method
+from fuzzymoo.clustering.names import (
+    DEFAULT_IMAGE_METHOD,
+    DEFAULT_TABLE_METHOD,
+    METHODS,
+    OPTIMIZERS,
+    Entry,
+)
+from fuzzymoo.optimizers.chain import Chain
+from fuzzymoo.optimizers.memetic import with_steps
+
+
+def make_method(spec: str | Method, for_image: bool) -> Method:
+    """The method for a name such as "fcm", "skifcm:window=3" or "my_module:MyMethod"."""
+    if isinstance(spec, str):
+        name, parameters = parse_spec(spec)
+        if name == "auto":
+            name = DEFAULT_IMAGE_METHOD if for_image else DEFAULT_TABLE_METHOD
+        entry = _look_up("method", name, METHODS)
+        if entry.data == ("tables" if for_image else "images"):
+            raise ValueError(f"the method {name} is for {entry.data} only")
+        spec = _build(name, entry.target, {**entry.settings, **parameters})
+    if not isinstance(spec, Method):
+        raise ValueError(f"method must be a name or a fuzzymoo Method, not {spec!r}")
+    return spec
+
+
+def make_optimizer(spec: str | Algorithm) -> Algorithm:
+    """The Algorithm for "lion", "ga:pop_size=50+alternating" or "my_module:MyAlgorithm"."""
+    if isinstance(spec, str):
+        stages = [_one_optimizer(stage) for stage in re.split(r"\+(?!\d)", spec)]
+        spec = Chain(*stages) if len(stages) > 1 else stages[0]
+    if not isinstance(spec, Algorithm):
+        raise ValueError(f"optimizer must be a name or a pymoo Algorithm, not {spec!r}")
+    return spec
+
+
+def _one_optimizer(spec: str) -> Algorithm:
+    name, parameters = parse_spec(spec)
+    entry = _look_up("optimizer", name, OPTIMIZERS)
+    parameters = {**entry.settings, **parameters}
+    steps = parameters.pop("steps", 0) if name in OPTIMIZERS else 0
+    algorithm = _build(name, entry.target, parameters)
+    return with_steps(algorithm, steps) if steps else algorithm
+
+
+def parse_spec(spec: str) -> tuple[str, dict[str, Any]]:
+    """The name, and the parameters after its colon. `module:Class` counts as a name."""
+    name, *rest = re.split(r":(?=\s*[\w-]+\s*=)", spec, maxsplit=1)
+    pairs = re.split(r"[,:](?=\s*[\w-]+\s*=)", rest[0]) if rest else []
+    parameters = {
+        key.strip().replace("-", "_"): _literal(value.strip())
+        for key, value in (pair.split("=", 1) for pair in pairs)
+    }
+    return name.strip() if ":" in name else plain_name(name), parameters
+
+
+def with_parameter(spec: Any, name: str, value: Any) -> Any:
+    """A name or a method, with one parameter changed."""
+    if isinstance(spec, Method):
+        return dataclasses.replace(spec, **{name: value})
+    if not isinstance(spec, str) or "+" in spec:
+        raise ValueError(f"{name} can be set only on a single name, not on {spec!r}")
+    base, parameters = parse_spec(spec)
+    parameters[name] = value.item() if isinstance(value, np.generic) else value
+    return f"{base}:" + ",".join(f"{key}={each!r}" for key, each in parameters.items())
+
+
+def plain_name(name: str) -> str:
+    return name.strip().lower().replace("_", "-")
+
+
+def _literal(text: str) -> Any:
+    if text.lower() in ("true", "false", "none"):
+        text = text.capitalize()
+    try:
+        return ast.literal_eval(text)
+    except (ValueError, SyntaxError):
+        return text
+
+
+def unknown_name(kind: str, name: Any, names: Collection[str]) -> ValueError:
+    close = difflib.get_close_matches(str(name), names, n=1)
+    hint = f"did you mean {close[0]}? " if close else ""
+    return ValueError(f"unknown {kind} {name!r}: {hint}choose from {', '.join(names)}")
+
+
+def _look_up(kind: str, name: str, table: Mapping[str, Entry]) -> Entry:
+    if name in table:
+        return table[name]
+    if (known := plain_name(name.partition(":")[0])) in table:
+        raise ValueError(f"write the parameters of a {kind} as {known}:name=value, not {name}")
+    if ":" in name:
+        return Entry(name, "a user's own")
+    raise unknown_name(kind, name, table)
+
+
+def _build(name: str, target: str, parameters: dict[str, Any]) -> Any:
+    try:
+        factory = pkgutil.resolve_name(target)
+    except (ImportError, AttributeError) as error:
+        raise ValueError(f"can't load {name}: {error}") from error
+    if not callable(factory) or isinstance(factory, Algorithm):
+        return factory
+    accepted = inspect.signature(factory).parameters
+    if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in accepted.values()):
+        for key in parameters.keys() - accepted.keys():
+            raise unknown_name(f"parameter of {name}", key, accepted)
+    try:
+        return factory(**parameters)
+    except TypeError as error:
+        raise ValueError(f"{name}: {error}") from error

@@ -1,0 +1,46 @@
+"""From whatever a user passes as an image to the `Data` that methods take."""
+
+import os
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from fuzzymoo.clustering.data import Data
+from fuzzymoo.filters.layout import ChannelAxis, Layout, usable_pixels
+from fuzzymoo.imaging.image import Image
+from fuzzymoo.imaging.read import read_image
+
+
+def image_data(
+    image: Any,
+    mask: Any = None,
+    channel_axis: ChannelAxis = "auto",
+    spacing: Sequence[float] | None = None,
+) -> tuple[Data, Layout]:
+    """An array, a path or an `Image` as `Data`, and the way back to the user's shape."""
+    if isinstance(image, str | os.PathLike):
+        image = read_image(image, channel_axis=channel_axis)
+    masks = [mask]
+    if isinstance(image, Image):
+        channel_axis = image.channel_axis if channel_axis == "auto" else channel_axis
+        spacing = image.spacing if spacing is None else spacing
+        image, masks = image.data, [mask, image.mask]
+
+    array = np.asarray(image)
+    layout = Layout.of(array.shape, channel_axis)
+    pixels = layout.pixels(array.view(np.uint8) if array.dtype == bool else array)
+    if np.ma.is_masked(image):
+        masks.append(~layout.pixels(image.mask).any(axis=-1).reshape(layout.shape))
+    masks = [layout.mask(each) for each in masks if each is not None]
+    usable = usable_pixels(pixels, np.logical_and.reduce(masks) if masks else None)
+    if usable is not None and not usable.any():
+        raise ValueError("no pixel is left to segment: all are masked, transparent or NaN")
+    return Data(pixels, usable, _voxel_size(spacing, layout)), layout
+
+
+def _voxel_size(spacing: Sequence[float] | None, layout: Layout) -> tuple[float, ...]:
+    sizes = np.ones(len(layout.shape)) if spacing is None else np.asarray(spacing, float)
+    if sizes.shape != (len(layout.shape),) or not (np.isfinite(sizes) & (sizes > 0)).all():
+        raise ValueError(f"spacing must be {len(layout.shape)} positive numbers, not {spacing}")
+    return (float(sizes.min()), *sizes.tolist())[-3:]

@@ -1,0 +1,46 @@
+"""One plane of a segmentation, small enough to draw."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from fuzzymoo.imaging.segmentation import Segmentation
+
+_LONGEST_SIDE = 1000
+
+
+class Preview(NamedTuple):
+    colours: np.ndarray
+    labels: np.ndarray
+    uncertainty: np.ndarray
+    aspect: float
+    """Height over width, with the pixels' spacing."""
+    note: str
+
+
+def preview(result: "Segmentation") -> Preview:
+    """The picture, or a volume's middle slice."""
+    data, (depth, height, width) = result.data, result.layout.grid
+    stride = -(-max(height, width) // _LONGEST_SIDE)
+    plane = depth // 2, slice(None, None, stride), slice(None, None, stride)
+    labels = result.labels.reshape(result.layout.grid)[plane]
+    certainty = result.membership.reshape(*result.layout.grid, -1)[plane].max(axis=-1)
+    return Preview(
+        displayable(data.values[plane], labels >= 0),
+        labels,
+        np.where(labels >= 0, 1 - certainty, np.nan),
+        height * data.spacing[1] / (width * data.spacing[2]),
+        f", slice {depth // 2} of {depth}" if depth > 1 else "",
+    )
+
+
+def displayable(pixels: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """(y, x, channels) of any type as 8-bit RGB, white outside the mask."""
+    shown = pixels[..., :3] if pixels.shape[-1] >= 3 else pixels[..., [0, 0, 0]]
+    if mask.any() and (shown.dtype != np.uint8 or shown.max() < 32):
+        values = shown[mask].astype(float)
+        low, high = np.percentile(values, [0.2, 99.8])
+        low, high = (low, high) if high > low else (values.min(), values.max())
+        shown = np.clip((shown - low) / (high - low or 1), 0, 1) * 255
+    return np.where(mask[..., None], shown, 255).astype(np.uint8)

@@ -1,0 +1,3 @@
+from .base import ClusteringProblem as ClusteringProblem
+from .fcm import FCMEnergy as FCMEnergy
+from .points import Points as Points

@@ -1,0 +1,211 @@
+"""What every clustering objective shares: the coding of centres, starts, swaps and samples."""
+
+import copy
+from collections.abc import Iterator
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from pymoo.core.problem import Problem
+
+from fuzzymoo.compute.checks import whole_number
+from fuzzymoo.objectives.nearest import (
+    cell_means,
+    draw_rows,
+    greedy_kmeans_plus_plus,
+    nearest_centers,
+)
+from fuzzymoo.objectives.points import Points
+from fuzzymoo.objectives.rows import as_rows
+
+MAX_CLUSTERS = 10_000
+
+
+class Block(NamedTuple):
+    """Some rows of a fuzzy partition, in the frame's units."""
+
+    rows: np.ndarray
+    weights: np.ndarray
+    membership: np.ndarray
+
+
+class ClusteringProblem(Problem):
+    """An energy over the clusters' parameters, which any pymoo Algorithm can minimise.
+
+    A solution x holds, for each cluster in turn, its centre as fractions of the data's bounding
+    box and then any `extras` (a size, a shape), all in [0, 1]. Constant columns get no variable.
+    A subclass supplies `iterate` and `assign`.
+    """
+
+    descends = True
+    """Whether a step never raises the energy."""
+    optimizer = "swap"
+    """What `optimizer="auto"` means."""
+    index = "modified-partition-coefficient"
+    """The validity index that chooses the count."""
+    searchable = True
+    """False if only alternating iteration can solve it."""
+    tolerance = 1e-6
+    """The `movement` below which iteration has converged."""
+    m = 2.0
+
+    def __init__(
+        self,
+        X: ArrayLike | Points,
+        n_clusters: int,
+        sample_weight: ArrayLike | None = None,
+        extras: ArrayLike = (),
+    ) -> None:
+        """`extras` are the values that one cluster's further variables start from."""
+        self.n_clusters = whole_number("n_clusters", n_clusters, 1, MAX_CLUSTERS)
+        self.rows = None if isinstance(X, Points) else as_rows(X)
+        self.points = X if isinstance(X, Points) else Points.of(X, sample_weight)
+        if self.n_clusters > self.points.n_rows:
+            n = self.points.n_rows
+            constant = " (it is constant)" if n == 1 else ""
+            raise ValueError(
+                f"n_clusters={n_clusters}, but the data has only {n} distinct "
+                f"sample{'s' * (n > 1)}{constant}: ask for at most {n}"
+            )
+        frame = self.points.frame
+        self._low = frame.enter(frame.low)
+        spans = frame.enter(frame.high) - self._low
+        self._free = np.flatnonzero(spans) if spans.any() else np.zeros(1, int)
+        self._spans = spans[self._free]
+        self._extras = np.asarray(extras, float)
+        n_var = self.n_clusters * (len(self._free) + len(self._extras))
+        super().__init__(n_var=n_var, n_obj=1, xl=np.zeros(n_var), xu=np.ones(n_var), vtype=float)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return self  # Nothing here changes, and pymoo's history would copy the data each time.
+
+    # What a subclass supplies.
+
+    def iterate(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """One pass over the data for each row of X: its energy, and its next x."""
+        raise NotImplementedError
+
+    def energies(self, X: np.ndarray) -> np.ndarray:
+        """The energy of each row of X. Override this where it costs less than `iterate`."""
+        return self.iterate(X)[0]
+
+    def assign(self, x: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """The (n, c) memberships of `rows`, which are in the data's units."""
+        raise NotImplementedError
+
+    # What users call.
+
+    def _evaluate(self, X: np.ndarray, out: dict[str, Any], *args: Any, **kwargs: Any) -> None:
+        out["F"] = self.energies(np.asarray(X, float))
+
+    def step(self, x: ArrayLike) -> np.ndarray:
+        """One plain alternating update of a solution, or of each row of a population."""
+        x = np.asarray(x, float)
+        return self.iterate(x.reshape(-1, self.n_var))[1].reshape(x.shape)
+
+    def membership(self, x: ArrayLike) -> np.ndarray:
+        """The (n, c) memberships of the rows that the problem was given."""
+        rows = self.points.frame.leave(self.points.take()) if self.rows is None else self.rows
+        return self.assign(np.asarray(x, float), rows)
+
+    def decode(self, x: ArrayLike) -> np.ndarray:
+        """The (c, d) centres of x, in the data's units."""
+        return self.points.frame.leave(self.centers(np.asarray(x, float)))
+
+    def encode(self, centers: ArrayLike) -> np.ndarray:
+        """The x that has these centres: the inverse of `decode`."""
+        centers = np.asarray(centers, float)
+        shape = self.n_clusters, self.points.n_features
+        if centers.shape == shape[:1]:
+            centers = centers[:, None]
+        if centers.shape[-2:] != shape or not np.isfinite(centers).all():
+            raise ValueError(
+                f"the centres must be finite and of shape {shape}, not {centers.shape}"
+            )
+        return self.join(self.points.frame.enter(centers))
+
+    # The coding, for one x or a population.
+
+    def by_cluster(self, X: np.ndarray) -> np.ndarray:
+        """A view of X with one row of variables for each cluster."""
+        return X.reshape(*X.shape[:-1], self.n_clusters, self.n_var // self.n_clusters)
+
+    def centers(self, X: np.ndarray) -> np.ndarray:
+        """The centres, (..., c, d), in the frame's units."""
+        offsets = self.by_cluster(X)[..., : len(self._free)] * self._spans
+        if len(self._free) == len(self._low):
+            return offsets + self._low
+        centers = np.tile(self._low, (*offsets.shape[:-1], 1))
+        centers[..., self._free] += offsets
+        return centers
+
+    def extras(self, X: np.ndarray) -> np.ndarray:
+        """Each cluster's further variables, (..., c, extras)."""
+        return self.by_cluster(X)[..., len(self._free) :]
+
+    def join(self, centers: np.ndarray, extras: np.ndarray | None = None) -> np.ndarray:
+        """The inverse of `centers` and `extras`. Extras default to their starting values."""
+        X = np.empty((*centers.shape[:-2], self.n_var))
+        fractions = (centers - self._low)[..., self._free] / np.maximum(self._spans, 1e-300)
+        self.by_cluster(X)[..., : len(self._free)] = fractions
+        self.extras(X)[...] = self._extras if extras is None else extras
+        return X
+
+    # What optimizers ask for: see `fuzzymoo.optimizers.Steppable`.
+
+    @property
+    def is_one_dimensional(self) -> bool:
+        return len(self._free) == 1
+
+    def initial(self, rng: np.random.Generator) -> np.ndarray:
+        """Greedy k-means++, then one k-means step: at large m a centre on a row would stick."""
+        points = self._search_points()
+        return self.join(cell_means(points, greedy_kmeans_plus_plus(points, self.n_clusters, rng)))
+
+    def movement(self, x: np.ndarray, other: np.ndarray) -> float:
+        """The largest move of a centre, relative to the data's spread, or of an extra."""
+        change = self.by_cluster(other - x)
+        moves = change[:, : len(self._free)] * self._spans
+        largest = np.sqrt((moves * moves).sum(axis=1).max()) / (self.points.spread or 1.0)
+        if len(self._extras):
+            largest = max(largest, abs(change[:, len(self._free) :]).max())
+        return float(largest)
+
+    def canonical(self, X: np.ndarray) -> np.ndarray:
+        """Each row of X with its clusters in order of their first coordinate."""
+        clusters = self.by_cluster(X)
+        order = np.argsort(clusters[..., :1], axis=-2, kind="stable")
+        return np.take_along_axis(clusters, order, axis=-2).reshape(X.shape)
+
+    def swaps(self, x: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+        """Copies of x, each with a cheap centre moved to a row that is far from every centre."""
+        points, centers = self._search_points(), self.centers(x)
+        labels, cost, second_cost = nearest_centers(points, centers)
+        cheapest = np.argsort(np.bincount(labels, second_cost - cost, self.n_clusters))
+        moved = cheapest[(rng.geometric(0.4, count) - 1) % self.n_clusters]
+        trials = np.tile(centers, (count, 1, 1))
+        trials[np.arange(count), moved] = draw_rows(points, cost, count, rng)
+        return self.join(trials, self.extras(x))
+
+    def sample(self) -> Self:
+        """The same objective, with the same coding, on fewer rows; itself if they are few.
+
+        An objective that needs every row, such as one with a window, returns itself.
+        """
+        if (points := self._search_points()) is self.points:
+            return self
+        sampled = copy.copy(self)
+        sampled.points = points
+        return sampled
+
+    def _search_points(self) -> Points:
+        return self.points.sample(4096 << (self.n_clusters // 24).bit_length())
+
+    def partition(self, x: np.ndarray) -> Iterator[Block]:
+        """The fuzzy partition that x makes, a block of rows at a time."""
+        points = self.points
+        size = 2**18 // max(self.n_clusters, points.n_features) + 1
+        for start in range(0, points.n_rows, size):
+            rows = points.take(slice(start, start + size))
+            membership = self.assign(x, points.frame.leave(rows))
+            yield Block(rows, points.weights[start : start + size], membership)

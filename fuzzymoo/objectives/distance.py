@@ -1,0 +1,48 @@
+"""Squared Euclidean distance from a tile of rows to a centre, and running a kernel over tiles."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from fuzzymoo.compute.jit import inline
+from fuzzymoo.compute.lanes import LANES, full, load
+from fuzzymoo.compute.threads import run_blocks
+
+
+@inline
+def squared_distance(
+    tiles: np.ndarray, observed: np.ndarray | None, tile: int, centers: np.ndarray, k: int
+) -> Any:
+    """Lanes of squared distances to centre `k`, over the observed cells."""
+    summed = full(tiles, 0)
+    for feature in range(tiles.shape[1]):
+        gap = load(tiles, (tile, feature)) - centers[k, feature]
+        if observed is not None:
+            gap *= load(observed, (tile, feature))
+        summed += gap * gap
+    return summed
+
+
+@inline
+def tiles_of_block(block: int, n_blocks: int, n_tiles: int) -> range:
+    return range(block * n_tiles // n_blocks, (block + 1) * n_tiles // n_blocks)
+
+
+def sum_over_blocks(
+    add_jobs: Callable[..., None],
+    tiles: np.ndarray,
+    candidates: np.ndarray,
+    shapes: list[tuple[int, ...]],
+) -> tuple[np.ndarray, ...]:
+    """Statistics of each candidate, one array (candidates, *shape) for each of `shapes`.
+
+    `add_jobs(start, stop, *parts)` adds to `part[block, candidate]` for each job in its range,
+    where `block, candidate = divmod(job, len(candidates))`.
+    """
+    n_blocks = min(max(len(tiles) // 32, 1), 32)
+    parts = [np.zeros((n_blocks, len(candidates), *shape)) for shape in shapes]
+    operations = len(tiles) * LANES * (candidates.size + 4 * candidates[..., 0].size)
+    n_jobs = n_blocks * len(candidates)
+    run_blocks(lambda start, stop: add_jobs(start, stop, *parts), n_jobs, operations)
+    return tuple(part[0] if n_blocks == 1 else part.sum(axis=0) for part in parts)

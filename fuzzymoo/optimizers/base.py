@@ -1,0 +1,43 @@
+"""The base of fuzzymoo's own optimizers."""
+
+import inspect
+from typing import Any
+
+import numpy as np
+from pymoo.core.algorithm import Algorithm
+from pymoo.core.termination import Termination
+from pymoo.util.display.single import SingleObjectiveOutput
+
+from fuzzymoo.optimizers.lean import LeanEvaluator
+from fuzzymoo.optimizers.pairing import check_pairing
+
+DEFAULT_BUDGET = 10_000
+"""Evaluations for a search with no end of its own: the papers' 100 members x 100 generations."""
+
+
+class UntilFinished(Termination):
+    """Leaves the decision to the optimizer, or to whoever sets `perc`."""
+
+    def _update(self, algorithm: Any) -> float:
+        return self.perc
+
+
+class Optimizer(Algorithm):
+    """A single-objective Algorithm that refuses misspelt keywords and can start from a solution."""
+
+    def __init__(self, start: np.ndarray | None = None, **kwargs: Any) -> None:
+        for name in kwargs.keys() - inspect.signature(Algorithm.__init__).parameters.keys():
+            raise TypeError(f"{type(self).__name__} has no parameter {name!r}")
+        defaults = {"evaluator": LeanEvaluator(), "termination": UntilFinished()}
+        super().__init__(**defaults | kwargs)
+        self.start = start
+
+    def setup(self, problem: Any, verbose: bool = False, **kwargs: Any) -> Algorithm:
+        check_pairing(problem, self)
+        if verbose and self.output is None:  # type: ignore[has-type]
+            self.output = SingleObjectiveOutput()
+        return super().setup(problem, verbose=verbose, **kwargs)
+
+    def finish(self) -> None:
+        """End the run with this generation."""
+        self.termination.terminate()

@@ -1,0 +1,139 @@
+"""Lion swarm optimisation (Liu, Yang and Zhou, 2018), reconstructed: see docs/optimizers.md."""
+
+import math
+from typing import Any
+
+import numpy as np
+from pymoo.core.population import Population
+from pymoo.termination.max_eval import MaximumFunctionCallTermination
+
+from fuzzymoo.compute.checks import number_above, whole_number
+from fuzzymoo.optimizers.base import DEFAULT_BUDGET, Optimizer
+from fuzzymoo.optimizers.lean import population, positions
+
+_LEAST_ADULTS = 3  # The king, and two lionesses so that each has a partner.
+_REACH = 0.6
+
+
+class LionSwarm(Optimizer):
+    """A king guards the best place, lionesses hunt in pairs, and cubs follow or are expelled.
+
+    It solves any bounded single-objective Problem. `form="published"` scales each position by its
+    noise, as the paper does, so it depends on the origin and the units. `form="invariant"`, our
+    variant, adds noise in proportion to the distance between two lions instead.
+
+    Lion 0 is the king, the rest of the first `n_adults` are lionesses, and the others are cubs.
+    """
+
+    def __init__(
+        self,
+        pop_size: int = 100,
+        adult_share: float = 0.2,
+        form: str = "invariant",
+        rerank_every: int = 10,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**{"termination": MaximumFunctionCallTermination(DEFAULT_BUDGET)} | kwargs)
+        if form not in ("invariant", "published"):
+            raise ValueError(f"form must be 'invariant' or 'published', not {form!r}")
+        if number_above("adult_share", adult_share, 0) >= 1:
+            raise ValueError(f"adult_share must be below 1, not {adult_share}")
+        self.pop_size = whole_number("pop_size", pop_size, _LEAST_ADULTS + 1)
+        self.n_adults = max(_LEAST_ADULTS, math.floor(adult_share * pop_size))
+        self.form = form
+        self.rerank_every = whole_number("rerank_every", rerank_every, 1)
+
+    @property
+    def roles(self) -> list[str]:
+        """What each member of `pop` is."""
+        cubs = self.pop_size - self.n_adults
+        return ["king"] + ["lioness"] * (self.n_adults - 1) + ["cub"] * cubs
+
+    def _setup(self, problem: Any, **kwargs: Any) -> None:
+        if not problem.has_bounds() or not np.isfinite(problem.bounds()).all():
+            raise ValueError(f"LionSwarm needs finite bounds, and {problem.name()} has none")
+
+    def _initialize_infill(self) -> Population:
+        X = self.random_state.uniform(*self.problem.bounds(), (self.pop_size, self.problem.n_var))
+        if self.start is not None:
+            X[0] = self.start
+        return self._propose(X)
+
+    def _infill(self) -> Population:
+        p, g = self.personal_best, self.personal_best[self._ranking()[0]]
+        y = self._companions(p, g)
+        gamma = self.random_state.standard_normal(p.shape)
+        move = self._published_move if self.form == "published" else self._invariant_move
+        return self._propose(move(p, g, y, gamma))
+
+    def _companions(self, p: np.ndarray, g: np.ndarray) -> np.ndarray:
+        """The place that each lion moves towards."""
+        rng, adults = self.random_state, self.n_adults
+        n_lionesses = adults - 1
+        lioness = 1 + rng.integers(n_lionesses, size=self.pop_size)
+        others = np.arange(n_lionesses) + rng.integers(1, n_lionesses, size=n_lionesses)
+        lioness[1:adults] = 1 + others % n_lionesses
+        y = p[lioness]
+
+        cubs, q = y[adults:], rng.random(self.pop_size - adults)
+        cubs[q <= 1 / 3] = g  # Feeding beside the king.
+        cubs[q >= 2 / 3] = self.problem.xl + self.problem.xu - g  # Expelled to the far side.
+        return y
+
+    def _invariant_move(
+        self, p: np.ndarray, g: np.ndarray, y: np.ndarray, gamma: np.ndarray
+    ) -> np.ndarray:
+        X = (p + y) / 2 + _REACH * abs(p - y) * gamma
+        X[0] = g + abs(y[0] - g) * gamma[0]
+        return X
+
+    def _published_move(
+        self, p: np.ndarray, g: np.ndarray, y: np.ndarray, gamma: np.ndarray
+    ) -> np.ndarray:
+        progress = self.termination.perc  # t / T
+        step = 0.1 * (self.problem.xu.mean() - self.problem.xl.mean())
+        alpha = np.full((self.pop_size, 1), 1 - progress)
+        alpha[: self.n_adults] = step * math.exp(-30 * progress**10)
+        X = (p + y) / 2 * (1 + alpha * gamma)
+        X[0] = g * (1 + gamma[0] * np.linalg.norm(p[0] - g))
+        return X
+
+    def _propose(self, X: np.ndarray) -> Population:
+        X = np.clip(X, *self.problem.bounds())
+        # On one feature, sorting the centres stops lions from averaging different clusters.
+        if self.form == "invariant" and getattr(self.problem, "is_one_dimensional", False):
+            X = self.problem.canonical(X)
+        return population(X)
+
+    def _initialize_advance(self, infills: Population, **kwargs: Any) -> None:
+        self.pop, self.personal_best = infills.copy(), positions(infills)
+        self.violation, self.fitness = self._judge(infills)
+        self._rerank()
+
+    def _advance(self, infills: Population, **kwargs: Any) -> None:
+        violation, fitness = self._judge(infills)
+        tied = violation == self.violation
+        better = np.where(tied, fitness < self.fitness, violation < self.violation)
+        if better.any():
+            self.pop[better] = infills[better]
+            self.personal_best[better] = positions(infills[better])
+            self.violation[better], self.fitness[better] = violation[better], fitness[better]
+        if self.n_gen % self.rerank_every == 0:
+            self._rerank()
+
+    def _judge(self, lions: Population) -> tuple[np.ndarray, np.ndarray]:
+        """Each lion's constraint violation, which counts first, and its fitness."""
+        fitness = np.array([lion.F[0] for lion in lions.tolist()], float)
+        fitness[np.isnan(fitness)] = np.inf
+        return lions.get("cv") if self.problem.has_constraints() else np.zeros(len(lions)), fitness
+
+    def _ranking(self) -> np.ndarray:
+        return np.lexsort((self.fitness, self.violation))
+
+    def _rerank(self) -> None:
+        order = self._ranking()
+        self.pop, self.personal_best = self.pop[order], self.personal_best[order]
+        self.violation, self.fitness = self.violation[order], self.fitness[order]
+
+    def _set_optimum(self) -> None:
+        self.opt = self.pop[self._ranking()[:1]]

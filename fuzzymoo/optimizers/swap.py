@@ -1,0 +1,88 @@
+"""Global search by moving one centre at a time (after random swap: Fränti, 2018)."""
+
+from typing import Any
+
+import numpy as np
+from pymoo.core.population import Population
+
+from fuzzymoo.compute.checks import number_above, whole_number
+from fuzzymoo.optimizers.base import Optimizer
+from fuzzymoo.optimizers.descent import Descent
+from fuzzymoo.optimizers.lean import population
+from fuzzymoo.optimizers.steppable import Steppable, require_steppable
+
+_TRIALS, _TRIAL_STEPS = 4, 6
+_ROUGH_TOLERANCE = 1e-4
+_LEAST_GAIN = 1e-5
+
+
+class SwapSearch(Optimizer):
+    """Converge, then keep trying to move a cheap centre to where the data is poorly served.
+
+    Each generation tries a few swaps, with a few alternating steps each, and follows the best to
+    convergence if it has lowered the energy. The run ends after `patience` generations with no
+    gain. Large data is searched on a sample, and the last generation converges on all of it.
+    `tol` and `max_iter` apply to each convergence. Every pass counts as an evaluation.
+    """
+
+    def __init__(
+        self,
+        patience: int | None = None,
+        tol: float | None = None,
+        max_iter: int = 1000,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        self.patience = None if patience is None else whole_number("patience", patience, 0)
+        self.tol = None if tol is None else number_above("tol", tol, 0, inclusive=True)
+        self.max_iter = whole_number("max_iter", max_iter, 1)
+
+    def _setup(self, problem: Any, **kwargs: Any) -> None:
+        require_steppable(problem, "SwapSearch")
+        self.sample: Steppable = problem.sample()
+        usual_patience = 2 + problem.n_clusters // 3 if problem.n_clusters > 1 else 0
+        self._patience = usual_patience if self.patience is None else self.patience
+        self._failures = 0
+        self.converged = False
+
+    def _initialize_infill(self) -> Population:
+        start = self.sample.initial(self.random_state) if self.start is None else self.start
+        self.best = self._converge(self.sample, np.array(start, float), _ROUGH_TOLERANCE)
+        return population(self.best.x[None])
+
+    def _infill(self) -> Population:
+        if self._failures >= self._patience:
+            self.best = self._converge(self.problem, self.best.x, self.tol)
+            self.converged = self.best.converged
+            self.finish()
+        elif self._swap():
+            self._failures = 0
+        else:
+            self._failures += 1
+            return self.pop  # Already evaluated, so this costs no pass.
+        return population(self.best.x[None])
+
+    def _swap(self) -> bool:
+        """Try some swaps, and return whether one of them improved on the best solution."""
+        trials = self.sample.swaps(self.best.x, _TRIALS, self.random_state)
+        for _ in range(_TRIAL_STEPS):
+            energies, trials = self.sample.iterate(trials)
+        self.evaluator.n_eval += _TRIALS * _TRIAL_STEPS
+        to_beat = self.best.energy - _LEAST_GAIN * abs(self.best.energy)
+        if energies.min() >= to_beat:
+            return False
+        challenger = self._converge(self.sample, trials[energies.argmin()], _ROUGH_TOLERANCE)
+        if improved := challenger.energy < to_beat:
+            self.best = challenger
+        return improved
+
+    def _converge(self, problem: Steppable, start: np.ndarray, tol: float | None) -> Descent:
+        descent = Descent(problem, start, tol=tol)
+        self.evaluator.n_eval += descent.run(self.max_iter + 1)
+        return descent
+
+    def _advance(self, infills: Population, **kwargs: Any) -> None:
+        self.pop = infills
+
+    def _set_optimum(self) -> None:
+        self.opt = self.pop
