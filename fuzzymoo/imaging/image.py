@@ -5,7 +5,9 @@ from typing import Any
 
 import numpy as np
 
-TiffTag = tuple[int, int, int, Any]
+from fuzzymoo.filters.layout import Layout
+
+TiffTag = tuple[Any, ...]
 """Code, type, count and value."""
 
 
@@ -25,3 +27,8 @@ class Image:
     """The header of a NIfTI file, with its affine."""
     geotiff_tags: tuple[TiffTag, ...] = field(default=(), repr=False)
     """The tags that place a GeoTIFF on the map."""
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The spatial axes: (y, x) or (z, y, x)."""
+        return Layout.of(self.data.shape, self.channel_axis).shape

@@ -1,0 +1,41 @@
+"""What every reader checks in a header before it decodes a pixel."""
+
+import math
+from collections.abc import Sequence
+
+MAX_PIXELS = 2_000_000_000
+MAX_CHANNELS = 2048
+MAX_BYTES = 16_000_000_000
+
+
+class Refusal(ValueError):
+    """A reader's own reason to turn a file down, as opposed to a decoder's failure."""
+
+
+def check_size(shape: Sequence[int], channels: int, itemsize: int) -> None:
+    """Refuse an image with the spatial `shape` if it is empty or past a limit."""
+    pixels = math.prod(map(int, shape))
+    size = " x ".join(f"{length:,}" for length in reversed(shape))
+    if min(shape, default=0) < 1 or channels < 1:
+        raise Refusal(f"the image has no pixels: its size is {size}")
+    if pixels > MAX_PIXELS:
+        raise Refusal(f"{size} pixels is over the limit of {MAX_PIXELS:,} for one file")
+    if channels > MAX_CHANNELS:
+        raise Refusal(f"{channels:,} channels is over the limit of {MAX_CHANNELS:,}")
+    if pixels * channels * itemsize > MAX_BYTES:
+        raise Refusal(
+            f"{size} pixels of {channels * itemsize} bytes is over the limit of "
+            f"{MAX_BYTES / 1e9:.0f} GB for one file"
+        )
+
+
+def choose_page(page: int | None, count: int, ambiguity: str = "") -> int:
+    """Which of a file's `count` pages to read. `ambiguity` says why the user has to choose."""
+    if page is None and count > 1:
+        raise Refusal(
+            f"{ambiguity}: choose one with --page, from 0 to {count - 1} (page= in Python)"
+        )
+    if page is not None and page not in range(count):
+        pages = f"pages 0 to {count - 1}" if count > 1 else "only page 0"
+        raise Refusal(f"there is no page {page}: the file has {pages}")
+    return page or 0

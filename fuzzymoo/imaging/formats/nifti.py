@@ -1,0 +1,56 @@
+"""NIfTI volumes. The file's axes (i, j, k) are the Image's (x, y, z)."""
+
+import dataclasses
+import math
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from fuzzymoo.imaging.formats.checks import Refusal, check_size, choose_page
+from fuzzymoo.imaging.formats.pixels import as_image
+from fuzzymoo.imaging.image import Image
+
+
+def read_nifti(path: Path, page: int | None) -> Image:
+    volume = _nibabel().load(path, mmap=False)
+    dtype = volume.get_data_dtype()
+    if dtype.kind == "c":
+        raise Refusal(f"an image holds real numbers, not {dtype}")
+    spatial = volume.shape[:3]
+    times, components = math.prod(volume.shape[3:4]), math.prod(volume.shape[4:])
+    if len(spatial) < 2:
+        raise Refusal(f"shape {volume.shape} is not that of an image or a volume")
+    check_size(spatial[::-1], components, dtype.itemsize)
+    time = choose_page(page, times, f"the file is a series of {times} volumes")
+    samples = volume.dataobj[:, :, :, time] if times > 1 else np.asarray(volume.dataobj)
+    if dtype.names:
+        samples = np.stack([samples[colour] for colour in "RGB"], axis=-1)
+    samples = np.moveaxis(samples.reshape(*spatial, -1, order="F").T, 0, -1)
+    spacing = tuple(float(size) for size in volume.header.get_zooms()[: len(spatial)])
+    return dataclasses.replace(
+        as_image(samples),
+        spacing=spacing[::-1] if all(0 < size < np.inf for size in spacing) else None,
+        nifti_header=volume.header,
+    )
+
+
+def write_nifti(path: Path, maps: np.ndarray, source_header: Any, intent: str) -> None:
+    """Write (z, y, x) or (maps, z, y, x) in the space of the volume that had `source_header`."""
+    nibabel = _nibabel()
+    header = source_header.copy()
+    header.set_data_dtype(maps.dtype)
+    header.set_intent(intent)
+    header["cal_min"] = header["cal_max"] = 0  # The source's display range would hide the maps.
+    header.extensions.clear()
+    kind = nibabel.Nifti2Image if isinstance(header, nibabel.Nifti2Header) else nibabel.Nifti1Image
+    kind(maps.T, None, header).to_filename(path)
+
+
+def _nibabel() -> ModuleType:
+    try:
+        import nibabel
+    except ImportError:
+        raise Refusal('NIfTI files need nibabel: pip install "fuzzymoo[nifti]"') from None
+    return nibabel
