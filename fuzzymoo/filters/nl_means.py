@@ -3,19 +3,21 @@
 import itertools
 import math
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fuzzymoo.compute.lanes import LANES
-from fuzzymoo.compute.threads import parallel_map
+from fuzzymoo.compute.threads import run_blocks
 from fuzzymoo.filters.layout import ChannelAxis, Layout, usable_pixels
-from fuzzymoo.filters.nl_means_kernel import SPARE_COLUMNS, add_similar
+from fuzzymoo.filters.nl_means_kernel import weighted_sums
 from fuzzymoo.filters.windows import Size, float_type, window_mean, window_median, window_radii
 
-_TILE = (16, 128, 272)  # Large enough to repay its halo, small enough for the processor's cache.
-_OFFSETS_AT_ONCE = 7
+Tile = tuple[slice, ...]
+
+# Large enough to repay their halo, small enough for the processor's cache.
+_FLAT_TILE = (1, 256, 320)
+_DEEP_TILE = (32, 64, 128)
 
 
 def nl_means(
@@ -147,94 +149,53 @@ def nl_means_pixels(
     patch = window_radii(patch_size, len(pixels), "patch_size")
     search = window_radii(search_size, len(pixels), "search_size")
     guide = pixels if guide is None else guide
-    usable = np.broadcast_to(
-        True if usable is None else usable, np.shape(usable) or pixels.shape[:3]
-    )
-    usable = usable.reshape(*pixels.shape[:3], -1)
+    lenders = None if usable is None else usable.reshape(*pixels.shape[:3], -1)
     if mask is not None:
-        usable = usable & mask[..., None]
+        lenders = mask[..., None] if lenders is None else lenders & mask[..., None]
         guide = np.where(mask[..., None], guide, window_mean(guide, patch_size, mask))
     halo = np.add(patch, search)
-    taps_z, taps_y, taps_x = (_patch_taps(radius, patch_sigma) for radius in patch)
-    taps = (taps_z / guide.shape[-1], taps_y, taps_x)
-    channels = pixels.shape[-1]
+    taps = [_patch_taps(radius, patch_sigma) for radius in patch]
+    taps[0] /= guide.shape[-1]
+    allowance = 2 * noise_variance / h**2
     result = (guide if guide.shape == pixels.shape else pixels).astype(np.float32)
 
-    def filter_tile(tile: tuple[slice, ...]) -> None:
-        if mask is not None and not mask[tile].any():
-            return
-        lends = _cut(usable, tile, halo)
-        values = np.concatenate([np.where(lends, _cut(pixels, tile, halo), 0), lends])
-        patches = _cut(guide, tile, halo) / np.float32(h)
-        sums = _tile_sums(values, patches, taps, search, 2 * noise_variance / h**2)
-        means = np.moveaxis(result[tile], -1, 0)
-        np.divide(sums[:channels], sums[channels:], out=means, where=sums[channels:] > 1e-30)
+    def filter_tile(tile: Tile) -> None:
+        values, patches = _cut(pixels, tile, halo), _cut(guide, tile, halo) / np.float32(h)
+        if lenders is not None:
+            lends = _cut(lenders, tile, halo)
+            values = np.concatenate([np.where(lends, values, 0), lends])
+        sums = weighted_sums(values, patches, taps, search, allowance, lenders is None)
+        totals, weights = np.split(sums, [pixels.shape[-1]])
+        np.divide(totals, weights, out=np.moveaxis(result[tile], -1, 0), where=weights > 1e-30)
 
-    parallel_map(filter_tile, _tiles(pixels.shape[:3]))
+    def filter_rows(start: int, stop: int) -> None:
+        for tile in _tiles(pixels.shape, start, stop):
+            if mask is None or mask[tile].any():
+                filter_tile(tile)
+
+    run_blocks(filter_rows, pixels.shape[1], pixels.size * np.prod(np.add(search, 1)))
     return result
 
 
 def _patch_taps(radius: int, sigma: float) -> np.ndarray:
     taps = np.exp(-0.5 * (np.arange(-radius, radius + 1) / sigma) ** 2)
-    return (taps / taps.sum()).astype(np.float32)
+    return (taps[radius:] / taps.sum()).astype(np.float32)
 
 
-def _tiles(grid: tuple[int, ...]) -> list[tuple[slice, ...]]:
-    def cuts(size: int, longest: int) -> list[slice]:
-        count = math.ceil(size / longest)
-        return [slice(size * i // count, size * (i + 1) // count) for i in range(count)]
+def _tiles(shape: tuple[int, ...], top: int, bottom: int) -> Iterator[Tile]:
+    def cuts(start: int, stop: int, longest: int) -> list[slice]:
+        edges = np.linspace(start, stop, math.ceil((stop - start) / longest) + 1, dtype=int)
+        return list(itertools.starmap(slice, itertools.pairwise(edges)))
 
-    return list(itertools.product(*map(cuts, grid, _TILE)))
+    longest = _FLAT_TILE if shape[0] == 1 else _DEEP_TILE
+    return itertools.product(*map(cuts, (0, top, 0), (shape[0], bottom, shape[2]), longest))
 
 
-def _cut(pixels: np.ndarray, tile: tuple[slice, ...], halo: np.ndarray) -> np.ndarray:
-    """A tile with its halo, in the kernel's layout."""
+def _cut(pixels: np.ndarray, tile: Tile, halo: np.ndarray) -> np.ndarray:
+    """A tile with its halo, channels first."""
     inner, margins = [], [(0, 0)]
-    for part, size, reach, spare in zip(
-        tile, pixels.shape, halo, (0, 0, SPARE_COLUMNS), strict=False
-    ):
+    for part, size, reach in zip(tile, pixels.shape[:3], halo, strict=True):
         start, stop = max(part.start - reach, 0), min(part.stop + reach, size)
         inner.append(slice(start, stop))
-        margins.append((start - part.start + reach, part.stop + reach - stop + spare))
-    planes = np.ascontiguousarray(np.moveaxis(pixels[tuple(inner)], -1, 0), np.float32)
-    return np.ascontiguousarray(np.pad(planes, margins, mode="symmetric"))
-
-
-def _half_window(search: tuple[int, ...]) -> np.ndarray:
-    """One of each two opposite offsets, in runs along x: rows of (dz, dy, first dx, last dx)."""
-    rz, ry, rx = search
-    runs = [
-        (dz, dy, first, min(first + _OFFSETS_AT_ONCE - 1, rx))
-        for dz, dy in itertools.product(range(rz + 1), range(-ry, ry + 1))
-        if (dz, dy) >= (0, 0)
-        for first in range(-rx if dz or dy else 1, rx + 1, _OFFSETS_AT_ONCE)
-    ]
-    return np.array(runs, dtype=np.intp).reshape(-1, 4)
-
-
-def _tile_sums(
-    values: np.ndarray,
-    guide: np.ndarray,
-    taps: tuple[np.ndarray, ...],
-    search: tuple[int, ...],
-    allowance: float,
-) -> np.ndarray:
-    z0, y0, x0 = (radius + len(axis) // 2 for radius, axis in zip(search, taps, strict=True))
-    _, depth, height, padded_width = values.shape
-    width = padded_width - 2 * x0 - SPARE_COLUMNS
-    columns = slice(x0, x0 + width + -width % LANES)
-    sums = values[
-        :, z0 : depth - z0, y0 : height - y0, columns
-    ].copy()  # A pixel's own weight is 1.
-    blocks, ring = padded_width // LANES + 1, 2 ** len(taps[1]).bit_length()
-    recent = _aligned_zeros(_OFFSETS_AT_ONCE, blocks, ring, LANES)
-    weights = _aligned_zeros(_OFFSETS_AT_ONCE, blocks * LANES)
-    add_similar(sums, values, guide, taps, search, _half_window(search), allowance, recent, weights)
-    return sums[..., :width]
-
-
-def _aligned_zeros(*shape: int) -> np.ndarray:
-    size = math.prod(shape)
-    buffer = np.zeros(size + 16, np.float32)
-    start = -buffer.ctypes.data % 64 // 4
-    return buffer[start : start + size].reshape(shape)
+        margins.append((start - part.start + reach, part.stop + reach - stop))
+    return np.pad(np.moveaxis(pixels[tuple(inner)], -1, 0), margins, mode="symmetric")

@@ -4,120 +4,134 @@ The work is ordered by offset, not by pixel. For one offset, the patch distances
 separable filter of the squared differences, and each weight serves both pixels of its pair. Patches
 are summed afresh, since running sums would round differently in each tile.
 
-Arrays are float32 (channels, z, y, x). The tile has a halo of the patch and search radii on every
-side, and `SPARE_COLUMNS` more on the right, into which the last lanes of a row may reach.
+A tile and its halo are flattened into one line of float32, so a neighbour is a fixed step away and
+each offset is one long loop. What that loop computes in the halo is never used.
 """
+
+import math
 
 import numpy as np
 
 from fuzzymoo.compute.jit import inline, kernel
-from fuzzymoo.compute.lanes import LANES, exp, full, load, minimum, store
+from fuzzymoo.compute.lanes import LANES, load, minimum, rough_exp2, store
 
-SPARE_COLUMNS = 2 * LANES
-
-Point = tuple[int, int, int]
-
-
-@inline
-def _compare_row(
-    guide: np.ndarray,
-    taps: tuple[np.ndarray, ...],
-    here: Point,
-    there: Point,
-    span: int,
-    recent: np.ndarray,
-    columns: np.ndarray,
-    pair: int,
-) -> None:
-    """Add a row's squared differences to the `recent` rows, and sum those down the `columns`."""
-    taps_z, taps_y, _ = taps
-    for x in range(0, span, LANES):
-        squares = full(guide, 0)
-        for k in range(len(taps_z)):
-            for channel in range(len(guide)):
-                difference = load(guide, (channel, here[0] + k, here[1], here[2] + x))
-                difference -= load(guide, (channel, there[0] + k, there[1], there[2] + x))
-                squares += taps_z[k] * difference * difference
-        block, ring = x // LANES, recent.shape[2] - 1
-        store(recent, (pair, block, here[1] & ring), squares)
-        column = taps_y[0] * squares
-        for k in range(1, len(taps_y)):
-            column += taps_y[k] * load(recent, (pair, block, (here[1] - k) & ring))
-        store(columns, (pair, x), column)
+Taps = tuple[np.float32, ...]
+"""A symmetric filter from its middle outwards. As a tuple, its loop is unrolled."""
 
 
-@inline
-def _weigh_row(row: np.ndarray, pair: int, taps_x: np.ndarray, span: int, allowance: float) -> None:
-    """Turn column sums into weights, in place."""
-    for x in range(0, span, LANES):
-        exponent = full(row, allowance)
-        for k in range(len(taps_x)):
-            exponent -= taps_x[k] * load(row, (pair, x + k))
-        store(row, (pair, x), exp(minimum(exponent, 0.0)))
-
-
-@inline
-def _gather_row(
-    sums: np.ndarray,
-    target: tuple[int, int],
+def weighted_sums(
     values: np.ndarray,
-    source: Point,
-    weights: np.ndarray,
-    shifts: tuple[int, int],
-    direction: int,
-) -> None:
-    """Add to a row of sums the values that lie `direction` times each shift from `source`."""
-    first, last = shifts
-    for channel in range(len(values)):
-        for x in range(0, sums.shape[3], LANES):
-            total = load(sums, (channel, target[0], target[1], x))
-            for dx in range(first, last + 1):
-                shift = direction * dx
-                value = load(values, (channel, source[0], source[1], source[2] + x + shift))
-                total += load(weights, (dx - first, x + max(shift, 0))) * value
-            store(sums, (channel, target[0], target[1], x), total)
+    guide: np.ndarray,
+    taps: list[np.ndarray],
+    search: tuple[int, ...],
+    allowance: float,
+    total_weights: bool,
+) -> np.ndarray:
+    """sum_j W_ij values_j over each search window, with W_ij = exp(min(allowance - P_ij, 0)).
+
+    Arrays are (channels, z, y, x), and come with a halo of the patch and search radii. P_ij sums
+    the squared differences of two patches of `guide`, weighted by each axis's `taps`, which run
+    from the middle outwards. With `total_weights`, sum_j W_ij follows as a last channel.
+    """
+    shape = values.shape[1:]
+    pitch = shape[2] + -shape[2] % 8  # Rows start on whole registers.
+    steps = np.array([shape[1] * pitch, pitch, 1])
+    halo = np.add(search, [len(axis) - 1 for axis in taps])
+    lag = (4 + len(taps[2]) // LANES) * LANES
+    margin = 2 * (len(taps[1]) * pitch + lag + LANES) // LANES * LANES
+    length = 2 * margin + math.ceil(shape[0] * steps[0] / LANES) * LANES
+
+    def unflattened(lines: np.ndarray) -> np.ndarray:
+        return lines[:, margin : margin + shape[0] * steps[0]].reshape(-1, *shape[:2], pitch)
+
+    def flattened(planes: np.ndarray, count: int) -> np.ndarray:
+        lines = _aligned_zeros(count, length)
+        unflattened(lines)[: len(planes), ..., : shape[2]] = planes
+        return lines
+
+    sums = flattened(values, len(values) + total_weights)
+    sums[len(values) :] = 1  # A pixel's weight for itself.
+    slices = sorted(range(1 - len(taps[0]), len(taps[0])), key=abs)
+    layers = [channel * length + z * steps[0] for z in slices for channel in range(len(guide))]
+    window = (np.argwhere(np.ones([2 * radius + 1 for radius in search])) - search) @ steps
+    _add_similar(
+        sums,
+        flattened(values, len(values)),
+        flattened(guide, len(guide)).ravel(),
+        None if len(layers) == len(values) == 1 else np.array(layers),
+        np.repeat(taps[0][np.abs(slices)] / taps[0][0], len(guide)),
+        tuple(taps[1] * taps[0][0]),
+        tuple(taps[2] / math.log(2)),
+        np.float32(allowance / math.log(2)),
+        window[window > 0],
+        (margin + halo @ steps, margin + (shape - halo - 1) @ steps + 1),
+        (pitch, lag),
+        _aligned_zeros(1, length + margin)[0],
+    )
+    return unflattened(sums)[:, *map(slice, halo, shape - halo)]
+
+
+def _aligned_zeros(count: int, length: int) -> np.ndarray:
+    buffer = np.zeros(count * length + 16, np.float32)
+    start = -buffer.ctypes.data % 64 // 4
+    return buffer[start : start + count * length].reshape(count, length)
+
+
+@inline
+def _difference(guide: np.ndarray, at: int, offset: int) -> np.ndarray:
+    return load(guide, (at,)) - load(guide, (at + offset,))
+
+
+@inline
+def _filtered(line: np.ndarray, at: int, step: int, taps: Taps) -> np.ndarray:
+    total = taps[0] * load(line, (at,))
+    for k in range(1, len(taps)):
+        total += taps[k] * (load(line, (at - k * step,)) + load(line, (at + k * step,)))
+    return total
 
 
 @kernel
-def add_similar(
+def _add_similar(
     sums: np.ndarray,
     values: np.ndarray,
     guide: np.ndarray,
-    taps: tuple[np.ndarray, ...],
-    search: Point,
-    runs: np.ndarray,
+    layers: np.ndarray | None,
+    layer_taps: np.ndarray,
+    taps_y: Taps,
+    taps_x: Taps,
     allowance: float,
-    recent: np.ndarray,
-    weights: np.ndarray,
+    offsets: np.ndarray,
+    span: tuple[int, int],
+    steps: tuple[int, int],
+    scratch: np.ndarray,
 ) -> None:
-    """sums_i += sum_j exp(min(allowance - P_ij, 0)) values_j, over the offsets and their opposites.
+    """A patch has a layer for each of its slices and channels; the first has tap 1. Plain grey
+    passes None, and is compiled without those loops.
 
-    P_ij is the patches' squared difference in `guide`, weighted by the symmetric `taps` of each
-    axis. A row of `runs` is (dz, dy, first dx, last dx). `recent` and `weights` are scratch.
+    Squares are taken `ahead` of the weights and summed down columns `lag` ahead, so that each stage
+    reads finished values. Each writes over what the stage before no longer needs, to stay in cache.
     """
-    pz, py, px = len(taps[0]) // 2, len(taps[1]) // 2, len(taps[2]) // 2
-    z0, y0, x0 = search[0] + pz, search[1] + py, search[2] + px
-    depth, height = sums.shape[1:3]
-    width = guide.shape[3] - 2 * x0 - SPARE_COLUMNS
-    for z in range(-search[0], depth):
-        for run in range(len(runs)):
-            dz, dy, first, last = runs[run, 0], runs[run, 1], runs[run, 2], runs[run, 3]
-            if z + dz < 0:
+    (start, stop), (pitch, lag) = span, steps
+    ahead = lag + (len(taps_y) - 1) * pitch
+    squares, columns, weights = scratch[ahead:], scratch[lag:], scratch
+    channels = 1 if layers is None else len(values)
+    for offset in offsets:
+        for i in range((start - offset - 2 * ahead) // LANES * LANES, stop, LANES):
+            difference = _difference(guide, i + ahead, offset)
+            square = difference * difference
+            if layers is not None:
+                for k in range(1, len(layers)):
+                    difference = _difference(guide, i + ahead + layers[k], offset)
+                    square += layer_taps[k] * difference * difference
+            store(squares, (i + ahead,), square)
+            store(columns, (i + lag,), _filtered(squares, i + lag, pitch, taps_y))
+            forward = rough_exp2(minimum(allowance - _filtered(columns, i, 1, taps_x), 0.0))
+            store(weights, (i,), forward)
+            if i + LANES <= start:
                 continue
-            top = min(-dy, 0)
-            for y in range(top - 2 * py, height + max(-dy, 0)):
-                for dx in range(first, last + 1):
-                    here = (z0 + z - pz, y0 + y + py, x0 - max(dx, 0) - px)
-                    there = (here[0] + dz, here[1] + dy, here[2] + dx)
-                    span = width + abs(dx) + 2 * px
-                    _compare_row(guide, taps, here, there, span, recent, weights, dx - first)
-                if y < top:
-                    continue
-                for dx in range(first, last + 1):
-                    _weigh_row(weights, dx - first, taps[2], width + abs(dx), allowance)
-                if z >= 0 and 0 <= y < height:
-                    source = (z0 + z + dz, y0 + y + dy, x0)
-                    _gather_row(sums, (z, y), values, source, weights, (first, last), 1)
-                if z + dz < depth and 0 <= y + dy < height:
-                    source = (z0 + z, y0 + y, x0)
-                    _gather_row(sums, (z + dz, y + dy), values, source, weights, (first, last), -1)
+            backward = load(weights, (i - offset,))
+            for c in range(channels):
+                total = load(sums, (c, i)) + forward * load(values, (c, i + offset))
+                store(sums, (c, i), total + backward * load(values, (c, i - offset)))
+            if len(sums) > channels:
+                store(sums, (channels, i), load(sums, (channels, i)) + forward + backward)

@@ -63,10 +63,7 @@ def window_median(pixels: np.ndarray, size: Size, mask: np.ndarray | None = None
     network = _median_network(len(offsets))
     medians = np.empty((channels, depth, height, width + spare), padded.dtype)
 
-    def run(start: int, stop: int) -> None:
-        wires = np.empty((len(offsets), LANES), padded.dtype)
-        _median_rows(padded, offsets, network, wires, medians, start, stop)
-
+    run = functools.partial(_median_rows, padded, offsets, network, medians)
     run_blocks(run, channels * depth * height, medians.size * len(network))
     if mask is not None:
         medians[np.isinf(medians)] = 0
@@ -105,13 +102,17 @@ def _merge_exchanges(count: int) -> Iterator[tuple[int, int]]:
 
 @functools.cache
 def _median_network(count: int) -> np.ndarray:
-    """Those comparisons of a sort that the middle value depends on."""
+    """Those comparisons of a sort that the middle value depends on.
+
+    A row names two wires to read and the same two to write. If LLVM can see that they are the same,
+    it emits masked stores, which are several times slower on AMD processors.
+    """
     needed, kept = {count // 2}, []
     for pair in reversed(list(_merge_exchanges(count))):
         if needed.intersection(pair):
             needed.update(pair)
-            kept.append(pair)
-    return np.array(kept[::-1], dtype=np.intp).reshape(-1, 2)
+            kept.append(pair + pair)
+    return np.array(kept[::-1], dtype=np.intp).reshape(-1, 4)
 
 
 @kernel
@@ -119,12 +120,12 @@ def _median_rows(
     padded: np.ndarray,
     offsets: np.ndarray,
     network: np.ndarray,
-    wires: np.ndarray,
     medians: np.ndarray,
     start: int,
     stop: int,
 ) -> None:
     _, depth, height, width = medians.shape
+    wires = np.empty((len(offsets), LANES), padded.dtype)
     for row in range(start, stop):
         channel, z, y = row // (depth * height), row // height % depth, row % height
         for x in range(0, width, LANES):
@@ -136,8 +137,7 @@ def _median_rows(
                 store(wires, (i,), if_less(value, np.inf, value, end))
                 end = if_less(value, np.inf, end, 0.0 - end)
             for i in range(len(network)):
-                low, high = (network[i, 0],), (network[i, 1],)
-                a, b = load(wires, low), load(wires, high)
-                store(wires, low, minimum(a, b))
-                store(wires, high, maximum(a, b))
+                a, b = load(wires, (network[i, 0],)), load(wires, (network[i, 1],))
+                store(wires, (network[i, 2],), minimum(a, b))
+                store(wires, (network[i, 3],), maximum(a, b))
             store(medians, (channel, z, y, x), load(wires, (len(offsets) // 2,)))
