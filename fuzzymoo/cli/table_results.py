@@ -1,0 +1,106 @@
+"""Writing and showing a clustered table, for `cluster` and `predict`."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from fuzzymoo.cli import console
+from fuzzymoo.clustering.atomic import refuse_overwriting
+from fuzzymoo.compute.progress import report
+
+if TYPE_CHECKING:
+    from fuzzymoo.clustering.tables.result import ClusteredTable
+    from fuzzymoo.clustering.tables.table import Table
+
+_MOST_CENTRES = 30
+
+
+def plan_outputs(
+    table: "Table",
+    output: Path | None,
+    inputs: Sequence[Path],
+    picture: bool = False,
+    model: Path | None = None,
+) -> dict[str, Path]:
+    """The files to write, checked before any long work."""
+    from fuzzymoo.clustering.tables.writing import check_output, default_name
+
+    if output is None or output.is_dir():
+        output = (output or Path()) / default_name(table)
+    check_output(output, table)
+    outputs = {"table": output}
+    if picture:
+        outputs["picture"] = output.with_suffix(".summary.png")
+    if model:
+        if model.is_dir() or model.resolve() in [path.resolve() for path in outputs.values()]:
+            raise ValueError(f"--save {model} is a folder or another output: give a new file name")
+        outputs["model"] = model
+    refuse_overwriting(outputs.values(), inputs)
+    return outputs
+
+
+def write(result: "ClusteredTable", outputs: dict[str, Path]) -> None:
+    result.write(outputs["table"])
+    if "picture" in outputs:
+        report("Drawing")
+        from fuzzymoo.imaging.table_summary import plot_table
+
+        plot_table(result, outputs["picture"], result.table.path and result.table.path.name)
+
+
+def show(result: "ClusteredTable", outputs: dict[str, Path], as_json: bool) -> None:
+    """The summary: on standard output, or beside the JSON on standard error."""
+    for note in result.notes:
+        console.note(note)
+    screen = console.err if as_json else console.out
+    for line in _account(result):
+        screen.print(console.one_line(line))
+    if as_json:
+        files = {kind: str(path) for kind, path in outputs.items()}
+        console.print_json({"input": str(result.table.path), **result.summary(), "outputs": files})
+    else:
+        screen.print("\n" + "\n".join(_centres(result)) + "\n")
+    screen.print(console.one_line(f"Wrote {', '.join(map(str, outputs.values()))}"))
+
+
+def _account(result: "ClusteredTable") -> Iterator[str]:
+    from fuzzymoo.clustering.tables.table import counted, list_some
+
+    summary, count, scores = result.summary(), result.count, result.scores
+    found = f"{counted(result.n_clusters, 'cluster')} in {counted(summary['n_rows'], 'row')}"
+    yield f"{result.table.path}: {found}, by {summary['method']}"
+    if count:
+        runner_up = f"; the runner-up is {count.runner_up}" if count.runner_up else ""
+        yield f"Count: chosen by {count.index}{runner_up}"
+    yield f"Used: {list_some(result.features, 30)}"
+    by_reason: dict[str, list[str]] = {}
+    for name, reason in summary["left_out"].items():
+        by_reason.setdefault(reason, []).append(name)
+    if by_reason:
+        groups = (f"{list_some(names)} ({reason})" for reason, names in by_reason.items())
+        yield f"Left out, and kept in the output: {'; '.join(groups)}"
+    how = "Scaled by standard deviation" if summary["scaled"] else "Not scaled"
+    yield f"{how}: {result.scaling_reason}"
+    if scores:
+        truth = result.selection.truth
+        yield f"Agreement with {truth}: ARI {scores.ari:.3f}, accuracy {scores.accuracy:.1%}"
+
+
+def _centres(result: "ClusteredTable") -> Iterator[str]:
+    """As many of the centres' columns as fit the screen."""
+    from fuzzymoo.clustering.tables.table import short_number
+
+    shown = range(min(result.n_clusters, _MOST_CENTRES))
+    columns = [["cluster", *map(str, shown)], ["rows", *(f"{result.sizes[k]:,}" for k in shown)]]
+    room = console.out.width - 28
+    for name, values in zip(result.features, result.centers[shown].T, strict=True):
+        column = [console.one_line(name)[:24], *(short_number(value, 4) for value in values)]
+        room -= max(map(len, column)) + 2
+        if room < 0 and len(columns) > 2:
+            break
+        columns.append(column)
+    widths = [max(map(len, column)) for column in columns]
+    for row in zip(*columns, strict=True):
+        yield "  ".join(cell.rjust(width) for cell, width in zip(row, widths, strict=True))
+    if len(columns) - 2 < len(result.features) or len(shown) < result.n_clusters:
+        yield "(--json gives all of every centre)"

@@ -1,0 +1,112 @@
+"""From a table as people keep it to its clusters, by a new fit or by a ready model."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from fuzzymoo.clustering.data import Data
+from fuzzymoo.clustering.settings import Settings
+from fuzzymoo.clustering.solver import fit
+from fuzzymoo.clustering.specs import make_method
+from fuzzymoo.clustering.tables.columns import Selection, match_columns, select_columns
+from fuzzymoo.clustering.tables.model import TableModel
+from fuzzymoo.clustering.tables.reading import as_table, empty_rows
+from fuzzymoo.clustering.tables.result import ClusteredTable
+from fuzzymoo.clustering.tables.scaling import choose_scaling
+from fuzzymoo.clustering.tables.table import Table, list_some
+from fuzzymoo.compute.progress import report
+
+
+def cluster_table(
+    table: Any,
+    n_clusters: Any = "auto",
+    method: Any = "auto",
+    optimizer: Any = "auto",
+    random_state: Any = 0,
+    *,
+    columns: Sequence[str] | None = None,
+    ignore: Sequence[str] = (),
+    weights: str | None = None,
+    truth: str | None = None,
+    scale: bool | None = None,
+    **settings: Any,
+) -> ClusteredTable:
+    """Cluster a table's rows by its measurements, carrying its other columns along.
+
+    Parameters
+    ----------
+    table : path, DataFrame, or what `read_table` returns
+    n_clusters, method, optimizer, random_state
+        As in `FuzzyClustering`.
+    columns : names, optional
+        The columns to cluster. By default, all the numbers that aren't ids, dates or classes.
+    ignore : names, optional
+        Columns to leave out.
+    weights : name, optional
+        The column that says how many rows each row counts as.
+    truth : name, optional
+        The column of known classes: left out of the fit, and used to score it.
+    scale : bool, optional
+        Whether to divide each column by its standard deviation. By default, if their units differ.
+    **settings
+        `index`, `min_clusters`, `max_clusters`, `max_iter`, `tol`, and `init` in the table's units.
+    """
+    checked = Settings(n_clusters, optimizer, random_state=random_state, **settings)
+    method = make_method(method, for_image=False)
+    table = as_table(table)
+    report("Reading the columns")
+    columns, ignore = ([names] if isinstance(names, str) else names for names in (columns, ignore))
+    table, selection = _without_spacers(
+        table, select_columns(table, columns, ignore, weights, truth)
+    )
+    _refuse_total_row(table, selection.values)
+    scaling = choose_scaling(selection.values, selection.features, selection.weights, scale)
+    values = selection.values
+    if scaling.divisors is not None:
+        values = values / scaling.divisors
+        if checked.init is not None and np.shape(checked.init)[1:] == scaling.divisors.shape:
+            checked.init = np.asarray(checked.init) / scaling.divisors
+    fitted = fit(Data(values, selection.weights), method, checked)
+    model = TableModel(fitted.model, tuple(selection.features), scaling.divisors)
+    return ClusteredTable(table, selection, model, scaling.reason, fitted)
+
+
+def apply_model(model: TableModel, source: Any) -> ClusteredTable:
+    table = as_table(source)
+    width = model.centers.shape[1]
+    if model.columns is not None:
+        selection = match_columns(table, model.columns)
+    elif len(table.names) == width:
+        selection = match_columns(table, table.names)
+    elif len((selection := select_columns(table)).features) != width:
+        raise ValueError(
+            f"the model was fitted on {width} unnamed columns, but the table's measurements are "
+            f"{list_some(selection.features)}"
+        )
+    return ClusteredTable(*_without_spacers(table, selection), model, "as in the model")
+
+
+def _without_spacers(table: Table, selection: Selection) -> tuple[Table, Selection]:
+    """An empty row in a file is only a gap, unless a row's position is all that identifies it."""
+    gaps = empty_rows(table)
+    if len(gaps) == 0 or not table.has_layout or len(selection.features) == len(table.names):
+        return table, selection
+    rows = np.delete(np.arange(len(table.cells)), gaps)
+    weights = None if selection.weights is None else selection.weights[rows]
+    return table.take(rows), replace(selection, values=selection.values[rows], weights=weights)
+
+
+def _refuse_total_row(table: Table, values: np.ndarray) -> None:
+    """A row of sums with no word to mark it would get a cluster to itself."""
+    if not table.has_layout or len(values) < 8:
+        return
+    last, sums = values[-1], np.nansum(values[:-1], axis=0)
+    is_sum = np.isclose(last, sums, rtol=1e-6, atol=0)
+    stands_out = np.abs(last) > 2 * np.fmax.reduce(np.abs(values[:-1]))
+    if (is_sum | np.isnan(last)).all() and stands_out.any():
+        raise ValueError(
+            f"{table.locate(-1)} holds the sums of the rows above it: "
+            "delete it, or write Total in its first cell"
+        )

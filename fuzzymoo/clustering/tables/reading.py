@@ -1,0 +1,152 @@
+"""One way in for every kind of table."""
+
+import dataclasses
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from fuzzymoo.clustering.atomic import StrPath
+from fuzzymoo.clustering.tables.delimited import read_delimited
+from fuzzymoo.clustering.tables.table import PARQUET_SUFFIXES, Table, check_size, distinct_names
+from fuzzymoo.compute.progress import report
+
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
+_OTHER_FORMATS = re.compile(
+    r"\.(xls|xlsb|ods|numbers|jsonl?|xml|html?|pdf|docx?|zip|gz|bz2|xz|zst|np[yz]|mat|pkl|feather"
+    r"|sav|dta|h5|png|jpe?g|tiff?|webp|bmp|gif|nii)"
+)
+_TOTAL = re.compile(
+    r"(grand |sub)?totals?|sum|mean|average|gesamt|summe|totale|totaal|suma|итого|合计|合計",
+    re.IGNORECASE,
+)
+
+
+def read_table(
+    path: StrPath,
+    *,
+    sheet: str | None = None,
+    header: int | None = None,
+    decimal: str | None = None,
+    encoding: str = "utf-8",
+) -> Table:
+    """Read a CSV, TSV, xlsx or Parquet file, leaving every cell as it is.
+
+    The separator, the sheet, the header's row (from 1, or 0 for none) and the decimal mark are
+    found from the file unless they are given. `Table.notes` says what was skipped or assumed.
+    """
+    path = Path(path)
+    if decimal not in (None, ".", ","):
+        raise ValueError(f"decimal must be '.' or ',', got {decimal!r}")
+    if not path.is_file():
+        raise FileNotFoundError(f"{path} is not a file" if path.exists() else f"no file {path}")
+    report("Reading")
+    try:
+        table = _read_file(path, sheet, header, encoding)
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
+    return dataclasses.replace(table, decimal=decimal)
+
+
+def as_table(source: StrPath | Table | pd.DataFrame) -> Table:
+    """A Table from a path or a DataFrame. A DataFrame's rows are numbered by position, from 0."""
+    if isinstance(source, Table):
+        return source
+    if isinstance(source, pd.DataFrame):
+        check_size(*source.shape)
+        header = [str(name) for name in source.columns]
+        return _named(Table(source, header, np.arange(len(source))))
+    if isinstance(source, np.ndarray):
+        raise ValueError("give a path or a DataFrame; for an array, use FuzzyClustering")
+    return read_table(source)
+
+
+def empty_rows(table: Table) -> np.ndarray:
+    """The positions of the rows in which no cell holds anything."""
+    rows = np.arange(len(table.cells))
+    for _, column in table.cells.items():
+        rows = rows[_is_empty(column if len(rows) == len(column) else column.iloc[rows])]
+        if len(rows) == 0:
+            break
+    return rows
+
+
+def _read_file(path: Path, sheet: str | None, header: int | None, encoding: str) -> Table:
+    suffix = path.suffix.lower()
+    if _OTHER_FORMATS.fullmatch(suffix):
+        raise ValueError(f"{suffix} is not a table format read here: use CSV, TSV, xlsx or Parquet")
+    if suffix in WORKBOOK_SUFFIXES:
+        from fuzzymoo.clustering.tables.workbook import read_workbook
+
+        return _trimmed(read_workbook(path, header, sheet))
+    if sheet is not None:
+        raise ValueError("only an xlsx workbook has sheets")
+    if suffix in PARQUET_SUFFIXES:
+        return _named(_read_parquet(path))
+    return _trimmed(read_delimited(path, header, encoding))
+
+
+def _read_parquet(path: Path) -> Table:
+    import pyarrow.parquet
+
+    try:
+        with pyarrow.parquet.ParquetFile(path) as file:
+            check_size(file.metadata.num_rows, file.metadata.num_columns)
+            cells = file.read()
+    except (pa.ArrowException, OSError) as error:
+        raise ValueError(f"it is damaged, or not a Parquet file ({error})") from None
+    frame = cells.to_pandas(types_mapper=pd.ArrowDtype, ignore_metadata=True)
+    return Table(frame, cells.column_names, np.arange(len(frame)) + 1, path)
+
+
+def _named(table: Table) -> Table:
+    if table.cells.empty:
+        raise ValueError("the table has no rows")
+    names = distinct_names(table.header or [""] * table.cells.shape[1])
+    return dataclasses.replace(table, cells=table.cells.set_axis(names, axis="columns"))
+
+
+def _trimmed(table: Table) -> Table:
+    """Without the margins of a sheet: nameless empty columns, and empty or total rows below."""
+    header = table.header or [""] * table.cells.shape[1]
+    kept = [
+        position
+        for position, (_, column) in enumerate(table.cells.items())
+        if header[position].strip() or not (_is_empty(column[:9]).all() and _is_empty(column).all())
+    ]
+    if len(kept) < len(header):
+        header = [header[position] for position in kept]
+        cells = table.cells.iloc[:, kept]
+        table = dataclasses.replace(table, cells=cells, header=table.header and header)
+    table = _named(table)
+    filled = np.delete(np.arange(len(table.cells)), empty_rows(table))
+    notes = []
+    while len(filled) > 1 and (label := _total_label(table, filled[-1])):
+        notes.append(f"Skipped row {table.row_numbers[filled[-1]]}, {label!r}, below the table.")
+        filled = filled[:-1]
+    if len(filled) == 0:
+        raise ValueError("the table has no rows")
+    return table.take(slice(filled[-1] + 1), *reversed(notes))
+
+
+def _total_label(table: Table, row: int) -> str | None:
+    """The row's first word, if it is `Total` or the like and not a value of its column."""
+    for name, cell in table.cells.iloc[row].items():
+        if isinstance(cell, str) and any(map(str.isalpha, cell)):
+            if not _TOTAL.fullmatch(cell.strip(" :")):
+                return None
+            first_word = _is_empty(table.cells.iloc[row].loc[:name].iloc[:-1]).all()
+            is_total = first_word or "total" in cell.lower()
+            return cell if is_total and (table.cells[name] == cell).sum() == 1 else None
+    return None
+
+
+def _is_empty(cells: pd.Series) -> np.ndarray:
+    absent = cells.isna().to_numpy(bool)
+    if cells.dtype == object:
+        return absent | np.array([isinstance(c, str) and not c.strip() for c in cells], bool)
+    if pd.api.types.is_string_dtype(cells.dtype):
+        return (cells.str.strip() == "").to_numpy(bool, na_value=True)
+    return absent

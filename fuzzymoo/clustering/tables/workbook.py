@@ -1,0 +1,179 @@
+"""Reading and writing xlsx workbooks. Text is written as text, never as a formula."""
+
+import contextlib
+import datetime
+import math
+import re
+import warnings
+import zipfile
+import zlib
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import openpyxl
+import pandas as pd
+from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+
+from fuzzymoo.clustering.tables.header import HEAD_ROWS, find_layout
+from fuzzymoo.clustering.tables.parsing import looks_like_number
+from fuzzymoo.clustering.tables.table import Table, list_some
+
+MAX_UNZIPPED_BYTES = 500 * 10**6
+MAX_SHEET_CELLS = 20_000_000
+# Excel's own limits.
+MAX_SHEET_ROWS = 1_048_576
+MAX_SHEET_COLUMNS = 16_384
+MAX_CELL_CHARACTERS = 32_767
+
+# SyntaxError is the base of both XML parsers' errors.
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, SyntaxError, TypeError)
+
+
+def read_workbook(path: Path, header_row: int | None, sheet: str | None) -> Table:
+    try:
+        with warnings.catch_warnings(), contextlib.closing(_open(path)) as workbook:
+            warnings.simplefilter("ignore")  # about styles and extensions, which hold no data
+            worksheet, notes = _choose_sheet(workbook, sheet)
+            return _read_sheet(worksheet, path, header_row, notes)
+    except _DAMAGE as error:
+        raise ValueError(
+            f"it is damaged, protected by a password, or not an xlsx workbook ({error})"
+        ) from None
+
+
+def _open(path: Path) -> Any:
+    with zipfile.ZipFile(path) as archive:
+        if sum(member.file_size for member in archive.infolist()) > MAX_UNZIPPED_BYTES:
+            raise ValueError(
+                f"unzipped, it is past the limit of {MAX_UNZIPPED_BYTES // 10**6} MB "
+                "for a workbook: save it as CSV"
+            )
+        # Formulas that no spreadsheet has calculated have no values: keep their text instead.
+        calculated = b'fullCalcOnLoad="1"' not in archive.read("xl/workbook.xml")
+    with warnings.catch_warnings(action="ignore"):
+        return openpyxl.load_workbook(path, read_only=True, data_only=calculated)
+
+
+def _choose_sheet(workbook: Any, name: str | None) -> tuple[Any, tuple[str, ...]]:
+    """The sheet asked for, or the first visible one with a fair share of numbers."""
+    sheets = {sheet.title: sheet for sheet in workbook.worksheets}
+    if name is not None:
+        if name not in sheets:
+            raise ValueError(f"it has no sheet {name!r}: it has {list_some(list(sheets))}")
+        return sheets[name], ()
+    visible = [sheet for sheet in sheets.values() if sheet.sheet_state == "visible"]
+    if len(visible) == 1:
+        return visible[0], ()
+    numbers = [
+        sum(any(map(looks_like_number, row)) for row in _as_text(islice(_rows(sheet), 50)))
+        for sheet in visible
+    ]
+    chosen = next(s for s, n in zip(visible, numbers, strict=True) if 4 * n >= max(numbers))
+    others = list_some([sheet.title for sheet in visible if sheet is not chosen])
+    return chosen, (f"Read the sheet {chosen.title!r}; --sheet chooses another: {others}.",)
+
+
+def _rows(worksheet: Any) -> Iterator[list]:
+    worksheet.reset_dimensions()  # the stated size is often wrong
+    for cells in worksheet.iter_rows():
+        row = [_value(cell) for cell in cells]
+        while row and row[-1] is None:
+            row.pop()
+        yield row
+
+
+def _value(cell: Any) -> Any:
+    """The cell's value, with the leading zeros or the bare date that its format shows."""
+    value = cell.value
+    if type(value) is int and re.fullmatch("00+", cell.number_format):
+        return str(value).zfill(len(cell.number_format))
+    if type(value) is datetime.datetime and value.time() == datetime.time():
+        return value.date()
+    return getattr(value, "text", value)  # an array formula keeps its text there
+
+
+def _as_text(rows: Any) -> list[list[str]]:
+    texts = [["" if value is None else str(value) for value in row] for row in rows]
+    width = max(map(len, texts), default=0)
+    return [row + [""] * (width - len(row)) for row in texts]
+
+
+def _read_sheet(worksheet: Any, path: Path, header_row: int | None, notes: tuple) -> Table:
+    rows = _rows(worksheet)
+    head = list(islice(rows, HEAD_ROWS))
+    texts = _as_text(head)
+    layout = find_layout(texts, header_row)
+    header = None if layout.header is None else texts[layout.header]
+    body, width = [], len(header or ())
+    for row in chain(head[layout.first_data :], rows):
+        body.append(row)
+        width = max(width, len(row))
+        if row and len(body) * width > MAX_SHEET_CELLS:
+            raise ValueError(
+                f"the sheet is past the limit of {MAX_SHEET_CELLS:,} cells: save it as CSV"
+            )
+    while body and not body[-1]:
+        body.pop()
+    cells = np.full((len(body), width), None, object)
+    for position, row in enumerate(body):
+        cells[position, : len(row)] = row
+    if header is not None:
+        header += [""] * (width - len(header))
+    row_numbers = np.arange(len(body)) + layout.first_data + 1
+    frame = pd.DataFrame(cells, dtype=object)
+    return Table(frame, header, row_numbers, path, notes=notes + layout.notes)
+
+
+def check_fits_sheet(n_rows: int, n_columns: int) -> None:
+    if n_rows >= MAX_SHEET_ROWS or n_columns > MAX_SHEET_COLUMNS:
+        raise ValueError(
+            f"a worksheet holds {MAX_SHEET_ROWS - 1:,} rows and {MAX_SHEET_COLUMNS:,} columns, "
+            f"and this table has {n_rows:,} and {n_columns:,}: write .csv or .parquet"
+        )
+
+
+def write_workbook(path: Path, cells: pd.DataFrame, header: Sequence[str]) -> None:
+    check_fits_sheet(*cells.shape)
+    workbook = openpyxl.Workbook(write_only=True)
+    worksheet = workbook.create_sheet("clusters")
+    worksheet.freeze_panes = "A2"
+    try:
+        for row in chain([header], cells.itertuples(index=False, name=None)):
+            worksheet.append([_cell(worksheet, value) for value in row])
+    finally:
+        workbook.save(path)  # also the only way to release the sheet's temporary file
+
+
+def _cell(worksheet: Any, value: Any) -> Any:
+    """A value as a sheet can hold it. What a sheet would round or reinterpret becomes text."""
+    if isinstance(value, np.generic):
+        value = value.item()
+    if value is None or value is pd.NA or value is pd.NaT:
+        return None
+    if isinstance(value, float) and not math.isinf(value):
+        return None if math.isnan(value) else value
+    if isinstance(value, int | Decimal) and len(str(abs(value))) <= 15:
+        return value
+    is_time = isinstance(value, datetime.date | datetime.time | datetime.timedelta)
+    if is_time and getattr(value, "tzinfo", None) is None and getattr(value, "year", 1900) >= 1900:
+        return value
+    return _text_cell(worksheet, str(value))
+
+
+def _text_cell(worksheet: Any, text: str) -> Any:
+    text = ILLEGAL_CHARACTERS_RE.sub(lambda control: f"_x{ord(control[0]):04X}_", text)
+    if len(text) > MAX_CELL_CHARACTERS:
+        raise ValueError(
+            f"the text starting {text[:30]!r} is longer than the {MAX_CELL_CHARACTERS:,} "
+            "characters that a worksheet's cell holds: write .csv or .parquet"
+        )
+    if not text.startswith(("=", "#")):
+        return text or None
+    cell = WriteOnlyCell(worksheet, text)
+    cell.data_type = "s"
+    cell.quotePrefix = True  # so that it stays text when someone edits it
+    return cell
