@@ -4,5 +4,10 @@ from . import objectives as objectives
 from . import optimizers as optimizers
 from .clustering.estimators import FuzzyClustering as FuzzyClustering
 from .clustering.estimators import FuzzyCMeans as FuzzyCMeans
+from .clustering.model_file import load_model as load_model
+from .clustering.model_file import save_model as save_model
+from .clustering.tables.fitting import cluster_table as cluster_table
+from .clustering.tables.reading import read_table as read_table
 from .compute.threads import set_threads as set_threads
 from .imaging.segmentation import segment as segment
+from .imaging.table_summary import plot_table as plot_table

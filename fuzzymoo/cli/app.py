@@ -8,10 +8,12 @@ from typing import Annotated, Any
 import typer
 
 from fuzzymoo.cli import console
+from fuzzymoo.cli.cluster import cluster
 from fuzzymoo.cli.demo import demo
+from fuzzymoo.cli.predict import predict
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
-for command in (demo,):
+for command in (demo, cluster, predict):
     app.command()(command)
 
 

@@ -4,7 +4,7 @@ A kernel loads lanes, writes its formula once with `+ - * /` and the functions h
 totals the result. Scalars are broadcast at the lanes' precision, so float32 stays float32. LLVM
 splits each value over the registers that the processor has.
 
-These functions exist only inside kernels, and nothing checks bounds: pad arrays to whole lanes.
+Lanes exist only inside kernels, and nothing checks bounds: pad arrays to whole lanes.
 """
 
 import math
@@ -12,12 +12,21 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
 LANES = 32
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> np.ndarray:
+    """Zeros that start on a cache line, so that no load of lanes straddles two."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    buffer = np.zeros(size + 64, np.uint8)
+    start = -buffer.ctypes.data % 64
+    return buffer[start : start + size].view(dtype).reshape(shape)
 
 
 class Lanes(types.Type):

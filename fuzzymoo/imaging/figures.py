@@ -59,8 +59,7 @@ def draw_count(axes: Axes, choice: CountChoice) -> None:
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.yaxis.set_major_locator(MaxNLocator(5))
     axes.set_xlabel("Number of clusters")
-    axes.set_ylabel(
-        f"{choice.index} ({'higher' if choice.higher_is_better else 'lower'} is better)", size=8
-    )
+    direction = "higher" if choice.higher_is_better else "lower"
+    axes.set_ylabel(f"{choice.index}\n({direction} is better)", size=8)
     if choice.best in choice.scores:
         axes.legend(loc="best", handletextpad=0.2)

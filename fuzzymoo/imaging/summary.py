@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from fuzzymoo.imaging.segmentation import Segmentation
 
 # In inches. Fixed places draw twice as fast as a layout engine finds them.
-_PANEL, _GAP, _PLOT, _PLOT_MARGIN, _BELOW, _ABOVE = 3.2, 0.15, 2.7, 0.75, 0.7, 0.35
+_PANEL, _GAP, _PLOT, _PLOT_MARGIN, _BELOW, _ABOVE = 3.2, 0.15, 2.7, 0.9, 0.7, 0.35
 _MOST_IN_LEGEND = 10
 
 

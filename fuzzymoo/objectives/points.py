@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fuzzymoo.compute.lanes import LANES
+from fuzzymoo.compute.lanes import LANES, aligned_zeros
 from fuzzymoo.objectives.collapse import collapse
 from fuzzymoo.objectives.nearest import cell_means, nearest_centers
 from fuzzymoo.objectives.rows import as_rows, as_weights, refuse_infinite
@@ -60,11 +60,11 @@ class Frame:
 def to_tiles(rows: np.ndarray, dtype: Any) -> np.ndarray:
     """(n, ...) as (tiles, ..., LANES), padded with zeros."""
     whole, rest = divmod(len(rows), LANES)
-    tiles = np.empty((whole + bool(rest), *rows.shape[1:], LANES), dtype)
+    tiles = aligned_zeros((whole + bool(rest), *rows.shape[1:], LANES), dtype)
     by_row = np.moveaxis(tiles, -1, 1)
     by_row[:whole] = rows[: whole * LANES].reshape(whole, LANES, *rows.shape[1:])
     if rest:
-        by_row[whole, :rest], by_row[whole, rest:] = rows[whole * LANES :], 0
+        by_row[whole, :rest] = rows[whole * LANES :]
     return tiles
 
 

@@ -22,6 +22,8 @@ class Chain(Optimizer):
     `Alternating`, is left only a fifth. A stage that ends early hands over at once.
     """
 
+    opt: Any
+
     def __init__(self, *stages: Algorithm, **kwargs: Any) -> None:
         if len(stages) < 2:
             raise ValueError("a Chain needs at least two stages")
