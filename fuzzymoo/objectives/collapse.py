@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 
-from fuzzymoo.compute.jit import inline, kernel
+from fuzzymoo.compute.jit import kernel
 
 _ALWAYS_COLLAPSE_BELOW = 10_000
+_MIX, _HALF = np.uint64(0x9E3779B97F4A7C15), np.uint64(32)  # Fibonacci hashing.
 
 
 def collapse(rows: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
@@ -45,33 +46,15 @@ def _lexicographic_order(rows: np.ndarray) -> np.ndarray:
     return np.argsort(ascending.view(f"V{8 * rows.shape[1]}").ravel())
 
 
-@inline
-def _find_slot(bits: np.ndarray, row: int, slots: np.ndarray, first: np.ndarray) -> int:
-    """The hash-table slot that holds this row's group, or the empty one where it belongs."""
-    code = np.uint64(0)
-    for column in range(bits.shape[1]):
-        code = (code ^ (code >> np.uint64(32)) ^ bits[row, column]) * np.uint64(0x9E3779B97F4A7C15)
-    code = (code ^ (code >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
-    slot = np.int64(code >> np.uint64(32)) & (len(slots) - 1)
-    while slots[slot] >= 0:
-        other, differs = first[slots[slot]], False
-        for column in range(bits.shape[1]):
-            differs |= bits[other, column] != bits[row, column]
-        if not differs:
-            break
-        slot = (slot + 1) & (len(slots) - 1)
-    return int(slot)
-
-
 def _distinct(bits: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The first row of each group of equal rows, and the group's weight."""
     first, merged = np.empty(0, np.int64), np.empty(0)
     row = groups = 0
     while row < len(bits):
-        room = max(1024, 8 * groups)
+        room = 16 * len(first) or 4096
         first = np.concatenate([first, np.empty(room - groups, np.int64)])
         merged = np.concatenate([merged, np.zeros(room - groups)])
-        slots = np.full(4 * room, -1, np.int32)
+        slots = np.zeros(2 * room, np.uint32)
         row, groups = _group_rows(bits, weights, row, groups, slots, first, merged)
     return first[:groups], merged[:groups]
 
@@ -80,20 +63,37 @@ def _distinct(bits: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.nda
 def _group_rows(
     bits: np.ndarray,
     weights: np.ndarray,
-    row: int,
-    groups: int,
+    start: int,
+    known: int,
     slots: np.ndarray,
     first: np.ndarray,
     merged: np.ndarray,
 ) -> tuple[int, int]:
-    """Carry on grouping from `row`, until the rows or the room for groups run out."""
-    for group in range(groups):
-        slots[_find_slot(bits, first[group], slots, first)] = group
-    while row < len(bits) and groups < len(first):
-        slot = _find_slot(bits, row, slots, first)
-        if slots[slot] < 0:
-            slots[slot], first[groups] = groups, row
+    """Carry on from row `start` until the rows, or the room for groups, run out.
+
+    `slots` is an empty hash table of group numbers plus 1. The `known` groups enter it first.
+    """
+    groups, wrap = 0, np.uint64(len(slots) - 1)
+    for position in range(start - known, len(bits)):
+        if groups == len(first):
+            return position, groups
+        row = np.uint64(position if position >= start else first[groups])
+        code = np.uint64(0)
+        for column in range(bits.shape[1]):
+            code = (code ^ bits[row, column]) * _MIX
+            code ^= code >> _HALF
+        slot = (code * _MIX >> _HALF) & wrap
+        while slots[slot]:
+            other, column = np.uint64(first[slots[slot] - 1]), 0
+            while column < bits.shape[1] and bits[other, column] == bits[row, column]:
+                column += 1
+            if column == bits.shape[1]:
+                break
+            slot = (slot + np.uint64(1)) & wrap
+        else:
+            first[groups] = row
             groups += 1
-        merged[slots[slot]] += weights[row] if len(weights) else 1.0
-        row += 1
-    return row, groups
+            slots[slot] = groups
+        if position >= start:
+            merged[slots[slot] - 1] += weights[row] if len(weights) else 1.0
+    return len(bits), groups
