@@ -1,5 +1,6 @@
 """The `fuzzymoo` command."""
 
+import signal
 import sys
 import warnings
 from collections.abc import Sequence
@@ -11,9 +12,10 @@ from fuzzymoo.cli import console
 from fuzzymoo.cli.cluster import cluster
 from fuzzymoo.cli.demo import demo
 from fuzzymoo.cli.predict import predict
+from fuzzymoo.cli.segment import segment
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
-for command in (demo, cluster, predict):
+for command in (demo, segment, cluster, predict):
     app.command()(command)
 
 
@@ -54,4 +56,6 @@ def _show_warning(message: Warning | str, *details: Any, **more: Any) -> None:
 
 
 def main() -> None:
+    # So that `kill` and `timeout` clear away unfinished files, as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     sys.exit(run())

@@ -72,7 +72,11 @@ def showing_progress() -> Iterator[None]:
 
     stage = TextColumn("{task.description}", markup=False)
     columns = SpinnerColumn(), stage, BarColumn(), TimeElapsedColumn()
-    options: Any = {"transient": True, "redirect_stdout": False, "disable": not err.is_terminal}
+    options: Any = {
+        "transient": True,
+        "redirect_stdout": out.is_terminal,
+        "disable": not err.is_terminal,
+    }
     with Progress(*columns, console=err, **options) as bar:
         task = bar.add_task("Starting", total=None)
 

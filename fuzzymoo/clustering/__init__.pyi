@@ -3,5 +3,8 @@ from .estimators import FuzzyClustering as FuzzyClustering
 from .estimators import FuzzyCMeans as FuzzyCMeans
 from .methods.base import Method as Method
 from .model import Model as Model
+from .scores import Scores as Scores
+from .scores import matched_accuracy as matched_accuracy
+from .scores import score_labels as score_labels
 from .specs import make_method as make_method
 from .specs import make_optimizer as make_optimizer

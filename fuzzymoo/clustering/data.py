@@ -2,17 +2,29 @@
 
 import functools
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
+from fuzzymoo.filters.layout import usable_pixels
 from fuzzymoo.objectives.points import Points
+
+Region = tuple[slice, ...]
+
+
+def is_chunked(array: object) -> bool:
+    """Whether this is a Dask or Zarr array, which may not fit in memory."""
+    return type(array).__module__.startswith(("dask.array", "zarr."))
 
 
 @dataclass(frozen=True, eq=False)
 class Data:
-    values: np.ndarray
-    """A table (rows, features) or an image (z, y, x, channels), in the user's units."""
-    weights: np.ndarray | None = None
+    values: Any
+    """A table (rows, features) or an image (z, y, x, channels), in the user's units.
+
+    Methods get NumPy arrays. Only the front doors and the chunked paths see Dask arrays here.
+    """
+    weights: Any = None
     """A table's sample weights, or an image's mask (z, y, x). Masked pixels may hold anything."""
     spacing: tuple[float, ...] = (1.0, 1.0, 1.0)
     """An image's voxel size along z, y and x."""
@@ -24,6 +36,22 @@ class Data:
     @property
     def rows(self) -> np.ndarray:
         return self.values.reshape(-1, self.values.shape[-1])
+
+    def crop(self, region: Region) -> "Data":
+        weights = None if self.weights is None else self.weights[region]
+        return Data(self.values[region], weights, self.spacing)
+
+    def read(self, regions: list[Region]) -> list["Data"]:
+        """Copies, in memory, of parts of an image that may be chunked."""
+        parts = [(crop.values, crop.weights) for crop in map(self.crop, regions)]
+        if is_chunked(self.values):
+            import dask
+
+            parts = dask.compute(*parts)
+        copies = [
+            (np.array(values), mask if mask is None else np.array(mask)) for values, mask in parts
+        ]
+        return [Data(values, usable_pixels(values, mask), self.spacing) for values, mask in copies]
 
     @functools.cached_property
     def points(self) -> Points:

@@ -8,12 +8,13 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from fuzzymoo.clustering.data import Data
+from fuzzymoo.clustering.data import Data, is_chunked
 from fuzzymoo.clustering.methods.base import Method
 from fuzzymoo.clustering.methods.fcm import FCM
 from fuzzymoo.clustering.settings import Settings
 from fuzzymoo.clustering.solver import Fit, fit
 from fuzzymoo.clustering.specs import make_method, with_parameter
+from fuzzymoo.objectives.fcm_kernel import Assignment
 from fuzzymoo.objectives.nearest import squared_distances
 from fuzzymoo.objectives.rows import as_rows, as_weights, refuse_infinite
 
@@ -27,33 +28,44 @@ class _FuzzyEstimator(ClusterMixin, BaseEstimator):
     def fit(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
         """Cluster the rows of X. NaN marks an empty cell, and a weight of 2 is a repeated row."""
         settings = Settings(**{f.name: getattr(self, f.name) for f in dataclasses.fields(Settings)})
-        method, rows = self._method(), self._rows(X, reset=True)
-        return self._keep(fit(Data(rows, as_weights(sample_weight, len(rows))), method, settings))
+        method, data = self._method(), self._data(X, sample_weight, reset=True)
+        if is_chunked(X):
+            from fuzzymoo.clustering.chunked import assign_table, fit_table
 
-    def _keep(self, fitted: Fit) -> Self:
+            fitted = fit_table(data, method, settings)
+            return self._keep(fitted, assign_table(fitted.model, data))
+        fitted = fit(data, method, settings)
+        return self._keep(fitted, fitted.assign())
+
+    def _keep(self, fitted: Fit, assignment: Assignment) -> Self:
         self.model_, self.count_ = fitted.model, fitted.count
         self.cluster_centers_, self.n_clusters_ = self.model_.centers, self.model_.n_clusters
-        self.labels_, self.membership_ = fitted.assign()
+        self.labels_, self.membership_ = assignment
         self.objective_, self.n_iter_ = fitted.objective, fitted.n_iter
         return self
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         """Each row's cluster: the one of its largest membership, or -1 if it has none."""
-        check_is_fitted(self)
-        return self.model_.assign(Data(self._rows(X)), fuzzy=False).labels
+        return self._assign(X, fuzzy=False).labels
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
         """Each row's memberships, (n, c)."""
+        return self._assign(X, fuzzy=True).membership
+
+    def _assign(self, X: ArrayLike, fuzzy: bool) -> Assignment:
         check_is_fitted(self)
-        return self.model_.assign(Data(self._rows(X))).membership
+        if is_chunked(X):
+            from fuzzymoo.clustering.chunked import assign_table
+
+            return assign_table(self.model_, self._data(X))
+        return self.model_.assign(self._data(X), fuzzy)
 
     def score(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> float:
         """Minus the weighted sum of squared distances to the nearest centres, as for `KMeans`."""
         check_is_fitted(self)
-        rows = self._rows(X)
-        nearest = np.nan_to_num(squared_distances(rows, self.cluster_centers_).min(axis=0))
-        weights = as_weights(sample_weight, len(rows))
-        return -float(nearest.sum() if weights is None else nearest @ weights)
+        data = self._data(np.asarray(X) if is_chunked(X) else X, sample_weight)
+        nearest = np.nan_to_num(squared_distances(data.values, self.cluster_centers_).min(axis=0))
+        return -float(nearest.sum() if data.weights is None else nearest @ data.weights)
 
     def set_params(self, **params: Any) -> Self:
         """Also takes `method__window=3` and `optimizer__pop_size=50`, for `GridSearchCV`."""
@@ -66,10 +78,16 @@ class _FuzzyEstimator(ClusterMixin, BaseEstimator):
                 setattr(self, owner, with_parameter(getattr(self, owner), name, value))
         return self
 
-    def _rows(self, X: ArrayLike, reset: bool = False) -> np.ndarray:
+    def _data(self, X: ArrayLike, sample_weight: Any = None, reset: bool = False) -> Data:
+        if is_chunked(X):
+            from fuzzymoo.clustering.chunked import chunked_table
+
+            data = chunked_table(X, sample_weight)
+            validate_data(self, data.values, reset=reset, skip_check_array=True)
+            return data
         rows = as_rows(validate_data(self, X, reset=reset, ensure_all_finite=False))
         refuse_infinite(rows)
-        return rows
+        return Data(rows, as_weights(sample_weight, len(rows)))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

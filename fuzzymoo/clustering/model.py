@@ -23,11 +23,14 @@ class Model:
     def n_clusters(self) -> int:
         return len(self.centers)
 
-    def assign(self, data: Data, fuzzy: bool = True) -> Assignment:
-        """Labels and, if `fuzzy`, memberships. Masked pixels get -1 and memberships of 0."""
+    def check(self, data: Data) -> None:
         if (found := data.values.shape[-1]) != (fitted := self.centers.shape[1]):
             what = "channels" if data.is_image else "columns"
             raise ValueError(f"the model was fitted on {fitted} {what}, but the data has {found}")
+
+    def assign(self, data: Data, fuzzy: bool = True) -> Assignment:
+        """Labels and, if `fuzzy`, memberships. Masked pixels get -1 and memberships of 0."""
+        self.check(data)
         return self.assign_prepared(self.method.prepare(data), fuzzy)
 
     def assign_prepared(self, prepared: Data, fuzzy: bool = True) -> Assignment:

@@ -76,7 +76,11 @@ class Solver:
         """The fit at one count, from the centres `start` if they are given."""
         problem = self.method.problem(self.prepared, n_clusters)
         start = self.settings.init if start is None else start
-        result = self.run(problem, None if start is None else problem.encode(start))
+        return self.solve_problem(problem, None if start is None else problem.encode(start))
+
+    def solve_problem(self, problem: ClusteringProblem, start: np.ndarray | None = None) -> Fit:
+        """The fit of one objective, from the solution `start` if it is given."""
+        result = self.run(problem, start)
         best, algorithm = result.opt[0], result.algorithm
         steps = max(1, algorithm.n_gen - 1 - getattr(algorithm, "iterates", False))
         converged = getattr(algorithm, "converged", True)

@@ -52,14 +52,14 @@ class Layout:
             image = np.moveaxis(image, self.channel_axis, -1)
         return image if len(self.shape) == 3 else image[None]
 
-    def mask(self, mask: ArrayLike | None) -> np.ndarray | None:
+    def mask(self, mask: Any) -> Any:
         """The user's mask as (z, y, x) booleans, true where a pixel counts."""
         if mask is None:
             return None
-        mask = np.asarray(mask, dtype=bool)
+        mask = mask.astype(bool) if hasattr(mask, "dask") else np.asarray(mask, dtype=bool)
         if mask.shape != self.shape:
             raise ValueError(f"the mask has shape {mask.shape}, but the image has {self.shape}")
-        return mask.reshape(self.grid)
+        return mask if len(self.shape) == 3 else mask[None]
 
     def restore(self, pixels: np.ndarray) -> np.ndarray:
         """The inverse of `pixels`."""
@@ -69,12 +69,17 @@ class Layout:
         return np.moveaxis(image, -1, self.channel_axis)
 
 
-def usable_pixels(pixels: np.ndarray, mask: np.ndarray | None) -> np.ndarray | None:
-    """The mask without its NaN pixels, or None if every pixel counts. Refuses infinite pixels."""
+def usable_pixels(
+    pixels: np.ndarray, mask: np.ndarray | None, corner: ArrayLike = 0
+) -> np.ndarray | None:
+    """The mask without its NaN pixels, or None if every pixel counts.
+
+    Refuses infinite pixels. `corner` is where these pixels lie in their image, for the message.
+    """
     if pixels.dtype.kind == "f" and not np.isfinite(pixels).all():
         infinite = np.isinf(pixels).any(axis=-1) & (True if mask is None else mask)
         if infinite.any():
-            z, y, x = np.argwhere(infinite)[0]
+            z, y, x = np.argwhere(infinite)[0] + np.asarray(corner)
             plane = f"slice {z}, " if len(pixels) > 1 else ""
             raise ValueError(f"the pixel at {plane}row {y}, column {x} is infinite")
         finite = np.isfinite(pixels).all(axis=-1)

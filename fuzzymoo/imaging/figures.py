@@ -1,12 +1,14 @@
 """What every picture shares: making and saving a figure, and the plot of the count's choice."""
 
 import contextlib
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import matplotlib
 import numpy as np
+from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
@@ -16,6 +18,7 @@ from fuzzymoo.clustering.solver import CountChoice
 
 INK, ACCENT = "#27365c", "#e8683e"
 
+_EAST_ASIAN_FONTS = "Noto Sans CJK JP", "Microsoft YaHei", "Malgun Gothic", "Arial Unicode MS"
 _STYLE: Any = {
     "font.size": 9,
     "axes.titlesize": 10,
@@ -28,7 +31,10 @@ _STYLE: Any = {
 @contextlib.contextmanager
 def drawing(path: StrPath | None, size: tuple[float, float], **options: Any) -> Iterator[Figure]:
     """A figure that is saved to `path` at the end or, with no path, left for `pyplot.show`."""
-    with matplotlib.rc_context(_STYLE):
+    installed = set(font_manager.get_font_names())
+    fonts = ["DejaVu Sans", *(font for font in _EAST_ASIAN_FONTS if font in installed)]
+    with matplotlib.rc_context(_STYLE | {"font.family": fonts}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # There would be one per letter.
         if path is None:
             from matplotlib import pyplot
 

@@ -1,12 +1,13 @@
 """From whatever a user passes as an image to the `Data` that methods take."""
 
+import functools
 import os
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from fuzzymoo.clustering.data import Data
+from fuzzymoo.clustering.data import Data, is_chunked
 from fuzzymoo.filters.layout import ChannelAxis, Layout, usable_pixels
 from fuzzymoo.imaging.image import Image
 from fuzzymoo.imaging.read import read_image
@@ -27,6 +28,9 @@ def image_data(
         spacing = image.spacing if spacing is None else spacing
         image, masks = image.data, [mask, image.mask]
 
+    if is_chunked(image):
+        return _chunked_data(image, masks, channel_axis, spacing)
+
     array = np.asarray(image)
     layout = Layout.of(array.shape, channel_axis)
     pixels = layout.pixels(array.view(np.uint8) if array.dtype == bool else array)
@@ -37,6 +41,20 @@ def image_data(
     if usable is not None and not usable.any():
         raise ValueError("no pixel is left to segment: all are masked, transparent or NaN")
     return Data(pixels, usable, _voxel_size(spacing, layout)), layout
+
+
+def _chunked_data(
+    image: Any, masks: list[Any], channel_axis: ChannelAxis, spacing: Sequence[float] | None
+) -> tuple[Data, Layout]:
+    """NaN and infinite pixels are found later, as each chunk is read."""
+    from fuzzymoo.clustering.chunked import aligned, as_dask
+
+    array = as_dask(image)
+    layout = Layout.of(array.shape, channel_axis)
+    pixels = layout.pixels(array.astype(np.uint8) if array.dtype == bool else array)
+    masks = [layout.mask(as_dask(each)) for each in masks if each is not None]
+    mask = functools.reduce(np.logical_and, masks) if masks else None
+    return aligned(Data(pixels, mask, _voxel_size(spacing, layout))), layout
 
 
 def _voxel_size(spacing: Sequence[float] | None, layout: Layout) -> tuple[float, ...]:

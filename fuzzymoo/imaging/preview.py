@@ -1,8 +1,11 @@
 """One plane of a segmentation, small enough to draw."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+
+from fuzzymoo.clustering.data import is_chunked
+from fuzzymoo.imaging.tiles import plane_membership
 
 if TYPE_CHECKING:
     from fuzzymoo.imaging.segmentation import Segmentation
@@ -24,15 +27,23 @@ def preview(result: "Segmentation") -> Preview:
     data, (depth, height, width) = result.data, result.layout.grid
     stride = -(-max(height, width) // _LONGEST_SIDE)
     plane = depth // 2, slice(None, None, stride), slice(None, None, stride)
-    labels = result.labels.reshape(result.layout.grid)[plane]
-    certainty = result.membership.reshape(*result.layout.grid, -1)[plane].max(axis=-1)
+    membership = _membership(result, plane)
+    certainty = membership.max(axis=-1)
+    labels = np.where(certainty > 0, membership.argmax(axis=-1), -1)
     return Preview(
-        displayable(data.values[plane], labels >= 0),
+        displayable(np.asarray(data.values[plane]), labels >= 0),
         labels,
         np.where(labels >= 0, 1 - certainty, np.nan),
         height * data.spacing[1] / (width * data.spacing[2]),
         f", slice {depth // 2} of {depth}" if depth > 1 else "",
     )
+
+
+def _membership(result: "Segmentation", plane: tuple[Any, ...]) -> np.ndarray:
+    if result.is_whole or is_chunked(result.data.values):
+        membership = result.membership
+        return np.asarray((membership if membership.ndim == 4 else membership[None])[plane])
+    return plane_membership(result.model, result.data, plane[0], plane[1].step)
 
 
 def displayable(pixels: np.ndarray, mask: np.ndarray) -> np.ndarray:

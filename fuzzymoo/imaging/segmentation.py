@@ -1,24 +1,29 @@
 """Segmenting an image."""
 
 import functools
+import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from fuzzymoo.clustering.atomic import StrPath
-from fuzzymoo.clustering.data import Data
+from fuzzymoo.clustering.data import Data, is_chunked
+from fuzzymoo.clustering.methods.base import Method
 from fuzzymoo.clustering.model import Model
 from fuzzymoo.clustering.settings import Settings
 from fuzzymoo.clustering.solver import CountChoice, Fit, fit
 from fuzzymoo.clustering.specs import make_method
 from fuzzymoo.compute.progress import report
 from fuzzymoo.filters.layout import ChannelAxis, Layout
+from fuzzymoo.imaging.mosaic import MOSAIC_PIXELS, mosaic, patches
 from fuzzymoo.imaging.pixels import image_data
-from fuzzymoo.objectives.fcm_kernel import Assignment
+from fuzzymoo.imaging.tiles import LABEL_TYPE, assign_by_tiles
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+_LARGE = 2_100_000  # Pixels. Up to full HD, an image is processed in one piece.
 
 
 class Segmentation:
@@ -36,16 +41,26 @@ class Segmentation:
 
     def __init__(self, data: Data, layout: Layout, model: Model, fit: Fit | None = None) -> None:
         self.data, self.layout, self.model, self.fit = data, layout, model, fit
-        report("Labelling")
-        self.labels = self._assign(fuzzy=False).labels.astype(np.int32).reshape(layout.shape)
+        self.labels = self._assign(fuzzy=False)[..., 0]
 
-    def _assign(self, fuzzy: bool) -> Assignment:
-        return self.fit.assign(fuzzy) if self.fit else self.model.assign(self.data, fuzzy)
+    @property
+    def is_whole(self) -> bool:
+        """Whether the fit holds the whole prepared image, so that no tiles are needed."""
+        return self.fit is not None and not _is_large(self.data)
+
+    def _assign(self, fuzzy: bool) -> Any:
+        report("Labelling")
+        if self.fit is not None and self.is_whole:
+            labels, membership = self.fit.assign(fuzzy)
+            found = membership if fuzzy else labels[..., None].astype(LABEL_TYPE)
+        else:
+            found = assign_by_tiles(self.model, self.data, fuzzy)
+        return found if len(self.layout.shape) == 3 else found[0]
 
     @functools.cached_property
-    def membership(self) -> np.ndarray:
+    def membership(self) -> Any:
         """Each pixel's memberships along a last axis; 0 outside the mask. Computed when asked."""
-        return self._assign(fuzzy=True).membership.reshape(*self.layout.shape, -1)
+        return self._assign(fuzzy=True)
 
     @property
     def centers(self) -> np.ndarray:
@@ -59,7 +74,8 @@ class Segmentation:
     @functools.cached_property
     def sizes(self) -> np.ndarray:
         """The number of pixels in each cluster."""
-        return np.bincount(self.labels.ravel() + 1, minlength=self.n_clusters + 1)[1:]
+        span = -0.5, self.n_clusters - 0.5  # Unlike `bincount`, this works in blocks, on Dask too.
+        return np.asarray(np.histogram(self.labels, bins=self.n_clusters, range=span)[0])
 
     @property
     def count(self) -> CountChoice | None:
@@ -100,6 +116,7 @@ def segment(
     Parameters
     ----------
     image : array, path or Image
+        A Dask or Zarr array gives labels and memberships that are lazy Dask arrays.
     n_clusters : int or "auto"
     method : str or Method
         A name such as "fcm" or "skifcm:window=3". "auto" needs no tuning, with or without noise.
@@ -122,5 +139,25 @@ def segment(
         return Segmentation(*image_data(image, mask, channel_axis, spacing), model)
     method = make_method(method, for_image=True)
     data, layout = image_data(image, mask, channel_axis, spacing)
-    fitted = fit(data, method, checked)
+    fitted = _fit_image(data, method, checked)
     return Segmentation(data, layout, fitted.model, fitted)
+
+
+def _is_large(data: Data) -> bool:
+    return is_chunked(data.values) or math.prod(data.values.shape[:3]) > _LARGE
+
+
+def _fit_image(data: Data, method: Method, settings: Settings) -> Fit:
+    """A method that looks at neighbours is fitted on a mosaic of a large image's patches."""
+    chunked, spatial = is_chunked(data.values), method.halo(data) > 0
+    if math.prod(data.values.shape[:3]) <= _LARGE:
+        return fit(data.read([(slice(None),)])[0] if chunked else data, method, settings)
+    if not chunked and not spatial:
+        return fit(data, method, settings)
+    report("Sampling")
+    found = fit(mosaic(patches(data, MOSAIC_PIXELS)), method, settings)
+    if spatial:
+        return found
+    from fuzzymoo.clustering.chunked import finish_on_chunks
+
+    return finish_on_chunks(found, data, settings)

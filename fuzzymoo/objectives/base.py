@@ -192,11 +192,14 @@ class ClusteringProblem(Problem):
 
         An objective that needs every row, such as one with a window, returns itself.
         """
-        if (points := self._search_points()) is self.points:
-            return self
-        sampled = copy.copy(self)
-        sampled.points = points
-        return sampled
+        points = self._search_points()
+        return self if points is self.points else self.on(points)
+
+    def on(self, points: Points) -> Self:
+        """The same objective, with the same coding, on other points in the same frame."""
+        other = copy.copy(self)
+        other.points = points
+        return other
 
     def _search_points(self) -> Points:
         return self.points.sample(4096 << (self.n_clusters // 24).bit_length())

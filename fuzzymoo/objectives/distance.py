@@ -34,13 +34,14 @@ def sum_over_blocks(
     tiles: np.ndarray,
     candidates: np.ndarray,
     shapes: list[tuple[int, ...]],
+    block_tiles: int = 32,
 ) -> tuple[np.ndarray, ...]:
     """Statistics of each candidate, one array (candidates, *shape) for each of `shapes`.
 
     `add_jobs(start, stop, *parts)` adds to `part[block, candidate]` for each job in its range,
     where `block, candidate = divmod(job, len(candidates))`.
     """
-    n_blocks = min(max(len(tiles) // 32, 1), 32)
+    n_blocks = min(max(len(tiles) // block_tiles, 1), 32)
     parts = [np.zeros((n_blocks, len(candidates), *shape)) for shape in shapes]
     operations = len(tiles) * LANES * (candidates.size + 4 * candidates[..., 0].size)
     n_jobs = n_blocks * len(candidates)

@@ -142,14 +142,14 @@ def _assign(
     rows: np.ndarray, centers: np.ndarray, m: float, labels: np.ndarray, membership: np.ndarray
 ) -> None:
     tile, observed = np.zeros((1, rows.shape[1], LANES)), np.zeros((1, rows.shape[1], LANES))
-    costs, nearest = np.empty((2, len(centers), LANES)), np.empty(LANES)
+    costs, buffer = np.empty((2, len(centers), LANES)), np.zeros(LANES)
     for start in range(0, len(rows), LANES):
         count = min(LANES, len(rows) - start)
         cells = full(tile, 0)
         for feature in range(rows.shape[1]):
             for lane in range(count):
-                tile[0, feature, lane] = rows[np.uintp(start + lane), feature]
-            value = load(tile, (0, feature))
+                buffer[lane] = rows[np.uintp(start + lane), feature]
+            value = load(buffer, (0,))
             seen = if_less(value, np.inf, 1, 0)
             store(tile, (0, feature), if_less(value, np.inf, value, 0))
             store(observed, (0, feature), seen)
@@ -160,13 +160,13 @@ def _assign(
             distance = minimum(squared_distance(tile, observed, 0, centers, k), 1e300)
             store(costs, (0, k), distance)
             label, least = if_less(distance, least, k, label), minimum(distance, least)
-        store(nearest, (0,), if_less(0, cells, label, -1))
+        store(buffer, (0,), if_less(0, cells, label, -1))
         for lane in range(count):
-            labels[np.uintp(start + lane)] = nearest[lane]
+            labels[np.uintp(start + lane)] = buffer[lane]
 
         if membership.shape[1]:
             share = if_less(0, cells, affinities(costs, m)[1], 0)
             for k in range(len(centers)):
-                store(nearest, (0,), load(costs, (1, k)) * share)
+                store(buffer, (0,), load(costs, (1, k)) * share)
                 for lane in range(count):
-                    membership[np.uintp(start + lane), k] = nearest[lane]
+                    membership[np.uintp(start + lane), k] = buffer[lane]

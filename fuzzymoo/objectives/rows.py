@@ -39,10 +39,12 @@ def as_weights(sample_weight: ArrayLike | None, n_rows: int) -> np.ndarray | Non
     return weights
 
 
-def refuse_infinite(rows: np.ndarray, counted: np.ndarray | None = None) -> None:
+def refuse_infinite(
+    rows: np.ndarray, counted: np.ndarray | None = None, first_row: int = 0
+) -> None:
     """Raise ValueError at the first infinite cell, among the `counted` rows if given."""
     if rows.dtype.kind == "f" and (infinite := np.isinf(rows)).any():
         if counted is not None:
             infinite &= counted[:, None]
-        for row, column in np.argwhere(infinite)[:1]:
+        for row, column in np.argwhere(infinite)[:1] + (first_row, 0):
             raise ValueError(f"X is infinite (inf) at row {row}, column {column}, counting from 0")

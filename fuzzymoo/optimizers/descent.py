@@ -21,7 +21,7 @@ class Descent:
         accelerate: bool = True,
         tol: float | None = None,
     ) -> None:
-        self.problem, self.accelerate = problem, accelerate
+        self.problem, self.accelerate = problem, accelerate and problem.searchable
         self.tol = problem.tolerance if tol is None else tol
         self.proposal = self.x = start
         self.energy = self._movement = np.inf

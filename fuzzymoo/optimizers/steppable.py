@@ -10,6 +10,8 @@ class Steppable(Protocol):
 
     descends: bool
     """Whether a step never raises the energy."""
+    searchable: bool
+    """False if each step needs the memberships of the one before."""
     tolerance: float
     """The `movement` below which iteration has converged."""
     n_var: int

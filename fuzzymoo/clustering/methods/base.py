@@ -57,7 +57,10 @@ class Method:
         return Assignment(np.where(membership.any(-1), membership.argmax(-1), -1), membership)
 
     def halo(self, data: Data) -> int:
-        """How many pixels away `prepare` and then `assign` can look, together."""
+        """How many pixels away `prepare` and then `assign` can look, together; 0 for none.
+
+        This may use the data's shape and spacing, but not its values, and precedes `calibrate`.
+        """
         return 0
 
     def review(self, fit: "Fit") -> None:

@@ -1,0 +1,163 @@
+"""Data larger than memory: Dask and Zarr arrays, read a chunk at a time."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from fuzzymoo.clustering.data import Data
+from fuzzymoo.clustering.methods.base import Method
+from fuzzymoo.clustering.model import Model
+from fuzzymoo.clustering.settings import Settings
+from fuzzymoo.clustering.solver import Fit, Solver, fit
+from fuzzymoo.objectives.fcm_kernel import Assignment
+from fuzzymoo.objectives.points import Points, Statistics, counted_rows
+from fuzzymoo.objectives.rows import as_weights, refuse_infinite
+
+try:
+    import dask
+    import dask.array as da
+except ImportError as error:
+    raise ImportError('Zarr arrays need Dask: in the clone, run pip install ".[dask]"') from error
+
+_SAMPLE_CELLS, _LEAST_SAMPLE_ROWS = 2_000_000, 50_000
+
+
+def as_dask(array: Any) -> Any:
+    if isinstance(array, da.Array):
+        return array.compute_chunk_sizes() if np.isnan(array.size) else array
+    return da.from_array(array)
+
+
+def aligned(data: Data, chunks: tuple[Any, ...] | None = None) -> Data:
+    """Values and weights in the same chunks, each of which holds whole rows or pixels."""
+    values = data.values.rechunk((*(chunks or data.values.chunks[:-1]), -1))
+    weights = None if data.weights is None else as_dask(data.weights).rechunk(values.chunks[:-1])
+    return replace(data, values=values, weights=weights)
+
+
+def chunked_table(X: Any, sample_weight: Any = None) -> Data:
+    values = as_dask(X)
+    if values.ndim != 2 or 0 in values.shape or values.dtype.kind not in "uif":
+        raise ValueError(
+            f"X must be a table of numbers, not {values.dtype} of shape {values.shape}"
+        )
+    if sample_weight is not None and np.shape(sample_weight) != values.shape[:1]:
+        raise ValueError(f"sample_weight must have one entry for each of {len(values)} rows")
+    return aligned(Data(values, sample_weight))
+
+
+def map_chunks(
+    function: Callable[[Data], np.ndarray], data: Data, width: int, dtype: Any, halo: int = 0
+) -> Any:
+    """A lazy array of `function`, which gives `width` values for each row or pixel of a chunk.
+
+    Each chunk comes with `halo` pixels of its neighbours.
+    """
+    depth = {axis: halo * (blocks > 1) for axis, blocks in enumerate(data.values.numblocks)}
+    depth = {axis: min(reach, data.values.shape[axis]) for axis, reach in depth.items()}
+    arrays = [data.values] if data.weights is None else [data.values, data.weights[..., None]]
+    arrays = [da.overlap.overlap(array, depth, "none") for array in arrays]
+    spacing = data.spacing
+
+    def apply(values: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+        result = function(Data(values, None if weights is None else weights[..., 0], spacing))
+        return result.reshape(*values.shape[:-1], width).astype(dtype, copy=False)
+
+    chunks = (*arrays[0].chunks[:-1], (width,))
+    mapped = da.map_blocks(apply, *arrays, chunks=chunks, meta=np.empty((0,) * len(chunks), dtype))
+    return da.overlap.trim_internal(mapped, depth, "none")
+
+
+def _each_chunk(function: Callable[..., Any], data: Data, *args: Any) -> tuple[Any, ...]:
+    """`function(chunk, index, *args)` for each chunk, computed wherever Dask is running."""
+    values, spacing = data.values.to_delayed().ravel(), data.spacing
+    weights = [None] * len(values) if data.weights is None else data.weights.to_delayed().ravel()
+
+    def apply(values: np.ndarray, weights: np.ndarray | None, index: int) -> Any:
+        return function(Data(values, weights, spacing), index, *args)
+
+    task = dask.delayed(apply)
+    return dask.compute(*map(task, values, weights, range(len(values))))
+
+
+def fit_table(data: Data, method: Method, settings: Settings) -> Fit:
+    """Search on a random sample of the rows, and finish on them all."""
+    n_rows, n_features = data.values.shape
+    share = max(_SAMPLE_CELLS / n_features, _LEAST_SAMPLE_ROWS) / n_rows
+    starts = np.cumsum((0, *data.values.chunks[0]))
+    rows, weights = zip(*_each_chunk(_sample_rows, data, share, starts), strict=True)
+    sample = Data(np.concatenate(rows), as_weights(np.concatenate(weights), sum(map(len, rows))))
+    found = fit(sample, method, settings)
+    return found if share >= 1 else finish_on_chunks(found, data, settings)
+
+
+def assign_table(model: Model, data: Data) -> Assignment:
+    """Labels and memberships as lazy arrays."""
+
+    def assign(chunk: Data, fuzzy: bool) -> np.ndarray:
+        refuse_infinite(chunk.values)
+        labels, membership = model.assign(chunk, fuzzy)
+        return membership if fuzzy else labels
+
+    rows = Data(data.values)
+    labels = map_chunks(lambda chunk: assign(chunk, False), rows, 1, np.intp)[:, 0]
+    return Assignment(
+        labels, map_chunks(lambda chunk: assign(chunk, True), rows, model.n_clusters, float)
+    )
+
+
+def _sample_rows(chunk: Data, index: int, share: float, starts: np.ndarray) -> tuple[Any, ...]:
+    """A share of a chunk's rows, and its extreme ones, so that the sample spans the data."""
+    rows = chunk.values
+    refuse_infinite(rows, first_row=starts[index])
+    weights = np.ones(len(rows)) if chunk.weights is None else chunk.weights.astype(float)
+    kept = np.random.default_rng(index).random(len(rows)) < share
+    if weights.any():
+        as_weights(weights, len(rows))
+        for sign in (-1.0, 1.0):
+            counted = (weights > 0)[:, None] & ~np.isnan(rows)
+            kept[np.where(counted, sign * rows, -np.inf).argmax(axis=0)] = True
+    return rows[kept], weights[kept]
+
+
+def finish_on_chunks(found: Fit, data: Data, settings: Settings) -> Fit:
+    """Carry on from a sample's fit, with each pass summed over all the chunks."""
+    if found.front is not None:  # A front's members are chosen together, so they stay as found.
+        return found
+    problem = found.problem.on(ChunkedPoints(found.problem.points, data, found.method))
+    solver = Solver(found.method, found.prepared, settings)
+    return replace(solver.solve_problem(problem, found.x), count=found.count)
+
+
+class ChunkedPoints(Points):
+    """Points whose passes run over every chunk. Starts, swaps and indices use a sample."""
+
+    def __init__(self, sample: Points, data: Data, method: Method) -> None:
+        vars(self).update(vars(sample), mean=sample.mean, spread=sample.spread)
+        self._sample, self._data, self._method = sample, data, method
+        self.total_weight = float(self.summed(_total_weight)[0])
+
+    def summed(self, statistics: Callable[..., Statistics], *args: Any) -> Statistics:
+        job = self._method, self.frame, statistics, args
+        parts = [part for part in _each_chunk(_chunk_statistics, self._data, *job) if part]
+        return tuple(sum(terms) for terms in zip(*parts, strict=True))  # type: ignore[return-value]
+
+    def sample(self, size: int) -> Points:
+        return self._sample.sample(size)
+
+
+def _total_weight(points: Points) -> tuple[np.ndarray]:
+    return (np.array(points.total_weight),)
+
+
+def _chunk_statistics(
+    chunk: Data, index: int, method: Method, frame: Any, statistics: Any, args: Any
+) -> Any:
+    prepared = method.prepare(chunk)
+    weights = None if prepared.weights is None else prepared.weights.ravel()
+    counted = ~np.isnan(prepared.rows).all(axis=1) & (True if weights is None else weights > 0)
+    if not counted.any():
+        return None
+    return statistics(Points(*counted_rows(prepared.rows, weights), frame), *args)

@@ -1,0 +1,109 @@
+"""A large image's stand-in for fitting: patches from all over it, laid side by side."""
+
+import math
+
+import numpy as np
+
+from fuzzymoo.clustering.data import Data, is_chunked
+from fuzzymoo.compute.threads import parallel_map
+from fuzzymoo.filters.layout import usable_pixels
+
+MOSAIC_PIXELS = 1_500_000
+
+_GAP = 3  # Masked pixels between patches, so that no window joins two of them.
+_BLOCK = 4  # The side of the blocks whose means show small, odd spots through noise.
+_ODDEST = 3
+
+
+def patches(data: Data, n_pixels: int) -> list[Data]:
+    """Copies of patches that hold about `n_pixels` between them, from the unmasked parts.
+
+    They are spread evenly, and include the darkest and brightest spots of each channel, so that a
+    small defect in a huge image is not left out.
+    """
+    sides = (1, 96, 96) if len(data.values) == 1 else (24, 24, 24)
+    survey = _survey(data, sides)
+    cells = survey.reshape(-1, survey.shape[-1])
+    occupied = np.flatnonzero(np.isfinite(cells[:, 0]))
+    if not len(occupied):
+        raise ValueError("no pixel is left to segment: all are masked, transparent or NaN")
+    wanted = math.ceil(n_pixels / np.minimum(sides, data.values.shape[:3]).prod())
+    if wanted < len(occupied):
+        strata = (np.arange(wanted) + np.random.default_rng(0).random(wanted)) / wanted
+        odd = np.argsort(-cells[occupied], axis=0)[: min(_ODDEST, wanted // (4 * cells.shape[1]))]
+        occupied = occupied[np.union1d((strata * len(occupied)).astype(int), odd)]
+
+    corners = np.transpose(np.unravel_index(occupied, survey.shape[:3])) * sides
+    regions = [tuple(map(slice, corner, corner + sides)) for corner in corners]
+    return data.read(regions)
+
+
+def mosaic(pieces: list[Data]) -> Data:
+    """The patches as one image, with the space between them masked."""
+    depth, height, width = np.max([piece.values.shape[:3] for piece in pieces], axis=0)
+    columns = math.isqrt(len(pieces))
+    grid = depth, -(-len(pieces) // columns) * (height + _GAP), columns * (width + _GAP)
+    first = pieces[0].values
+    dtype = np.result_type(*{piece.values.dtype for piece in pieces})
+    values, mask = np.zeros((*grid, first.shape[-1]), dtype), np.zeros(grid, bool)
+    for index, piece in enumerate(pieces):
+        corner = np.array([0, *divmod(index, columns)]) * (0, height + _GAP, width + _GAP)
+        place = tuple(map(slice, corner, corner + piece.values.shape[:3]))
+        values[place], mask[place] = piece.values, True if piece.weights is None else piece.weights
+    return Data(values, mask, pieces[0].spacing)
+
+
+def _survey(data: Data, sides: tuple[int, ...]) -> np.ndarray:
+    """For each patch, each channel's highest block mean and minus its lowest; -inf if masked."""
+    if is_chunked(data.values):
+        from fuzzymoo.clustering.chunked import aligned
+
+        sizes = zip(data.values.chunksize, sides, strict=False)
+        data = aligned(data, tuple(max(size // side, 1) * side for size, side in sizes))
+        mask = None if data.weights is None else data.weights[..., None]
+        cells = [
+            -(-np.array(sizes) // side)
+            for sizes, side in zip(data.values.chunks, sides, strict=False)
+        ]
+        chunks = (*map(tuple, cells), (2 * data.values.shape[-1],))
+        meta = np.empty((0,) * 4)
+        return data.values.map_blocks(
+            _survey_chunk, mask, sides, chunks=chunks, meta=meta
+        ).compute()
+
+    def survey_strip(corner: tuple[int, int]) -> np.ndarray:
+        region = tuple(
+            slice(start, start + side) for start, side in zip(corner, sides, strict=False)
+        )
+        return _extremes(data.crop(region), sides)
+
+    depth, height = data.values.shape[:2]
+    starts = range(0, depth, sides[0]), range(0, height, sides[1])
+    strips = parallel_map(survey_strip, [(z, y) for z in starts[0] for y in starts[1]])
+    return np.reshape(strips, (*map(len, starts), *strips[0].shape[2:]))
+
+
+def _survey_chunk(
+    values: np.ndarray,
+    mask: np.ndarray | None,
+    sides: tuple[int, ...],
+    block_info: dict | None = None,
+) -> np.ndarray:
+    corner = [start for start, _ in block_info[0]["array-location"][:3]]  # type: ignore[index]
+    usable = usable_pixels(values, None if mask is None else mask[..., 0], corner)
+    return _survey(Data(values, usable), sides)
+
+
+def _extremes(strip: Data, sides: tuple[int, ...]) -> np.ndarray:
+    def reduced(operation: np.ufunc, array: np.ndarray, sizes: tuple[int, ...]) -> np.ndarray:
+        for axis, size in enumerate(sizes):
+            if size > 1:
+                array = operation.reduceat(array, np.arange(0, array.shape[axis], size), axis)
+        return array
+
+    mask = np.ones(strip.values.shape[:3], bool) if strip.weights is None else strip.weights
+    block = tuple(min(_BLOCK, side) for side in sides)
+    sums = reduced(np.add, np.where(mask[..., None], strip.values, 0).astype(float), block)
+    counts = reduced(np.add, mask.astype(np.uint8), block)[..., None]
+    means = np.where(counts, np.concatenate([sums, -sums], axis=-1) / counts.clip(1), -np.inf)
+    return reduced(np.maximum, means, tuple(np.floor_divide(sides, block)))
