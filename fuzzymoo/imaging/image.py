@@ -1,6 +1,6 @@
 """An image as it was read from a file."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,8 @@ class Image:
     """False at transparent and no-data pixels; None if every pixel counts."""
     spacing: tuple[float, ...] | None = None
     """The size of a pixel along each spatial axis of `data`, if the file gives it."""
+    unit: str | None = None
+    """The unit of `spacing`, if the file names it."""
     nifti_header: Any = field(default=None, repr=False)
     """The header of a NIfTI file, with its affine."""
     geotiff_tags: tuple[TiffTag, ...] = field(default=(), repr=False)
@@ -32,3 +34,7 @@ class Image:
     def shape(self) -> tuple[int, ...]:
         """The spatial axes: (y, x) or (z, y, x)."""
         return Layout.of(self.data.shape, self.channel_axis).shape
+
+    def within(self, mask: np.ndarray) -> "Image":
+        """This image, with the pixels outside `mask` left out too."""
+        return replace(self, mask=mask if self.mask is None else mask & self.mask)

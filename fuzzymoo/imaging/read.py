@@ -117,8 +117,8 @@ def _decoding(kind: str) -> Iterator[None]:
 
 # tifffile only logs a stack that is cut short, then returns the pages that it found, or zeros.
 _LOST_PAGES = re.compile(
-    "invalid (page|value) offset|invalid offset to (first )?page|corrupted tag list|invalid circular"
-    "|Missing data|incorrect StripOffsets count|ImageJ series metadata invalid"
+    "invalid (page|value) offset|invalid offset to (first )?page|corrupted tag list"
+    "|invalid circular|Missing data|incorrect StripOffsets count|ImageJ series metadata invalid"
 )
 
 

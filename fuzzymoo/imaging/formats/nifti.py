@@ -4,13 +4,14 @@ import dataclasses
 import math
 from pathlib import Path
 from types import ModuleType
-from typing import Any
 
 import numpy as np
 
 from fuzzymoo.imaging.formats.checks import Refusal, check_size, choose_page
 from fuzzymoo.imaging.formats.pixels import as_image
 from fuzzymoo.imaging.image import Image
+
+_UNITS = {1: "meter", 2: "mm", 3: "micron"}
 
 
 def read_nifti(path: Path, page: int | None) -> Image:
@@ -32,20 +33,27 @@ def read_nifti(path: Path, page: int | None) -> Image:
     return dataclasses.replace(
         as_image(samples),
         spacing=spacing[::-1] if all(0 < size < np.inf for size in spacing) else None,
+        unit=_UNITS.get(volume.header["xyzt_units"] % 8),
         nifti_header=volume.header,
     )
 
 
-def write_nifti(path: Path, maps: np.ndarray, source_header: Any, intent: str) -> None:
-    """Write (z, y, x) or (maps, z, y, x) in the space of the volume that had `source_header`."""
+def write_nifti(path: Path, maps: np.ndarray, like: Image, are_labels: bool) -> None:
+    """Write (maps, y, x) or (maps, z, y, x) in the space of `like`. Maps are the fourth axis."""
     nibabel = _nibabel()
-    header = source_header.copy()
-    header.set_data_dtype(maps.dtype)
-    header.set_intent(intent)
+    voxels = maps[0].T if are_labels else maps.reshape(len(maps), -1, *maps.shape[-2:]).T
+    if like.nifti_header is None:
+        steps = (*reversed(like.spacing or ()), 1, 1, 1)[:3]
+        volume = nibabel.Nifti1Image(voxels, np.diag([*steps, 1]))
+    else:
+        is_second = isinstance(like.nifti_header, nibabel.Nifti2Header)
+        kind = nibabel.Nifti2Image if is_second else nibabel.Nifti1Image
+        volume = kind(voxels, None, like.nifti_header, dtype=maps.dtype)
+    header = volume.header
+    header.set_intent("label" if are_labels else "none")
     header["cal_min"] = header["cal_max"] = 0  # The source's display range would hide the maps.
     header.extensions.clear()
-    kind = nibabel.Nifti2Image if isinstance(header, nibabel.Nifti2Header) else nibabel.Nifti1Image
-    kind(maps.T, None, header).to_filename(path)
+    volume.to_filename(path)
 
 
 def _nibabel() -> ModuleType:

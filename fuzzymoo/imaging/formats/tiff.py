@@ -35,7 +35,8 @@ def read_tiff(path: Path, page: int | None) -> Image:
             None if measured is None else upright(measured[..., None], orientation)[..., 0],
         )
         spacing = tiff_metadata.spacing(file, first, dimensions=samples.ndim - 1)
-    return dataclasses.replace(image, spacing=spacing, geotiff_tags=geotiff_tags)
+        unit = tiff_metadata.unit(file) if spacing else None
+    return dataclasses.replace(image, spacing=spacing, unit=unit, geotiff_tags=geotiff_tags)
 
 
 def _parts(file: tifffile.TiffFile) -> list[Any]:

@@ -17,7 +17,9 @@ _MICROMETRES = {"pm": 1e-6, "Å": 1e-4, "nm": 1e-3, "µm": 1.0, "mm": 1e3, "cm":
 
 def geotiff_tags(page: tifffile.TiffPage) -> tuple[TiffTag, ...]:
     tags = [page.tags[code] for code in _GEOTIFF_TAGS if code in page.tags]
-    return tuple(tag.astuple()[:4] for tag in tags)
+    # Text goes as bytes: the name of a projection may hold a degree sign, which is not ASCII.
+    values = (tag.value.encode() if isinstance(tag.value, str) else tag.value for tag in tags)
+    return tuple((t.code, t.dtype, t.count, value) for t, value in zip(tags, values, strict=True))
 
 
 def no_data(page: tifffile.TiffPage) -> float | None:
@@ -32,6 +34,10 @@ def spacing(
     sizes = (_map_spacing(page) or _ome_spacing(file) or _imagej_spacing(file, page))[-dimensions:]
     is_known = len(sizes) == dimensions and all(0 < size < math.inf for size in sizes)
     return sizes if is_known else None
+
+
+def unit(file: tifffile.TiffFile) -> str | None:
+    return "micron" if file.is_ome else (file.imagej_metadata or {}).get("unit")
 
 
 def _map_spacing(page: tifffile.TiffPage) -> tuple[float, ...]:
