@@ -46,5 +46,6 @@ def refuse_infinite(
     if rows.dtype.kind == "f" and (infinite := np.isinf(rows)).any():
         if counted is not None:
             infinite &= counted[:, None]
-        for row, column in np.argwhere(infinite)[:1] + (first_row, 0):
+        for row, column in np.argwhere(infinite)[:1]:
+            row += first_row
             raise ValueError(f"X is infinite (inf) at row {row}, column {column}, counting from 0")

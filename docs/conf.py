@@ -1,0 +1,27 @@
+"""Builds the docs as a site: sphinx-build docs site"""
+
+import subprocess
+import sys
+from pathlib import Path
+
+project = "fuzzymoo"
+extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
+html_theme, html_title = "furo", "fuzzymoo"
+myst_heading_anchors = 3
+default_role = "literal"
+autodoc_typehints = "none"
+autodoc_member_order = "bysource"
+napoleon_use_ivar = True
+
+
+def write_command_reference(app):
+    """The commands' help, as Markdown that commands.md includes."""
+    path = Path(app.srcdir, "_generated", "commands.txt")
+    path.parent.mkdir(exist_ok=True)
+    typer = [sys.executable, "-m", "typer", "fuzzymoo.cli.app", "utils", "docs"]
+    options = ["--name", "fuzzymoo", "--title", "Commands", "--output", path]
+    subprocess.run([*typer, *options], check=True, capture_output=True)
+
+
+def setup(app):
+    app.connect("builder-inited", write_command_reference)
