@@ -29,7 +29,7 @@ def cluster(
     save: Annotated[
         Path | None, typer.Option(metavar="MODEL.json", help="Save the model, for predict.")
     ] = None,
-    picture: Annotated[bool, typer.Option(help="Draw a summary beside the output.")] = True,
+    pictures: Annotated[bool, typer.Option(help="Draw a summary beside the output.")] = True,
     columns: Annotated[
         list[str] | None, _column_option("Cluster these columns and no others.", "A,B,...")
     ] = None,
@@ -63,7 +63,7 @@ def cluster(
         from fuzzymoo.clustering.tables.reading import read_table
 
         cells = read_table(table, sheet=sheet, header=header, decimal=decimal, encoding=encoding)
-        outputs = table_results.plan_outputs(cells, output, [table], picture, save)
+        outputs = table_results.plan_outputs(cells, output, [table], pictures, save)
         result = cluster_table(
             cells,
             clusters,

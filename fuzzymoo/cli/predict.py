@@ -5,34 +5,49 @@ from typing import Annotated
 
 import typer
 
-from fuzzymoo.cli import console, options, table_options, table_results
+from fuzzymoo.cli import console, options, segment, table_options, table_results
+
+_TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".parquet")
 
 
 def predict(
     model: Annotated[Path, typer.Argument(metavar="MODEL.json", help="A file from --save.")],
-    source: Annotated[Path, typer.Argument(metavar="INPUT", help="A table or an image.")],
+    inputs: Annotated[
+        list[Path], typer.Argument(metavar="INPUT...", help="A table, or images and their folders.")
+    ],
     output: Annotated[
         Path | None,
-        typer.Option(
-            "--output",
-            "-o",
-            help="A table's file, as for cluster; an image's folder, as for segment.",
-        ),
+        typer.Option("--output", "-o", help="A file, as for cluster, or a folder, as for segment."),
     ] = None,
     sheet: table_options.Sheet = None,
     header: table_options.Header = None,
     decimal: table_options.DecimalMark = None,
     encoding: table_options.Encoding = "utf-8",
+    mask: segment.Mask = None,
+    memberships: segment.Memberships = False,
+    page: segment.Page = None,
+    channel_axis: segment.ChannelAxis = "auto",
     json: options.Json = False,
 ) -> None:
-    """Label a table or an image with a saved model. Columns are matched by name."""
+    """Label a table or images with a saved model. Columns are matched by name."""
+    from fuzzymoo.clustering.model_file import ImageModel, load_model
+
+    loaded = load_model(model)
+    if isinstance(loaded, ImageModel):
+        if inputs[0].suffix.lower() in _TABLE_SUFFIXES:
+            raise ValueError(f"{model} was fitted on an image, but {inputs[0]} is a table")
+        reading = {"mask": mask, "page": page, "channel_axis": channel_axis}
+        segment.run_batch(inputs, output, json, model=loaded, memberships=memberships, **reading)
+        return
+    if len(inputs) > 1 or mask or page is not None:
+        raise ValueError(f"{model} was fitted on a table: give one table, with no --mask or --page")
     with console.showing_progress():
-        from fuzzymoo.clustering.model_file import load_model
         from fuzzymoo.clustering.tables.reading import read_table
 
-        loaded = load_model(model)
-        table = read_table(source, sheet=sheet, header=header, decimal=decimal, encoding=encoding)
-        outputs = table_results.plan_outputs(table, output, [source, model])
-        result = loaded.apply(table)
+        cells = read_table(
+            inputs[0], sheet=sheet, header=header, decimal=decimal, encoding=encoding
+        )
+        outputs = table_results.plan_outputs(cells, output, [*inputs, model])
+        result = loaded.apply(cells)
         table_results.write(result, outputs)
     table_results.show(result, outputs, json)

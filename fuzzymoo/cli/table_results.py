@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from fuzzymoo.clustering.tables.result import ClusteredTable
     from fuzzymoo.clustering.tables.table import Table
 
-_MOST_CENTRES = 30
+_MOST_LINES = 30
 
 
 def plan_outputs(
@@ -45,7 +45,7 @@ def write(result: "ClusteredTable", outputs: dict[str, Path]) -> None:
         report("Drawing")
         from fuzzymoo.imaging.table_summary import plot_table
 
-        plot_table(result, outputs["picture"], result.table.path and result.table.path.name)
+        plot_table(result, outputs["picture"], Path(result.table.path or "").name)
 
 
 def show(result: "ClusteredTable", outputs: dict[str, Path], as_json: bool) -> None:
@@ -56,7 +56,7 @@ def show(result: "ClusteredTable", outputs: dict[str, Path], as_json: bool) -> N
     for line in _account(result):
         screen.print(console.one_line(line))
     if as_json:
-        files = {kind: str(path) for kind, path in outputs.items()}
+        files = list(map(str, outputs.values()))
         console.print_json({"input": str(result.table.path), **result.summary(), "outputs": files})
     else:
         screen.print("\n" + "\n".join(_centres(result)) + "\n")
@@ -87,20 +87,21 @@ def _account(result: "ClusteredTable") -> Iterator[str]:
 
 
 def _centres(result: "ClusteredTable") -> Iterator[str]:
-    """As many of the centres' columns as fit the screen."""
+    """A line for each cluster or, if that is too wide, a line for each column."""
     from fuzzymoo.clustering.tables.table import short_number
 
-    shown = range(min(result.n_clusters, _MOST_CENTRES))
-    columns = [["cluster", *map(str, shown)], ["rows", *(f"{result.sizes[k]:,}" for k in shown)]]
-    room = console.out.width - 28
-    for name, values in zip(result.features, result.centers[shown].T, strict=True):
-        column = [console.one_line(name)[:24], *(short_number(value, 4) for value in values)]
-        room -= max(map(len, column)) + 2
-        if room < 0 and len(columns) > 2:
-            break
-        columns.append(column)
-    widths = [max(map(len, column)) for column in columns]
-    for row in zip(*columns, strict=True):
-        yield "  ".join(cell.rjust(width) for cell, width in zip(row, widths, strict=True))
-    if len(columns) - 2 < len(result.features) or len(shown) < result.n_clusters:
+    names = [console.one_line(name)[:28] for name in result.features[:_MOST_LINES]]
+    grid = [["cluster", "rows", *names]]
+    for k, center in enumerate(result.centers[:_MOST_LINES, :_MOST_LINES]):
+        grid.append([str(k), f"{result.sizes[k]:,}", *(short_number(value, 4) for value in center)])
+    lines = _aligned(grid)
+    if len(lines[0]) > console.out.width and len(names) > result.n_clusters:
+        lines = _aligned(list(zip(*grid, strict=True)))
+    yield from lines
+    if max(result.centers.shape) > _MOST_LINES:
         yield "(--json gives all of every centre)"
+
+
+def _aligned(grid: Sequence[Sequence[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*grid, strict=True)]
+    return ["  ".join(map(str.rjust, row, widths)) for row in grid]

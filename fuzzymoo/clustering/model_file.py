@@ -23,7 +23,6 @@ from fuzzymoo.clustering.methods.base import Method
 from fuzzymoo.clustering.model import Model
 from fuzzymoo.clustering.names import METHODS
 from fuzzymoo.clustering.tables.model import TableModel
-from fuzzymoo.objectives.fcm_kernel import Assignment
 
 FORMAT, VERSION = "fuzzymoo-model", 1
 MAX_BYTES = 256 * 10**6
@@ -38,17 +37,18 @@ class ImageModel(Model):
     pixel_type: str | None = None
     peak: float | None = None
 
-    def assign(self, data: Data, fuzzy: bool = True) -> Assignment:
-        if self.peak and (found := data.values.dtype.name) != self.pixel_type:
-            peak = _peak(data)
-            if peak > 16 * self.peak or (
-                found.startswith("float") and 0 < peak <= 1 < self.peak / 16
-            ):
-                raise ValueError(
-                    f"the model was fitted on {self.pixel_type} pixels up to {self.peak:g}, but "
-                    f"these are {found} up to {peak:g}: convert the image to the same range"
-                )
-        return super().assign(data, fuzzy)
+    def check_input(self, data: Data) -> None:
+        """Refuse 16-bit or 0..1 pixels for a model of 8-bit ones, and the like."""
+        found = data.values.dtype.name
+        if found == self.pixel_type or not self.peak or not (peak := _peak(data)):
+            return
+        narrower = found == "uint8" and self.peak > 16 * 255
+        fractions = found.startswith("float") and peak <= 1 < self.peak / 16
+        if peak > 16 * self.peak or narrower or fractions:
+            raise ValueError(
+                f"the model was fitted on {self.pixel_type} pixels up to {self.peak:g}, but "
+                f"these are {found} up to {peak:g}: convert the image to the same range"
+            )
 
 
 def save_model(fitted: Any, path: StrPath) -> None:
@@ -98,7 +98,9 @@ def _model_of(fitted: Any) -> TableModel | ImageModel:
     )
 
 
-def _peak(data: Data) -> float:
+def _peak(data: Data) -> float | None:
+    if not isinstance(data.values, np.ndarray):
+        return None  # a chunked image is too large to read for this
     counted = True if data.weights is None else data.weights[..., None] > 0
     return float(np.max(data.values, where=counted, initial=0))
 

@@ -2,18 +2,19 @@
 
 import colorsys
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.collections import PathCollection
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.patheffects import withStroke
 
 from fuzzymoo.clustering.atomic import StrPath
 from fuzzymoo.clustering.tables.scaling import bulk_of
-from fuzzymoo.clustering.tables.table import short_number
+from fuzzymoo.clustering.tables.table import counted, short_number
 from fuzzymoo.imaging.figures import draw_count, drawing, plain
 from fuzzymoo.imaging.palette import palette
 
@@ -22,8 +23,6 @@ if TYPE_CHECKING:
 
 _SIZE = 10.0, 8.2  # inches; the panels' places below are fractions of it
 _MOST_ROWS, _MOST_FEATURES, _MOST_NUMBERED = 8000, 32, 60
-_RIGHT_AND_BAR = (0.54, 0.38), (0.93, 0.01)  # (left, width)
-_LEFT_AND_BAR = (0.09, 0.455), (0.555, 0.01)
 _DOUBT = ListedColormap(colormaps["magma"](np.linspace(0, 0.88)))  # its pale end vanishes on white
 _NO_CLUSTER = 0.7, 0.7, 0.7
 
@@ -34,13 +33,18 @@ def plot_table(
     """Draw the clusters, uncertainty, centres and count curve, and save them if given a path."""
     view = _project(result)
     colours = _colours(result.n_clusters)
+    bottom = 0.135 if _slanted(result.features) else 0.07
+    upper, lower = (0.575, 0.35), (bottom, 0.465 - bottom)
+
     with drawing(path, _SIZE) as figure:
-        _draw_clusters(figure.add_axes((0.09, 0.575, 0.38, 0.35)), result, view, colours)
-        doubt, doubt_bar = (figure.add_axes((x, 0.575, w, 0.35)) for x, w in _RIGHT_AND_BAR)
-        _draw_uncertainty(doubt, doubt_bar, result, view)
-        profiles, bar = (figure.add_axes((x, 0.135, w, 0.32)) for x, w in _LEFT_AND_BAR)
-        _draw_profiles(profiles, bar, result, view, colours)
-        last = figure.add_axes((0.70, 0.135, 0.28, 0.32))
+
+        def place(left: float, width: float, row: tuple[float, float]) -> Axes:
+            return figure.add_axes((left, row[0], width, row[1]))
+
+        _draw_clusters(place(0.09, 0.38, upper), result, view, colours)
+        _draw_uncertainty(place(0.545, 0.38, upper), place(0.935, 0.01, upper), result, view)
+        _draw_profiles(place(0.09, 0.455, lower), place(0.555, 0.01, lower), result, view, colours)
+        last = place(0.70, 0.28, lower)
         if result.count:
             draw_count(last, result.count)
         else:
@@ -114,7 +118,8 @@ def _principal_axes(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def _colours(n_clusters: int) -> np.ndarray:
     """One for each cluster, and a last for none. Many clusters need neighbours of unlike hue."""
     if n_clusters <= 6:
-        return np.vstack([palette(n_clusters) / 255, _NO_CLUSTER])
+        strongest_first = palette(6)[[2, 3, 4, 1, 5, 0]] / 255
+        return np.vstack([strongest_first[:n_clusters], _NO_CLUSTER])
     golden_turn = 0.382
     hues = [
         colorsys.hls_to_rgb((0.6 + k * golden_turn) % 1, (0.36, 0.62, 0.48)[k % 3], 0.6)
@@ -123,14 +128,15 @@ def _colours(n_clusters: int) -> np.ndarray:
     return np.array([*hues, _NO_CLUSTER])
 
 
-def _dot_size(view: _View) -> float:
-    return float(np.clip(320 / np.sqrt(len(view.rows) + 1), 3, 26))
+def _scatter(axes: Axes, points: np.ndarray, **style: Any) -> PathCollection:
+    size = np.clip(320 / np.sqrt(len(points) + 1), 3, 26)
+    return axes.scatter(points[:, 0], points[:, 1], s=size, lw=0, rasterized=True, **style)
 
 
 def _frame(axes: Axes, view: _View) -> int:
     """Name the axes and set their limits to the bulk of the rows. Returns how many lie outside."""
     axes.set(xlabel=view.names[0], ylabel=view.names[1])
-    axes.ticklabel_format(scilimits=(-3, 4), useMathText=True)
+    axes.ticklabel_format(scilimits=(-4, 6), useMathText=True)
     axes.locator_params(nbins=6)
     bulks = [bulk_of(column).values[[0, -1]] for column in view.points.T]
     corners = np.vstack([np.transpose(bulks), view.centers])
@@ -146,28 +152,36 @@ def _frame(axes: Axes, view: _View) -> int:
 
 def _draw_clusters(axes: Axes, result: "ClusteredTable", view: _View, colours: np.ndarray) -> None:
     c = result.n_clusters
-    dots = colours[result.labels[view.rows]]
-    axes.scatter(*view.points.T, _dot_size(view), dots, lw=0, alpha=0.85, rasterized=True)
+    if len(result.features) == 1:
+        _draw_histogram(axes, result, view, colours)
+        return
+    _scatter(axes, view.points, c=colours[result.labels[view.rows]], alpha=0.85)
     for k, (x, y) in enumerate(view.centers if c <= _MOST_NUMBERED else ()):
-        outline = [withStroke(linewidth=2.5, foreground="white")]
         size = 11 if c <= 12 else 8
         text = axes.text(x, y, str(k), size=size, weight="bold", ha="center", va="center")
-        text.set_path_effects(outline)
+        text.set_path_effects([withStroke(linewidth=2.5, foreground="white")])
     outside = _frame(axes, view)
     n_rows = len(result.labels)
     rows = f"{len(view.rows):,} of {n_rows:,}" if len(view.rows) < n_rows else f"{n_rows:,}"
     beyond = f"; {outside:,} out of view" if outside else ""
-    axes.set_title(f"(a) {c} cluster{'s' * (c > 1)} ({rows} rows{beyond})", loc="left")
+    axes.set_title(f"(a) {counted(c, 'cluster')} ({rows} rows{beyond})", loc="left")
+
+
+def _draw_histogram(axes: Axes, result: "ClusteredTable", view: _View, colours: np.ndarray) -> None:
+    c, values = result.n_clusters, result.selection.values[:, 0]
+    ends = np.append(bulk_of(view.values[:, 0]).values[[0, -1]], result.centers)
+    edges = np.histogram_bin_edges(ends, int(np.clip(3 * np.sqrt(len(values)), 10, 100)))
+    parts = [values[result.labels == k] for k in range(c)]
+    axes.hist(parts, edges.tolist(), stacked=True, color=list(colours[:-1]))
+    axes.set(xlabel=view.names[0], ylabel="Rows")
+    axes.set_title(f"(a) {counted(c, 'cluster')} ({counted(len(values), 'row')})", loc="left")
 
 
 def _draw_uncertainty(axes: Axes, bar: Axes, result: "ClusteredTable", view: _View) -> None:
     doubt = 1 - result.membership[view.rows].max(axis=1)
     order = np.argsort(doubt)
     top = max(0.5, doubt.max(initial=0))
-    dots = axes.scatter(
-        *view.points[order].T, _dot_size(view), doubt[order], cmap=_DOUBT, lw=0, rasterized=True
-    )
-    dots.set_clim(0, top)
+    dots = _scatter(axes, view.points[order], c=doubt[order], cmap=_DOUBT, vmin=0, vmax=top)
     axes.figure.colorbar(dots, bar).set_label("1 \N{MINUS SIGN} largest membership", size=8)
     bar.tick_params(labelsize=8)
     _frame(axes, view)
@@ -201,7 +215,7 @@ def _label_profiles(
     axes: Axes, result: "ClusteredTable", names: list[str], colours: np.ndarray
 ) -> None:
     c, d = result.n_clusters, len(names)
-    if d * max(map(len, names)) > 60:
+    if _slanted(result.features):
         axes.set_xticks(range(d), names, rotation=45, ha="right", rotation_mode="anchor")
     else:
         axes.set_xticks(range(d), names)
@@ -214,6 +228,10 @@ def _label_profiles(
     axes.barh(range(c), chip, 0.9, left=-0.5 - 1.3 * chip, color=colours[:-1])
     axes.set(xlim=(-0.5 - 1.3 * chip, d - 0.5), ylim=(c - 0.5, -0.5))
     axes.spines[:].set_visible(False)
+
+
+def _slanted(names: list[str]) -> bool:
+    return len(names) * max(map(len, names)) > 60
 
 
 def _short(name: str, most: int) -> str:

@@ -55,13 +55,13 @@ class Selection:
 
 def select_columns(
     table: Table,
-    columns: Sequence[str] | None = None,
+    columns: Sequence[str] = (),
     ignore: Sequence[str] = (),
     weights: str | None = None,
     truth: str | None = None,
 ) -> Selection:
     """Give each column a role: the one asked for, or else the one its name and cells suggest."""
-    asked = _asked_roles(table, columns or (), ignore, weights, truth)
+    asked = _asked_roles(table, columns, ignore, weights, truth)
     reader, decided, features = NumberReader(table), [], []
     for name in table.names:
         numbers = None
@@ -136,7 +136,8 @@ def _asked_roles(
         ("weights", [weights], "weights", "the rows' weights"),
         ("truth", [truth], "label", "known classes"),
     ]
-    asked, options = {}, {}
+    asked: dict[str, Column] = {}
+    options: dict[str, str] = {}
     for option, names, role, reason in requests:
         for name in (table.find(name) for name in names if name is not None):
             if options.setdefault(name, option) not in (option, "ignore"):
@@ -226,7 +227,7 @@ def _by_values(name: str, numbers: Numbers, table: Table) -> Column | None:
         padded = pc.match_substring_regex(as_text(cells), r"^\s*0\d+\s*$")
         if pc.any(padded).as_py():
             return Column(name, "id", "a code with leading zeros")
-    if len(names) == 1:
+    if len(names) == 1 or (name in ("x", "y") and "x" in names and "y" in names):
         return None
     if len(values) >= 10 and len(numbers.distinct) == len(values):
         span, steps = np.ptp(values) + 1, np.diff(values)

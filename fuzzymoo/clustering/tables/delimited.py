@@ -1,5 +1,6 @@
 """Reading CSV, TSV and other delimited text. Every cell stays the text that it was."""
 
+import codecs
 import csv
 import re
 import statistics
@@ -17,6 +18,7 @@ from fuzzymoo.clustering.tables.parsing import holds_any, looks_like_number
 from fuzzymoo.clustering.tables.table import TEXT, Dialect, Table, check_size, counted
 
 MAX_TEXT_BYTES = 2 * 10**9
+MAX_LINE_CHARACTERS = 5_000_000
 SEPARATORS = ("\t", ";", ",", "|", " ")
 BYTE_ORDER_MARK = "\ufeff"
 _BATCH_CELLS = 500_000
@@ -27,24 +29,31 @@ def read_delimited(path: Path, header_row: int | None, encoding: str) -> Table:
     if path.stat().st_size > MAX_TEXT_BYTES:
         raise ValueError(f"it is past the limit of {MAX_TEXT_BYTES // 10**9} GB for a text file")
     try:
+        encoding = codecs.lookup(encoding).name.removesuffix("-sig")
+    except LookupError:
+        raise ValueError(f"{encoding!r} is not the name of an encoding") from None
+    usual_limit = csv.field_size_limit(MAX_TEXT_BYTES)  # a map's shape can fill megabytes
+    try:
         return _read(path, header_row, encoding)
     except UnicodeError:
         raise ValueError(
             f"it is not {encoding} text: save it as CSV UTF-8, or give its encoding, "
             "such as --encoding cp1252 or --encoding utf-16"
         ) from None
-    except LookupError:
-        raise ValueError(f"{encoding!r} is not the name of an encoding") from None
+    finally:
+        csv.field_size_limit(usual_limit)
 
 
 def _read(path: Path, header_row: int | None, encoding: str) -> Table:
     with path.open(encoding=encoding, newline="") as file:
         lines = file.readlines(_HEAD_CHARACTERS)[:HEAD_ROWS]
         lines += islice(file, max(0, 6 - len(lines)))  # even of a very wide table
+    if any(len(line) > MAX_LINE_CHARACTERS for line in lines):
+        raise ValueError(f"a line is past the limit of {MAX_LINE_CHARACTERS:,} characters")
     marked = bool(lines) and lines[0].startswith(BYTE_ORDER_MARK)
     lines = list(_without_mark(lines))
     separator = _find_separator(lines)
-    head = _split(lines, separator, padded=True)
+    head = _split(lines, separator)
     check_size(0, max(map(len, head), default=0))
     layout = find_layout(head, header_row)
     header, width = _header_and_width(head, layout)
@@ -58,7 +67,7 @@ def _read(path: Path, header_row: int | None, encoding: str) -> Table:
             records = _records(_without_mark(file), separator, padded)
             cells, row_numbers = _gather(islice(records, layout.first_data, None), width, header)
     # Excel needs the mark to read UTF-8, and the output is UTF-8 whatever the input was.
-    dialect = Dialect(separator, marked or encoding.lower() not in ("utf-8", "utf8"))
+    dialect = Dialect(separator, marked or encoding != "utf-8")
     frame = cells.to_pandas(types_mapper={pa.string(): TEXT}.get)
     return Table(frame, header, row_numbers, path, dialect, notes=layout.notes)
 
@@ -75,12 +84,8 @@ def _reader(lines: Iterable[str], separator: str, padded: bool, strict: bool) ->
     return csv.reader(lines, delimiter=separator, skipinitialspace=padded, strict=strict)
 
 
-def _split(lines: Sequence[str], separator: str, padded: bool) -> list[list[str]]:
-    """The rows of the first lines; none if this separator leaves a cell of absurd length."""
-    try:
-        return list(_reader(lines, separator, padded, strict=False))
-    except csv.Error:
-        return []
+def _split(lines: Sequence[str], separator: str) -> list[list[str]]:
+    return list(_reader(lines, separator, padded=True, strict=False))
 
 
 def _find_separator(lines: Sequence[str]) -> str:
@@ -92,7 +97,7 @@ def _find_separator(lines: Sequence[str]) -> str:
         return ";"  # a single column, whose commas are decimal marks
 
     def rank(separator: str) -> tuple[bool, int]:
-        rows = _split(lines, separator, padded=True)[-20:]
+        rows = _split(lines, separator)[-20:]
         splits = 2 * sum(len(row) > 1 for row in rows) > len(rows)
         numbers = sum(len(cell) for row in rows for cell in row[:200] if looks_like_number(cell))
         # Any text has spaces and any date has numbers: spaces separate only a table of numbers.
@@ -121,7 +126,8 @@ def _header_and_width(head: list[list[str]], layout: Layout) -> tuple[list[str] 
         return header[1:], width  # as numpy.savetxt writes it
     if width == len(header) + 1 and any(row[-1].strip() for row in rows):
         first_cells = [row[0] for row in rows]
-        if len(set(first_cells)) == len(rows) and not any("." in cell for cell in first_cells):
+        counting = first_cells == [str(number + 1) for number in range(len(rows))]
+        if counting or not any(map(looks_like_number, first_cells)):
             return ["", *header], width  # R leaves its row names without a heading
     if any(cell.strip() for row in (header, *rows) for cell in row[min(width, len(header)) :]):
         return header, len(header)  # the rows that disagree are reported as they are read

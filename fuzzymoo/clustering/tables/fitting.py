@@ -57,10 +57,8 @@ def cluster_table(
     method = make_method(method, for_image=False)
     table = as_table(table)
     report("Reading the columns")
-    columns, ignore = ([names] if isinstance(names, str) else names for names in (columns, ignore))
-    table, selection = _without_spacers(
-        table, select_columns(table, columns, ignore, weights, truth)
-    )
+    selection = select_columns(table, _as_list(columns), _as_list(ignore), weights, truth)
+    table, selection = _without_spacers(table, selection)
     _refuse_total_row(table, selection.values)
     scaling = choose_scaling(selection.values, selection.features, selection.weights, scale)
     values = selection.values
@@ -86,6 +84,10 @@ def apply_model(model: TableModel, source: Any) -> ClusteredTable:
             f"{list_some(selection.features)}"
         )
     return ClusteredTable(*_without_spacers(table, selection), model, "as in the model")
+
+
+def _as_list(names: Sequence[str] | None) -> list[str]:
+    return [names] if isinstance(names, str) else [] if names is None else list(map(str, names))
 
 
 def _without_spacers(table: Table, selection: Selection) -> tuple[Table, Selection]:

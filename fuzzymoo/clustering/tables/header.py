@@ -116,12 +116,13 @@ class _Rows:
 
     def _numbers_are_names(self, numbers: list[str], hinted: bool) -> bool:
         """Years, wavelengths and 0, 1, 2: an even series, in a table whose rows are not."""
-        below = [self._split(row)[0] for row in self.body]
-        if not _is_series(numbers) or 2 * sum(map(_is_series, below)) >= len(below):
+        below, step = [self._split(row)[0] for row in self.body], _even_step(numbers)
+        if step is None or 2 * sum(_even_step(row) == step for row in below) >= len(below):
             return False
-        if hinted or len(numbers) >= 5:
+        whole = all(map(str.isdecimal, numbers))
+        if len(numbers) >= 5 or (hinted and (whole or len(numbers) >= 3)):
             return True
-        if not all(map(str.isdecimal, numbers)):
+        if not whole:
             return False
         first, second = int(numbers[0]), int(numbers[1])
         cells = [cell for row in below for cell in row]
@@ -130,11 +131,12 @@ class _Rows:
         return (first, second) == (0, 1) and not any(map(str.isdecimal, cells))
 
 
-def _is_series(cells: list[str]) -> bool:
+def _even_step(cells: list[str]) -> float | None:
+    """The step of a series such as 400, 402, 404."""
     if len(cells) < 2 or not all(re.fullmatch(r"\d{1,9}([.,]\d+)?", cell) for cell in cells):
-        return False
+        return None
     steps = np.diff([float(cell.replace(",", ".")) for cell in cells])
-    return bool(np.all(np.abs(steps - steps[0]) < 0.25 * abs(steps[0])))
+    return float(steps[0]) if np.all(np.abs(steps - steps[0]) < 0.25 * abs(steps[0])) else None
 
 
 def _filled(row: Row) -> list[str]:

@@ -15,9 +15,10 @@ import pyarrow.compute as pc
 
 from fuzzymoo.clustering.tables.table import Table
 
-MISSING = ("", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", "missing", "\\n")
-MISSING += ("-", "--", "\N{EN DASH}", "\N{EM DASH}", "?", ".")
+_MISSING_WORDS = ("", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", "missing", "\\n")
+MISSING = (*_MISSING_WORDS, "-", "--", "\N{EN DASH}", "\N{EM DASH}", "?", ".")
 SAMPLE_ROWS = 1000
+_USUAL_MISSING, _NULL = pa.array(["", "NA"], pa.large_string()), pa.scalar(None, pa.large_string())
 
 
 def _number_pattern(decimal: str, thousands: str) -> str:
@@ -95,8 +96,7 @@ class NumberReader:
 
     def is_text(self, name: str) -> bool:
         """Whether a sample of the column is so far from numbers that the rest need not be read."""
-        column = self.table.cells[name]
-        if holds_numbers(column):
+        if len(self.table.cells) < SAMPLE_ROWS or holds_numbers(column := self.table.cells[name]):
             return False
         cells = as_text(sample(column, 100)).drop_null().to_pylist()
         filled = [cell for cell in cells if not is_missing(cell)]
@@ -126,19 +126,21 @@ class NumberReader:
 
     def _parse_plain(self, text: pa.Array) -> np.ndarray | None:
         """The fast path: every cell is empty or a number as a program writes it."""
-        text = pc.if_else(pc.is_in(text, pa.array(["", "NA"], text.type)), None, text)
-        head = text[:SAMPLE_ROWS]
-        if pc.any(pc.match_substring_regex(head, r"[^-+\d.,eEnNa]")).as_py():
-            return None
-        if holds_any(text, ".,"):
-            decimal = self.table.decimal or _shown_decimal(head) or self.decimal
-            if decimal is None or holds_any(text, "," if decimal == "." else "."):
+        text = pc.if_else(pc.is_in(text, _USUAL_MISSING), _NULL, text)
+        if holds_any(text, ","):
+            if holds_any(text, ".") or self._likely_decimal(text) != ",":
                 return None
-            text = pc.replace_substring(text, ",", ".") if decimal == "," else text
+            text = pc.replace_substring(text, ",", ".")
+        elif self.decimal != "." and holds_any(text, ".") and self._likely_decimal(text) != ".":
+            return None
         try:
+            _to_floats(text[:100])  # failing on a whole column is slow
             return _to_floats(text)
         except pa.ArrowInvalid:
             return None
+
+    def _likely_decimal(self, text: pa.Array) -> str | None:
+        return self.table.decimal or _shown_decimal(text[:SAMPLE_ROWS]) or self.decimal
 
     def _decimal_of(self, text: pa.Array, name: str) -> str:
         if decimal := self.table.decimal or _shown_decimal(text):

@@ -123,7 +123,8 @@ class ClusteredTable:
             "divisors": None if divisors is None else divisors.tolist(),
             "objective": self.fit.objective if self.fit else None,
             "count": vars(count) if count else None,
-            "truth": self.scores and {"column": self.selection.truth, **self.scores._asdict()},
+            "truth": self.selection.truth,
+            "scores": self.scores._asdict() if self.scores else None,
             "notes": self.notes,
         }
 

@@ -107,7 +107,7 @@ def bulk_of(column: np.ndarray, weights: np.ndarray | None = None) -> Bulk:
 
 def _units_differ(bulks: dict[str, Bulk]) -> tuple[bool, str]:
     if len(bulks) < 2:
-        return False, "only one column varies"
+        return False, "no two columns vary"
     narrow = min(bulks, key=lambda name: bulks[name].range)
     wide = max(bulks, key=lambda name: bulks[name].range)
     ratio = bulks[wide].range / bulks[narrow].range
