@@ -23,14 +23,18 @@ class Model:
     def n_clusters(self) -> int:
         return len(self.centers)
 
-    def check(self, data: Data) -> None:
+    def check_input(self, data: Data) -> None:
+        """Raise ValueError if the data, as a whole, doesn't suit the model."""
+        self._check_width(data)
+
+    def _check_width(self, data: Data) -> None:
         if (found := data.values.shape[-1]) != (fitted := self.centers.shape[1]):
             what = "channels" if data.is_image else "columns"
             raise ValueError(f"the model was fitted on {fitted} {what}, but the data has {found}")
 
     def assign(self, data: Data, fuzzy: bool = True) -> Assignment:
         """Labels and, if `fuzzy`, memberships. Masked pixels get -1 and memberships of 0."""
-        self.check(data)
+        self._check_width(data)
         return self.assign_prepared(self.method.prepare(data), fuzzy)
 
     def assign_prepared(self, prepared: Data, fuzzy: bool = True) -> Assignment:

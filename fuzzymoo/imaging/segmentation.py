@@ -18,7 +18,7 @@ from fuzzymoo.compute.progress import report
 from fuzzymoo.filters.layout import ChannelAxis, Layout
 from fuzzymoo.imaging.mosaic import MOSAIC_PIXELS, mosaic, patches
 from fuzzymoo.imaging.pixels import image_data
-from fuzzymoo.imaging.tiles import LABEL_TYPE, assign_by_tiles
+from fuzzymoo.imaging.tiles import LABEL_TYPE, MEMBERSHIP_TYPE, assign_by_tiles
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -52,7 +52,11 @@ class Segmentation:
         report("Labelling")
         if self.fit is not None and self.is_whole:
             labels, membership = self.fit.assign(fuzzy)
-            found = membership if fuzzy else labels[..., None].astype(LABEL_TYPE)
+            found = (
+                membership.astype(MEMBERSHIP_TYPE)
+                if fuzzy
+                else labels[..., None].astype(LABEL_TYPE)
+            )
         else:
             found = assign_by_tiles(self.model, self.data, fuzzy)
         return found if len(self.layout.shape) == 3 else found[0]
@@ -136,7 +140,9 @@ def segment(
     """
     checked = Settings(n_clusters, optimizer, random_state=random_state, **settings)
     if model is not None:
-        return Segmentation(*image_data(image, mask, channel_axis, spacing), model)
+        data, layout = image_data(image, mask, channel_axis, spacing)
+        model.check_input(data)
+        return Segmentation(data, layout, model)
     method = make_method(method, for_image=True)
     data, layout = image_data(image, mask, channel_axis, spacing)
     fitted = _fit_image(data, method, checked)

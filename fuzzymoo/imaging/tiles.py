@@ -21,7 +21,6 @@ _FLAT_SIDE, _VOLUME_SIDE, _HALOS_PER_SIDE = 640, 96, 8
 
 def assign_by_tiles(model: Model, data: Data, fuzzy: bool) -> Any:
     """Memberships (z, y, x, clusters) if `fuzzy`, or else labels (z, y, x, 1). Lazy if data is."""
-    model.check(data)
     width, dtype = (model.n_clusters, MEMBERSHIP_TYPE) if fuzzy else (1, LABEL_TYPE)
     halo = model.method.halo(data)
     if is_chunked(data.values):
