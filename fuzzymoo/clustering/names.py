@@ -26,10 +26,11 @@ def _pymoo(path: str, summary: str, **settings: Any) -> Entry:
 
 
 METHODS = {
+    "noise-aware": _method("noise_aware:NoiseAware", "the default for images", "images"),
     "fcm": _method("fcm:FCM", "fuzzy c-means"),
 }
 
-DEFAULT_IMAGE_METHOD, DEFAULT_TABLE_METHOD = "fcm", "fcm"
+DEFAULT_IMAGE_METHOD, DEFAULT_TABLE_METHOD = "noise-aware", "fcm"
 
 # Any of these also takes `steps`: that many alternating steps for each candidate.
 OPTIMIZERS = {

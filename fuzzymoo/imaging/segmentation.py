@@ -18,7 +18,7 @@ from fuzzymoo.compute.progress import report
 from fuzzymoo.filters.layout import ChannelAxis, Layout
 from fuzzymoo.imaging.mosaic import MOSAIC_PIXELS, mosaic, patches
 from fuzzymoo.imaging.pixels import image_data
-from fuzzymoo.imaging.tiles import LABEL_TYPE, MEMBERSHIP_TYPE, assign_by_tiles
+from fuzzymoo.imaging.tiles import LABEL_TYPE, MEMBERSHIP_TYPE, MOST_MEMBERSHIPS, assign_by_tiles
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -45,8 +45,10 @@ class Segmentation:
 
     @property
     def is_whole(self) -> bool:
-        """Whether the fit holds the whole prepared image, so that no tiles are needed."""
-        return self.fit is not None and not _is_large(self.data)
+        """Whether the image is labelled in one piece, from what the fit prepared."""
+        if self.fit is None or is_chunked(self.data.values):
+            return False
+        return math.prod(self.layout.shape) <= min(_LARGE, MOST_MEMBERSHIPS // self.n_clusters)
 
     def _assign(self, fuzzy: bool) -> Any:
         report("Labelling")
@@ -147,10 +149,6 @@ def segment(
     data, layout = image_data(image, mask, channel_axis, spacing)
     fitted = _fit_image(data, method, checked)
     return Segmentation(data, layout, fitted.model, fitted)
-
-
-def _is_large(data: Data) -> bool:
-    return is_chunked(data.values) or math.prod(data.values.shape[:3]) > _LARGE
 
 
 def _fit_image(data: Data, method: Method, settings: Settings) -> Fit:

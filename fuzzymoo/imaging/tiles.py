@@ -15,6 +15,8 @@ from fuzzymoo.compute.threads import parallel_map
 from fuzzymoo.filters.layout import usable_pixels
 
 LABEL_TYPE, MEMBERSHIP_TYPE = np.int16, np.float32
+MOST_MEMBERSHIPS = 2**25
+"""Pixels times clusters in one piece of labelling."""
 
 _FLAT_SIDE, _VOLUME_SIDE, _HALOS_PER_SIDE = 640, 96, 8
 
@@ -30,7 +32,7 @@ def assign_by_tiles(model: Model, data: Data, fuzzy: bool) -> Any:
 
     grid = data.values.shape[:3]
     result = np.empty((*grid, width), dtype)
-    _for_each_tile(model, data, _tiles(grid, halo), fuzzy, result.__setitem__)
+    _for_each_tile(model, data, _tiles(grid, halo, model.n_clusters), fuzzy, result.__setitem__)
     return result
 
 
@@ -48,7 +50,8 @@ def plane_membership(model: Model, data: Data, z: int, stride: int) -> np.ndarra
         ]
 
     tiles = [
-        (slice(z, z + 1), *tile[1:]) for tile in _tiles((1, height, width), model.method.halo(data))
+        (slice(z, z + 1), *tile[1:])
+        for tile in _tiles((1, height, width), model.method.halo(data), model.n_clusters)
     ]
     _for_each_tile(model, data, tiles, True, keep)
     return result
@@ -85,9 +88,10 @@ def _with_halo(region: Region, halo: int) -> tuple[Region, Region]:
     )
 
 
-def _tiles(grid: tuple[int, ...], halo: int) -> list[Region]:
+def _tiles(grid: tuple[int, ...], halo: int, n_clusters: int) -> list[Region]:
     """Tiles of nearly equal size, wide enough that their halos are a small part of the work."""
     side = max(_FLAT_SIDE if grid[0] == 1 else _VOLUME_SIDE, _HALOS_PER_SIDE * halo)
+    side = min(side, int((MOST_MEMBERSHIPS / n_clusters) ** (1 / (2 if grid[0] == 1 else 3))))
     edges = [np.linspace(0, size, math.ceil(size / side) + 1).astype(int).tolist() for size in grid]
     spans = [list(itertools.starmap(slice, itertools.pairwise(each))) for each in edges]
     return list(itertools.product(*spans))
