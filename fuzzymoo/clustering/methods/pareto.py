@@ -1,0 +1,158 @@
+"""Methods that search for a front of compactness against separation, and keep one member."""
+
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
+
+import numpy as np
+
+from fuzzymoo.clustering.data import Data
+from fuzzymoo.clustering.front import Front, Member
+from fuzzymoo.clustering.indices import INDICES, Partition
+from fuzzymoo.clustering.methods.fcm import FCM
+from fuzzymoo.clustering.model import Model, numbered
+from fuzzymoo.clustering.solver import CountChoice, Fit, Solver
+from fuzzymoo.clustering.specs import make_optimizer
+from fuzzymoo.objectives.compactness import CompactnessSeparation
+from fuzzymoo.objectives.nearest import draw_rows, nearest_centers, squared_distances
+from fuzzymoo.objectives.points import Points
+from fuzzymoo.optimizers.pairing import check_pairing
+
+SEARCH_ROWS = 4096
+"""About how many rows stand in for larger data during a search."""
+
+_USUAL_MOST = 10
+
+
+@dataclass(frozen=True, eq=False)
+class ParetoFit(Fit):
+    """The fit of a front's chosen member. `objective` is its compactness."""
+
+    objectives: Any = None
+    """The two-objective problem that was searched."""
+
+    def pick(self, member: int | None = None, *, n_clusters: int | None = None) -> "ParetoFit":
+        """The fit of another member, by position or by count, with no new search."""
+        front = self.front.pick(member, n_clusters=n_clusters)
+        return _fit_of(front, self.prepared, self.objectives, self.n_iter)
+
+
+@dataclass(frozen=True)
+class ParetoMethod(FCM):
+    """One search covers every count, and a rule then chooses among the front's members."""
+
+    rule: ClassVar[str] = "pbm"
+
+    def objectives(self, prepared: Data, most: int, least: int | None) -> CompactnessSeparation:
+        """The two objectives, for counts from `least` (by default 2) to `most`."""
+        raise NotImplementedError
+
+    def resolution(self, objectives: Any, is_image: bool) -> float:
+        """Centres closer than this, in the frame's units, are one cluster found twice."""
+        return objectives.points.spread / 10
+
+    def problem(self, prepared: Data, n_clusters: int) -> Any:
+        return self.objectives(prepared, n_clusters, n_clusters)
+
+    def choose(self, solver: Solver) -> ParetoFit:
+        settings, prepared = solver.settings, solver.prepared
+        least, most = settings.min_clusters or 1, settings.max_clusters
+        if settings.n_clusters != "auto":
+            least = most = settings.n_clusters
+        most = most or max(_USUAL_MOST, least)
+        objectives = self.objectives(prepared, max(most, 2), least if least > 1 else None)
+        if settings.optimizer != "auto":
+            check_pairing(objectives, make_optimizer(settings.optimizer))
+
+        X, generations = np.empty((0, objectives.n_var)), 1
+        if min(most, objectives.max_clusters) > 1:
+            start = None if settings.init is None else objectives.encode(settings.init)
+            result = solver.run(objectives, start)
+            X, generations = result.pop.get("X"), result.algorithm.n_gen - 1
+        front = self.front(objectives, X, prepared.is_image, settings.index, least == 1)
+        fit = _fit_of(front, prepared, objectives, generations)
+        return replace(fit, count=_count_choice(front) if len(front.counts) > 1 else None)
+
+    def front(
+        self,
+        objectives: CompactnessSeparation,
+        X: np.ndarray,
+        is_image: bool,
+        index: str = "auto",
+        may_be_one: bool = False,
+    ) -> Front:
+        """The front among the solutions X, without those that have duplicate or empty clusters.
+
+        If all have some, the result is one cluster where that may be, or else they are mended.
+        """
+        points, one = objectives.points, objectives.one_cluster()
+        decoded = zip(*objectives.centers(X), strict=True) if len(X) else ()
+        solutions = [centers[:count] for centers, count in decoded]
+        apart = self.resolution(objectives, is_image)
+        sound = [each for each in solutions if _is_sound(each, points, apart)]
+        if not sound:
+            sound = [one] if may_be_one else [_mended(each, points) for each in solutions]
+
+        rule = self.rule if index == "auto" else index
+        names = dict.fromkeys(name for name in ("pbm", "xie-beni", rule) if name in INDICES)
+        members = []
+        for centers, (compactness, gain) in _undominated(sound, objectives):
+            problem = objectives.at_count(len(centers))
+            x = problem.join(centers)
+            partition = Partition(problem, x)
+            scores = {name: partition.score(name) for name in names}
+            model = Model(self, numbered(self.parameters(problem, x), is_image))
+            members.append(Member(float(compactness), abs(float(gain)), scores, model, x))
+        members.sort(key=lambda member: (member.n_clusters, member.compactness))
+        return Front(tuple(members), rule, float(_objectives_of(one, objectives)[0])).pick()
+
+
+def _fit_of(front: Front, prepared: Data, objectives: Any, generations: int) -> ParetoFit:
+    member = front[front.chosen]
+    solution = objectives.at_count(member.n_clusters), member.x, member.compactness, generations
+    return ParetoFit(member.model.method, prepared, *solution, front=front, objectives=objectives)
+
+
+def _count_choice(front: Front) -> CountChoice:
+    """The deciding index at each count's best member; NaN where none of that count qualifies."""
+    index, scores = front.judged(list(range(len(front))))
+    by_count = {count: scores.get(front.best(count), np.nan) for count in front.counts}
+    best, higher_is_better = front[front.chosen].n_clusters, INDICES[index].higher_is_better
+    others = [count for count, score in by_count.items() if count != best and not np.isnan(score)]
+    others.sort(key=by_count.__getitem__, reverse=higher_is_better)
+    return CountChoice(index, by_count, higher_is_better, best, next(iter(others), None))
+
+
+def _objectives_of(centers: np.ndarray, objectives: CompactnessSeparation) -> np.ndarray:
+    return objectives.objectives(centers[None], np.array([len(centers)]))[0]
+
+
+def _undominated(
+    solutions: list[np.ndarray], objectives: CompactnessSeparation
+) -> list[tuple[np.ndarray, np.ndarray]]:
+    """The solutions that no other beats, once each, with their objectives."""
+    from pymoo.util.nds.non_dominated_sorting import find_non_dominated
+
+    F = np.array([_objectives_of(centers, objectives) for centers in solutions])
+    # Rounded, since the order of a solution's centres changes the last digits.
+    distinct = np.unique((F / (abs(F).max(axis=0) + 1e-300)).round(9), axis=0, return_index=True)[1]
+    return [(solutions[at], F[at]) for at in distinct[find_non_dominated(F[distinct])]]
+
+
+def _is_sound(centers: np.ndarray, points: Points, apart: float) -> bool:
+    gaps = squared_distances(centers, centers) + np.diag(np.full(len(centers), np.inf))
+    return gaps.min() >= apart**2 and not len(_empty_clusters(centers, points))
+
+
+def _empty_clusters(centers: np.ndarray, points: Points) -> np.ndarray:
+    sizes = np.bincount(nearest_centers(points, centers).labels, minlength=len(centers))
+    return np.flatnonzero(sizes == 0)
+
+
+def _mended(centers: np.ndarray, points: Points) -> np.ndarray:
+    """Each centre that is nearest to no row moves to a row that is far from every centre."""
+    centers, rng = centers.copy(), np.random.default_rng(0)
+    for _ in range(10 * len(centers)):
+        if not len(empty := _empty_clusters(centers, points)):
+            return centers
+        centers[empty[0]] = draw_rows(points, nearest_centers(points, centers).cost, 1, rng)[0]
+    raise ValueError(f"this method can't tell {len(centers)} clusters apart here: ask for fewer")

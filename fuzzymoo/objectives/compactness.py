@@ -1,0 +1,181 @@
+"""Compactness against separation, over a variable number of centres."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from pymoo.core.problem import Problem
+
+from fuzzymoo.compute.checks import number_above, whole_number
+from fuzzymoo.objectives.base import ClusteringProblem
+from fuzzymoo.objectives.compactness_kernel import cluster_statistics, separations
+from fuzzymoo.objectives.fcm import FCMEnergy
+from fuzzymoo.objectives.fuzzified import checked_centers
+from fuzzymoo.objectives.nearest import cell_means, greedy_kmeans_plus_plus
+from fuzzymoo.objectives.points import Points
+
+MOST_CENTERS = 256
+
+
+class CompactnessSeparation(Problem):
+    """Minimise (C, -S), as in MOVGA (Mukhopadhyay and Maulik, 2011).
+
+        C = sum_k [sum_i w_i u_ik^m d_ik^2 / sum_i w_i u_ik]
+        S = sum_p sum_(q != p) M_pq^m d_pq^2,  with M_p the memberships of centre p in the others
+
+    A solution holds the genes of `max_clusters` centres and then a switch for each, all in [0, 1].
+    A centre is active if its switch is above 0.5, or among the `min_clusters` highest. With
+    `step_first`, the active centres take one FCM step before they are judged or decoded.
+
+    Here genes are fractions of the bounding box. Only the first `n_columns` columns are the
+    data's: centres are 0 in the rest, which lets a row carry a cost of its own.
+    """
+
+    optimizer = "movga-nsga2"
+
+    def __init__(
+        self,
+        points: Points,
+        max_clusters: int = 10,
+        min_clusters: int | None = None,
+        m: float = 2.0,
+        step_first: bool = False,
+        n_columns: int | None = None,
+    ) -> None:
+        self.points, self.m, self.step_first = points, number_above("m", m, 1), step_first
+        self.n_columns = n_columns or points.n_features
+        if min_clusters is not None:
+            self.at_count(whole_number("min_clusters", min_clusters, 1))  # Are there enough rows?
+        most = whole_number("max_clusters", max_clusters, min_clusters or 2, MOST_CENTERS)
+        self.max_clusters = min(most, points.n_rows)
+        self.min_clusters = min_clusters or min(2, points.n_rows)
+        n_var = self.max_clusters * (self.n_genes + 1)
+        super().__init__(n_var=n_var, n_obj=2, xl=np.zeros(n_var), xu=np.ones(n_var), vtype=float)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return self  # Nothing here changes, and pymoo's history would copy the data each time.
+
+    # The coding of one centre, which a subclass may change. Centres are in the frame's units.
+
+    @property
+    def n_genes(self) -> int:
+        return self.n_columns
+
+    @property
+    def _moving(self) -> slice:
+        return slice(self.n_columns)
+
+    def _centers_of(self, genes: np.ndarray) -> np.ndarray:
+        frame = self.points.frame
+        places = np.zeros((*genes.shape[:-1], self.points.n_features))
+        low, high = frame.low[self._moving], frame.high[self._moving]
+        places[..., self._moving] = low + genes * (high - low)
+        return frame.enter(places)
+
+    def _genes_of(self, centers: np.ndarray) -> np.ndarray:
+        return self._genes_of_values(self.points.frame.leave(centers)[..., self._moving])
+
+    def _genes_of_values(self, values: np.ndarray) -> np.ndarray:
+        frame = self.points.frame
+        low, high = frame.low[self._moving], frame.high[self._moving]
+        return (values - low) / np.where(high > low, high - low, 1)
+
+    def _values_of(self, centers: np.ndarray) -> np.ndarray:
+        return self.points.frame.leave(centers)[:, self._moving]
+
+    def _starting_genes(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        points = self.points.sample(4096)
+        return self._genes_of(cell_means(points, greedy_kmeans_plus_plus(points, count, rng)))
+
+    def at_count(self, n_clusters: int) -> ClusteringProblem:
+        """FCM under the same distance, which gives a solution its memberships and indices."""
+        return FCMEnergy(self.points, n_clusters, self.m)
+
+    # What users call.
+
+    def _evaluate(self, X: np.ndarray, out: dict[str, Any], *args: Any, **kwargs: Any) -> None:
+        out["F"] = self.objectives(*self.centers(np.asarray(X, float)))
+
+    def decode(self, x: ArrayLike) -> np.ndarray:
+        """The active centres of one solution, (c, d), in the data's units and in rising order."""
+        x = np.asarray(x, float)
+        if x.shape != (self.n_var,):
+            raise ValueError(
+                f"decode takes one solution of {self.n_var} numbers, not shape {x.shape}: "
+                "solutions differ in their count, so decode them one at a time"
+            )
+        (centers,), (count,) = self.centers(x[None])
+        values = self._values_of(centers[:count])
+        return values[np.argsort(values[:, 0], kind="stable")]
+
+    def encode(self, centers: ArrayLike) -> np.ndarray:
+        """A solution in which just these centres, in the data's units, are active."""
+        centers = checked_centers(centers, self.n_columns)
+        whole_number("the number of centres", len(centers), self.min_clusters, self.max_clusters)
+        x = np.zeros(self.n_var)
+        genes, switches = self.split(x)
+        genes[: len(centers)], switches[: len(centers)] = self._genes_of_values(centers), 1
+        return x.clip(0, 1)
+
+    # The same for populations, in the frame's units.
+
+    def split(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Views of X: the genes (..., centres, genes) and the switches (..., centres)."""
+        most = self.max_clusters
+        return X[..., :-most].reshape(*X.shape[:-1], most, self.n_genes), X[..., -most:]
+
+    def centers(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each solution's centres with the active ones first, and how many those are."""
+        slots, counts = self._active_first(X)
+        centers = self._centers_of(self.split(X)[0][slots])
+        return self._stepped(centers, counts) if self.step_first else centers, counts
+
+    def objectives(self, centers: np.ndarray, counts: np.ndarray) -> np.ndarray:
+        """(C, -S) of each set of centres, as it stands."""
+        scatters, sizes, _, _ = cluster_statistics(self.points, centers, counts, self.m, False)
+        compactness = (scatters / np.maximum(sizes, 1e-300)).sum(axis=1)
+        separation = separations(np.ascontiguousarray(centers), counts, self.m)
+        return np.column_stack([compactness, -separation]) * self.points.frame.scale**2
+
+    def one_cluster(self) -> np.ndarray:
+        """The centre of a single cluster, (1, features)."""
+        return self._stepped(self._centers_of(np.zeros((1, 1, self.n_genes))), np.ones(1, int))[0]
+
+    def _active_first(self, X: np.ndarray) -> tuple[tuple[np.ndarray, np.ndarray], np.ndarray]:
+        switches = self.split(X)[1]
+        slots = np.arange(len(X))[:, None], np.argsort(-switches, axis=1, kind="stable")
+        return slots, np.maximum((switches > 0.5).sum(axis=1), self.min_clusters)
+
+    def _stepped(self, centers: np.ndarray, counts: np.ndarray) -> np.ndarray:
+        _, _, sums, masses = cluster_statistics(self.points, centers, counts, self.m, True)
+        means = np.divide(sums, masses, out=centers.copy(), where=masses > 0)
+        centers[..., self._moving] = means[..., self._moving]
+        return centers
+
+    # What operators ask for.
+
+    def starts(self, n_samples: int, rng: np.random.Generator) -> np.ndarray:
+        """Solutions with every count equally often, their active centres from k-means++."""
+        X = rng.random((n_samples, self.n_var))
+        counts = np.resize(np.arange(self.min_clusters, self.max_clusters + 1), n_samples)
+        for genes, switches, count in zip(*self.split(X), counts, strict=True):
+            active = np.sort(rng.permutation(self.max_clusters)[:count])
+            switches /= 2
+            switches[active] += 0.5
+            drawn = self._starting_genes(count, rng)
+            genes[active] = drawn[np.argsort(drawn[:, 0])]
+        return X.clip(0, 1)
+
+    def iterate(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each solution's objectives, and the solution after an FCM step."""
+        centers, counts = self.centers(X)
+        F, stepped = self.objectives(centers, counts), X.copy()
+        centers = centers if self.step_first else self._stepped(centers, counts)
+        self.split(stepped)[0][self._active_first(X)[0]] = self._genes_of(centers)
+        return F, stepped
+
+    def canonical(self, X: np.ndarray) -> np.ndarray:
+        """The same solutions, with their centres in order of the first gene."""
+        genes, switches = self.split(X)
+        slots = np.arange(len(X))[:, None], np.argsort(genes[..., 0], axis=1, kind="stable")
+        return np.hstack([genes[slots].reshape(len(X), -1), switches[slots]])

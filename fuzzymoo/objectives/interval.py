@@ -1,0 +1,110 @@
+"""MIFCA's two objectives (Zhao and Li), on the interval-valued fuzzy image."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fuzzymoo.filters.layout import ChannelAxis, Layout, usable_pixels
+from fuzzymoo.objectives.compactness import CompactnessSeparation
+from fuzzymoo.objectives.fuzzified import FuzzifiedEnergy, FuzzifiedPoints
+from fuzzymoo.objectives.fuzzy_sets import IntervalSets, SetParameters, valid_intervals
+from fuzzymoo.objectives.points import Points
+
+
+class IntervalObjectives(CompactnessSeparation):
+    """Interval compactness C, and minus interval separation S, of a variable number of centres.
+
+    Parameters
+    ----------
+    image : array, or Points for a table
+        Taken as it is: filter a noisy image first, with `iterative_nl_means`.
+    max_clusters, min_clusters : int
+        Make them equal to fix the count.
+    coding : "levels" or "bounds"
+        A centre's genes for each channel: one level, or the four bounds of its intervals.
+    step_first : bool
+        Whether centres take one FCM step before they are judged or decoded.
+    **parameters
+        Those of `SetParameters`. `value_range` is by default the image's own.
+    """
+
+    optimizer = "interval-nsga2"
+    points: FuzzifiedPoints
+
+    def __init__(
+        self,
+        image: ArrayLike | Points,
+        max_clusters: int = 10,
+        *,
+        min_clusters: int | None = None,
+        m: float = 2.0,
+        coding: str = "levels",
+        step_first: bool = True,
+        mask: ArrayLike | None = None,
+        channel_axis: ChannelAxis = "auto",
+        **parameters: Any,
+    ) -> None:
+        if coding not in ("levels", "bounds"):
+            raise ValueError(f"coding must be levels or bounds, not {coding!r}")
+        self.coding, chosen = coding, SetParameters(**parameters)
+        source = image if isinstance(image, Points) else _pixels(image, mask, channel_axis)
+        if chosen.value_range is None:
+            chosen = replace(chosen, value_range=(source.frame.low, source.frame.high))
+        self.sets = IntervalSets(chosen, reduced=coding == "levels")
+        points = FuzzifiedPoints(source, self.sets)
+        super().__init__(points, max_clusters, min_clusters, m, step_first, source.n_features)
+
+    def at_count(self, n_clusters: int) -> FuzzifiedEnergy:
+        return FuzzifiedEnergy(self.points, n_clusters, self.m)
+
+    def repaired(self, X: np.ndarray) -> np.ndarray:
+        """The same solutions, with genes that are valid intervals as they stand."""
+        if self.coding == "levels":
+            return X
+        genes, switches = self.split(X)
+        return np.hstack([self._sets_of(genes).reshape(len(X), -1), switches])
+
+    @property
+    def n_genes(self) -> int:
+        return self.n_columns * (1 if self.coding == "levels" else 4)
+
+    @property
+    def _moving(self) -> slice:
+        return slice(None)
+
+    def _sets_of(self, genes: np.ndarray) -> np.ndarray:
+        if self.coding == "bounds":
+            return valid_intervals(genes.reshape(*genes.shape[:-1], -1, 4))
+        box = self.points.source.frame
+        values = box.low + genes * (box.high - box.low)
+        return self.sets.of_levels(self.sets.parameters.levels(values))
+
+    def _centers_of(self, genes: np.ndarray) -> np.ndarray:
+        return self.points.frame.enter(self.sets.project(self._sets_of(genes)))
+
+    def _genes_of(self, centers: np.ndarray) -> np.ndarray:
+        coordinates = self.points.frame.leave(centers)
+        if self.coding == "bounds":
+            return self.sets.lift(coordinates).reshape(*centers.shape[:-1], -1)
+        return self._genes_of_values(self.sets.parameters.values(self.sets.levels(coordinates)))
+
+    def _genes_of_values(self, values: np.ndarray) -> np.ndarray:
+        if self.coding == "bounds":
+            return self.sets.of_levels(self.sets.parameters.levels(values)).reshape(len(values), -1)
+        box = self.points.source.frame
+        return (values - box.low) / np.where(box.high > box.low, box.high - box.low, 1)
+
+    def _values_of(self, centers: np.ndarray) -> np.ndarray:
+        return self.points.values_of(self.points.frame.leave(centers), self.m)
+
+
+def _pixels(image: ArrayLike, mask: ArrayLike | None, channel_axis: ChannelAxis) -> Points:
+    image = np.atleast_2d(np.asarray(image))
+    layout = Layout.of(image.shape, channel_axis)
+    pixels = layout.pixels(image)
+    usable = usable_pixels(pixels, layout.mask(mask))
+    return Points.of(
+        pixels.reshape(-1, pixels.shape[-1]), None if usable is None else usable.ravel()
+    )

@@ -1,0 +1,134 @@
+"""pymoo's NSGA-II, with the operators and settings of MIFCA and of MOVGA."""
+
+import inspect
+from typing import Any
+
+import numpy as np
+from pymoo.algorithms.moo.nsga2 import NSGA2
+from pymoo.core.algorithm import Algorithm
+from pymoo.core.crossover import Crossover
+from pymoo.core.mutation import Mutation
+from pymoo.core.population import Population
+from pymoo.operators.survival.rank_and_crowding.metrics import calc_crowding_distance
+from pymoo.termination.max_gen import MaximumGenerationTermination
+from pymoo.util.display.multi import MultiObjectiveOutput
+
+from fuzzymoo.compute.checks import whole_number
+from fuzzymoo.optimizers.lean import LeanEvaluator, population, positions
+from fuzzymoo.optimizers.memetic import MemeticEvaluator
+from fuzzymoo.optimizers.operators import (
+    CenterCrossover,
+    IntervalPoissonMutation,
+    LaplaceCrossover,
+    ProblemSampling,
+    ScalingMutation,
+)
+from fuzzymoo.optimizers.pairing import check_pairing
+
+
+class _LeanNSGA2(NSGA2):
+    """NSGA-II that mates and ranks whole arrays. With constraints it takes pymoo's own path."""
+
+    def __init__(
+        self, pop_size: int, n_gen: int, crossover: Crossover, mutation: Mutation, **kwargs: Any
+    ) -> None:
+        known = {"sampling", *inspect.signature(Algorithm.__init__).parameters}
+        for name in kwargs.keys() - known:
+            raise TypeError(f"{type(self).__name__} has no parameter {name!r}")
+        generations = MaximumGenerationTermination(whole_number("n_gen", n_gen, 1))
+        termination = kwargs.pop("termination", generations)
+        defaults = {
+            "sampling": ProblemSampling(),
+            "evaluator": LeanEvaluator(),
+            "output": MultiObjectiveOutput(),
+        }
+        super().__init__(
+            whole_number("pop_size", pop_size, 2),
+            crossover=crossover,
+            mutation=mutation,
+            eliminate_duplicates=False,
+            **defaults | kwargs,
+        )
+        self.termination, self.tournament_type = termination, "comp_by_rank_and_crowding"
+
+    def _setup(self, problem: Any, **kwargs: Any) -> None:
+        check_pairing(problem, self)
+
+    def _infill(self) -> Population:
+        if self.problem.has_constraints():
+            return super()._infill()
+        problem, rng, n_matings = self.problem, self.random_state, -(-self.pop_size // 2)
+        # The population is in order of rank and crowding, so the earlier of two wins a tournament.
+        winners = rng.integers(len(self.pop), size=(2, 2, n_matings)).min(axis=0)
+        parents, crossover = positions(self.pop)[winners], self.mating.crossover
+        crossed = rng.random((n_matings, 1)) < crossover.prob.value
+        children = np.where(crossed, crossover._do(problem, parents, random_state=rng), parents)
+        children = children.reshape(-1, problem.n_var)[: self.pop_size]
+        return population(self.mating.mutation._do(problem, children, random_state=rng))
+
+    def _advance(self, infills: Population, **kwargs: Any) -> None:
+        if self.problem.has_constraints():
+            return super()._advance(infills, **kwargs)
+        self._keep_best(np.concatenate([self.pop, infills]).view(Population))
+
+    def _initialize_advance(self, infills: Population, **kwargs: Any) -> None:
+        if self.problem.has_constraints():
+            return super()._initialize_advance(infills, **kwargs)
+        self._keep_best(infills)
+
+    def _keep_best(self, candidates: Population) -> None:
+        F = np.array([individual.F for individual in candidates.tolist()])
+        ranks, crowding = np.full(len(F), len(F)), np.zeros(len(F))
+        for rank, front in enumerate(self.survival.nds.do(F, n_stop_if_ranked=self.pop_size)):
+            ranks[front] = rank
+            crowding[front] = calc_crowding_distance(F[front]) if len(front) > 2 else np.inf
+        order = np.lexsort((self.random_state.random(len(F)), -crowding, ranks))[: self.pop_size]
+        self.pop, self._n_optimal = candidates[order], np.count_nonzero(ranks[order] == 0)
+        for individual, at in zip(self.pop.tolist(), order.tolist(), strict=True):
+            individual.data.update(rank=ranks[at], crowding=crowding[at])
+
+    def _set_optimum(self, **kwargs: Any) -> None:
+        if self.problem.has_constraints():
+            return super()._set_optimum(**kwargs)
+        self.opt = self.pop[: self._n_optimal]
+
+
+class IntervalNSGA2(_LeanNSGA2):
+    """NSGA-II with Laplace crossover, interval Poisson mutation and the MIFCA paper's settings.
+
+    `n_gen` ends the run, unless `minimize` is given a termination.
+    """
+
+    def __init__(
+        self,
+        pop_size: int = 50,
+        n_gen: int = 100,
+        crossover_prob: float = 0.9,
+        mutation_prob: float = 0.1,
+        **kwargs: Any,
+    ) -> None:
+        operators = LaplaceCrossover(crossover_prob), IntervalPoissonMutation(mutation_prob)
+        super().__init__(pop_size, n_gen, *operators, **kwargs)
+
+
+class CenterNSGA2(_LeanNSGA2):
+    """MOVGA's NSGA-II: it trades whole centres, and writes one FCM step back into each child."""
+
+    def __init__(
+        self,
+        pop_size: int = 50,
+        n_gen: int = 100,
+        crossover_prob: float = 0.9,
+        mutation_prob: float = 0.1,
+        **kwargs: Any,
+    ) -> None:
+        operators = CenterCrossover(crossover_prob), ScalingMutation(mutation_prob)
+        super().__init__(pop_size, n_gen, *operators, **{"evaluator": MemeticEvaluator(1)} | kwargs)
+
+    def _setup(self, problem: Any, **kwargs: Any) -> None:
+        super()._setup(problem, **kwargs)
+        if not hasattr(problem, "max_clusters"):
+            raise ValueError(
+                f"CenterNSGA2 needs a problem with a variable number of centres, and "
+                f"{problem.name()} is not one: use interval-nsga2 or nsga2"
+            )
