@@ -1,6 +1,7 @@
 from .data import Data as Data
 from .estimators import FuzzyClustering as FuzzyClustering
 from .estimators import FuzzyCMeans as FuzzyCMeans
+from .front import Front as Front
 from .methods.base import Method as Method
 from .model import Model as Model
 from .scores import Scores as Scores

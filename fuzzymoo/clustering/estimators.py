@@ -1,5 +1,6 @@
 """The scikit-learn estimators."""
 
+import copy
 import dataclasses
 from typing import Any, Self
 
@@ -9,6 +10,7 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fuzzymoo.clustering.data import Data, is_chunked
+from fuzzymoo.clustering.front import required
 from fuzzymoo.clustering.methods.base import Method
 from fuzzymoo.clustering.methods.fcm import FCM
 from fuzzymoo.clustering.settings import Settings
@@ -38,7 +40,7 @@ class _FuzzyEstimator(ClusterMixin, BaseEstimator):
         return self._keep(fitted, fitted.assign())
 
     def _keep(self, fitted: Fit, assignment: Assignment) -> Self:
-        self.model_, self.count_ = fitted.model, fitted.count
+        self.model_, self.count_, self.front_ = fitted.model, fitted.count, fitted.front
         self.cluster_centers_, self.n_clusters_ = self.model_.centers, self.model_.n_clusters
         self.labels_, self.membership_ = assignment
         self.objective_, self.n_iter_ = fitted.objective, fitted.n_iter
@@ -154,7 +156,8 @@ class FuzzyClustering(_FuzzyEstimator):
     """Any method by name, under any optimizer.
 
     `method` is a name such as "gustafson-kessel" or "fcm:m=1.5", or a `Method`. The other
-    parameters and the attributes are those of `FuzzyCMeans`.
+    parameters and the attributes are those of `FuzzyCMeans`. A method with two objectives also
+    leaves its Pareto front in `front_`.
     """
 
     def __init__(
@@ -178,3 +181,16 @@ class FuzzyClustering(_FuzzyEstimator):
 
     def _method(self) -> Method:
         return make_method(self.method, for_image=False)
+
+    def pick(
+        self, X: ArrayLike, member: int | None = None, *, n_clusters: int | None = None
+    ) -> Self:
+        """A copy that uses another member of `front_`, with no new search. Its labels are X's."""
+        check_is_fitted(self)
+        picked = copy.copy(self)
+        picked.front_ = front = required(self.front_).pick(member, n_clusters=n_clusters)
+        chosen = front[front.chosen]
+        picked.model_, picked.objective_, picked.count_ = chosen.model, chosen.compactness, None
+        picked.cluster_centers_, picked.n_clusters_ = chosen.centers, chosen.n_clusters
+        picked.labels_, picked.membership_ = picked._assign(X, fuzzy=True)
+        return picked

@@ -25,9 +25,22 @@ def _pymoo(path: str, summary: str, **settings: Any) -> Entry:
     return _ours("stock:stock", summary, path=path, **settings)
 
 
+def _pareto(path: str, summary: str) -> Entry:
+    return _ours("stock_pareto:stock_pareto", summary, path=path)
+
+
 METHODS = {
     "noise-aware": _method("noise_aware:NoiseAware", "the default for images", "images"),
     "fcm": _method("fcm:FCM", "fuzzy c-means"),
+    # MIFCA and its baselines.
+    "mifca": _method("mifca:MIFCA", "multi-objective interval-valued clustering"),
+    "mifca-published": _method("mifca:PublishedMIFCA", "MIFCA in the form nearest its paper"),
+    "movga": _method("movga:MOVGA", "multi-objective genetic clustering"),
+    "msfca": _method("movga:MSFCA", "MOVGA with a non-local spatial term", "images"),
+    "it2fcm": _method("type2:IT2FCM", "interval type-2 FCM"),
+    "pso-it2fcm": _method("type2:SwarmIT2FCM", "interval type-2 FCM from a particle swarm"),
+    "ivfcm": _method("fuzzified:IVFCM", "FCM on intervals of membership"),
+    "ifcm-xu-wu": _method("fuzzified:XuWuIFCM", "Xu and Wu's intuitionistic FCM"),
 }
 
 DEFAULT_IMAGE_METHOD, DEFAULT_TABLE_METHOD = "noise-aware", "fcm"
@@ -47,4 +60,12 @@ OPTIMIZERS = {
     "nelder-mead": _pymoo("soo.nonconvex.nelder:NelderMead", "Nelder-Mead simplex"),
     "pattern-search": _pymoo("soo.nonconvex.pattern:PatternSearch", "Hooke-Jeeves search"),
     "random": _pymoo("soo.nonconvex.random_search:RandomSearch", "random search"),
+    # For two objectives.
+    "interval-nsga2": _ours("nsga2:IntervalNSGA2", "NSGA-II with MIFCA's operators"),
+    "movga-nsga2": _ours("nsga2:CenterNSGA2", "NSGA-II with MOVGA's operators"),
+    "nsga2": _pareto("nsga2:NSGA2", "NSGA-II"),
+    "nsga3": _pareto("nsga3:NSGA3", "NSGA-III"),
+    "sms-emoa": _pareto("sms:SMSEMOA", "SMS-EMOA"),
+    "spea2": _pareto("spea2:SPEA2", "SPEA2"),
+    "moead": _pareto("moead:MOEAD", "MOEA/D"),
 }

@@ -23,6 +23,8 @@ from fuzzymoo.imaging.tiles import LABEL_TYPE, MEMBERSHIP_TYPE, MOST_MEMBERSHIPS
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from fuzzymoo.clustering.front import Front
+
 _LARGE = 2_100_000  # Pixels. Up to full HD, an image is processed in one piece.
 
 
@@ -88,6 +90,19 @@ class Segmentation:
         """The index at each count and the runner-up, if the count was chosen."""
         return self.fit.count if self.fit else None
 
+    @property
+    def front(self) -> "Front | None":
+        """Every Pareto-optimal solution, if the method has two objectives."""
+        return self.fit.front if self.fit else None
+
+    def pick(self, member: int | None = None, *, n_clusters: int | None = None) -> "Segmentation":
+        """The segmentation by another member of the front, with no new search."""
+        from fuzzymoo.clustering.front import required
+
+        required(self.front)
+        picked = self.fit.pick(member, n_clusters=n_clusters)  # type: ignore[union-attr]
+        return Segmentation(self.data, self.layout, picked.model, picked)
+
     def index(self, name: str) -> float:
         """A validity index of the fit, such as "partition-coefficient" or "xie-beni"."""
         if self.fit is None:
@@ -99,6 +114,12 @@ class Segmentation:
         from fuzzymoo.imaging.summary import draw_summary
 
         return draw_summary(self, path, title)
+
+    def plot_front(self, path: StrPath | None = None, title: str | None = None) -> "Figure":
+        """Draw the front by cluster count, with a segmentation for each count."""
+        from fuzzymoo.imaging.front_picture import draw_front
+
+        return draw_front(self, path, title)
 
     def __repr__(self) -> str:
         return f"<Segmentation of {self.layout.shape} into {self.n_clusters} clusters>"

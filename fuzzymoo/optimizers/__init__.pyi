@@ -3,5 +3,9 @@ from .chain import Chain as Chain
 from .lion import LionSwarm as LionSwarm
 from .memetic import MemeticEvaluator as MemeticEvaluator
 from .memetic import with_steps as with_steps
+from .nsga2 import CenterNSGA2 as CenterNSGA2
+from .nsga2 import IntervalNSGA2 as IntervalNSGA2
+from .operators import IntervalPoissonMutation as IntervalPoissonMutation
+from .operators import LaplaceCrossover as LaplaceCrossover
 from .steppable import Steppable as Steppable
 from .swap import SwapSearch as SwapSearch
