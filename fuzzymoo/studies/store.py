@@ -1,0 +1,76 @@
+"""Finished runs on disk: a JSON file each, named after everything that decides its result."""
+
+import dataclasses
+import functools
+import json
+import math
+import platform
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from fuzzymoo.clustering.atomic import StrPath, atomic_path
+from fuzzymoo.studies.fingerprint import fingerprint
+from fuzzymoo.studies.runs import Plan, Run, Task
+
+FORMAT, VERSION = "fuzzymoo-run", 1
+_ARRAYS = "x", "F", "at", "values"
+
+
+@functools.cache
+def versions() -> dict[str, str]:
+    """The software that a run's result depends on."""
+    packages = "fuzzymoo", "pymoo", "numpy", "numba", "scipy"
+    return {"Python": platform.python_version()} | {
+        name: metadata.version(name) for name in packages
+    }
+
+
+class Store:
+    def __init__(self, folder: StrPath, plan: Plan) -> None:
+        self.folder, self.budget = Path(folder), plan.budget
+        self.folder.mkdir(parents=True, exist_ok=True)
+        self._cases = {name: fingerprint(case) for name, case in plan.cases.items()}
+        self._optimizers = {name: fingerprint(each) for name, each in plan.optimizers.items()}
+
+    def _path(self, task: Task) -> Path:
+        parts = self._cases[task.problem], self._optimizers[task.optimizer], task.seed, self.budget
+        return self.folder / f"{fingerprint((versions(), parts))[:32]}.json"
+
+    def load(self, task: Task) -> Run | None:
+        """The stored run, unless there is none, it is damaged, or it failed."""
+        path = self._path(task)
+        try:
+            record = json.loads(path.read_bytes())
+            version = record["version"]
+            run = _from_record(record) if version == VERSION else None
+        except (FileNotFoundError, ValueError, KeyError, TypeError):
+            return None
+        if run is None:
+            raise ValueError(
+                f"{path} is in version {version} of the format, and this fuzzymoo reads version "
+                f"{VERSION}: upgrade it, or choose another folder"
+            )
+        return None if run.error else run
+
+    def save(self, task: Task, run: Run) -> None:
+        record = {"format": FORMAT, "version": VERSION, **task._asdict(), "budget": self.budget}
+        record |= {name: None if _is_nan(value) else value for name, value in vars(run).items()}
+        with atomic_path(self._path(task)) as temporary:
+            temporary.write_text(json.dumps(record | {"software": versions()}, default=_listed))
+
+
+def _from_record(record: dict[str, Any]) -> Run:
+    found = {field.name: record[field.name] for field in dataclasses.fields(Run)}
+    found |= {name: np.array(found[name]) for name in _ARRAYS}
+    return Run(**{name: value for name, value in found.items() if value is not None})
+
+
+def _is_nan(value: Any) -> bool:
+    return isinstance(value, float) and math.isnan(value)
+
+
+def _listed(value: Any) -> Any:
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else repr(value)

@@ -1,0 +1,141 @@
+"""Doing a study's runs on this machine."""
+
+import pickle
+import time
+from collections import deque
+from collections.abc import Generator, Sequence
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from typing import Any
+
+from fuzzymoo.compute.threads import set_threads
+from fuzzymoo.studies.runs import Plan, Run, Task, describe
+
+Results = Generator[tuple[Task, Run], None, None]
+
+_WARM_UP_SECONDS = 2.0  # Imports and kernels load in about this time, here and in each worker.
+_WORTH_WORKERS_SECONDS = 6.0
+_IDLE_SECONDS = 30  # A worker whose study was killed ends after this long.
+_THREAD_LIMITS = (
+    "NUMBA_NUM_THREADS",
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "VECLIB_MAXIMUM_THREADS",
+)
+
+
+def run_locally(plan: Plan, tasks: Sequence[Task], workers: int | None) -> Results:
+    """Each run as it finishes. With `workers` None, all cores join once the study proves long."""
+    waiting = deque(tasks)
+    if workers is None:
+        yield from _run_while_short(plan, waiting)
+    if workers != 1 and len(waiting) > 1:
+        try:
+            packed = pack(plan)
+        except ValueError:
+            if workers is not None:
+                raise
+        else:
+            yield from _run_in_processes(packed, waiting, workers)
+    for task in waiting:
+        yield task, plan.run(task)
+
+
+def pack(plan: Plan) -> bytes:
+    """The plan, for another process. Classes from a script or a notebook travel with it."""
+    import cloudpickle
+
+    try:
+        for case in plan.cases.values():
+            if case.problem.exclude_from_serialization:
+                raise TypeError(f"{case.problem.name()} excludes fields from serialization")
+        return cloudpickle.dumps(plan)
+    except (TypeError, ValueError, pickle.PicklingError) as error:
+        message = f"the study can't be sent to other processes ({error}): use one worker"
+        raise ValueError(message) from error
+
+
+def _run_while_short(plan: Plan, waiting: deque[Task]) -> Results:
+    began, done, time_left = time.perf_counter(), 0, 0.0
+    while waiting and time_left < _WORTH_WORKERS_SECONDS:
+        task = waiting.popleft()
+        yield task, plan.run(task)
+        done += 1
+        time_left = (time.perf_counter() - began - _WARM_UP_SECONDS) / done * len(waiting)
+
+
+def _run_in_processes(packed: bytes, waiting: deque[Task], count: int | None) -> Results:
+    from joblib import cpu_count
+
+    count = min(count or cpu_count(), len(waiting))
+    if count == 1:
+        return
+    workers = [_Worker(packed, max(1, cpu_count() // count)) for _ in range(count)]
+    try:
+        busy = {worker.begin(waiting.popleft()): worker for worker in workers}
+        while busy:
+            for future in wait(busy, return_when=FIRST_COMPLETED).done:
+                worker = busy.pop(future)
+                task, run = worker.task, worker.collect(future)
+                if run is None or waiting:
+                    busy[worker.begin(task if run is None else waiting.popleft())] = worker
+                if run is not None:
+                    yield task, run
+    finally:
+        for worker in workers:
+            worker.stop()
+
+
+class _Worker:
+    """A process with one run at a time, so that when it dies the run to blame is known."""
+
+    def __init__(self, packed: bytes, threads: int) -> None:
+        self.packed, self.threads = packed, threads
+        self.process: Any = None
+        self.died = False
+
+    def begin(self, task: Task) -> Future[Run]:
+        from joblib.externals.loky import ProcessPoolExecutor
+
+        self.task = task
+        self.process = self.process or ProcessPoolExecutor(
+            max_workers=1,
+            timeout=_IDLE_SECONDS,
+            initializer=_receive,
+            initargs=(self.packed, self.threads),
+            env=dict.fromkeys(_THREAD_LIMITS, str(self.threads)),
+        )
+        return self.process.submit(_run_received, task)
+
+    def collect(self, future: Future[Run]) -> Run | None:
+        """The run, or None if the process died and the run deserves a second try."""
+        second_try, self.died = self.died, False
+        try:
+            return future.result()
+        except BrokenExecutor:
+            self.stop()
+            self.died = not second_try
+            return Run(error="the run's process died, twice") if second_try else None
+        except Exception as error:
+            return Run(error=describe(error))
+
+    def stop(self) -> None:
+        if self.process is not None:
+            self.process.shutdown(kill_workers=True)
+        self.process = None
+
+
+_received: Any = None
+
+
+def _receive(packed: bytes, threads: int) -> None:
+    global _received
+    _received = packed
+    set_threads(threads)
+
+
+def _run_received(task: Task) -> Run:
+    global _received
+    if isinstance(_received, bytes):  # Unpacked here, so that an error reaches the study.
+        _received = pickle.loads(_received)
+    return _received.run(task)
