@@ -2,6 +2,7 @@ from . import clustering as clustering
 from . import imaging as imaging
 from . import objectives as objectives
 from . import optimizers as optimizers
+from . import studies as studies
 from .clustering.estimators import FuzzyClustering as FuzzyClustering
 from .clustering.estimators import FuzzyCMeans as FuzzyCMeans
 from .clustering.model_file import load_model as load_model
@@ -11,3 +12,4 @@ from .clustering.tables.reading import read_table as read_table
 from .compute.threads import set_threads as set_threads
 from .imaging.segmentation import segment as segment
 from .imaging.table_summary import plot_table as plot_table
+from .studies.comparison import compare as compare

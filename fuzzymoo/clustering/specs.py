@@ -6,6 +6,7 @@ import difflib
 import inspect
 import pkgutil
 import re
+import sys
 from collections.abc import Collection, Mapping
 from typing import Any
 
@@ -105,6 +106,8 @@ def _look_up(kind: str, name: str, table: Mapping[str, Entry]) -> Entry:
     if (known := plain_name(name.partition(":")[0])) in table:
         raise ValueError(f"write the parameters of a {kind} as {known}:name=value, not {name}")
     if ":" in name:
+        if "" not in sys.path:  # A command's path lacks the current folder, where the module is.
+            sys.path.append("")
         return Entry(name, "a user's own")
     raise unknown_name(kind, name, table)
 

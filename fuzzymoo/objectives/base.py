@@ -13,6 +13,7 @@ from fuzzymoo.objectives.nearest import (
     cell_means,
     draw_rows,
     greedy_kmeans_plus_plus,
+    greedy_trials,
     nearest_centers,
 )
 from fuzzymoo.objectives.points import Points
@@ -156,6 +157,11 @@ class ClusteringProblem(Problem):
     @property
     def is_one_dimensional(self) -> bool:
         return len(self._free) == 1
+
+    @property
+    def start_passes(self) -> int:
+        """What `initial` costs, in evaluations."""
+        return greedy_trials(self.n_clusters) + 1
 
     def initial(self, rng: np.random.Generator) -> np.ndarray:
         """Greedy k-means++, then one k-means step: at large m a centre on a row would stick."""

@@ -65,9 +65,13 @@ def draw_rows(
     return rows if points.observed is None else np.where(np.isnan(rows), points.mean, rows)
 
 
+def greedy_trials(count: int) -> int:
+    return 2 + int(2 * math.log(count))
+
+
 def greedy_kmeans_plus_plus(points: "Points", count: int, rng: np.random.Generator) -> np.ndarray:
     """Each new centre is the best of a few rows, drawn by squared distance from the others."""
-    tiles, trials = points.tiles, 2 + int(2 * math.log(count))
+    tiles, trials = points.tiles, greedy_trials(count)
     cost = np.full_like(points.weight_tiles, np.inf)
     centers = np.empty((count, points.n_features))
     for k in range(count):

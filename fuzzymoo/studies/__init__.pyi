@@ -1,0 +1,5 @@
+from .cases import Case as Case
+from .cases import image_case as image_case
+from .comparison import compare as compare
+from .runs import Run as Run
+from .study import Study as Study
