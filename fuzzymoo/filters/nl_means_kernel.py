@@ -13,7 +13,8 @@ import math
 import numpy as np
 
 from fuzzymoo.compute.jit import inline, kernel
-from fuzzymoo.compute.lanes import LANES, load, minimum, rough_exp2, store
+from fuzzymoo.compute.lanes import LANES, aligned_zeros, load, minimum, rough_exp2, store
+from fuzzymoo.filters.windows import window_offsets
 
 Taps = tuple[np.float32, ...]
 """A symmetric filter from its middle outwards. As a tuple, its loop is unrolled."""
@@ -45,7 +46,7 @@ def weighted_sums(
         return lines[:, margin : margin + shape[0] * steps[0]].reshape(-1, *shape[:2], pitch)
 
     def flattened(planes: np.ndarray, count: int) -> np.ndarray:
-        lines = _aligned_zeros(count, length)
+        lines = aligned_zeros((count, length), np.float32)
         unflattened(lines)[: len(planes), ..., : shape[2]] = planes
         return lines
 
@@ -53,7 +54,7 @@ def weighted_sums(
     sums[len(values) :] = 1  # A pixel's weight for itself.
     slices = sorted(range(1 - len(taps[0]), len(taps[0])), key=abs)
     layers = [channel * length + z * steps[0] for z in slices for channel in range(len(guide))]
-    window = (np.argwhere(np.ones([2 * radius + 1 for radius in search])) - search) @ steps
+    window = window_offsets(search) @ steps
     _add_similar(
         sums,
         flattened(values, len(values)),
@@ -66,15 +67,9 @@ def weighted_sums(
         window[window > 0],
         (margin + halo @ steps, margin + (shape - halo - 1) @ steps + 1),
         (pitch, lag),
-        _aligned_zeros(1, length + margin)[0],
+        aligned_zeros((length + margin,), np.float32),
     )
     return unflattened(sums)[:, *map(slice, halo, shape - halo)]
-
-
-def _aligned_zeros(count: int, length: int) -> np.ndarray:
-    buffer = np.zeros(count * length + 16, np.float32)
-    start = -buffer.ctypes.data % 64 // 4
-    return buffer[start : start + count * length].reshape(count, length)
 
 
 @inline

@@ -1,10 +1,11 @@
-"""Sums, means and medians over a sliding window, on the (z, y, x, channels) layout.
+"""Sums, means, minima and medians over a sliding window, on the (z, y, x, channels) layout.
 
 A size is odd: one number for every axis, or (z, y, x). Pixels outside the mask are left out of every
 window, but get a result from their neighbours, which is 0 if they have none.
 """
 
 import functools
+import itertools
 import math
 from collections.abc import Iterator
 
@@ -28,6 +29,11 @@ def window_radii(size: Size, depth: int, name: str = "window") -> tuple[int, ...
     return (z if depth > 1 else 0, y, x)
 
 
+def window_offsets(radii: tuple[int, ...]) -> np.ndarray:
+    """Each place in a window, relative to its middle: rows of (dz, dy, dx)."""
+    return np.array(list(itertools.product(*(range(-radius, radius + 1) for radius in radii))))
+
+
 def float_type(pixels: np.ndarray) -> np.dtype:
     """float32 if that holds the pixels exactly, otherwise float64."""
     return np.dtype(np.float32 if np.can_cast(pixels.dtype, np.float32) else np.float64)
@@ -35,17 +41,22 @@ def float_type(pixels: np.ndarray) -> np.dtype:
 
 def window_sum(pixels: np.ndarray, size: Size, mask: np.ndarray | None = None) -> np.ndarray:
     """The sum over each window, which is cut off at the image's borders."""
-    return _sum(_masked(pixels, mask, 0), window_radii(size, len(pixels)), replicate=False)
+    return _reduce(np.add, _masked(pixels, mask, 0), window_radii(size, len(pixels)))
 
 
 def window_mean(pixels: np.ndarray, size: Size, mask: np.ndarray | None = None) -> np.ndarray:
     """The mean over each window, with the image's borders replicated."""
     radii = window_radii(size, len(pixels))
-    sums = _sum(_masked(pixels, mask, 0), radii, replicate=True)
+    sums = _reduce(np.add, _masked(pixels, mask, 0), radii, replicate=True)
     if mask is None:
         return sums / math.prod(2 * radius + 1 for radius in radii)
-    counts = _sum(mask[..., None].astype(sums.dtype), radii, replicate=True)
+    counts = _reduce(np.add, mask[..., None].astype(sums.dtype), radii, replicate=True)
     return sums / np.maximum(counts, 1)
+
+
+def window_minimum(pixels: np.ndarray, size: Size, mask: np.ndarray | None = None) -> np.ndarray:
+    """The least value in each window. It is infinite where the mask leaves none."""
+    return _reduce(np.minimum, _masked(pixels, mask, np.inf), window_radii(size, len(pixels)))
 
 
 def window_median(pixels: np.ndarray, size: Size, mask: np.ndarray | None = None) -> np.ndarray:
@@ -59,7 +70,7 @@ def window_median(pixels: np.ndarray, size: Size, mask: np.ndarray | None = None
     spare = -width % LANES
     margins = [(0, 0), *((r, r) for r in radii[:2]), (radii[2], radii[2] + spare)]
     padded = np.ascontiguousarray(np.pad(planes, margins, mode="edge"))
-    offsets = np.argwhere(np.ones([2 * radius + 1 for radius in radii])).copy()
+    offsets = window_offsets(radii) + radii
     network = _median_network(len(offsets))
     medians = np.empty((channels, depth, height, width + spare), padded.dtype)
 
@@ -75,18 +86,19 @@ def _masked(pixels: np.ndarray, mask: np.ndarray | None, fill: float) -> np.ndar
     return values if mask is None else np.where(mask[..., None], values, fill)
 
 
-def _sum(values: np.ndarray, radii: tuple[int, ...], replicate: bool) -> np.ndarray:
-    """Adds shifted copies. Running sums would round differently in each tile, and dip below 0."""
+def _reduce(
+    combine: np.ufunc, values: np.ndarray, radii: tuple[int, ...], replicate: bool = False
+) -> np.ndarray:
+    """Combines shifted copies. Running sums would round differently in each tile, and dip below 0."""
     for axis, radius in enumerate(radii):
         line = np.moveaxis(values, axis, 0)
-        sums = line.copy(order="K")
+        result = line.copy(order="K")
         for shift in range(1, radius + 1):
-            sums[shift:] += line[:-shift]
-            sums[:-shift] += line[shift:]
-            if replicate:
-                sums[:shift] += line[0]
-                sums[-shift:] += line[-1]
-        values = np.moveaxis(sums, 0, axis)
+            pairs = [(result[shift:], line[:-shift]), (result[:-shift], line[shift:])]
+            borders = [(result[:shift], line[0]), (result[-shift:], line[-1])]
+            for target, source in pairs + borders * replicate:
+                combine(target, source, out=target)
+        values = np.moveaxis(result, 0, axis)
     return values
 
 

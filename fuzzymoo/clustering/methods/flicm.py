@@ -1,0 +1,44 @@
+"""Fuzzy local information c-means (Krinidis and Chatzis, 2010)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fuzzymoo.clustering.data import Data
+from fuzzymoo.clustering.methods.base import Method, Parameters
+from fuzzymoo.clustering.methods.fcm import warn_if_collapsed
+from fuzzymoo.clustering.solver import Fit
+from fuzzymoo.filters.windows import Size, window_radii
+from fuzzymoo.objectives.flicm import SETTLING_SWEEPS, FLICMEnergy, flicm_membership
+from fuzzymoo.objectives.grid import Picture
+
+
+@dataclass(frozen=True)
+class FLICM(Method):
+    """Each pixel's cost grows with its neighbours' misfit, the more the nearer they are."""
+
+    m: float = 2.0
+    window: Size = 3
+
+    def problem(self, prepared: Data, n_clusters: int) -> FLICMEnergy:
+        return FLICMEnergy(
+            prepared.values,
+            n_clusters,
+            self.m,
+            window=self.window,
+            spacing=prepared.spacing,
+            mask=prepared.weights,
+            points=prepared.points,
+        )
+
+    def membership(self, parameters: Parameters, prepared: Data) -> np.ndarray:
+        picture = Picture(prepared.values, prepared.weights)
+        return flicm_membership(
+            picture, parameters["centers"], self.m, self.window, prepared.spacing
+        )
+
+    def halo(self, data: Data) -> int:
+        return SETTLING_SWEEPS * max(window_radii(self.window, len(data.values)))
+
+    def review(self, fit: Fit) -> None:
+        warn_if_collapsed(fit)
