@@ -17,6 +17,17 @@ def _method(target: str, summary: str, data: Any = "any", **settings: Any) -> En
     return Entry(f"fuzzymoo.clustering.methods.{target}", summary, settings, data)
 
 
+def _preset(summary: str, **settings: Any) -> Entry:
+    """A preset of SKIFCM. As in the paper, own membership has no floor."""
+    return _method("skifcm:SKIFCM", summary, "images", floor=0, **settings)
+
+
+def _stages(summary: str, data: Any = "any", **on: Any) -> Entry:
+    """SKIFCM's pipeline with only these stages on."""
+    off = {"kernel": False, "alpha": 0, "beta": 1, "window": 1, "floor": 0}
+    return _method("skifcm:SKIFCM", summary, data, **off | on)
+
+
 def _ours(target: str, summary: str, **settings: Any) -> Entry:
     return Entry(f"fuzzymoo.optimizers.{target}", summary, settings)
 
@@ -32,6 +43,24 @@ def _pareto(path: str, summary: str) -> Entry:
 METHODS = {
     "noise-aware": _method("noise_aware:NoiseAware", "the default for images", "images"),
     "fcm": _method("fcm:FCM", "fuzzy c-means"),
+    # SKIFCM, its baselines and its rivals.
+    "skifcm": _method("skifcm:SKIFCM", "spatial kernel intuitionistic FCM", "images"),
+    "skifcm-noisy": _preset("SKIFCM for heavy noise", own=0),
+    "skifcm-colour": _preset("SKIFCM for colour patterns", own=1, nb=1),
+    "skifcm-fabric": _preset("SKIFCM for fabric", own=1),
+    "skifcm-fine": _preset("SKIFCM that keeps one-pixel lines", own=1, nb=3, window=3),
+    "kfcm": _stages("kernel FCM", kernel=True),
+    "gfcm": _stages("FCM with a competitive penalty", alpha=0.9),
+    "ifcm": _stages("intuitionistic FCM (Chaira)", beta=0.85),
+    "kifcm": _stages("kernel intuitionistic FCM", kernel=True, beta=0.85),
+    "sfcm": _stages("spatial FCM", "images", window=5, own=1, nb=1),
+    "sifcm": _stages("spatial intuitionistic FCM", "images", sugeno=0.5, window=5, own=1, nb=3),
+    "fcm-s1": _method("blended:FCMS1", "FCM with a mean-filtered image", "images"),
+    "fcm-s2": _method("blended:FCMS2", "FCM with a median-filtered image", "images"),
+    "fcm-nls": _method("blended:FCMNLS", "FCM with a non-local-means image", "images"),
+    "enfcm": _method("blended:EnFCM", "FCM on each pixel blended with its neighbours", "images"),
+    "flicm": _method("flicm:FLICM", "fuzzy local information c-means", "images"),
+    "frfcm": _method("frfcm:FRFCM", "FCM after morphological reconstruction", "images"),
     # MIFCA and its baselines.
     "mifca": _method("mifca:MIFCA", "multi-objective interval-valued clustering"),
     "mifca-published": _method("mifca:PublishedMIFCA", "MIFCA in the form nearest its paper"),

@@ -1,7 +1,10 @@
 from .base import ClusteringProblem as ClusteringProblem
 from .compactness import CompactnessSeparation as CompactnessSeparation
 from .fcm import FCMEnergy as FCMEnergy
+from .flicm import FLICMEnergy as FLICMEnergy
 from .interval import IntervalObjectives as IntervalObjectives
 from .levels import LevelsEnergy as LevelsEnergy
 from .points import Points as Points
+from .skifcm import SKIFCMEnergy as SKIFCMEnergy
+from .skifcm import StagedEnergy as StagedEnergy
 from .type2 import Type2Energy as Type2Energy
