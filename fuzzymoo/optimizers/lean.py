@@ -21,13 +21,41 @@ class _Candidate(Individual):
         self._X, self.evaluated, self.data = X, set(), kwargs
 
 
+class _Candidates(Population):
+    """A Population that is quick to stamp with its generation, as pymoo does twice each time."""
+
+    def set(self, *args: Any, **kwargs: Any) -> Any:
+        if (
+            kwargs
+            or len(args) != 2
+            or args[0] not in ("n_gen", "n_iter")
+            or type(args[1]) is not int
+        ):
+            return super().set(*args, **kwargs)
+        name, generation = args
+        for individual in self.tolist():
+            individual.data[name] = generation
+        return self
+
+
 def population(X: np.ndarray) -> Population:
     """Unevaluated individuals, one for each row of X."""
-    return np.fromiter((_Candidate(X=x) for x in X), object, len(X)).view(Population)
+    return np.fromiter([_Candidate(None, x) for x in X], object, len(X)).view(_Candidates)
 
 
 def positions(pop: Population) -> np.ndarray:
-    return np.array([individual.X for individual in pop.tolist()])
+    return np.array([individual._X for individual in pop.tolist()])
+
+
+def fitness(pop: Population) -> np.ndarray:
+    """Each individual's one objective."""
+    return np.array([individual._F[0] for individual in pop.tolist()], float)
+
+
+def is_plain(problem: Any) -> bool:
+    """Whether a problem has one objective over real variables in a box, and no constraints."""
+    in_a_box = isinstance(problem.xl, np.ndarray) and isinstance(problem.xu, np.ndarray)
+    return in_a_box and problem.n_obj == 1 and not problem.has_constraints()
 
 
 class LeanEvaluator(Evaluator):

@@ -6,10 +6,17 @@ from typing import Any
 
 from pymoo.core.algorithm import Algorithm
 
+# Subclasses that take the same steps from the same seed, several times sooner.
+_LEAN = {
+    "soo.nonconvex.ga:GA": "fuzzymoo.optimizers.lean_ga:GA",
+    "soo.nonconvex.pso:PSO": "fuzzymoo.optimizers.lean_pso:PSO",
+    "soo.nonconvex.nelder:NelderMead": "fuzzymoo.optimizers.lean_nelder_mead:NelderMead",
+}
+
 
 def stock(path: str, **parameters: Any) -> Algorithm:
     """The Algorithm at `pymoo.algorithms.<path>`, refusing the keywords that it would swallow."""
-    kind = pkgutil.resolve_name(f"pymoo.algorithms.{path}")
+    kind = pkgutil.resolve_name(_LEAN.get(path, f"pymoo.algorithms.{path}"))
     known = {name for base in kind.__mro__ for name in inspect.signature(base.__init__).parameters}
     for name in parameters.keys() - known:
         raise TypeError(f"{kind.__name__} has no parameter {name!r}")

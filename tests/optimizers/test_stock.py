@@ -1,0 +1,66 @@
+"""The names ga, pso and nelder-mead are pymoo's searches, evaluation for evaluation."""
+
+import pickle
+
+import numpy as np
+import pytest
+from pymoo.algorithms.soo.nonconvex.ga import GA
+from pymoo.algorithms.soo.nonconvex.nelder import NelderMead
+from pymoo.algorithms.soo.nonconvex.pso import PSO
+from pymoo.core.problem import Problem
+from pymoo.optimize import minimize
+
+from fuzzymoo.clustering.specs import make_optimizer
+
+
+class Logged(Problem):
+    """Its optimum is near a bound, and rounding makes ties."""
+
+    def __init__(self, n_var, decimals=15, constrained=False):
+        super().__init__(n_var=n_var, n_ieq_constr=int(constrained), xl=-2.0, xu=3.0)
+        self.decimals, self.seen = decimals, []
+
+    def _evaluate(self, X, out, *args, **kwargs):
+        self.seen += X.tolist()
+        out["F"] = ((X - 2.9) ** 2 - np.cos(5 * X)).sum(axis=1).round(self.decimals)
+        if self.n_ieq_constr:
+            out["G"] = X[:, 0] - 1
+
+
+PAIRS = {
+    "ga:pop_size=21": GA(pop_size=21),
+    "ga:pop_size=10,n_offsprings=3,eliminate_duplicates=False": GA(
+        pop_size=10, n_offsprings=3, eliminate_duplicates=False
+    ),
+    "pso": PSO(),
+    "pso:pop_size=7,adaptive=False,pertube_best=False": PSO(7, adaptive=False, pertube_best=False),
+    "nelder-mead": NelderMead(),
+}
+
+
+@pytest.mark.parametrize("name", PAIRS)
+@pytest.mark.parametrize("shape", [(1,), (3, 0), (11,), (2, 15, True)])
+def test_the_trajectory_is_pymoos(name, shape):
+    ours, theirs = Logged(*shape), Logged(*shape)
+    result = minimize(ours, make_optimizer(name), ("n_eval", 400), seed=len(shape))
+    expected = minimize(theirs, PAIRS[name], ("n_eval", 400), seed=len(shape))
+    assert ours.seen == theirs.seen
+    assert result.X.tolist() == expected.X.tolist()
+    assert result.algorithm.n_gen == expected.algorithm.n_gen
+
+
+@pytest.mark.parametrize("name", ["ga:pop_size=20", "pso", "nelder-mead"])
+@pytest.mark.parametrize("steps", [3, 6, 7])
+def test_a_pickled_run_continues_as_the_unbroken_one(name, steps):
+    algorithm = make_optimizer(name).setup(Logged(3), termination=("n_eval", 300), seed=0)
+    for _ in range(steps):
+        algorithm.next()
+    resumed = pickle.loads(pickle.dumps(algorithm))
+    assert resumed.run().X.tolist() == algorithm.run().X.tolist()
+    assert resumed.problem.seen == algorithm.problem.seen
+
+
+def test_pso_accepts_a_variable_with_equal_bounds():
+    problem = Logged(3)
+    problem.xl[0] = problem.xu[0]
+    assert minimize(problem, make_optimizer("pso"), ("n_gen", 5), seed=0).X[0] == 3
