@@ -1,7 +1,7 @@
 """Sums, means, minima and medians over a sliding window, on the (z, y, x, channels) layout.
 
-A size is odd: one number for every axis, or (z, y, x). Pixels outside the mask are left out of every
-window, but get a result from their neighbours, which is 0 if they have none.
+A size is odd: one number for every axis, or (z, y, x). Pixels outside the mask are left out of
+every window, but get a result from their neighbours, which is 0 if they have none.
 """
 
 import functools
@@ -89,7 +89,7 @@ def _masked(pixels: np.ndarray, mask: np.ndarray | None, fill: float) -> np.ndar
 def _reduce(
     combine: np.ufunc, values: np.ndarray, radii: tuple[int, ...], replicate: bool = False
 ) -> np.ndarray:
-    """Combines shifted copies. Running sums would round differently in each tile, and dip below 0."""
+    """By shifted copies: running sums would round differently in each tile, and dip below 0."""
     for axis, radius in enumerate(radii):
         line = np.moveaxis(values, axis, 0)
         result = line.copy(order="K")

@@ -19,7 +19,6 @@ from fuzzymoo.objectives.distance import squared_distance, sum_over_blocks
 from fuzzymoo.objectives.fcm_kernel import add_weighted_rows, affinities, fcm_assign
 from fuzzymoo.objectives.grid import Grid, Picture, chunk_tiles, inner_tiles
 from fuzzymoo.objectives.points import Points
-from fuzzymoo.objectives.starts import denoised_start
 
 SETTLING_SWEEPS = 20
 """Memberships at given centres are FCM's, updated this many times."""
@@ -92,7 +91,7 @@ class FLICMEnergy(ClusteringProblem):
         return self
 
     def initial(self, rng: np.random.Generator) -> np.ndarray:
-        return self.encode(denoised_start(self.picture, self.points, self.n_clusters, rng))
+        return self.encode(self.picture.start(self.points, self.n_clusters, rng))
 
 
 def flicm_membership(

@@ -10,9 +10,10 @@ from numpy.typing import ArrayLike
 from fuzzymoo.compute.jit import inline
 from fuzzymoo.compute.lanes import LANES, aligned_zeros
 from fuzzymoo.filters.layout import ChannelAxis, Layout, usable_pixels
-from fuzzymoo.filters.windows import float_type
+from fuzzymoo.filters.windows import float_type, window_median
 from fuzzymoo.objectives.base import Block
 from fuzzymoo.objectives.points import Points
+from fuzzymoo.objectives.starts import k_means
 
 # Beyond this many pixels the kernels work in float32, which is over twice as fast. The pixels are
 # centred and scaled first and the sums are float64, so results keep about six digits.
@@ -38,6 +39,15 @@ class Picture(NamedTuple):
 
     def points(self) -> Points:
         return Points.of(self.rows, None if self.mask is None else self.mask.ravel())
+
+    def start(self, points: Points, count: int, rng: np.random.Generator) -> np.ndarray:
+        """Centres by k-means on the 3 x 3 median, or on `points` if that has too few levels left.
+
+        A method that seeks a fixed point needs a good start: its energy can't tell a good end.
+        """
+        medians = Picture(window_median(self.pixels, 3, self.mask), self.mask).points()
+        sample = (medians if medians.n_rows >= count else points).sample(4096)
+        return sample.frame.leave(k_means(sample, count, rng))
 
     def partition(self, points: Points, membership: np.ndarray) -> Iterator[Block]:
         """The pixels' (n, c) memberships as `ClusteringProblem.partition` gives them."""

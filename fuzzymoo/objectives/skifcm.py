@@ -17,7 +17,7 @@ from fuzzymoo.objectives.base import Block, ClusteringProblem
 from fuzzymoo.objectives.grid import Grid, Picture
 from fuzzymoo.objectives.points import Points, to_tiles
 from fuzzymoo.objectives.skifcm_kernel import Rule, staged_statistics
-from fuzzymoo.objectives.starts import denoised_start, robust_centers
+from fuzzymoo.objectives.starts import k_means
 
 
 @dataclass(frozen=True)
@@ -124,7 +124,7 @@ class StagedEnergy(ClusteringProblem):
         return row_membership(rows, self.decode(x), self.stages, self.m, self.width)
 
     def initial(self, rng: np.random.Generator) -> np.ndarray:
-        return self.encode(robust_centers(self.points, self.n_clusters, rng))
+        return self.join(k_means(self._search_points(), self.n_clusters, rng))
 
 
 class SKIFCMEnergy(StagedEnergy):
@@ -176,7 +176,7 @@ class SKIFCMEnergy(StagedEnergy):
     def initial(self, rng: np.random.Generator) -> np.ndarray:
         if self.grid is None:
             return super().initial(rng)
-        return self.encode(denoised_start(self.picture, self.points, self.n_clusters, rng))
+        return self.encode(self.picture.start(self.points, self.n_clusters, rng))
 
 
 class _Rows(NamedTuple):
