@@ -1,5 +1,6 @@
 """The `fuzzymoo` command."""
 
+import gc
 import signal
 import sys
 import warnings
@@ -58,4 +59,9 @@ def _show_warning(message: Warning | str, *details: Any, **more: Any) -> None:
 def main() -> None:
     # So that `kill` and `timeout` clear away unfinished files, as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    sys.exit(run())
+    # Imports make a great many lasting objects. Searching them for garbage, as they are made and
+    # again at exit, took a fifth of a short command's time.
+    gc.set_threshold(50_000)
+    status = run()
+    gc.freeze()
+    sys.exit(status)
