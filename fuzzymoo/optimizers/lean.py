@@ -1,5 +1,6 @@
 """pymoo populations and evaluation without the per-individual overhead."""
 
+import operator
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,11 @@ from pymoo.core.individual import Individual
 from pymoo.core.population import Population
 
 _EMPTY = np.array([])
+_NO_VIOLATION = np.zeros(1)
+_NO_VIOLATION.flags.writeable = False
+_MUTATION_CHANCE = 0.9
+_EVERYTHING = set("FGH")
+_is_evaluated = operator.attrgetter("evaluated")
 
 
 class _Candidate(Individual):
@@ -40,7 +46,8 @@ class _Candidates(Population):
 
 def population(X: np.ndarray) -> Population:
     """Unevaluated individuals, one for each row of X."""
-    return np.fromiter([_Candidate(None, x) for x in X], object, len(X)).view(_Candidates)
+    candidates = [_Candidate(None, X[row]) for row in range(len(X))]
+    return np.fromiter(candidates, object, len(X)).view(_Candidates)
 
 
 def positions(pop: Population) -> np.ndarray:
@@ -63,7 +70,7 @@ class LeanEvaluator(Evaluator):
 
     def eval(self, problem: Any, pop: Any, **kwargs: Any) -> Any:
         plain = isinstance(pop, Population) and len(pop) and kwargs.keys() <= {"algorithm"}
-        if not plain or self.callback or any(individual.evaluated for individual in pop.tolist()):
+        if not plain or self.callback or any(map(_is_evaluated, pop.tolist())):
             return super().eval(problem, pop, **kwargs)
         self._eval(problem, pop, self.evaluate_values_of, **kwargs)
         self.n_eval += len(pop)
@@ -80,6 +87,24 @@ class LeanEvaluator(Evaluator):
 
 def set_objectives(pop: Population, F: np.ndarray) -> None:
     """Mark the individuals of an unconstrained problem as evaluated, with these rows of F."""
-    for individual, f, violation in zip(pop.tolist(), F, np.zeros((len(F), 1)), strict=True):
-        individual._F, individual._CV = f, violation
-        individual.evaluated.update("FGH")
+    for row, individual in enumerate(pop.tolist()):
+        individual._F, individual._CV = F[row], _NO_VIOLATION
+        individual.evaluated |= _EVERYTHING
+
+
+def polynomial_mutation(
+    problem: Any, X: np.ndarray, eta: float, rng: np.random.Generator
+) -> np.ndarray:
+    """pymoo's `PM`, draw for draw. It changes X in place."""
+    low, high = problem.bounds()
+    rows, genes = ((rng.random(X.shape) < min(0.5, 1 / X.shape[1])) & (low < high)).nonzero()
+    u, mutated = rng.random(len(rows)), rng.random(len(X)) <= _MUTATION_CHANCE
+    if len(rows):
+        x, low, high = X[rows, genes], low[genes], high[genes]
+        down = u <= 0.5
+        room = np.where(down, x - low, high - x) / (high - low)
+        tail = 2 * np.minimum(u, 1 - u)
+        pull = np.power(tail + (1 - tail) * np.power(1 - room, eta + 1.0), 1 / (eta + 1.0)) - 1
+        moved = np.minimum(np.maximum(x + np.where(down, pull, -pull) * (high - low), low), high)
+        X[rows, genes] = np.where(mutated[rows], moved, x)
+    return X

@@ -10,7 +10,7 @@ from pymoo.core.population import Population
 from pymoo.operators.selection.tournament import TournamentSelection
 from pymoo.util.misc import cdist, random_permutations
 
-from fuzzymoo.optimizers.lean import fitness, is_plain, population, positions
+from fuzzymoo.optimizers.lean import fitness, is_plain, polynomial_mutation, population, positions
 
 _SIZES = {"pop_size", "n_offsprings", "eliminate_duplicates"}
 _SAME_POINT = 1e-16
@@ -31,12 +31,12 @@ class GA(ga.GA):
         if not self.is_lean:
             return super()._infill()
         X, F = positions(self.pop), fitness(self.pop)
-        children = X[:0]
+        children, eta = X[:0], self.mating.mutation.eta.value
         for _ in range(self.mating.n_max_iterations):
             if (missing := self.n_offsprings - len(children)) == 0:
                 break
             parents = X[self._tournaments(F, math.ceil(missing / 2)).T]
-            brood = self._mutate(self._cross(parents))
+            brood = polynomial_mutation(self.problem, self._cross(parents), eta, self.random_state)
             if not isinstance(self.eliminate_duplicates, NoDuplicateElimination):
                 brood = _new_points(brood, np.concatenate([X, children]))
             children = np.concatenate([children, brood[:missing]])
@@ -62,15 +62,10 @@ class GA(ga.GA):
             parents[:, crossed] = crossover._do(self.problem, parents, random_state=rng)[:, crossed]
         return parents.reshape(-1, self.problem.n_var)
 
-    def _mutate(self, X: np.ndarray) -> np.ndarray:
-        mutation, rng = self.mating.mutation, self.random_state
-        mutants = mutation._do(self.problem, X, random_state=rng)
-        return np.where(rng.random((len(X), 1)) <= mutation.prob.value, mutants, X)
-
     def _advance(self, infills: Population | None = None, **kwargs: Any) -> None:
         if not self.is_lean or infills is None:
             return super()._advance(infills, **kwargs)
-        everyone = Population.merge(self.pop, infills)
+        everyone = np.concatenate([self.pop, infills]).view(Population)
         self.pop = everyone[np.argsort(fitness(everyone), kind="stable")[: self.pop_size]]
 
     def _set_optimum(self) -> None:

@@ -6,13 +6,11 @@ import numpy as np
 from pymoo.algorithms.soo.nonconvex import pso
 from pymoo.core.population import Population
 from pymoo.core.repair import NoRepair
-from pymoo.operators.mutation.pm import mut_pm
 from pymoo.operators.repair.bounds_repair import repair_random_init
 
-from fuzzymoo.optimizers.lean import fitness, is_plain, population, positions
+from fuzzymoo.optimizers.lean import fitness, is_plain, polynomial_mutation, population, positions
 
 _REDRAWS = 20
-_MUTATION_CHANCE = 0.9
 
 
 class PSO(pso.PSO):
@@ -27,7 +25,7 @@ class PSO(pso.PSO):
         self.velocity = infills.get("V")
         if self.is_lean:
             self.places, self.personal_best = positions(infills), positions(infills)
-            self.fitness = fitness(infills)
+            self.fitness, self.has_improved = fitness(infills), True
 
     def _infill(self) -> Population:
         if not self.is_lean:
@@ -35,30 +33,26 @@ class PSO(pso.PSO):
         self.leader = self.opt[0].X
         X, self.velocity = self._fly()
         if self.pertube_best:
-            best = self._best()
-            X[best] = self._mutant(self.personal_best[best])
+            best, rng = [self._best()], self.random_state
+            eta = rng.uniform(5, 30)
+            X[best] = polynomial_mutation(self.problem, self.personal_best[best], eta, rng)
         return population(X)
 
     def _fly(self) -> tuple[np.ndarray, np.ndarray]:
         """New places and velocities. A particle that would leave the box draws again."""
         (low, high), rng, X = self.problem.bounds(), self.random_state, self.places
         inertia, own, social = self.w * self.velocity, self.personal_best - X, self.leader - X
-        V, rows = np.empty_like(X), np.arange(len(X))
+        V, count = np.empty_like(X), len(X)
+        rows: Any = slice(None)
         for _ in range(1 + _REDRAWS):
-            r1, r2 = rng.random((2, len(rows), X.shape[1]))
+            r1, r2 = rng.random((2, count, X.shape[1]))
             pull = inertia[rows] + self.c1 * r1 * own[rows] + self.c2 * r2 * social[rows]
             V[rows] = np.minimum(np.maximum(pull, -self.V_max), self.V_max)
             moved = X + V
             rows = ((moved < low) | (moved > high)).any(axis=1).nonzero()[0]
-            if len(rows) == 0:
+            if (count := len(rows)) == 0:
                 return moved, V
         return repair_random_init(moved, X, low, high, random_state=rng), V
-
-    def _mutant(self, x: np.ndarray) -> np.ndarray:
-        rng = self.random_state
-        eta, chance = rng.uniform(5, 30, 1), np.array([min(0.5, 1 / len(x))])
-        mutant = mut_pm(x[None], *self.problem.bounds(), eta, chance, False, random_state=rng)
-        return mutant[0] if rng.random() <= _MUTATION_CHANCE else x
 
     def _advance(self, infills: Population, **kwargs: Any) -> None:
         if not self.is_lean:
@@ -73,7 +67,9 @@ class PSO(pso.PSO):
             self.personal_best[improved], self.fitness[improved] = X[improved], F[improved]
         self.places = X
         if self.adaptive:
-            self._adapt_to(self._evolutionary_factor())
+            has_changed = len(improved) or self.has_improved
+            self._adapt_to(self._evolutionary_factor() if has_changed else self.f)
+        self.has_improved = len(improved) > 0
 
     def _evolutionary_factor(self) -> float:
         """How far the leader is from the swarm, between its most and least central members."""
