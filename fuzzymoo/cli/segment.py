@@ -83,6 +83,10 @@ def segment(
     index: options.Index = "auto",
     min_clusters: options.MinClusters = None,
     max_clusters: options.MaxClusters = None,
+    member: Annotated[
+        int | None,
+        typer.Option(min=0, help="With a method such as mifca, take this member of the front."),
+    ] = None,
     jobs: Jobs = None,
     seed: options.Seed = 0,
     json: options.Json = False,
@@ -106,6 +110,7 @@ def segment(
         index=index,
         min_clusters=min_clusters,
         max_clusters=max_clusters,
+        member=member,
         jobs=jobs,
         random_state=seed,
     )
@@ -148,8 +153,8 @@ def _show(outcome: "Outcome", as_json: bool, briefly: bool) -> None:
     elif briefly:
         print("; ".join([_headline(record), *_scores(record)]), flush=True)
     else:
-        lines = [_headline(record), *_clusters(record), *_indices(record), *_scores(record)]
-        print("\n".join(lines), flush=True)
+        lines = (line for part in (_clusters, _front, _indices, _scores) for line in part(record))
+        print(_headline(record), *lines, sep="\n", flush=True)
 
 
 def _headline(record: dict[str, Any]) -> str:
@@ -169,6 +174,13 @@ def _clusters(record: dict[str, Any]) -> Iterator[str]:
         values = ", ".join(f"{value:.5g}" for value in center[:_MOST_CHANNELS_SHOWN])
         more = ", ..." if len(center) > _MOST_CHANNELS_SHOWN else ""
         yield f"{label:>9}{size:>14,}{size / sum(record['sizes']):>8.1%}  {values}{more}"
+
+
+def _front(record: dict[str, Any]) -> Iterator[str]:
+    if front := record.get("front"):
+        counts = ", ".join(map(str, sorted({member["n_clusters"] for member in front})))
+        chosen = next(member["member"] for member in front if member["chosen"])
+        yield f"Pareto front: {len(front)} members with {counts} clusters; this is member {chosen}"
 
 
 def _indices(record: dict[str, Any]) -> Iterator[str]:

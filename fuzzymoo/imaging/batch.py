@@ -41,6 +41,7 @@ def segment_files(
     truth: StrPath | None = None,
     page: int | None = None,
     channel_axis: ChannelAxis = "auto",
+    member: int | None = None,
     shared_model: bool = False,
     save: StrPath | None = None,
     memberships: bool = False,
@@ -59,6 +60,8 @@ def segment_files(
         One file for every image, or a folder with a file of the same stem for each.
     page, channel_axis
         As for `read_image`.
+    member
+        With a multi-objective method, the member of the Pareto front to take.
     shared_model
         Fit one model to all the images, so that a label means the same in each.
     save
@@ -83,7 +86,7 @@ def segment_files(
         )
 
     staging = folder / f".fuzzymoo-{secrets.token_hex(6)}"
-    recipe = Recipe(options, folder, staging, memberships, pictures, model_file)
+    recipe = Recipe(options, folder, staging, memberships, pictures, model_file, member)
     failures: dict[Source, Exception] = {}
     if shared_model and len(sources) > 1 and options.get("model") is None:
         recipe, failures = _with_shared_model(recipe, sources)
@@ -149,10 +152,11 @@ def _with_shared_model(
     fitted, failures = fit_pooled(sources, recipe.options)
     if fitted is None:
         return recipe, failures
+    fitted = recipe.pick(fitted)
     if recipe.save:
         save_model(fitted, recipe.save)
     options = {"model": fitted.model, "spacing": recipe.options.get("spacing")}
-    return dataclasses.replace(recipe, options=options, save=None), failures
+    return dataclasses.replace(recipe, options=options, save=None, member=None), failures
 
 
 def _outcome(

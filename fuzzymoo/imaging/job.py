@@ -14,7 +14,7 @@ from fuzzymoo.imaging.naming import source_from
 from fuzzymoo.imaging.overlays import read_mask, read_truth
 from fuzzymoo.imaging.read import Image, read_image
 from fuzzymoo.imaging.results import describe, write_results
-from fuzzymoo.imaging.segmentation import segment
+from fuzzymoo.imaging.segmentation import Segmentation, segment
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,7 @@ class Recipe:
     memberships: bool
     pictures: bool
     save: Path | None
+    member: int | None
 
     def run(self, job: tuple[Source, str]) -> dict[str, Any]:
         """Stage the results of a source under a stem, and return its record."""
@@ -53,7 +54,7 @@ class Recipe:
         image = source.read()
         truth = read_truth(source.truth, image) if source.truth else None
         with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
-            result = segment(image, **self.options)
+            result = self.pick(segment(image, **self.options))
         record = {"input": str(source.path), **describe(result, image)}
         if truth is not None:
             record["scores"] = score_labels(truth, result.labels)._asdict()
@@ -74,6 +75,9 @@ class Recipe:
 
             save_model(result, self.save)
         return record
+
+    def pick(self, result: Segmentation) -> Segmentation:
+        return result if self.member is None else result.pick(self.member)
 
     def publish(self, record: dict[str, Any]) -> None:
         """Move an image's results into place. The record goes first: it says whose they are."""

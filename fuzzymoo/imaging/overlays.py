@@ -26,8 +26,10 @@ def read_truth(path: StrPath, image: Image) -> np.ndarray:
     known = visible & (values >= 0).all(axis=-1)
     classes = np.zeros(np.count_nonzero(known), np.int64)
     for channel in values[known].T:
-        levels, level = np.unique(channel, return_inverse=True)
-        found, classes = np.unique(classes * len(levels) + level, return_inverse=True)
+        levels = np.unique(channel)
+        classes = classes * len(levels) + np.searchsorted(levels, channel)
+        found = np.unique(classes)
+        classes = np.searchsorted(found, classes)
         if len(found) > MAX_TRUE_CLASSES:
             raise ValueError(f"{path}: not a label map: it has over {MAX_TRUE_CLASSES:,} values")
     truth = np.full(known.shape, -1, np.int16)

@@ -35,6 +35,8 @@ def write_results(
     _write_cluster_table(named(".clusters.csv"), result, image)
     if pictures:
         result.plot(named(".summary.png"))
+    if pictures and result.fit and result.fit.front:
+        result.plot_front(named(".front.png"))
     return written
 
 
@@ -61,6 +63,8 @@ def describe(result: Segmentation, image: Image) -> dict[str, Any]:
     }
     if result.fit:
         record["indices"] = {name: _finite(result.index(name)) for name in _INDICES}
+    if result.fit and (front := result.fit.front):
+        record |= {"front": front.records(), "hypervolume": front.hypervolume()}
     if choice := result.count:
         record["count"] = {
             "index": choice.index,

@@ -117,3 +117,13 @@ def test_bad_input_gets_one_line_and_leaves_nothing(folder, capsys, line, cause)
     assert cause in message
     assert not out
     assert [path.name for path in folder.iterdir()] == ["a.png"]
+
+
+def test_a_multi_objective_method_draws_its_front_and_any_member_can_be_taken(folder, capsys):
+    assert segment("a.png --method mifca --pictures --json") == 0
+    front = json.loads(capsys.readouterr().out)["front"]
+    assert (folder / "out/a.front.png").exists()
+    other = next(member for member in front if not member["chosen"])
+    assert segment(f"a.png --method mifca --member {other['member']}") == 0
+    assert f"this is member {other['member']}" in capsys.readouterr().out
+    assert json.loads((folder / "out/a.json").read_text())["centers"] == other["centers"]

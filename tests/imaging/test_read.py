@@ -294,3 +294,11 @@ def test_missing_file_and_folder(tmp_path):
         read_image(tmp_path / "absent.png")
     with pytest.raises(ValueError, match="folder"):
         read_image(tmp_path)
+
+
+def test_a_jpeg_that_claims_more_than_it_holds_is_not_padded(read_bytes):
+    content = saved(PIL.Image.new("L", (2000, 2000)), "JPEG", progressive=True)
+    assert read_bytes(content).shape == (2000, 2000)
+    size = content.index(b"\xff\xc2") + 5
+    with pytest.raises(ValueError, match="too short for the size in its header"):
+        read_bytes(content[:size] + struct.pack(">HH", 9000, 9000) + content[size + 4 :])

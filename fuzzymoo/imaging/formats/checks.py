@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from pathlib import Path
 
 MAX_PIXELS = 2_000_000_000
 MAX_CHANNELS = 2048
@@ -27,6 +28,12 @@ def check_size(shape: Sequence[int], channels: int, itemsize: int) -> None:
             f"{size} pixels of {channels * itemsize} bytes is over the limit of "
             f"{MAX_BYTES / 1e9:.0f} GB for one file"
         )
+
+
+def check_length(path: Path, least_bytes: float) -> None:
+    """Refuse a file too short for its header, before a decoder sets memory aside or pads it."""
+    if path.stat().st_size < least_bytes:
+        raise EOFError("it is too short for the size in its header")
 
 
 def choose_page(page: int | None, count: int, ambiguity: str = "") -> int:

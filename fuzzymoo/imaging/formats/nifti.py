@@ -7,10 +7,11 @@ from types import ModuleType
 
 import numpy as np
 
-from fuzzymoo.imaging.formats.checks import Refusal, check_size, choose_page
+from fuzzymoo.imaging.formats.checks import Refusal, check_length, check_size, choose_page
 from fuzzymoo.imaging.formats.pixels import as_image
 from fuzzymoo.imaging.image import Image
 
+_BEST_GZIP_RATIO = 1032
 _UNITS = {1: "meter", 2: "mm", 3: "micron"}
 
 
@@ -24,6 +25,8 @@ def read_nifti(path: Path, page: int | None) -> Image:
     if len(spatial) < 2:
         raise Refusal(f"shape {volume.shape} is not that of an image or a volume")
     check_size(spatial[::-1], components, dtype.itemsize)
+    shrinkage = _BEST_GZIP_RATIO if path.suffix.lower() == ".gz" else 1
+    check_length(path, math.prod(volume.shape) * dtype.itemsize / shrinkage)
     time = choose_page(page, times, f"the file is a series of {times} volumes")
     samples = volume.dataobj[:, :, :, time] if times > 1 else np.asarray(volume.dataobj)
     if dtype.names:

@@ -13,7 +13,7 @@ from PIL.JpegImagePlugin import JpegImageFile
 from PIL.PngImagePlugin import PngImageFile
 from PIL.WebPImagePlugin import WebPImageFile
 
-from fuzzymoo.imaging.formats.checks import check_size, choose_page
+from fuzzymoo.imaging.formats.checks import check_length, check_size, choose_page
 from fuzzymoo.imaging.formats.pixels import ORIENTATION_TAG, as_image, upright
 from fuzzymoo.imaging.image import Image
 
@@ -30,6 +30,8 @@ _OPENERS: dict[str, Callable[[Path], ImageFile]] = {
 def read_picture(path: Path, kind: str, page: int | None) -> Image:
     with _OPENERS[kind](path) as picture:
         check_size(picture.size[::-1], len(picture.getbands()), itemsize=1)
+        if kind == "JPEG":  # Each block of 8 x 8 pixels takes at least one bit.
+            check_length(path, picture.width * picture.height / 64 / 8)
         frames = getattr(picture, "n_frames", 1)
         picture.seek(choose_page(page, frames, f"the file is an animation of {frames} frames"))
         orientation = _orientation(picture)
