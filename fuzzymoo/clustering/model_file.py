@@ -39,6 +39,7 @@ class ImageModel(Model):
 
     def check_input(self, data: Data) -> None:
         """Refuse 16-bit or 0..1 pixels for a model of 8-bit ones, and the like."""
+        super().check_input(data)
         found = data.values.dtype.name
         if found == self.pixel_type or not self.peak or not (peak := _peak(data)):
             return

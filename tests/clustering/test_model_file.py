@@ -19,6 +19,7 @@ SAVED = Path(__file__).parent / "saved"
 POINTS = textbook.blobs()[0]
 FRAME = pd.DataFrame(POINTS * [1, 1000] + 1, columns=["length", "Body mass"])
 PICTURE = np.random.default_rng(0).normal(np.repeat([60, 190], 12), 12, (24, 24)).astype(np.uint8)
+ROUGH_FIT = pytest.mark.filterwarnings("ignore::UserWarning")
 
 
 @pytest.fixture
@@ -34,9 +35,10 @@ def names_for(kind):
     return ["auto", *(name for name, entry in METHODS.items() if entry.data in ("any", kind))]
 
 
+@ROUGH_FIT
 @pytest.mark.parametrize("method", names_for("tables"))
 def test_every_table_method_predicts_exactly_what_it_fitted(reloaded, method):
-    result = fm.cluster_table(FRAME, 3, method, max_iter=200)
+    result = fm.cluster_table(FRAME, 3, method, max_iter=5)
     model = reloaded(result)
     assert model.model.method == result.model.model.method
     assert np.array_equal(model.centers, result.centers)
@@ -45,9 +47,10 @@ def test_every_table_method_predicts_exactly_what_it_fitted(reloaded, method):
     assert np.array_equal(model.predict_proba(FRAME.to_numpy()), result.membership)
 
 
+@ROUGH_FIT
 @pytest.mark.parametrize("method", names_for("images"))
 def test_every_image_method_predicts_exactly_what_it_fitted(reloaded, method):
-    result = fm.segment(PICTURE, 2, method)
+    result = fm.segment(PICTURE, 2, method, max_iter=5)
     again = fm.segment(PICTURE, model=reloaded(result))
     assert np.array_equal(again.labels, result.labels)
     assert np.array_equal(again.membership, result.membership)

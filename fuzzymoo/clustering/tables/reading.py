@@ -19,9 +19,11 @@ _OTHER_FORMATS = re.compile(
     r"|sav|dta|h5|png|jpe?g|tiff?|webp|bmp|gif|nii)"
 )
 _TOTAL = re.compile(
-    r"(grand |sub)?totals?|sum|mean|average|gesamt|summe|totale|totaal|suma|итого|合计|合計",
+    r"(grand |sub)?totals?|sum|mean|average|avg|gesamt|summe|totale|totaal|suma|итого|合计|合計",
     re.IGNORECASE,
 )
+_STATISTIC = re.compile(r"s\.?d|std?\.? ?(dev)?|sem?|var|min|max|median|n|count", re.IGNORECASE)
+_MOST_FOOTER_ROWS = 10
 
 
 def read_table(
@@ -94,10 +96,10 @@ def _read_parquet(path: Path) -> Table:
     try:
         with pyarrow.parquet.ParquetFile(path) as file:
             check_size(file.metadata.num_rows, file.metadata.num_columns)
-            cells = file.read()
+            cells = file.read().replace_schema_metadata()  # so an index is a column like any
     except (pa.ArrowException, OSError) as error:
         raise ValueError(f"it is damaged, or not a Parquet file ({error})") from None
-    frame = cells.to_pandas(types_mapper=pd.ArrowDtype, ignore_metadata=True)
+    frame = cells.to_pandas(types_mapper=pd.ArrowDtype)
     return Table(frame, cells.column_names, np.arange(len(frame)) + 1, path)
 
 
@@ -122,24 +124,27 @@ def _trimmed(table: Table) -> Table:
         table = dataclasses.replace(table, cells=cells, header=table.header and header)
     table = _named(table)
     filled = np.delete(np.arange(len(table.cells)), empty_rows(table))
-    notes = []
-    while len(filled) > 1 and (label := _total_label(table, filled[-1])):
-        notes.append(f"Skipped row {table.row_numbers[filled[-1]]}, {label!r}, below the table.")
-        filled = filled[:-1]
     if len(filled) == 0:
         raise ValueError("the table has no rows")
-    return table.take(slice(filled[-1] + 1), *reversed(notes))
+    first_total, notes = len(filled), []
+    for place in range(len(filled) - 1, 0, -1)[:_MOST_FOOTER_ROWS]:
+        row = table.cells.iloc[filled[place]]
+        cells = row[~_is_empty(row)]
+        if label := _total_label(table, cells):
+            first, last = table.row_numbers[filled[[place, -1]]]
+            rows = f"row {first}" if first == last else f"rows {first} to {last}"
+            first_total, notes = place, [f"Skipped {rows}, {label!r}, below the table."]
+        elif len(cells) > 1 and not _STATISTIC.fullmatch(str(cells.iloc[0]).strip(" .:")):
+            break
+    return table.take(slice(filled[first_total - 1] + 1), *notes)
 
 
-def _total_label(table: Table, row: int) -> str | None:
-    """The row's first word, if it is `Total` or the like and not a value of its column."""
-    for name, cell in table.cells.iloc[row].items():
+def _total_label(table: Table, cells: pd.Series) -> str | None:
+    """The first word in a row's cells, if it is `Total` or the like and unique in its column."""
+    for position, (name, cell) in enumerate(cells.items()):
         if isinstance(cell, str) and any(map(str.isalpha, cell)):
-            if not _TOTAL.fullmatch(cell.strip(" :")):
-                return None
-            first_word = _is_empty(table.cells.iloc[row].loc[:name].iloc[:-1]).all()
-            is_total = first_word or "total" in cell.lower()
-            return cell if is_total and (table.cells[name] == cell).sum() == 1 else None
+            fits = _TOTAL.fullmatch(cell.strip(" :")) and (position == 0 or "total" in cell.lower())
+            return cell if fits and (table.cells[name] == cell).sum() == 1 else None
     return None
 
 

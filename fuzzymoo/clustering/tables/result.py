@@ -92,6 +92,9 @@ class ClusteredTable:
             notes.append(f"No cluster for {n_rows} with no measurements (first: row {first}).")
         if n_outliers := int(np.count_nonzero((self.labels < 0) & ~self._has_nothing)):
             notes.append(f"No cluster for {counted(n_outliers, 'row')} far from every centre.")
+        if self.selection.truth and not self.scores:
+            truth = self.selection.truth
+            notes.append(f"Not scored: {truth} has no classes, or more than {_MOST_CLASSES:,}.")
         if self._prefix:
             notes.append(
                 f"To keep the table's own columns, the new ones start with {self._prefix}."
@@ -125,11 +128,22 @@ class ClusteredTable:
             "count": vars(count) if count else None,
             "truth": self.selection.truth,
             "scores": self.scores._asdict() if self.scores else None,
+            "front": self._front(),
             "notes": self.notes,
         }
 
     def __repr__(self) -> str:
         return f"<ClusteredTable of {len(self.labels)} rows in {self.n_clusters} clusters>"
+
+    def _front(self) -> list[dict[str, Any]] | None:
+        """A two-objective method's other solutions, with their centres in the table's units."""
+        if self.fit is None or self.fit.front is None:
+            return None
+        units = 1 if self.model.divisors is None else self.model.divisors
+        members = self.fit.front.records()
+        return [
+            {**each, "centers": np.multiply(each["centers"], units).tolist()} for each in members
+        ]
 
     @cached_property
     def _n_empty(self) -> np.ndarray:

@@ -35,8 +35,8 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, SyntaxError, T
 
 def read_workbook(path: Path, header_row: int | None, sheet: str | None) -> Table:
     try:
-        with warnings.catch_warnings(), contextlib.closing(_open(path)) as workbook:
-            warnings.simplefilter("ignore")  # about styles and extensions, which hold no data
+        # openpyxl warns about styles and extensions, which hold no data.
+        with warnings.catch_warnings(action="ignore"), contextlib.closing(_open(path)) as workbook:
             worksheet, notes = _choose_sheet(workbook, sheet)
             return _read_sheet(worksheet, path, header_row, notes)
     except _DAMAGE as error:
@@ -54,8 +54,7 @@ def _open(path: Path) -> Any:
             )
         # Formulas that no spreadsheet has calculated have no values: keep their text instead.
         calculated = b'fullCalcOnLoad="1"' not in archive.read("xl/workbook.xml")
-    with warnings.catch_warnings(action="ignore"):
-        return openpyxl.load_workbook(path, read_only=True, data_only=calculated)
+    return openpyxl.load_workbook(path, read_only=True, data_only=calculated)
 
 
 def _choose_sheet(workbook: Any, name: str | None) -> tuple[Any, tuple[str, ...]]:
@@ -66,6 +65,8 @@ def _choose_sheet(workbook: Any, name: str | None) -> tuple[Any, tuple[str, ...]
             raise ValueError(f"it has no sheet {name!r}: it has {list_some(list(sheets))}")
         return sheets[name], ()
     visible = [sheet for sheet in sheets.values() if sheet.sheet_state == "visible"]
+    if not visible:
+        raise ValueError("it has no visible worksheet")
     if len(visible) == 1:
         return visible[0], ()
     numbers = [
@@ -79,11 +80,21 @@ def _choose_sheet(workbook: Any, name: str | None) -> tuple[Any, tuple[str, ...]
 
 def _rows(worksheet: Any) -> Iterator[list]:
     worksheet.reset_dimensions()  # the stated size is often wrong
+    n_cells = 0
     for cells in worksheet.iter_rows():
+        n_cells += len(cells) or 1  # empty cells take time too
+        _check_cells(n_cells)
         row = [_value(cell) for cell in cells]
         while row and row[-1] is None:
             row.pop()
         yield row
+
+
+def _check_cells(n_cells: int) -> None:
+    if n_cells > MAX_SHEET_CELLS:
+        raise ValueError(
+            f"the sheet is past the limit of {MAX_SHEET_CELLS:,} cells: save it as CSV"
+        )
 
 
 def _value(cell: Any) -> Any:
@@ -112,10 +123,8 @@ def _read_sheet(worksheet: Any, path: Path, header_row: int | None, notes: tuple
     for row in chain(head[layout.first_data :], rows):
         body.append(row)
         width = max(width, len(row))
-        if row and len(body) * width > MAX_SHEET_CELLS:
-            raise ValueError(
-                f"the sheet is past the limit of {MAX_SHEET_CELLS:,} cells: save it as CSV"
-            )
+        if row:
+            _check_cells(len(body) * width)
     while body and not body[-1]:
         body.pop()
     cells = np.full((len(body), width), None, object)

@@ -163,6 +163,12 @@ def test_parquet_keeps_every_type(tmp_path):
     assert rows_of(tmp_path / "out.tsv", "\t")[1][2] == str(2**62 + 1)
 
 
+def test_a_pareto_front_is_reported_in_the_table_s_units():
+    result = cluster_table(BLOBS * [1, 1000], method="mifca", max_iter=5)
+    (chosen,) = (member for member in result.summary()["front"] if member["chosen"])
+    np.testing.assert_allclose(chosen["centers"], result.centers)
+
+
 def test_an_input_is_never_overwritten(messy):
     before = messy.read_bytes()
     with pytest.raises(ValueError, match="is an input"):

@@ -70,6 +70,7 @@ SPELLINGS = {
     "empty rows below": CLEAN + ",,\n,,\n",
     "empty last column": CLEAN.replace("\n", ",\n"),
     "separator after the data only": CLEAN.replace("\n", ",\n").replace("mass,", "mass"),
+    "statistics and a footnote": CLEAN + "Mean,1,2\nSD,3,4\nSource: a survey,,\n",
     "total": CLEAN + "\nTotal,3.375,50080.75\n",
 }
 
@@ -117,7 +118,8 @@ def test_what_was_skipped_is_said(read):
     assert notes == ("Skipped row 1, above the table.", "Skipped row 7, 'Total', below the table.")
 
 
-def test_a_last_row_rated_average_is_data(read):
+def test_a_last_row_rated_average_or_named_max_is_data(read):
+    assert len(read(CLEAN + "Max,1,2\n").cells) == 5
     assert len(read("rating,x\naverage,1\ngood,2\naverage,3\n").cells) == 3
 
 
