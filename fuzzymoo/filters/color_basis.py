@@ -1,0 +1,45 @@
+"""Axes along which a distance between two colours says how different they look."""
+
+import numpy as np
+
+from fuzzymoo.filters.impulses import ChannelNoise
+from fuzzymoo.filters.noise_level import noise_level
+
+_OPPONENTS = np.array([[1, 1, 1], [1, 0, -1], [1, -2, 1]]).T / np.sqrt([3, 2, 6])
+_TOLERANCE = 0.015  # How much one surface's hue varies, as a share of the image's range.
+_SHADING = 3.0  # How much more its brightness varies.
+_NOISE_LEFT = 0.2
+
+
+def color_basis(
+    pixels: np.ndarray, mask: np.ndarray | None, noise: tuple[ChannelNoise, ...]
+) -> tuple[np.ndarray, np.ndarray]:
+    """A matrix that turns pixels into features, and the deviation of each feature's noise.
+
+    Three varying channels become brightness and two opponent colours. Each feature is then
+    divided by how much it varies within one surface, through shading and noise.
+    """
+    axes, tolerances = np.eye(len(noise)), np.full(len(noise), _TOLERANCE)
+    deviations = np.array([channel.deviation for channel in noise])
+    low, high = np.array([(channel.low.value, channel.high.value) for channel in noise]).T
+    if len(varying := np.flatnonzero(low < high)) == 3:
+        axes[np.ix_(varying, varying)] = _OPPONENTS
+        tolerances[varying[0]] *= _SHADING
+        usable = np.logical_and.reduce(
+            [(low[k] < pixels[..., k]) & (pixels[..., k] < high[k]) for k in varying]
+        )
+        usable &= True if mask is None else mask
+        deviations[varying] = np.linalg.norm(deviations) * _noise_shares(
+            pixels[..., varying], usable
+        )
+    weights = 1 / np.hypot(_NOISE_LEFT * deviations, tolerances)
+    weights /= weights.max()
+    return axes * weights, deviations * weights
+
+
+def _noise_shares(colors: np.ndarray, usable: np.ndarray) -> np.ndarray:
+    """How the noise divides between the opponent axes. In grey stored as RGB it is all brightness."""
+    unclipped = np.ones(usable.shape, np.float32)
+    axes = _OPPONENTS.T.astype(np.float32)
+    levels = np.array([noise_level(colors @ axis, usable, unclipped) for axis in axes])
+    return levels / np.linalg.norm(levels) if levels.any() else np.full(3, 3**-0.5)

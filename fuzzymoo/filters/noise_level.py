@@ -1,0 +1,91 @@
+"""The deviation of an image's Gaussian noise, measured past edges, impulses and clipping."""
+
+import math
+
+import numpy as np
+
+from fuzzymoo.filters.windows import window_sum
+
+_SCORES = np.linspace(-6, 6, 241)
+_BELOW = np.array([math.erfc(-score / math.sqrt(2)) / 2 for score in _SCORES])
+_HAZARD = np.exp(-(_SCORES**2) / 2) / math.sqrt(2 * math.pi) / _BELOW
+
+_CALMEST_SHARE = 0.1
+_FEWEST_CELLS, _ENOUGH_CELLS = 16, 1000
+
+
+def clipping_chance(score: np.ndarray) -> np.ndarray:
+    """The chance that standard normal noise carries a value past a bound `score` away."""
+    return np.interp(-score, _SCORES, _BELOW, left=0)
+
+
+def clipped_excess(score: np.ndarray) -> np.ndarray:
+    """How far past that bound it then lands, on average."""
+    return np.interp(-score, _SCORES, _HAZARD + _SCORES, left=0)
+
+
+def noise_level(values: np.ndarray, usable: np.ndarray, room: np.ndarray) -> float:
+    """The noise's standard deviation in one channel. All three arrays are (z, y, x).
+
+    `usable` leaves out masked pixels, impulses and clipped values. `room` is how far the
+    noise-free value is from being clipped.
+
+    The diagonal Haar detail of a 2 x 2 cell has the noise's variance, and in white noise it is
+    independent of the other details. So these can choose the calmest cells without a bias.
+    """
+    a, b, c, d = _corners(np.where(usable, values, 0))
+    whole = np.logical_and.reduce(_corners(usable & (room > 0)))
+    if np.count_nonzero(whole) < max(_FEWEST_CELLS, 0.005 * np.count_nonzero(usable)):
+        return 0.0
+    if np.mean((a == b) & (a == c) & (a == d), where=whole) > 1 / 3:
+        return 0.0
+    slopes = ((a + b - c - d) ** 2 + (a - b + c - d) ** 2) / 8
+    sums = window_sum(np.stack([slopes, a + b + c + d, whole], axis=-1), (1, 5, 5), whole)[whole]
+    activity, brightness = sums[:, :2].T / sums[:, 2]
+    details, room = (a - b - c + d)[whole] / 2, _corners(room)[0][whole]
+
+    # Clipping calms the noise too, so cells with little room come last.
+    rank = activity / _surviving_variance(room, np.sqrt(activity.mean()))
+    calm = rank <= np.quantile(rank, max(_CALMEST_SHARE, min(1, _ENOUGH_CELLS / len(rank))))
+    deviation = 0.0
+    for _ in range(3):
+        restored = details[calm] / np.sqrt(_surviving_variance(room[calm], deviation))
+        deviation = _robust_deviation(restored)
+    return max(deviation, _noise_by_brightness(details, activity, brightness))
+
+
+def _noise_by_brightness(
+    details: np.ndarray, activity: np.ndarray, brightness: np.ndarray
+) -> float:
+    """The deviation over the bands of brightness that hold only white noise, or 0 if they are few.
+
+    Speckle and photon noise grow with brightness, so there the calmest cells are just the darkest.
+    Detail in a picture makes stronger slopes than diagonals; white noise makes them equal.
+    """
+    bands = np.digitize(brightness, np.linspace(brightness.min(), brightness.max(), 9)[1:-1])
+    cells = squares = 0.0
+    for band in np.flatnonzero(np.bincount(bands) >= _ENOUGH_CELLS / 4):
+        own = np.flatnonzero(bands == band)
+        variance = _robust_deviation(details[own]) ** 2
+        if np.median(activity[own]) < 1.2 * variance:
+            cells, squares = cells + len(own), squares + len(own) * variance
+    return math.sqrt(squares / cells) if cells > len(details) / 2 else 0.0
+
+
+def _corners(values: np.ndarray) -> list[np.ndarray]:
+    """The four pixels of each 2 x 2 cell."""
+    _, height, width = values.shape
+    return [
+        values[:, y : height - 1 + y : 2, x : width - 1 + x : 2] for y in (0, 1) for x in (0, 1)
+    ]
+
+
+def _surviving_variance(room: np.ndarray, deviation: float) -> np.ndarray:
+    """The variance of standard normal noise, once its clipped values are left out."""
+    return np.interp(room / (deviation + 1e-12), _SCORES, 1 - _HAZARD * (_HAZARD + _SCORES))
+
+
+def _robust_deviation(details: np.ndarray) -> float:
+    """The root mean square without outliers. A median would be coarse on whole numbers."""
+    sizes = np.abs(details)
+    return float(np.sqrt(np.mean(sizes[sizes <= 3.5 * np.quantile(sizes, 0.68)] ** 2)))

@@ -1,0 +1,119 @@
+"""An image's grey levels or colours, as a mixture of unequal shares and one known variance."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fuzzymoo.compute.checks import number_above
+from fuzzymoo.compute.jit import kernel
+from fuzzymoo.compute.lanes import LANES, exp, full, load, log, maximum, store, total
+from fuzzymoo.objectives.base import ClusteringProblem
+from fuzzymoo.objectives.distance import squared_distance, sum_over_blocks, tiles_of_block
+from fuzzymoo.objectives.fcm_kernel import add_weighted_rows
+from fuzzymoo.objectives.nearest import cell_means, nearest_centers, squared_distances
+from fuzzymoo.objectives.points import Points
+
+_LEAST_SHARE = 1e-7
+_SOFTNESS = 0.6
+
+
+class LevelsEnergy(ClusteringProblem):
+    """J = -2 s^2 sum_i w_i log sum_k p_k exp(-|x_i - v_k|^2 / 2 s^2), over centres v and shares p.
+
+    This is entropy-regularised fuzzy c-means with cluster sizes, and its step is EM. Splitting a
+    cluster that is no wider than s gains nothing, however large the cluster is. s^2 is `noise`
+    squared plus a part of the variance that a rough k-means leaves, so on a smooth spread of
+    values the centres are close to those of k-means.
+    """
+
+    tolerance = 1e-4
+
+    def __init__(
+        self,
+        X: ArrayLike | Points,
+        n_clusters: int,
+        noise: float = 0.0,
+        sample_weight: ArrayLike | None = None,
+    ) -> None:
+        super().__init__(X, n_clusters, sample_weight, extras=[0.5])
+        if self.points.observed is not None:
+            raise ValueError("X has empty cells (NaN), which LevelsEnergy can't use")
+        noise = number_above("noise", noise, 0, inclusive=True) / self.points.frame.scale
+        centers = self.centers(self.initial(np.random.default_rng(0)))
+        for _ in range(4):
+            centers = cell_means(self.points, centers)
+        self._variance = noise**2 + _SOFTNESS * self.scatter(centers) + 1e-12
+
+    def scatter(self, centers: np.ndarray) -> float:
+        """The rows' variance about their nearest centres, along the feature where it is largest."""
+        points = self.points
+        gaps = points.take() - centers[nearest_centers(points, centers).labels]
+        return float((points.weights @ gaps**2).max() / points.total_weight)
+
+    def shares(self, X: np.ndarray) -> np.ndarray:
+        """Each cluster's share of the rows. The variables are their square roots, to any scale."""
+        sizes = self.extras(X)[..., 0] ** 2 + _LEAST_SHARE
+        return sizes / sizes.sum(axis=-1, keepdims=True)
+
+    def iterate(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        centers = self.centers(X)
+        energies, sums, masses = self.points.summed(
+            _statistics, centers, np.log(self.shares(X)), 0.5 / self._variance
+        )
+        np.divide(sums, masses, out=centers, where=masses > 1e-12)  # A centre with no pull stays.
+        stepped = self.join(centers, np.sqrt(masses / masses.sum(axis=1, keepdims=True)))
+        return energies * (2 * self._variance * self.points.frame.energy_unit), stepped
+
+    def assign(self, x: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        distances = squared_distances(self.points.frame.enter(rows), self.centers(x)).T
+        scores = np.log(self.shares(x)) - distances / (2 * self._variance)
+        odds = np.exp(scores - scores.max(axis=1, keepdims=True))
+        return odds / odds.sum(axis=1, keepdims=True)
+
+
+def _statistics(
+    points: Points, candidates: np.ndarray, log_shares: np.ndarray, precision: float
+) -> tuple[np.ndarray, ...]:
+    """For each set of centres: the negative log-likelihood, sum_i w u x, and sum_i w u."""
+    candidates = np.ascontiguousarray(candidates, points.tiles.dtype)
+    args = points.tiles, points.weight_tiles, candidates, log_shares, precision
+    shapes = [(), candidates.shape[1:], (candidates.shape[1], 1)]
+    return sum_over_blocks(
+        lambda *job: _add_statistics(*args, *job), points.tiles, candidates, shapes
+    )
+
+
+@kernel
+def _add_statistics(
+    tiles: np.ndarray,
+    weights: np.ndarray,
+    candidates: np.ndarray,
+    log_shares: np.ndarray,
+    precision: float,
+    start: int,
+    stop: int,
+    energies: np.ndarray,
+    sums: np.ndarray,
+    masses: np.ndarray,
+) -> None:
+    scores = np.empty((candidates.shape[1], LANES), tiles.dtype)
+    for job in range(start, stop):
+        block, candidate = divmod(job, len(candidates))
+        centers = candidates[candidate]
+        job_sums, job_masses = sums[block, candidate], masses[block, candidate]
+        for tile in tiles_of_block(block, len(energies), len(tiles)):
+            best, summed = full(tiles, -np.inf), full(tiles, 0)
+            for k in range(len(centers)):
+                distance = squared_distance(tiles, None, tile, centers, k)
+                score = log_shares[candidate, k] - precision * distance
+                store(scores, (k,), score)
+                best = maximum(best, score)
+            for k in range(len(centers)):
+                odds = exp(maximum(load(scores, (k,)) - best, -50))
+                store(scores, (k,), odds)
+                summed += odds
+            weight = load(weights, (tile,))
+            energies[block, candidate] -= total(weight * (best + log(summed)))
+            weight /= summed
+            for k in range(len(centers)):
+                pull = weight * load(scores, (k,))
+                add_weighted_rows(tiles, None, tile, pull, k, job_sums, job_masses)
