@@ -33,6 +33,7 @@ class FLICMEnergy(ClusteringProblem):
 
     descends = searchable = False
     optimizer = "alternating"
+    index = "pbm"
     tolerance = 1e-4
 
     def __init__(

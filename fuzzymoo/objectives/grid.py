@@ -47,7 +47,8 @@ class Picture(NamedTuple):
         """
         medians = Picture(window_median(self.pixels, 3, self.mask), self.mask).points()
         sample = (medians if medians.n_rows >= count else points).sample(4096)
-        return sample.frame.leave(k_means(sample, count, rng))
+        # With two clusters a try is cheap, and often misses a small defect.
+        return sample.frame.leave(k_means(sample, count, rng, tries=max(3, 20 // count)))
 
     def partition(self, points: Points, membership: np.ndarray) -> Iterator[Block]:
         """The pixels' (n, c) memberships as `ClusteringProblem.partition` gives them."""

@@ -135,6 +135,8 @@ class SKIFCMEnergy(StagedEnergy):
     `points`, if given, are the image's collapsed pixels, which several problems can share.
     """
 
+    index = "pbm"  # The window makes every count's partition crisp, so crispness can't choose.
+
     def __init__(
         self,
         image: ArrayLike,

@@ -84,6 +84,7 @@ REFERENCES = {
 def test_a_step_matches_the_reference(name, shape):
     rng = np.random.default_rng(0)
     image, centers = rng.uniform(0, 255, shape), rng.uniform(100, 150, (3, shape[-1]))
+    image[:, :, :3] += 150  # Reconstruction would flatten pure noise.
     found, expected = one_step(name, image, centers), REFERENCES[name](image, centers)
     for ours, theirs in zip(found, expected, strict=True):
         np.testing.assert_allclose(ours, theirs, rtol=1e-4)
