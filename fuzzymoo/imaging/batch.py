@@ -134,8 +134,11 @@ def _sources(
 def _check_outputs(
     sources: list[Source], stems: list[str], folder: Path, model_file: Path | None
 ) -> None:
-    if folder.exists() and not folder.is_dir():
-        raise ValueError(f"{folder} is a file: the output must be a folder")
+    nearest = next(path for path in (folder, *folder.parents) if path.exists())
+    if not nearest.is_dir():
+        raise ValueError(f"{nearest} is a file: the output must be a folder")
+    if not os.access(nearest, os.W_OK):
+        raise ValueError(f"{nearest} is read-only: choose another output folder")
     if model_file and (model_file.is_dir() or model_file.suffix.lower() != ".json"):
         raise ValueError(f"a model is saved to a .json file, not to {model_file}")
     outputs = [folder / (stem + ending) for stem in stems for ending in naming.RESULT_ENDINGS]

@@ -1,18 +1,16 @@
 """Sharing a batch among processes. Threads would not do: drawing and searching hold the GIL."""
 
 import contextlib
-import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future
 from typing import Any, Generic, TypeVar
 
+from fuzzymoo.compute.processes import WorkerProcess
 from fuzzymoo.compute.threads import set_threads
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-
-_IDLE_SECONDS = 10  # A helper whose parent was killed leaves after this long.
 
 
 @contextlib.contextmanager
@@ -68,8 +66,7 @@ class _Helper(threading.Thread):
 
     def __init__(self, queue: _Queue[Any, Any], threads: int) -> None:
         super().__init__(daemon=True)
-        self.queue, self.threads = queue, threads
-        self.process: Any = None
+        self.queue, self.process = queue, WorkerProcess(threads)
         self.stopped = False
         self.lock = threading.Lock()
 
@@ -84,31 +81,17 @@ class _Helper(threading.Thread):
         try:
             return self._submit(self.queue.function, item)
         except BrokenExecutor:
-            self.process = None
+            self.process.stop()
             raise MemoryError("Its process died, probably for that reason: try --jobs 1") from None
 
     def _submit(self, function: Callable[[Any], Any], argument: Any) -> Any:
-        # Unlike multiprocessing, loky doesn't run the user's script again in each process.
-        from joblib.externals.loky import ProcessPoolExecutor
-
         with self.lock:
             if self.stopped:
                 raise RuntimeError("the batch has ended")
-            limits = dict.fromkeys(
-                ("NUMBA_NUM_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), str(self.threads)
-            )
-            self.process = self.process or ProcessPoolExecutor(
-                1,
-                timeout=_IDLE_SECONDS,
-                env=limits,
-                initializer=signal.signal,  # Ctrl-C is the parent's to handle.
-                initargs=(signal.SIGINT, signal.SIG_IGN),
-            )
             future = self.process.submit(function, argument)
         return future.result()
 
     def stop(self) -> None:
         with self.lock:
             self.stopped = True
-            if process := self.process:
-                process.shutdown(kill_workers=True)
+            self.process.stop()

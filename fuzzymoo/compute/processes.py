@@ -1,0 +1,39 @@
+"""Worker processes that share the cores, and never run the user's script again."""
+
+import signal
+from collections.abc import Callable
+from typing import Any
+
+from fuzzymoo.compute.threads import set_threads
+
+_IDLE_SECONDS = 10  # A process whose parent was killed leaves after this long.
+_THREAD_LIMITS = (
+    "NUMBA_NUM_THREADS",
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "VECLIB_MAXIMUM_THREADS",
+)
+
+
+def cores() -> int:
+    """How many cores this process may use: all, unless `set_threads` or numba was told less."""
+    count = set_threads(1)
+    set_threads(count)
+    return count
+
+
+def one_process(threads: int, setup: Callable[..., None] | None = None, *args: Any) -> Any:
+    """An executor with one process, which calls `setup(*args)` whenever it starts."""
+    from joblib.externals.loky import ProcessPoolExecutor
+
+    limits = dict.fromkeys(_THREAD_LIMITS, str(threads))
+    return ProcessPoolExecutor(
+        1, timeout=_IDLE_SECONDS, env=limits, initializer=_start, initargs=(setup, args)
+    )
+
+
+def _start(setup: Callable[..., None] | None, args: tuple[Any, ...]) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
+    if setup is not None:
+        setup(*args)
