@@ -48,6 +48,8 @@ class Descent:
         self._residuals = [*self._residuals[-_MEMORY:], stepped - self.x]
         self._extrapolated = self.accelerate and len(self._stepped) > 1 and not self.converged
         self.proposal = self._extrapolate() if self._extrapolated else stepped
+        if (self.proposal - self.x) @ (stepped - self.x) < 0:  # That way lies a saddle.
+            self.proposal, self._extrapolated = stepped, False
         return True
 
     def _extrapolate(self) -> np.ndarray:
