@@ -34,7 +34,7 @@ def make_method(spec: str | Method, for_image: bool) -> Method:
         entry = _look_up("method", name, METHODS)
         if entry.data == ("tables" if for_image else "images"):
             raise ValueError(f"the method {name} is for {entry.data} only")
-        spec = _build(name, entry.target, {**entry.settings, **parameters})
+        spec = build(name, entry.target, {**entry.settings, **parameters})
     if not isinstance(spec, Method):
         raise ValueError(f"method must be a name or a fuzzymoo Method, not {spec!r}")
     return spec
@@ -55,7 +55,7 @@ def _one_optimizer(spec: str) -> Algorithm:
     entry = _look_up("optimizer", name, OPTIMIZERS)
     parameters = {**entry.settings, **parameters}
     steps = parameters.pop("steps", 0) if name in OPTIMIZERS else 0
-    algorithm = _build(name, entry.target, parameters)
+    algorithm = build(name, entry.target, parameters)
     return with_steps(algorithm, steps) if steps else algorithm
 
 
@@ -112,7 +112,8 @@ def _look_up(kind: str, name: str, table: Mapping[str, Entry]) -> Entry:
     raise unknown_name(kind, name, table)
 
 
-def _build(name: str, target: str, parameters: dict[str, Any]) -> Any:
+def build(name: str, target: str, parameters: dict[str, Any]) -> Any:
+    """Call `module:callable`, turning what can go wrong into a ValueError about `name`."""
     try:
         factory = pkgutil.resolve_name(target)
     except (ImportError, AttributeError) as error:
