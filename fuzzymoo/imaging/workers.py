@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future
 from typing import Any, Generic, TypeVar
 
-from fuzzymoo.compute.processes import WorkerProcess
+from fuzzymoo.compute.processes import cores, one_process
 from fuzzymoo.compute.threads import set_threads
 
 Item = TypeVar("Item")
@@ -22,10 +22,9 @@ def process_map(
     This process is one of them, and a helper takes items only once it has started up, so a short
     batch never waits for one. No helper outlives the `with` block.
     """
-    cores = set_threads(1)
-    processes = max(1, min(jobs or cores, len(items)))
-    threads = max(1, cores // processes)
-    set_threads(threads)
+    processes = max(1, min(jobs or cores(), len(items)))
+    threads = max(1, cores() // processes)
+    previous = set_threads(threads)
     queue = _Queue(function, items)
     helpers = [_Helper(queue, threads) for _ in range(processes - 1)]
     try:
@@ -35,7 +34,7 @@ def process_map(
     finally:
         for helper in helpers:
             helper.stop()
-        set_threads(cores)
+        set_threads(previous)
 
 
 class _Queue(Generic[Item, Result]):
@@ -66,7 +65,8 @@ class _Helper(threading.Thread):
 
     def __init__(self, queue: _Queue[Any, Any], threads: int) -> None:
         super().__init__(daemon=True)
-        self.queue, self.process = queue, WorkerProcess(threads)
+        self.queue, self.threads = queue, threads
+        self.process: Any = None
         self.stopped = False
         self.lock = threading.Lock()
 
@@ -81,17 +81,19 @@ class _Helper(threading.Thread):
         try:
             return self._submit(self.queue.function, item)
         except BrokenExecutor:
-            self.process.stop()
+            self.process = None
             raise MemoryError("Its process died, probably for that reason: try --jobs 1") from None
 
     def _submit(self, function: Callable[[Any], Any], argument: Any) -> Any:
         with self.lock:
             if self.stopped:
                 raise RuntimeError("the batch has ended")
+            self.process = self.process or one_process(self.threads)
             future = self.process.submit(function, argument)
         return future.result()
 
     def stop(self) -> None:
         with self.lock:
             self.stopped = True
-            self.process.stop()
+            if process := self.process:
+                process.shutdown(kill_workers=True)
