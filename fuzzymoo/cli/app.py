@@ -11,12 +11,14 @@ import typer
 
 from fuzzymoo.cli import console
 from fuzzymoo.cli.cluster import cluster
+from fuzzymoo.cli.compare import compare
 from fuzzymoo.cli.demo import demo
 from fuzzymoo.cli.predict import predict
+from fuzzymoo.cli.reproduce import reproduce
 from fuzzymoo.cli.segment import segment
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
-for command in (demo, segment, cluster, predict):
+for command in (demo, segment, cluster, predict, compare, reproduce):
     app.command()(command)
 
 
