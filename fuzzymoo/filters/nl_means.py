@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fuzzymoo.compute.checks import number_above
 from fuzzymoo.compute.threads import run_blocks
 from fuzzymoo.filters.layout import ChannelAxis, Layout, usable_pixels
 from fuzzymoo.filters.nl_means_kernel import weighted_sums
@@ -64,11 +65,16 @@ def _filter(
     layout = Layout.of(image.shape, channel_axis)
     pixels = layout.pixels(image).astype(float_type(image), copy=False)
     mask = usable_pixels(pixels, layout.mask(mask))
-    _check_strength(h)
+    h = number_above("h", h, 0)
     inside = pixels if mask is None else pixels[mask]
     if inside.size == 0:
         return layout.restore(pixels.copy())
-    low, spread = inside.min(), np.ptp(inside)
+    low, high = float(inside.min()), float(inside.max())
+    origin, spread = min(max(low, 0), high), high - low
+    if spread > 1e30 * h:
+        raise ValueError(
+            f"the image spans {low:g} to {high:g}: mask its no-data pixels, or raise h"
+        )
     if 0 < spread < h:
         warnings.warn(
             f"h={h:g} exceeds the image's whole range of {spread:g}, so this is a plain blur: "
@@ -76,15 +82,9 @@ def _filter(
             stacklevel=3,
         )
     # The kernel's float32 has no digits to spare for a large offset, nor room for extreme units.
-    unit = float(h)
-    result = denoise((pixels - low) / unit, 1, patch_size, search_size, mask=mask)
-    result = result.astype(pixels.dtype, copy=False) * unit + low
+    result = denoise((pixels - origin) / h, 1, patch_size, search_size, mask=mask)
+    result = result.astype(pixels.dtype, copy=False) * h + origin
     return layout.restore(result if mask is None else np.where(mask[..., None], result, pixels))
-
-
-def _check_strength(h: float) -> None:
-    if not 0 < h < math.inf:
-        raise ValueError(f"h must be a positive number, not {h!r}")
 
 
 def iterative_nl_means_pixels(
@@ -145,7 +145,7 @@ def nl_means_pixels(
     pixel with nothing to average takes the guide's value, or its own if their channels differ.
     Pixels outside `mask` affect nothing, and their results mean nothing.
     """
-    _check_strength(h)
+    h = number_above("h", h, 0)
     patch = window_radii(patch_size, len(pixels), "patch_size")
     search = window_radii(search_size, len(pixels), "search_size")
     guide = pixels if guide is None else guide
@@ -173,7 +173,7 @@ def nl_means_pixels(
             if mask is None or mask[tile].any():
                 filter_tile(tile)
 
-    run_blocks(filter_rows, pixels.shape[1], pixels.size * np.prod(np.add(search, 1)))
+    run_blocks(filter_rows, pixels.shape[1], pixels.size * math.prod(r + 1 for r in search))
     return result
 
 

@@ -59,10 +59,10 @@ def weighted_sums(
         sums,
         flattened(values, len(values)),
         flattened(guide, len(guide)).ravel(),
-        None if len(layers) == len(values) == 1 else np.array(layers),
+        None if len(layers) == len(values) == 1 and total_weights else np.array(layers),
         np.repeat(taps[0][np.abs(slices)] / taps[0][0], len(guide)),
         tuple(taps[1] * taps[0][0]),
-        tuple(taps[2] / math.log(2)),
+        tuple(-taps[2] / math.log(2)),  # The kernel's exponent is of 2, and has its sign.
         np.float32(allowance / math.log(2)),
         window[window > 0],
         (margin + halo @ steps, margin + (shape - halo - 1) @ steps + 1),
@@ -78,8 +78,8 @@ def _difference(guide: np.ndarray, at: int, offset: int) -> np.ndarray:
 
 
 @inline
-def _filtered(line: np.ndarray, at: int, step: int, taps: Taps) -> np.ndarray:
-    total = taps[0] * load(line, (at,))
+def _filtered(line: np.ndarray, at: int, step: int, taps: Taps, base: float) -> np.ndarray:
+    total = base + taps[0] * load(line, (at,))
     for k in range(1, len(taps)):
         total += taps[k] * (load(line, (at - k * step,)) + load(line, (at + k * step,)))
     return total
@@ -119,8 +119,8 @@ def _add_similar(
                     difference = _difference(guide, i + ahead + layers[k], offset)
                     square += layer_taps[k] * difference * difference
             store(squares, (i + ahead,), square)
-            store(columns, (i + lag,), _filtered(squares, i + lag, pitch, taps_y))
-            forward = rough_exp2(minimum(allowance - _filtered(columns, i, 1, taps_x), 0.0))
+            store(columns, (i + lag,), _filtered(squares, i + lag, pitch, taps_y, -0.0))
+            forward = rough_exp2(minimum(_filtered(columns, i, 1, taps_x, allowance), 0.0))
             store(weights, (i,), forward)
             if i + LANES <= start:
                 continue
@@ -128,5 +128,5 @@ def _add_similar(
             for c in range(channels):
                 total = load(sums, (c, i)) + forward * load(values, (c, i + offset))
                 store(sums, (c, i), total + backward * load(values, (c, i - offset)))
-            if len(sums) > channels:
+            if layers is None or len(sums) > channels:
                 store(sums, (channels, i), load(sums, (channels, i)) + forward + backward)

@@ -17,8 +17,14 @@ from fuzzymoo.compute.threads import run_blocks
 
 Size = int | tuple[int, ...]
 
+_LONGEST_SIDE = 101
+_MOST_PIXELS = 31**3
+_MOST_IN_A_MEDIAN = 11**3
 
-def window_radii(size: Size, depth: int, name: str = "window") -> tuple[int, ...]:
+
+def window_radii(
+    size: Size, depth: int = 1, name: str = "window", most: int = _MOST_PIXELS
+) -> tuple[int, ...]:
     """How far a window reaches along (z, y, x). In a flat picture it is flat."""
     sides = np.atleast_1d(size)
     if sides.dtype.kind not in "iu" or sides.shape not in ((1,), (3,)):
@@ -26,7 +32,13 @@ def window_radii(size: Size, depth: int, name: str = "window") -> tuple[int, ...
     if (sides < 1).any() or (sides % 2 == 0).any():
         raise ValueError(f"{name} must be odd and positive, not {size!r}")
     z, y, x = (int(side) // 2 for side in np.broadcast_to(sides, 3))
-    return (z if depth > 1 else 0, y, x)
+    radii = (z if depth > 1 else 0, y, x)
+    if max(z, y, x) > _LONGEST_SIDE // 2 or math.prod(2 * radius + 1 for radius in radii) > most:
+        raise ValueError(
+            f"{name}={size!r} is too large: the limits are {_LONGEST_SIDE} pixels a side "
+            f"and {most:,} in all"
+        )
+    return radii
 
 
 def window_offsets(radii: tuple[int, ...]) -> np.ndarray:
@@ -64,7 +76,7 @@ def window_median(pixels: np.ndarray, size: Size, mask: np.ndarray | None = None
 
     Where the mask leaves an even number of pixels, it is the upper of the middle two.
     """
-    radii = window_radii(size, len(pixels))
+    radii = window_radii(size, len(pixels), most=_MOST_IN_A_MEDIAN)
     depth, height, width, channels = pixels.shape
     planes = np.moveaxis(_masked(pixels, mask, np.inf), -1, 0)
     spare = -width % LANES

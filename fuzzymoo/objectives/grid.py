@@ -1,7 +1,6 @@
 """An image as the windowed kernels want it: one line of tiles, with each neighbour a step away."""
 
 import math
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,10 +9,8 @@ from numpy.typing import ArrayLike
 from fuzzymoo.compute.jit import inline
 from fuzzymoo.compute.lanes import LANES, aligned_zeros
 from fuzzymoo.filters.layout import ChannelAxis, Layout, usable_pixels
-from fuzzymoo.filters.windows import float_type, window_median
-from fuzzymoo.objectives.base import Block
+from fuzzymoo.filters.windows import float_type
 from fuzzymoo.objectives.points import Points
-from fuzzymoo.objectives.starts import k_means
 
 # Beyond this many pixels the kernels work in float32, which is over twice as fast. The pixels are
 # centred and scaled first and the sums are float64, so results keep about six digits.
@@ -39,26 +36,6 @@ class Picture(NamedTuple):
 
     def points(self) -> Points:
         return Points.of(self.rows, None if self.mask is None else self.mask.ravel())
-
-    def start(self, points: Points, count: int, rng: np.random.Generator) -> np.ndarray:
-        """Centres by k-means on the 3 x 3 median, or on `points` if that has too few levels left.
-
-        A method that seeks a fixed point needs a good start: its energy can't tell a good end.
-        """
-        medians = Picture(window_median(self.pixels, 3, self.mask), self.mask).points()
-        sample = (medians if medians.n_rows >= count else points).sample(4096)
-        # With two clusters a try is cheap, and often misses a small defect.
-        return sample.frame.leave(k_means(sample, count, rng, tries=max(3, 20 // count)))
-
-    def partition(self, points: Points, membership: np.ndarray) -> Iterator[Block]:
-        """The pixels' (n, c) memberships as `ClusteringProblem.partition` gives them."""
-        rows, size = self.rows, 2**18 // max(membership.shape[1], points.n_features) + 1
-        for start in range(0, len(rows), size):
-            part = slice(start, start + size)
-            kept = membership[part].any(axis=1)
-            if kept.any():
-                weights = np.full(kept.sum(), 1 / points.frame.heaviest)
-                yield Block(points.frame.enter(rows[part][kept]), weights, membership[part][kept])
 
 
 class Grid:
@@ -98,6 +75,10 @@ class Grid:
     def enter(self, centers: np.ndarray) -> np.ndarray:
         return (centers - self.origin) / self.unit
 
+    def lines(self, count: int) -> np.ndarray:
+        """Zeros for `count` numbers at every pixel, as (count, all lanes)."""
+        return aligned_zeros((count, self.weight_tiles.size), self.tiles.dtype)
+
     def unflatten(self, lines: np.ndarray) -> np.ndarray:
         """A (z, y, x, count) view of `count` lines."""
         first, (_, height, width) = self.reach * LANES, self.shape
@@ -108,6 +89,12 @@ class Grid:
 def chunk_tiles(reach: int) -> int:
     """How many tiles to work on at once: enough to repay the `reach` that is computed twice."""
     return max(32, 16 * reach)
+
+
+def chunk_scratch(tiles: np.ndarray, reach: int, *shape: int) -> np.ndarray:
+    """Lines long enough for one chunk with its reach on both sides."""
+    length = (min(chunk_tiles(reach), len(tiles)) + 2 * reach) * LANES
+    return aligned_zeros((*shape, length), tiles.dtype)
 
 
 @inline

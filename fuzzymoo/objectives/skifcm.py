@@ -3,9 +3,8 @@
 The paper's displayed equations were not available: docs/methods/skifcm.md gives our reading.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,11 +12,13 @@ from numpy.typing import ArrayLike
 from fuzzymoo.compute.checks import number_above
 from fuzzymoo.filters.layout import ChannelAxis
 from fuzzymoo.filters.windows import Size, window_radii
-from fuzzymoo.objectives.base import Block, ClusteringProblem
+from fuzzymoo.objectives.base import ClusteringProblem
 from fuzzymoo.objectives.grid import Grid, Picture
+from fuzzymoo.objectives.nearest import greedy_trials
 from fuzzymoo.objectives.points import Points, to_tiles
 from fuzzymoo.objectives.skifcm_kernel import Rule, staged_statistics
 from fuzzymoo.objectives.starts import k_means
+from fuzzymoo.objectives.windowed import WindowedProblem
 
 
 @dataclass(frozen=True)
@@ -57,12 +58,13 @@ class Stages:
             raise ValueError(f"kernel must be true or false, not {self.kernel!r}")
         if self.width is not None:
             number_above("width", self.width, 0)
+        window_radii(self.window)
         if self.has_window and self.own == self.nb == 0:
             raise ValueError("own and nb can't both be 0: every membership would be equal")
 
     @property
     def has_window(self) -> bool:
-        return any(window_radii(self.window, depth=2))
+        return any(side > 1 for side in np.ravel(self.window))
 
     def rule(self, m: float, width: float, unit: float) -> Rule:
         """The kernel's numbers, for rows that were divided by `unit`."""
@@ -100,7 +102,7 @@ class StagedEnergy(ClusteringProblem):
         self._rule = s.rule(self.m, self.width, self.points.frame.scale)
 
     def _checked(self, stages: dict[str, Any]) -> Stages:
-        checked = Stages(**{"window": 1} | stages)
+        checked = Stages(window=stages.pop("window", 1), **stages)
         if checked.has_window:
             raise ValueError("a table has no neighbours: a window needs an image")
         return checked
@@ -123,19 +125,21 @@ class StagedEnergy(ClusteringProblem):
     def assign(self, x: np.ndarray, rows: np.ndarray) -> np.ndarray:
         return row_membership(rows, self.decode(x), self.stages, self.m, self.width)
 
+    @property
+    def start_passes(self) -> int:
+        return 3 * (greedy_trials(self.n_clusters) + 4)
+
     def initial(self, rng: np.random.Generator) -> np.ndarray:
         return self.join(k_means(self._search_points(), self.n_clusters, rng))
 
 
-class SKIFCMEnergy(StagedEnergy):
+class SKIFCMEnergy(WindowedProblem, StagedEnergy):
     """The whole pipeline, on an image. `stages` are the fields of `Stages`, such as `window=3`.
 
     The centres alone decide the memberships, so any optimizer can search them. But the step seeks a
     fixed point, and may raise the energy: a lower energy need not be a better segmentation.
     `points`, if given, are the image's collapsed pixels, which several problems can share.
     """
-
-    index = "pbm"  # The window makes every count's partition crisp, so crispness can't choose.
 
     def __init__(
         self,
@@ -149,8 +153,8 @@ class SKIFCMEnergy(StagedEnergy):
         **stages: Any,
     ) -> None:
         self.picture = Picture.of(image, mask, channel_axis)
-        super().__init__(points or self.picture.points(), n_clusters, m, **stages)
-        self.rows, frame = self.picture.rows, self.points.frame
+        StagedEnergy.__init__(self, points or self.picture.points(), n_clusters, m, **stages)
+        frame = self.points.frame
         radii = window_radii(self.stages.window, len(self.picture.pixels))
         self.grid = Grid(self.picture, radii, frame.origin, frame.scale) if any(radii) else None
 
@@ -166,19 +170,6 @@ class SKIFCMEnergy(StagedEnergy):
         """The (pixels, c) memberships, window included. They are 0 outside the mask."""
         grades = pixel_membership(self.picture, self.decode(x), self.stages, self.m, self.width)
         return grades.reshape(-1, self.n_clusters)
-
-    def partition(self, x: np.ndarray) -> Iterator[Block]:
-        if self.grid is None:
-            return super().partition(x)
-        return self.picture.partition(self.points, self.membership(x))
-
-    def sample(self) -> Self:
-        return super().sample() if self.grid is None else self
-
-    def initial(self, rng: np.random.Generator) -> np.ndarray:
-        if self.grid is None:
-            return super().initial(rng)
-        return self.encode(self.picture.start(self.points, self.n_clusters, rng))
 
 
 class _Rows(NamedTuple):

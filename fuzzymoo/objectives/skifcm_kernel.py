@@ -11,7 +11,6 @@ import numpy as np
 from fuzzymoo.compute.jit import inline, kernel
 from fuzzymoo.compute.lanes import (
     LANES,
-    aligned_zeros,
     exp,
     full,
     if_less,
@@ -26,7 +25,10 @@ from fuzzymoo.compute.lanes import (
 from fuzzymoo.filters.windows import window_offsets
 from fuzzymoo.objectives.distance import squared_distance, sum_over_blocks
 from fuzzymoo.objectives.fcm_kernel import add_weighted_rows, affinities
-from fuzzymoo.objectives.grid import Grid, chunk_tiles, inner_tiles
+from fuzzymoo.objectives.grid import Grid, chunk_scratch, chunk_tiles, inner_tiles
+
+# The scratch holds these for each cluster and each lane of a chunk: u*, D, K, and part of H.
+_GRADE, _COST, _SIMILARITY, _COLUMN = range(4)
 
 
 class Rule(NamedTuple):
@@ -77,11 +79,8 @@ def _with_hesitation(u: Any, rule: Rule) -> Any:
 @inline
 def _apply_window(
     grades: np.ndarray, columns: np.ndarray, at: int, radius: int, rule: Rule, w: np.ndarray
-) -> Any:
-    """w_k = max(u*_k, floor)^own H_k^nb (20, 21), in logarithms so that no power overflows.
-
-    Returns the factor that makes them sum to 1.
-    """
+) -> None:
+    """w_k = max(u*_k, floor)^own H_k^nb (20, 21), in logarithms so that no power overflows."""
     largest = full(w, -np.inf)
     for k in range(len(w)):
         window_sum = load(columns, (k, at))
@@ -97,7 +96,9 @@ def _apply_window(
         value = exp(load(w, (k,)) - largest)
         store(w, (k,), value)
         summed += value
-    return 1 / summed
+    share = 1 / summed
+    for k in range(len(w)):
+        store(w, (k,), load(w, (k,)) * share)
 
 
 @inline
@@ -111,6 +112,56 @@ def _sum_columns(
             for offset in offsets[1:]:
                 summed += load(grades, (k, at + offset))
             store(columns, (k, at), summed)
+
+
+@inline
+def _compete(
+    tiles: np.ndarray,
+    observed: np.ndarray | None,
+    tile: int,
+    centers: np.ndarray,
+    rule: Rule,
+    scratch: np.ndarray,
+    at: int,
+    work: np.ndarray,
+) -> Any:
+    """Store a tile's D and K. Returns the factor that turns `work[1]` into u = M(D - a) (18)."""
+    coverage, least = _coverage(tiles, observed, tile), full(tiles, np.inf)
+    for k in range(len(centers)):
+        cost = squared_distance(tiles, observed, tile, centers, k) / coverage
+        similarity = full(tiles, 1)
+        if rule.sharpness != 0:
+            similarity, cost = _kernel_cost(cost * rule.sharpness, tiles.itemsize)
+        store(scratch, (_COST, k, at), cost)
+        store(scratch, (_SIMILARITY, k, at), similarity)
+        least = minimum(least, cost)
+    for k in range(len(centers)):
+        store(work, (0, k), load(scratch, (_COST, k, at)) - rule.alpha * least)
+    return affinities(work, rule.m)[1]
+
+
+@inline
+def _add_tile(
+    tiles: np.ndarray,
+    observed: np.ndarray | None,
+    tile: int,
+    weight: Any,
+    w: np.ndarray,
+    rule: Rule,
+    scratch: np.ndarray,
+    at: int,
+    sums: np.ndarray,
+    masses: np.ndarray,
+) -> float:
+    """Add a tile to the centres' sums (22), and return its part of J (17)."""
+    energy, slack, least = full(tiles, 0), full(tiles, 0), full(tiles, np.inf)
+    for k in range(len(w)):
+        u, cost = load(w, (k,)), load(scratch, (_COST, k, at))
+        powered = u * u if rule.m == 2 else power(u, rule.m)
+        energy, slack, least = energy + powered * cost, slack + (u - powered), minimum(least, cost)
+        pull = weight * powered * load(scratch, (_SIMILARITY, k, at))
+        add_weighted_rows(tiles, observed, tile, pull, k, sums, masses)
+    return total(weight * _coverage(tiles, observed, tile) * (energy + rule.alpha * least * slack))
 
 
 @kernel
@@ -132,8 +183,8 @@ def _add_statistics(
     sums: np.ndarray,
     masses: np.ndarray,
 ) -> None:
-    grades, costs, similarities, columns = scratch[0], scratch[1], scratch[2], scratch[3]
-    c, chunk = len(grades), grades.shape[1] // LANES - 2 * reach
+    grades, columns = scratch[_GRADE], scratch[_COLUMN]
+    c, chunk, edge = len(grades), grades.shape[1] // LANES - 2 * reach, reach * LANES
     work = np.empty((2, c, LANES), tiles.dtype)
     w = work[0]
     for job in range(start, stop):
@@ -143,22 +194,10 @@ def _add_statistics(
         block_start, block_stop = inner_tiles(block, len(energies), len(tiles), reach)
         for first in range(block_start, block_stop, chunk):
             last = min(first + chunk, block_stop)
-
             for tile in range(first - reach, last + reach):
-                at = (tile - first + reach) * LANES
-                coverage, least = _coverage(tiles, observed, tile), full(tiles, np.inf)
-                weight = load(weights, (tile,)) * coverage
-                for k in range(c):
-                    cost = squared_distance(tiles, observed, tile, centers, k) / coverage
-                    similarity = full(tiles, 1)
-                    if rule.sharpness != 0:
-                        similarity, cost = _kernel_cost(cost * rule.sharpness, tiles.itemsize)
-                    store(costs, (k, at), cost)
-                    store(similarities, (k, at), similarity)
-                    least = minimum(least, cost)
-                for k in range(c):  # (18)
-                    store(work, (0, k), load(costs, (k, at)) - rule.alpha * least)
-                share = affinities(work, rule.m)[1]
+                at = edge + (tile - first) * LANES
+                share = _compete(tiles, observed, tile, centers, rule, scratch, at, work)
+                weight = load(weights, (tile,)) * _coverage(tiles, observed, tile)
                 for k in range(c):
                     u = load(work, (1, k)) * share
                     grade = _with_hesitation(u, rule)
@@ -167,29 +206,22 @@ def _add_statistics(
                         hesitation[k] += total(weight * (grade - u))
 
             if reach:
-                edge = reach * LANES
                 end = edge + (last - first) * LANES
                 _sum_columns(grades, offsets, edge - radius, end + radius, columns)
 
             for tile in range(first, last):
-                at = (tile - first + reach) * LANES
-                weight, share = load(weights, (tile,)), full(tiles, 1)
+                at, weight = edge + (tile - first) * LANES, load(weights, (tile,))
                 if reach:
-                    share = _apply_window(grades, columns, at, radius, rule, w)
-                energy, slack, least = full(tiles, 0), full(tiles, 0), full(tiles, np.inf)
-                for k in range(c):
-                    u = load(w, (k,)) * share if reach else load(grades, (k, at))
-                    if len(membership):
-                        store(membership, (k, tile * LANES), if_less(0, weight, u, 0))
-                        continue
-                    powered = u * u if rule.m == 2 else power(u, rule.m)
-                    cost = load(costs, (k, at))
-                    energy, slack = energy + powered * cost, slack + (u - powered)
-                    least = minimum(least, cost)
-                    pull = weight * powered * load(similarities, (k, at))  # (22)
-                    add_weighted_rows(tiles, observed, tile, pull, k, job_sums, job_masses)
-                weight *= _coverage(tiles, observed, tile)
-                energies[block, candidate] += total(weight * (energy + rule.alpha * least * slack))
+                    _apply_window(grades, columns, at, radius, rule, w)
+                else:
+                    for k in range(c):
+                        store(w, (k,), load(grades, (k, at)))
+                for k in range(len(membership)):
+                    store(membership, (k, tile * LANES), if_less(0, weight, load(w, (k,)), 0))
+                if not len(membership):
+                    energies[block, candidate] += _add_tile(
+                        tiles, observed, tile, weight, w, rule, scratch, at, job_sums, job_masses
+                    )
 
 
 def staged_statistics(
@@ -207,12 +239,11 @@ def staged_statistics(
     if isinstance(points, Grid):
         (rz, ry, radius), reach = points.radii, points.reach
         offsets = window_offsets((rz, ry, 0)) @ points.steps
-    length = (min(chunk_tiles(reach), len(tiles)) + 2 * reach) * LANES
     membership = np.empty((0, 0), tiles.dtype) if membership is None else membership
     args = tiles, points.observed, points.weight_tiles, candidates, rule, offsets, radius, reach
 
     def add_jobs(*job: Any) -> None:
-        _add_statistics(*args, aligned_zeros((4, c, length), tiles.dtype), membership, *job)
+        _add_statistics(*args, chunk_scratch(tiles, reach, 4, c), membership, *job)
 
     shapes = [(), (c,), (c, d), (c, 1 if points.observed is None else d)]
     return sum_over_blocks(add_jobs, tiles, candidates, shapes, chunk_tiles(reach))

@@ -13,7 +13,8 @@ from fuzzymoo.clustering.model import Model
 from fuzzymoo.clustering.scores import matched_accuracy
 from fuzzymoo.clustering.specs import make_method
 from fuzzymoo.imaging.noise import add_noise
-from fuzzymoo.objectives.flicm import SETTLING_SWEEPS, FLICMEnergy
+from fuzzymoo.objectives.flicm import FLICMEnergy
+from fuzzymoo.objectives.flicm_kernel import SETTLING_SWEEPS
 
 IMAGE = np.array([[0.1, 0.3, 0.7], [0.3, 0.9, 0.1], [0.1, 0.4, 0.6]])[None, ..., None]
 CENTERS = np.array([[0.2], [0.8]])
@@ -84,7 +85,7 @@ REFERENCES = {
 def test_a_step_matches_the_reference(name, shape):
     rng = np.random.default_rng(0)
     image, centers = rng.uniform(0, 255, shape), rng.uniform(100, 150, (3, shape[-1]))
-    image[:, :, :3] += 150  # Reconstruction would flatten pure noise.
+    image[:, :, :4] += 300  # Reconstruction would flatten pure noise.
     found, expected = one_step(name, image, centers), REFERENCES[name](image, centers)
     for ours, theirs in zip(found, expected, strict=True):
         np.testing.assert_allclose(ours, theirs, rtol=1e-4)
@@ -195,3 +196,23 @@ def test_tables(name):
     model = fm.FuzzyClustering(3, method=name, random_state=0).fit(X)
     assert matched_accuracy(truth, model.labels_) == 1
     np.testing.assert_array_equal(model.predict_proba(X).argmax(axis=1), model.labels_)
+
+
+@pytest.mark.parametrize("name", SPATIAL)
+@pytest.mark.parametrize("size", [0, 4, 100_001, 10**30 + 1, "wide"])
+def test_bad_windows_are_refused_before_any_work(name, size):
+    parameter = "search_size" if name == "fcm-nls" else "window"
+    with pytest.raises(ValueError, match=parameter):
+        make_method(f"{name}:{parameter}={size}", for_image=True)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_skifcm_finds_a_small_defect(seed):
+    defect = np.hypot(*(np.indices((96, 96)) - 40)) < 7.7
+    image = add_noise(np.uint8(110 + 80 * defect), random_state=seed)
+    assert np.mean(fm.segment(image, 2, "skifcm", random_state=seed).labels != defect) < 0.003
+
+
+@pytest.mark.parametrize("name", ["skifcm", "flicm"])
+def test_the_count_is_found(name):
+    assert fm.segment(GREY, method=name, max_clusters=6).n_clusters == 3

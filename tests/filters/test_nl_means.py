@@ -132,3 +132,13 @@ def test_h_in_the_wrong_units_is_reported():
 def test_bad_input_is_named(bad):
     with pytest.raises(ValueError, match=next(iter(bad))):
         nl_means(stripes(), **bad)
+
+
+def test_a_no_data_value_costs_the_other_pixels_no_digits():
+    image = noise(20, 60) / 100
+    spoilt = image.copy()
+    spoilt[0, 0] = -1e9
+    np.testing.assert_allclose(nl_means(spoilt, 0.3)[:, 20:], nl_means(image, 0.3)[:, 20:], 1e-5)
+    spoilt[0, 0] = -3e38
+    with pytest.raises(ValueError, match="no-data"):
+        nl_means(spoilt, 0.3)

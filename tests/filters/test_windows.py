@@ -47,3 +47,9 @@ def test_masked_pixels_are_left_out(shape, size, window, function, statistic):
 def test_bad_sizes_are_refused(size):
     with pytest.raises(ValueError, match="window must be"):
         window_sum(np.ones((1, 4, 4, 1)), size)
+
+
+@pytest.mark.parametrize(("function", "size"), [(window_sum, 33), (window_median, 13)])
+def test_huge_cubes_are_refused(function, size):
+    with pytest.raises(ValueError, match="too large"):
+        function(np.ones((4, 4, 4, 1)), size)

@@ -43,10 +43,20 @@ class _Blending(FCM):
 
 
 @dataclass(frozen=True)
-class EnFCM(_Blending):
-    """Szilagyi et al. (2003): plain FCM on z, where y is the mean of a pixel's neighbours."""
-
+class _InAWindow(_Blending):
     window: Size = 3
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        window_radii(self.window)
+
+    def halo(self, data: Data) -> int:
+        return max(window_radii(self.window, len(data.values)))
+
+
+@dataclass(frozen=True)
+class EnFCM(_InAWindow):
+    """Szilagyi et al. (2003): plain FCM on z, where y is the mean of a pixel's neighbours."""
 
     def smooth(self, pixels: np.ndarray, mask: np.ndarray | None) -> np.ndarray:
         count: Any = math.prod(2 * radius + 1 for radius in window_radii(self.window, len(pixels)))
@@ -57,9 +67,6 @@ class EnFCM(_Blending):
 
     def prepare(self, data: Data) -> Data:
         return replace(data, values=self.blend(data)[0])
-
-    def halo(self, data: Data) -> int:
-        return max(window_radii(self.window, len(data.values)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,20 +98,15 @@ class _TwoDistances(_Blending):
 
 
 @dataclass(frozen=True)
-class FCMS1(_TwoDistances):
+class FCMS1(_TwoDistances, _InAWindow):
     """Chen and Zhang (2004): y is the window's mean."""
-
-    window: Size = 3
 
     def smooth(self, pixels: np.ndarray, mask: np.ndarray | None) -> np.ndarray:
         return window_mean(pixels, self.window, mask)
 
-    def halo(self, data: Data) -> int:
-        return max(window_radii(self.window, len(data.values)))
-
 
 @dataclass(frozen=True)
-class FCMS2(FCMS1):
+class FCMS2(_TwoDistances, _InAWindow):
     """Chen and Zhang (2004): y is the window's median."""
 
     def smooth(self, pixels: np.ndarray, mask: np.ndarray | None) -> np.ndarray:
@@ -123,18 +125,22 @@ class FCMNLS(_TwoDistances):
     search_size: Any = None
     """By default 21, or 7 in a volume."""
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.h is not None:
+            number_above("h", self.h, 0)
+        for name in ("patch_size", "search_size"):
+            if (size := getattr(self, name)) is not None:
+                window_radii(size, name=name)
+
     def calibrate(self, data: Data) -> Self:
         frame, (patch_size, search_size) = data.points.frame, self._sizes(data)
-        usual = 30 / 255 * (float(np.max(frame.high - frame.low)) or 1.0)
-        h = usual if self.h is None else number_above("h", self.h, 0)
+        h = self.h or 30 / 255 * (float(np.max(frame.high - frame.low)) or 1.0)
         return replace(super().calibrate(data), h=h, patch_size=patch_size, search_size=search_size)
 
     def _sizes(self, data: Data) -> tuple[Size, ...]:
-        given, usual = (
-            (self.patch_size, self.search_size),
-            (3, 7) if len(data.values) > 1 else (7, 21),
-        )
-        return tuple(b if a is None else a for a, b in zip(given, usual, strict=True))
+        patch_size, search_size = (3, 7) if len(data.values) > 1 else (7, 21)
+        return self.patch_size or patch_size, self.search_size or search_size
 
     def smooth(self, pixels: np.ndarray, mask: np.ndarray | None) -> np.ndarray:
         means = nl_means_pixels(pixels / self.h, 1, self.patch_size, self.search_size, mask=mask)

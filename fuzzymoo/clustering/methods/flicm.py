@@ -8,8 +8,10 @@ from fuzzymoo.clustering.data import Data
 from fuzzymoo.clustering.methods.base import Method, Parameters
 from fuzzymoo.clustering.methods.fcm import warn_if_collapsed
 from fuzzymoo.clustering.solver import Fit
+from fuzzymoo.compute.checks import number_above
 from fuzzymoo.filters.windows import Size, window_radii
-from fuzzymoo.objectives.flicm import SETTLING_SWEEPS, FLICMEnergy, flicm_membership
+from fuzzymoo.objectives.flicm import FLICMEnergy, flicm_membership
+from fuzzymoo.objectives.flicm_kernel import SETTLING_SWEEPS
 from fuzzymoo.objectives.grid import Picture
 
 
@@ -19,6 +21,10 @@ class FLICM(Method):
 
     m: float = 2.0
     window: Size = 3
+
+    def __post_init__(self) -> None:
+        number_above("m", self.m, 1)
+        window_radii(self.window)
 
     def problem(self, prepared: Data, n_clusters: int) -> FLICMEnergy:
         return FLICMEnergy(

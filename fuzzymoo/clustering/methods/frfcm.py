@@ -25,6 +25,11 @@ class FRFCM(FCM):
     window: Size = 3
     """The median's side."""
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        window_radii(self.element, name="element")
+        window_radii(self.window)
+
     def prepare(self, data: Data) -> Data:
         return replace(data, values=remove_specks(data.values, self.element, data.weights))
 
