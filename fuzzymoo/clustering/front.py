@@ -12,10 +12,11 @@ from fuzzymoo.clustering.model import Model
 from fuzzymoo.compute.checks import whole_number
 
 SEPARATED_PBM = "separated-pbm"
-"""The largest PBM index among well separated members, or else the smallest Xie-Beni index."""
+"""A score that is 0 unless a member is well separated. If none is, Xie-Beni's index decides."""
 
-WELL_SEPARATED = 0.03
-"""The largest Xie-Beni index that counts as well separated."""
+
+def higher_is_better(index: str) -> bool:
+    return index == SEPARATED_PBM or INDICES[index].higher_is_better
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,16 +95,18 @@ class Front:
                 f"no member of the front has {n_clusters!r} clusters, only "
                 f"{', '.join(map(str, self.counts))}: fit again with that count fixed"
             )
+        return self.best_among(among)
+
+    def best_among(self, among: list[int]) -> int:
         index, scores = self.judged(among)
-        sign = -1 if INDICES[index].higher_is_better else 1
+        sign = -1 if higher_is_better(index) else 1
         return min(scores, key=lambda at: np.nan_to_num(sign * scores[at], nan=np.inf))
 
     def judged(self, among: list[int]) -> tuple[str, dict[int, float]]:
-        """The index that decides among these positions, and its value at those that qualify."""
+        """The index that decides among these positions, and its value at each."""
         index = self.rule
-        if index == SEPARATED_PBM:
-            separated = [at for at in among if self[at].scores["xie-beni"] <= WELL_SEPARATED]
-            index, among = ("pbm", separated) if separated else ("xie-beni", among)
+        if index == SEPARATED_PBM and not any(self[at].scores[index] for at in among):
+            index = "xie-beni"
         return index, {at: self[at].scores[index] for at in among}
 
     def records(self) -> list[dict[str, Any]]:
@@ -128,6 +131,12 @@ class Front:
         lines = ["  ".join(map(str.rjust, headings, widths))]
         for at, member in enumerate(self):
             numbers = at, member.n_clusters, member.compactness, member.separation
-            cells = [f"{number:.4g}" for number in (*numbers, *member.scores.values())]
+            cells = [f"{n:.4g}" for n in (*numbers, *member.scores.values())]
             lines.append("  ".join(map(str.rjust, cells, widths)) + "  <" * (at == self.chosen))
         return "\n".join(lines)
+
+
+def required(front: Front | None) -> Front:
+    if front is None:
+        raise ValueError("only a fit by a multi-objective method, such as mifca, has a front")
+    return front

@@ -6,11 +6,11 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogFormatter
+from matplotlib.ticker import LogLocator, NullFormatter
 
 from fuzzymoo.clustering.atomic import StrPath
 from fuzzymoo.clustering.data import Data
-from fuzzymoo.clustering.front import Front
+from fuzzymoo.clustering.front import Front, required
 from fuzzymoo.imaging.figures import ACCENT, INK, drawing, plain
 from fuzzymoo.imaging.palette import palette
 
@@ -18,23 +18,23 @@ if TYPE_CHECKING:
     from fuzzymoo.imaging.segmentation import Segmentation
 
 # In inches.
-_PLOT, _MARGIN, _PANEL, _GAP, _HEADING, _BELOW = 4.0, 0.85, 2.3, 0.15, 0.32, 0.55
+_PLOT, _PLOT_HEIGHT, _MARGIN, _GAP, _HEADING, _BELOW = 4.0, 3.6, 0.85, 0.15, 0.32, 0.55
 _LONGEST_SIDE, _MOST_PANELS = 500, 12
 _MARKERS = "os^Dv<>ph"
 
 
 def draw_front(result: "Segmentation", path: StrPath | None, title: str | None = None) -> Figure:
     """The front beside the segmentation of each count's best member, or of the one in use."""
-    if result.fit is None or (front := result.fit.front) is None:
-        raise ValueError("only a fit by a multi-objective method, such as mifca, has a front")
+    front = required(result.fit.front if result.fit else None)
     shown, plane = _shown_members(front), _prepared_plane(result)
     _, height, width = result.layout.grid
     aspect = height * result.data.spacing[1] / (width * result.data.spacing[2])
-    n_rows = 1 if len(shown) <= 3 else 2 if len(shown) <= 8 else 3
+    n_rows = 1 if len(shown) <= 2 else 2 if len(shown) <= 8 else 3
     n_columns = -(-len(shown) // n_rows)
-    tall = max(min(_PANEL * aspect, 3.4), 3.4 / n_rows - _HEADING)
+    tall = max(_PLOT_HEIGHT / n_rows - _HEADING, float(np.clip(1.5 * aspect, 1.5, 2.3)))
+    wide = float(np.clip(tall / aspect, 2.25, 8 / min(n_columns, 3)))
     top, left = _BELOW + n_rows * (tall + _HEADING), _MARGIN + _PLOT + 2 * _GAP
-    size = left + n_columns * (_PANEL + _GAP), top + (0.35 if title else 0.05)
+    size = left + n_columns * (wide + _GAP), top + (0.35 if title else 0.05)
 
     with drawing(path, size) as figure:
 
@@ -44,8 +44,8 @@ def draw_front(result: "Segmentation", path: StrPath | None, title: str | None =
         draw_members(place(_MARGIN, _BELOW, _PLOT, top - _BELOW - _HEADING), front)
         for order, at in enumerate(shown):
             row, column = divmod(order, n_columns)
-            corner = left + column * (_PANEL + _GAP), top - (row + 1) * (tall + _HEADING)
-            _draw_segments(place(*corner, _PANEL, tall), front, at, plane, aspect)
+            corner = left + column * (wide + _GAP), top - (row + 1) * (tall + _HEADING)
+            _draw_segments(place(*corner, wide, tall), front, at, plane, aspect)
         if title:
             figure.text(
                 _GAP / size[0], 1 - 0.1 / size[1], plain(title), va="top", size=11, weight="bold"
@@ -63,15 +63,18 @@ def draw_members(axes: Axes, front: Front) -> None:
         axes.plot(compactness[counts == count], separation[counts == count], label=count, **style)
     in_use = compactness[front.chosen], separation[front.chosen]
     axes.plot(*in_use, "o", ms=12, mfc="none", mec=ACCENT, mew=1.8, label="chosen")
-    if 0 < 10 * compactness.min() < compactness.max():
+    if 10 * compactness.min() < compactness.max() < 1e6 * compactness.min():
         axes.set_xscale("log")
-        axes.xaxis.set_minor_formatter(LogFormatter(labelOnlyBase=True))
+        if compactness.max() < 100 * compactness.min():
+            axes.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
+            axes.xaxis.set_major_formatter("{x:g}")
+        axes.xaxis.set_minor_formatter(NullFormatter())
     else:
         axes.locator_params(axis="x", nbins=5)
     axes.set(xlabel="Compactness (lower is better)", ylabel="Separation (higher is better)")
     axes.set_title(f"Pareto front of {len(front)} member{'s' * (len(front) > 1)}", loc="left")
-    columns = 1 + len(front.counts) // 8
-    axes.legend(title="Clusters", loc="best", ncols=columns, handletextpad=0.2, labelspacing=0.6)
+    spacing = {"handletextpad": 0.2, "labelspacing": 0.6, "ncols": 1 + len(front.counts) // 8}
+    axes.legend(title="Clusters", loc="best", frameon=True, **spacing)
 
 
 def _shown_members(front: Front) -> list[int]:

@@ -11,7 +11,7 @@ from fuzzymoo.objectives.base import ClusteringProblem
 from fuzzymoo.objectives.compactness_kernel import cluster_statistics, separations
 from fuzzymoo.objectives.fcm import FCMEnergy
 from fuzzymoo.objectives.fuzzified import checked_centers
-from fuzzymoo.objectives.nearest import cell_means, greedy_kmeans_plus_plus
+from fuzzymoo.objectives.nearest import cell_means, greedy_kmeans_plus_plus, greedy_trials
 from fuzzymoo.objectives.points import Points
 
 MOST_CENTERS = 256
@@ -134,6 +134,7 @@ class CompactnessSeparation(Problem):
         """(C, -S) of each set of centres, as it stands."""
         scatters, sizes, _, _ = cluster_statistics(self.points, centers, counts, self.m, False)
         compactness = (scatters / np.maximum(sizes, 1e-300)).sum(axis=1)
+        compactness[compactness < 1e-24] = 0  # Only rounding keeps the rows off their centres.
         separation = separations(np.ascontiguousarray(centers), counts, self.m)
         return np.column_stack([compactness, -separation]) * self.points.frame.scale**2
 
@@ -153,6 +154,11 @@ class CompactnessSeparation(Problem):
         return centers
 
     # What operators ask for.
+
+    @property
+    def start_passes(self) -> int:
+        """About how many passes over the data one of `starts` takes."""
+        return greedy_trials(self.max_clusters) + 1
 
     def starts(self, n_samples: int, rng: np.random.Generator) -> np.ndarray:
         """Solutions with every count equally often, their active centres from k-means++."""

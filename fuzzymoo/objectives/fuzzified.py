@@ -22,8 +22,8 @@ class FuzzifiedPoints(Points):
 
         The Gaussian has no inverse, so there a centre is the fuzzy mean of its cluster's values.
         """
-        parameters = self.sets.parameters
-        centers = parameters.values(self.sets.levels(prototypes))
+        parameters, box = self.sets.parameters, self.source.frame
+        centers = parameters.values(self.sets.levels(prototypes)).clip(box.low, box.high)
         if parameters.shape == "ramp":
             return centers
         membership = fcm_assign(self.frame.leave(self.take()), prototypes, m).membership

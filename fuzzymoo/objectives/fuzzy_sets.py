@@ -22,7 +22,7 @@ class SetParameters:
 
     value_range: Any = None
     shape: str = "ramp"
-    """"ramp" rises with the level. "gaussian" is the paper's, which is the same either side of g."""
+    """The membership: "ramp" rises, and the paper's "gaussian" is alike on both sides of g."""
     g: float = 150 / 255
     sigma: float = 120 / 255
     e: float = 2.0

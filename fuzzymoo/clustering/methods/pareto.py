@@ -1,18 +1,21 @@
 """Methods that search for a front of compactness against separation, and keep one member."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
 
 from fuzzymoo.clustering.data import Data
-from fuzzymoo.clustering.front import Front, Member
-from fuzzymoo.clustering.indices import INDICES, Partition
+from fuzzymoo.clustering.front import Front, Member, higher_is_better
+from fuzzymoo.clustering.indices import Partition
 from fuzzymoo.clustering.methods.fcm import FCM
 from fuzzymoo.clustering.model import Model, numbered
+from fuzzymoo.clustering.settings import Settings
 from fuzzymoo.clustering.solver import CountChoice, Fit, Solver
 from fuzzymoo.clustering.specs import make_optimizer
-from fuzzymoo.objectives.compactness import CompactnessSeparation
+from fuzzymoo.clustering.valley_count import valley_scores
+from fuzzymoo.objectives.compactness import MOST_CENTERS, CompactnessSeparation
 from fuzzymoo.objectives.nearest import draw_rows, nearest_centers, squared_distances
 from fuzzymoo.objectives.points import Points
 from fuzzymoo.optimizers.pairing import check_pairing
@@ -50,15 +53,16 @@ class ParetoMethod(FCM):
         """Centres closer than this, in the frame's units, are one cluster found twice."""
         return objectives.points.spread / 10
 
+    def score(self, partition: Partition, index: str, resolution: float) -> float:
+        with np.errstate(over="ignore"):  # Centres that sit on all the rows have an infinite PBM.
+            return partition.score(index)
+
     def problem(self, prepared: Data, n_clusters: int) -> Any:
         return self.objectives(prepared, n_clusters, n_clusters)
 
     def choose(self, solver: Solver) -> ParetoFit:
         settings, prepared = solver.settings, solver.prepared
-        least, most = settings.min_clusters or 1, settings.max_clusters
-        if settings.n_clusters != "auto":
-            least = most = settings.n_clusters
-        most = most or max(_USUAL_MOST, least)
+        least, most = _count_range(prepared, settings)
         objectives = self.objectives(prepared, max(most, 2), least if least > 1 else None)
         if settings.optimizer != "auto":
             check_pairing(objectives, make_optimizer(settings.optimizer))
@@ -68,7 +72,8 @@ class ParetoMethod(FCM):
             start = None if settings.init is None else objectives.encode(settings.init)
             result = solver.run(objectives, start)
             X, generations = result.pop.get("X"), result.algorithm.n_gen - 1
-        front = self.front(objectives, X, prepared.is_image, settings.index, least == 1)
+        index = "auto" if settings.index == "valleys" else settings.index
+        front = self.front(objectives, X, prepared.is_image, index, least == 1)
         fit = _fit_of(front, prepared, objectives, generations)
         return replace(fit, count=_count_choice(front) if len(front.counts) > 1 else None)
 
@@ -93,17 +98,30 @@ class ParetoMethod(FCM):
             sound = [one] if may_be_one else [_mended(each, points) for each in solutions]
 
         rule = self.rule if index == "auto" else index
-        names = dict.fromkeys(name for name in ("pbm", "xie-beni", rule) if name in INDICES)
         members = []
         for centers, (compactness, gain) in _undominated(sound, objectives):
             problem = objectives.at_count(len(centers))
             x = problem.join(centers)
             partition = Partition(problem, x)
-            scores = {name: partition.score(name) for name in names}
+            scores = {name: self.score(partition, name, apart) for name in ("xie-beni", rule)}
             model = Model(self, numbered(self.parameters(problem, x), is_image))
             members.append(Member(float(compactness), abs(float(gain)), scores, model, x))
         members.sort(key=lambda member: (member.n_clusters, member.compactness))
         return Front(tuple(members), rule, float(_objectives_of(one, objectives)[0])).pick()
+
+
+def _count_range(prepared: Data, settings: Settings) -> tuple[int, int]:
+    """No index can judge one cluster, so a table's valleys say whether there are several."""
+    if settings.n_clusters != "auto":
+        return settings.n_clusters, settings.n_clusters
+    least, most = settings.min_clusters or 1, settings.max_clusters
+    if prepared.is_image and settings.index != "valleys":
+        return least, most or max(_USUAL_MOST, least)
+    scores = valley_scores(prepared.points, least)
+    groups = int(np.clip(max(scores, key=scores.__getitem__, default=least), least, most))
+    if settings.index == "valleys" or (settings.index == "auto" and groups == 1):
+        return groups, groups
+    return least, most or max(_USUAL_MOST, min(math.ceil(1.3 * groups), MOST_CENTERS), least)
 
 
 def _fit_of(front: Front, prepared: Data, objectives: Any, generations: int) -> ParetoFit:
@@ -113,13 +131,12 @@ def _fit_of(front: Front, prepared: Data, objectives: Any, generations: int) -> 
 
 
 def _count_choice(front: Front) -> CountChoice:
-    """The deciding index at each count's best member; NaN where none of that count qualifies."""
+    """The deciding index at each count's best member."""
     index, scores = front.judged(list(range(len(front))))
-    by_count = {count: scores.get(front.best(count), np.nan) for count in front.counts}
-    best, higher_is_better = front[front.chosen].n_clusters, INDICES[index].higher_is_better
-    others = [count for count, score in by_count.items() if count != best and not np.isnan(score)]
-    others.sort(key=by_count.__getitem__, reverse=higher_is_better)
-    return CountChoice(index, by_count, higher_is_better, best, next(iter(others), None))
+    by_count = {count: scores[front.best(count)] for count in front.counts}
+    best = front[front.chosen].n_clusters
+    second = front.best_among([at for at, member in enumerate(front) if member.n_clusters != best])
+    return CountChoice(index, by_count, higher_is_better(index), best, front[second].n_clusters)
 
 
 def _objectives_of(centers: np.ndarray, objectives: CompactnessSeparation) -> np.ndarray:
