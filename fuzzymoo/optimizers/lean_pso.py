@@ -58,7 +58,7 @@ class PSO(pso.PSO):
         if not self.is_lean:
             return super()._advance(infills, **kwargs)
         self.particles, X, F = infills, positions(infills), fitness(infills)
-        improved = (F < self.fitness).nonzero()[0]
+        improved = (self.fitness > F).nonzero()[0]
         if len(improved):
             is_known = (X[improved, None] == self.personal_best).all(axis=2).any(axis=1)
             is_repeat = (X[improved, None] == X).all(axis=2).argmax(axis=1) < improved

@@ -8,11 +8,13 @@ from numpy.typing import ArrayLike
 from pymoo.core.problem import Problem
 
 from fuzzymoo.clustering.data import Data
-from fuzzymoo.clustering.methods.base import Method
 from fuzzymoo.clustering.model import Model, numbered
 from fuzzymoo.clustering.settings import Settings
-from fuzzymoo.clustering.solver import fit
+from fuzzymoo.clustering.solver import Fit, fit
 from fuzzymoo.clustering.specs import make_method
+from fuzzymoo.objectives.grid import Picture
+
+_MEMBERS_JUDGED = 100  # Of a front, evenly spread, when the method chooses one.
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +28,8 @@ class Case:
     """The value that counts as success. By default, one near the best that any run found."""
     reference: ArrayLike | None = None
     """The true Pareto front. By default, the best points that any run found."""
+    image: Data | None = None
+    """The image whose pixels are the problem's rows."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.problem, Problem):
@@ -34,61 +38,69 @@ class Case:
             raise ValueError(f"target must be a finite number, not {self.target}")
         if self.reference is not None and np.shape(self.reference)[1:] != (self.problem.n_obj,):
             raise ValueError(f"reference must have rows of {self.problem.n_obj} objectives")
-        if self.truth is not None and np.size(self.truth) != (count := self._count_rows()):
-            raise ValueError(
-                f"the truth has {np.size(self.truth):,} labels, but the data has {count:,} rows"
-            )
+        if self.truth is not None:
+            self._check_truth(np.asarray(self.truth))
+
+    def _check_truth(self, truth: np.ndarray) -> None:
+        if not self.can_label:
+            raise ValueError(f"{self.problem.name()} labels nothing, so it can't use a truth")
+        if truth.size != (count := self._count_rows()):
+            raise ValueError(f"the truth has {truth.size:,} labels, but the data {count:,} rows")
 
     def _count_rows(self) -> int:
-        if not hasattr(self.problem, "membership"):
-            raise ValueError(f"{self.problem.name()} labels nothing, so it can't use a truth")
         return self.labels(np.linspace(0, 1, self.problem.n_var)).size
 
-    def labels(self, x: np.ndarray) -> np.ndarray:
-        """Each row's or pixel's cluster under the solution x; -1 for none."""
-        membership = self.problem.membership(x)
-        return np.where(membership.any(axis=-1), membership.argmax(axis=-1), -1)
+    @property
+    def can_label(self) -> bool:
+        return self.problem.n_obj == 1 and hasattr(self.problem, "membership")
 
     @property
-    def image(self) -> Data | None:
+    def picture(self) -> Data | None:
         """The image that `labels` lie on, if there is one."""
-        return None
+        own = getattr(self.problem, "picture", None)
+        return Data(*own) if self.image is None and isinstance(own, Picture) else self.image
+
+    def labels(self, x: np.ndarray) -> np.ndarray:
+        """Each row's or pixel's cluster under a run's answer; -1 for none."""
+        membership = self.problem.membership(x)
+        labels = np.where(membership.any(axis=-1), membership.argmax(axis=-1), -1)
+        if self.picture is None:
+            return labels
+        order = numbered(
+            {"centers": self.problem.decode(x), "was": np.arange(len(membership.T))}, True
+        )
+        return np.append(order["was"].argsort(), -1)[labels].reshape(self.picture.values.shape[:3])
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class MethodCase(Case):
-    """A method's objective on some data. Solutions are labelled as the method labels them."""
+    """A method's objective on some data. Answers are labelled as the method labels them."""
 
-    method: Method
-    data: Data
+    method: Any
     prepared: Data
 
-    def _count_rows(self) -> int:
-        return len(self.data.rows)
+    @classmethod
+    def of(cls, fitted: Fit, **known: Any) -> "MethodCase":
+        """The objective that a fit solved, at the count that it chose."""
+        problem = getattr(fitted, "objectives", None) or fitted.problem
+        return cls(problem, **known, method=fitted.method, prepared=fitted.prepared)
 
-    def labels(self, x: np.ndarray) -> np.ndarray:
-        parameters = numbered(self.method.parameters(self.problem, x), self.data.is_image)
-        return Model(self.method, parameters).assign_prepared(self.prepared, fuzzy=False).labels
+    def _count_rows(self) -> int:
+        return len(self.prepared.rows)
 
     @property
-    def image(self) -> Data | None:
-        return self.data if self.data.is_image else None
+    def can_label(self) -> bool:
+        return True
 
-
-def method_case(
-    data: Data, n_clusters: Any = "auto", method: Any = "fcm", **known: Any
-) -> MethodCase:
-    """The objective of a method. "auto" takes the count that the method's own fit chooses."""
-    settings = Settings(n_clusters, random_state=0)
-    method = make_method(method, data.is_image)
-    if n_clusters == "auto":
-        fitted = fit(data, method, settings)
-        method, prepared, problem = fitted.method, fitted.prepared, fitted.problem
-    else:
-        method = method.calibrate(data)
-        prepared = method.prepare(data)
-        problem = method.problem(prepared, n_clusters)
-    return MethodCase(problem, **known, method=method, data=data, prepared=prepared)
+    def labels(self, x: np.ndarray) -> np.ndarray:
+        is_image = self.prepared.is_image
+        if self.problem.n_obj == 1:
+            model = Model(self.method, numbered(self.method.parameters(self.problem, x), is_image))
+        else:
+            members = np.unique(np.linspace(0, len(x) - 1, _MEMBERS_JUDGED).round().astype(int))
+            front = self.method.front(self.problem, x[members], is_image)
+            model = front[front.chosen].model
+        return model.assign_prepared(self.prepared, fuzzy=False).labels
 
 
 def image_case(
@@ -100,4 +112,5 @@ def image_case(
     data, layout = image_data(image, mask)
     if (truth := known.get("truth")) is not None and np.shape(truth) != layout.shape:
         raise ValueError(f"the truth has shape {np.shape(truth)}, but the image {layout.shape}")
-    return method_case(data, n_clusters, method, **known)
+    fitted = fit(data, make_method(method, for_image=True), Settings(n_clusters, random_state=0))
+    return MethodCase.of(fitted, image=data, **known)

@@ -19,6 +19,7 @@ import numpy as np
 from numba.core.dispatcher import Dispatcher
 from pymoo.core.problem import Problem
 
+from fuzzymoo.objectives.flicm import FLICMEnergy
 from fuzzymoo.objectives.points import Points
 
 _ATOMS = (type(None), bool, int, float, complex, str, type(...), np.dtype)
@@ -30,7 +31,7 @@ _WRAPPERS = (
     (property, "fget"),
     (functools.cached_property, "func"),
 )
-_CACHES = ((Problem, "cache"), (Points, "_samples"))
+_CACHES = ((Problem, "cache"), (Points, "_samples"), (FLICMEnergy, "_last"))
 _CLASS_BOOKKEEPING = {"__doc__", "__module__", "__firstlineno__", "__slotnames__", "_abc_impl"}
 
 

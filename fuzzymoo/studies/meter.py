@@ -81,30 +81,29 @@ class Meter:
         if not hasattr(problem, "iterate") and not hasattr(problem, "step"):
             return twin
 
+        def scoring(name: str, objectives: Callable[[Any], np.ndarray]) -> Callable[..., Any]:
+            return lambda X: self._charged(getattr(problem, name), objectives, found, X)
+
+        def costing(name: str, passes: Callable[[Any], int]) -> Callable[..., Any]:
+            def call(first: Any, *args: Any, **kwargs: Any) -> Any:
+                self.charge(passes(first))
+                return getattr(problem, name)(first, *args, **kwargs)
+
+            return call
+
         def sample() -> Any:
             sampled = problem.sample()
             return twin if sampled is problem else self.around(sampled, self.found_on_sample)
 
-        def step(x: Any) -> np.ndarray:
-            self.charge(np.size(x) // problem.n_var)
-            return problem.step(x)
-
-        def costing(passes: int, name: str) -> Callable[..., Any]:
-            def call(*args: Any) -> Any:
-                self.charge(passes)
-                return getattr(problem, name)(*args)
-
-            return call
-
-        def scoring(name: str, objectives: Callable[[Any], np.ndarray]) -> Callable[..., Any]:
-            return lambda X: self._charged(getattr(problem, name), objectives, found, X)
-
+        start_passes = getattr(problem, "start_passes", 1)
         charged = {
             "iterate": scoring("iterate", lambda result: result[0]),
             "energies": scoring("energies", np.asarray),
-            "initial": costing(getattr(problem, "start_passes", 1), "initial"),
-            "swaps": costing(1, "swaps"),
-            "step": step,
+            "step": costing("step", lambda x: np.size(x) // problem.n_var),
+            "swaps": costing("swaps", lambda x: 1),
+            "membership": costing("membership", lambda x: 1),
+            "initial": costing("initial", lambda rng: start_passes),
+            "starts": costing("starts", lambda count: count * start_passes),
             "sample": sample,
         }
         vars(twin).update({name: charged[name] for name in charged if hasattr(problem, name)})

@@ -29,7 +29,7 @@ class Outcomes:
         self.case, self.runs, self.budget = case, runs, budget
         self.optimizers = list(runs)
         self.finished = [run for row in runs.values() for run in row if not run.error]
-        if not hasattr(case.problem, "membership") and self.sign == 1:
+        if not case.can_label and self.sign == 1:
             self.measure = "value"
 
     def value(self, run: Run) -> float:

@@ -91,19 +91,15 @@ def _answer(case: Case, meter: Meter, seconds: float) -> Run:
     if found.x is None:
         error = f"no finite, feasible value was found in {meter.spent:,} evaluations"
         return Run(meter.spent, seconds, error=error)
-    F = found.F if problem.n_obj > 1 else np.array([[found.value]])
-    accuracy = math.nan
-    if case.truth is not None and (x := kept_solution(problem, found.x, F)) is not None:
-        accuracy = matched_accuracy(np.ravel(case.truth), case.labels(x).ravel())
-    at, values = np.array(found.at), np.array(found.values)
-    return Run(meter.spent, seconds, found.x, F, at, values, accuracy)
-
-
-def kept_solution(problem: Any, x: np.ndarray, F: np.ndarray) -> np.ndarray | None:
-    """The solution to label with: for a front, the one that the problem picks, if it can."""
     if problem.n_obj == 1:
-        return x
-    return x[problem.pick(x, F)] if hasattr(problem, "pick") else None
+        x, F = found.x, np.array([[found.value]])
+    else:
+        order = np.argsort(found.F[:, 0], kind="stable")
+        x, F = found.x[order], found.F[order]
+    accuracy = math.nan
+    if case.truth is not None:
+        accuracy = matched_accuracy(np.ravel(case.truth), case.labels(x).ravel())
+    return Run(meter.spent, seconds, x, F, np.array(found.at), np.array(found.values), accuracy)
 
 
 @contextlib.contextmanager

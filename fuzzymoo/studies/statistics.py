@@ -44,7 +44,8 @@ def pairwise(outcomes: Outcomes) -> list[dict[str, Any]]:
         )
     for row, adjusted in zip(rows, holm([row["p"] for row in rows]), strict=True):
         winner = row["a"] if row["a12"] > 0.5 else row["b"]
-        row |= {"p_holm": adjusted, "better": winner if adjusted < ALPHA else "tie"}
+        neither = "tie" if row["difference"] == 0 else "unclear"
+        row |= {"p_holm": adjusted, "better": winner if adjusted < ALPHA else neither}
     return rows
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from fuzzymoo.clustering.atomic import StrPath
 from fuzzymoo.studies.outcomes import FrontOutcomes, Outcomes
-from fuzzymoo.studies.runs import Plan, Run, Task, kept_solution
+from fuzzymoo.studies.runs import Plan, Run, Task
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -90,14 +90,14 @@ class Study:
         """The clusters that a run found; by default the median run's. Images are (z, y, x)."""
         outcomes = self.outcomes[problem]
         run = outcomes.typical_run(optimizer) if seed is None else self[problem, optimizer, seed]
-        if run is None or run.error or not hasattr(outcomes.case.problem, "membership"):
+        if run is None or run.error or not outcomes.case.can_label:
             return None
-        x = kept_solution(outcomes.case.problem, run.x, run.F)
-        return None if x is None else outcomes.case.labels(x)
+        return outcomes.case.labels(run.x)
 
-    def summary(self) -> "pd.DataFrame":
+    def summary(self, problem: str | None = None) -> "pd.DataFrame":
         """A row for each problem and optimizer: median and spread, success, cost and accuracy."""
-        runs = self.runs.assign(success=self.runs.to_target.notna(), failed=self.runs.error.notna())
+        runs = self.runs if problem is None else self._run_table(problem)
+        runs = runs.assign(success=runs.to_target.notna(), failed=runs.error.notna())
         groups = runs.groupby(["problem", "optimizer"], sort=False)
         columns = {
             "median": groups.best.median(),

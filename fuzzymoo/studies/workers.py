@@ -7,21 +7,13 @@ from collections.abc import Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from typing import Any
 
-from fuzzymoo.compute.threads import set_threads
+from fuzzymoo.compute.processes import cores, one_process
 from fuzzymoo.studies.runs import Plan, Run, Task, describe
 
 Results = Generator[tuple[Task, Run], None, None]
 
 _WARM_UP_SECONDS = 2.0  # Imports and kernels load in about this time, here and in each worker.
 _WORTH_WORKERS_SECONDS = 6.0
-_IDLE_SECONDS = 30  # A worker whose study was killed ends after this long.
-_THREAD_LIMITS = (
-    "NUMBA_NUM_THREADS",
-    "OMP_NUM_THREADS",
-    "OPENBLAS_NUM_THREADS",
-    "MKL_NUM_THREADS",
-    "VECLIB_MAXIMUM_THREADS",
-)
 
 
 def run_locally(plan: Plan, tasks: Sequence[Task], workers: int | None) -> Results:
@@ -65,12 +57,10 @@ def _run_while_short(plan: Plan, waiting: deque[Task]) -> Results:
 
 
 def _run_in_processes(packed: bytes, waiting: deque[Task], count: int | None) -> Results:
-    from joblib import cpu_count
-
-    count = min(count or cpu_count(), len(waiting))
+    count = min(count or cores(), len(waiting))
     if count == 1:
         return
-    workers = [_Worker(packed, max(1, cpu_count() // count)) for _ in range(count)]
+    workers = [_Worker(packed, max(1, cores() // count)) for _ in range(count)]
     try:
         busy = {worker.begin(waiting.popleft()): worker for worker in workers}
         while busy:
@@ -95,16 +85,8 @@ class _Worker:
         self.died = False
 
     def begin(self, task: Task) -> Future[Run]:
-        from joblib.externals.loky import ProcessPoolExecutor
-
         self.task = task
-        self.process = self.process or ProcessPoolExecutor(
-            max_workers=1,
-            timeout=_IDLE_SECONDS,
-            initializer=_receive,
-            initargs=(self.packed, self.threads),
-            env=dict.fromkeys(_THREAD_LIMITS, str(self.threads)),
-        )
+        self.process = self.process or one_process(self.threads, _receive, self.packed)
         return self.process.submit(_run_received, task)
 
     def collect(self, future: Future[Run]) -> Run | None:
@@ -128,10 +110,9 @@ class _Worker:
 _received: Any = None
 
 
-def _receive(packed: bytes, threads: int) -> None:
+def _receive(packed: bytes) -> None:
     global _received
     _received = packed
-    set_threads(threads)
 
 
 def _run_received(task: Task) -> Run:
