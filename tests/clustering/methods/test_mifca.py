@@ -48,7 +48,7 @@ def test_clipped_noise_leaves_the_centres_at_the_true_levels():
 
 @pytest.mark.parametrize("variance", [0, 0.0002])
 def test_thin_lines_are_not_impulses(variance):
-    clean, classes = bands([128, 255])
+    clean, classes = bands([128, 230])
     image = add_noise(clean, variance=variance)
     image[::6], classes[::6] = 0, -1
     assert_array_equal(segment(image).labels, classes + 1)
