@@ -201,7 +201,7 @@ def test_nifti_series_needs_a_page_and_vectors_are_channels(tmp_path):
 
 def test_nifti_without_nibabel_names_the_extra(read_bytes, monkeypatch):
     monkeypatch.setitem(sys.modules, "nibabel", None)
-    with pytest.raises(ValueError, match=r'pip install "fuzzymoo\[nifti\]"'):
+    with pytest.raises(ValueError, match=r'pip install "\.\[nifti\]"'):
         read_bytes(b"anything", "a.nii")
 
 

@@ -63,5 +63,5 @@ def _nibabel() -> ModuleType:
     try:
         import nibabel
     except ImportError:
-        raise Refusal('NIfTI files need nibabel: pip install "fuzzymoo[nifti]"') from None
+        raise Refusal('NIfTI files need nibabel: in the clone, pip install ".[nifti]"') from None
     return nibabel
