@@ -20,7 +20,7 @@ class FLICMEnergy(WindowedProblem):
     """FLICM's memberships depend on the last ones, so the centres are not its whole state.
 
     A step from where the last one ended carries its memberships on; any other starts from FCM's.
-    Only `Alternating` can solve it.
+    Only `Alternating` can solve it. `spacing` is a voxel's size along z, y and x.
     """
 
     descends = searchable = False

@@ -69,6 +69,11 @@ def test_frfcm_labels_the_meeting_point_of_three_clusters():
     np.testing.assert_array_equal(fm.segment(image, 4, "frfcm").labels, image)
 
 
+def test_frfcm_says_when_it_has_flattened_the_image():
+    with pytest.raises(ValueError, match="thinner than element=3"):
+        fm.segment(np.eye(12), 2, "frfcm")
+
+
 REFERENCES = {
     "fcm-s1": lambda x, v: plain.fcm_s_step(x, plain.mean_filter(x), v, 3.8),
     "fcm-s2": lambda x, v: plain.fcm_s_step(x, plain.median_filter(x), v, 3.8),

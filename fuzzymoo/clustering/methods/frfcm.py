@@ -9,6 +9,7 @@ from fuzzymoo.clustering.methods.base import Method, Parameters
 from fuzzymoo.clustering.methods.fcm import FCM
 from fuzzymoo.filters.reconstruction import remove_specks
 from fuzzymoo.filters.windows import Size, window_median, window_radii
+from fuzzymoo.objectives.fcm import FCMEnergy
 from fuzzymoo.objectives.fcm_kernel import Assignment
 
 # Reconstruction has no limit to its reach. Past this many pixels, only a long thread that is
@@ -32,6 +33,15 @@ class FRFCM(FCM):
 
     def prepare(self, data: Data) -> Data:
         return replace(data, values=remove_specks(data.values, self.element, data.weights))
+
+    def problem(self, prepared: Data, n_clusters: int) -> FCMEnergy:
+        if (levels := prepared.points.n_rows) < n_clusters:
+            left = "is constant" if levels == 1 else f"has only {levels} distinct values"
+            raise ValueError(
+                f"n_clusters={n_clusters}, but the image {left} once FRFCM has removed all detail "
+                f"thinner than element={self.element}"
+            )
+        return super().problem(prepared, n_clusters)
 
     def membership(self, parameters: Parameters, prepared: Data) -> np.ndarray:
         raw = super().membership(parameters, prepared).astype(np.float32)
