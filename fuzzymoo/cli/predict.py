@@ -6,8 +6,7 @@ from typing import Annotated
 import typer
 
 from fuzzymoo.cli import console, options, segment, table_options, table_results
-
-_TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".parquet")
+from fuzzymoo.clustering.tables import TABLE_SUFFIXES
 
 
 def predict(
@@ -34,7 +33,7 @@ def predict(
 
     loaded = load_model(model)
     if isinstance(loaded, ImageModel):
-        if inputs[0].suffix.lower() in _TABLE_SUFFIXES:
+        if inputs[0].suffix.lower() in TABLE_SUFFIXES:
             raise ValueError(f"{model} was fitted on an image, but {inputs[0]} is a table")
         reading = {"mask": mask, "page": page, "channel_axis": channel_axis}
         segment.run_batch(inputs, output, json, model=loaded, memberships=memberships, **reading)

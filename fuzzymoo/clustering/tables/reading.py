@@ -9,11 +9,11 @@ import pandas as pd
 import pyarrow as pa
 
 from fuzzymoo.clustering.atomic import StrPath
+from fuzzymoo.clustering.tables import PARQUET_SUFFIXES, WORKBOOK_SUFFIXES
 from fuzzymoo.clustering.tables.delimited import read_delimited
-from fuzzymoo.clustering.tables.table import PARQUET_SUFFIXES, Table, check_size, distinct_names
+from fuzzymoo.clustering.tables.table import Table, check_size, distinct_names
 from fuzzymoo.compute.progress import report
 
-WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 _OTHER_FORMATS = re.compile(
     r"\.(xls|xlsb|ods|numbers|jsonl?|xml|html?|pdf|docx?|zip|gz|bz2|xz|zst|np[yz]|mat|pkl|feather"
     r"|sav|dta|h5|png|jpe?g|tiff?|webp|bmp|gif|nii)"

@@ -70,15 +70,20 @@ class ClusteredTable:
         return np.bincount(self.labels + 1, minlength=self.n_clusters + 1)[1:]
 
     @cached_property
-    def scores(self) -> Scores | None:
-        """The agreement with the column of known classes, if there is one."""
+    def classes(self) -> np.ndarray | None:
+        """Each row's known class as a number, or -1; None if there are none to score by."""
         if self.selection.truth is None:
             return None
         text = null_if_missing(as_text(self.table.cells[self.selection.truth]))
         classes = pc.fill_null(pc.dictionary_encode(text).indices, -1).to_numpy()
         if classes.max() >= _MOST_CLASSES or not ((classes >= 0) & (self.labels >= 0)).any():
             return None
-        return score_labels(classes, self.labels)
+        return classes
+
+    @cached_property
+    def scores(self) -> Scores | None:
+        """The agreement with the known classes."""
+        return None if self.classes is None else score_labels(self.classes, self.labels)
 
     @property
     def notes(self) -> list[str]:

@@ -13,10 +13,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from fuzzymoo.clustering.tables import PARQUET_SUFFIXES
+
 MAX_COLUMNS = 25_000
 MAX_CELLS = 200_000_000
 
-PARQUET_SUFFIXES = (".parquet", ".pq")
 TEXT = pd.ArrowDtype(pa.string())
 
 

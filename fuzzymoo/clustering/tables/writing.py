@@ -10,9 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fuzzymoo.clustering.atomic import StrPath, atomic_path, refuse_overwriting
+from fuzzymoo.clustering.tables import PARQUET_SUFFIXES
 from fuzzymoo.clustering.tables.delimited import BYTE_ORDER_MARK
 from fuzzymoo.clustering.tables.parsing import NumberReader, as_text, holds_any, holds_numbers
-from fuzzymoo.clustering.tables.table import PARQUET_SUFFIXES, Dialect, Table
+from fuzzymoo.clustering.tables.table import Dialect, Table
 
 OUTPUT_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", *PARQUET_SUFFIXES)
 TEXT_DECIMALS = 8  # of the added columns, in a text file
