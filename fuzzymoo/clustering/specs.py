@@ -106,14 +106,14 @@ def _look_up(kind: str, name: str, table: Mapping[str, Entry]) -> Entry:
     if (known := plain_name(name.partition(":")[0])) in table:
         raise ValueError(f"write the parameters of a {kind} as {known}:name=value, not {name}")
     if ":" in name:
-        if "" not in sys.path:  # A command's path lacks the current folder, where the module is.
-            sys.path.append("")
         return Entry(name, "a user's own")
     raise unknown_name(kind, name, table)
 
 
 def build(name: str, target: str, parameters: dict[str, Any]) -> Any:
     """Call `module:callable`, turning what can go wrong into a ValueError about `name`."""
+    if not target.startswith("fuzzymoo.") and "" not in sys.path:
+        sys.path.append("")  # A command's path lacks the current folder, where a user's module is.
     try:
         factory = pkgutil.resolve_name(target)
     except (ImportError, AttributeError) as error:
