@@ -21,6 +21,7 @@ class _Candidate(Individual):
 
     _F = _G = _H = _dF = _dG = _dH = _ddF = _ddG = _ddH = _EMPTY
     _CV = None
+    evaluated: set[str]
     config = Individual.default_config()
 
     def __init__(self, config: dict | None = None, X: np.ndarray = _EMPTY, **kwargs: Any) -> None:

@@ -19,6 +19,8 @@ _SAME_POINT = 1e-16
 class GA(ga.GA):
     """Constraints, and operators other than the default ones, are left to pymoo's own code."""
 
+    pop: Population
+
     def __init__(self, **parameters: Any) -> None:
         super().__init__(**{"selection": TournamentSelection(_compare)} | parameters)
         has_own_test = not isinstance(parameters.get("eliminate_duplicates", True), bool)

@@ -16,6 +16,10 @@ _REDRAWS = 20
 class PSO(pso.PSO):
     """`pop` holds the personal bests. Constraints and repairs are left to pymoo's own code."""
 
+    c1: float
+    c2: float
+    f: float
+
     def _setup(self, problem: Any, **kwargs: Any) -> None:
         super()._setup(problem, **kwargs)
         self.is_lean = is_plain(problem) and type(self.repair) is NoRepair
@@ -88,8 +92,8 @@ class PSO(pso.PSO):
         state = max(range(4), key=lambda k: states[k](f))
         own, social = ((1, -1), (0.5, -0.5), (0.5, 0.5), (-1, 1))[state]
         delta = 0.05 + self.random_state.random() * 0.05
-        c1: float = max(1.5, min(2.5, self.c1 + own * delta))
-        c2: float = max(1.5, min(2.5, self.c2 + social * delta))
+        c1 = max(1.5, min(2.5, self.c1 + own * delta))
+        c2 = max(1.5, min(2.5, self.c2 + social * delta))
         if c1 + c2 > 4.0:
             c1 = 4.0 * (c1 / (c1 + c2))
             c2 = 4.0 * (c2 / (c1 + c2))

@@ -9,12 +9,11 @@ from typing import Any
 import numpy as np
 
 from fuzzymoo.clustering.specs import build, parse_spec
+from fuzzymoo.clustering.tables import TABLE_SUFFIXES
 from fuzzymoo.imaging import naming
 from fuzzymoo.imaging.job import Source
 from fuzzymoo.imaging.overlays import read_truth
 from fuzzymoo.studies.cases import Case, MethodCase, image_case
-
-_TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".parquet", ".pq")
 
 
 @dataclass(frozen=True)
@@ -53,7 +52,7 @@ class Reader:
         path = Path(given)
         if not path.exists() and ":" in given and not path.drive:
             yield Input(given, Case(_load(given)))
-        elif path.suffix.lower() in _TABLE_SUFFIXES:
+        elif path.suffix.lower() in TABLE_SUFFIXES:
             yield self._table(path)
         else:
             truth = [Path(self.truth).resolve(strict=True)] if self.truth else []

@@ -19,7 +19,8 @@ class Best:
     """The lowest value so far, and each evaluation at which it changed."""
 
     def __init__(self) -> None:
-        self.value, self.x = np.inf, None
+        self.value = np.inf
+        self.x: Any = None
         self.at: list[int] = []
         self.values: list[float] = []
 

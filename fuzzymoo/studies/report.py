@@ -119,7 +119,11 @@ class _Page:
 
     def _lead(self) -> Iterator[str]:
         study = self.study
-        counts = {"optimizer": study.optimizers, "problem": study.problems, "seed": study.seeds}
+        counts: Any = {
+            "optimizer": study.optimizers,
+            "problem": study.problems,
+            "seed": study.seeds,
+        }
         size = ", ".join(count_of(len(items), noun) for noun, items in counts.items())
         first, *rest = study.findings()
         yield _tag("h1", f"Optimizer comparison: {size}, {count_of(study.budget, 'evaluation')}")

@@ -1,0 +1,123 @@
+import json
+import threading
+
+import numpy as np
+import pandas as pd
+import pytest
+from pymoo.algorithms.soo.nonconvex.ga import GA
+from pymoo.operators.crossover.sbx import SBX
+from pymoo.problems.functional import FunctionalProblem
+from pymoo.problems.multi import ZDT1
+from scipy.spatial import KDTree
+from study_code import Guess, Sphere, blobs, without_times
+
+import fuzzymoo as fm
+from fuzzymoo.compute.progress import listening
+from fuzzymoo.objectives import FCMEnergy
+from fuzzymoo.studies.fingerprint import fingerprint
+
+X, TRUTH = blobs()
+
+
+def small(store, problem=None, optimizers=("swap", "ga:pop_size=10"), **changes):
+    options = {"seeds": 2, "budget": 60, "truth": {"p": TRUTH}, "store": store} | changes
+    return fm.compare({"p": problem or FCMEnergy(X, 3)}, optimizers, **options)
+
+
+def test_a_stopped_study_resumes_to_the_unbroken_result(tmp_path):
+    def stop(stage, share):
+        if share == 0.75:
+            raise KeyboardInterrupt
+
+    with listening(stop), pytest.raises(KeyboardInterrupt):
+        small(tmp_path)
+    resumed, unbroken = small(tmp_path), small(None)
+    assert resumed.reused == 3
+    assert without_times(resumed).equals(without_times(unbroken))
+    assert resumed.curves().equals(unbroken.curves())
+    assert (resumed["p", "swap", 0].x == unbroken["p", "swap", 0].x).all()
+
+
+def test_fronts_are_stored_exactly(tmp_path):
+    first, again = (fm.compare(ZDT1(), "nsga2", 2, 120, store=tmp_path) for _ in range(2))
+    assert again.reused == 2
+    assert again.runs.equals(first.runs)
+
+
+def test_seeds_and_optimizers_can_be_added_to_a_used_problem(tmp_path):
+    problem = FCMEnergy(X, 3)
+    small(tmp_path, problem)
+    larger = small(tmp_path, problem, ["swap", "pso", "ga:pop_size=10"], seeds=3)
+    assert (larger.reused, len(larger.runs)) == (4, 9)
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"problem": FCMEnergy(np.vstack([X[:-1], X[-1] + 1e-9]), 3)},
+        {"problem": FCMEnergy(X, 3, m=2.1)},
+        {"problem": FCMEnergy(X, 3, sample_weight=1 + TRUTH)},
+        {"optimizers": {"swap": "swap:patience=1", "ga:pop_size=10": "ga:pop_size=11"}},
+        {"budget": 61},
+        {"truth": {"p": TRUTH[::-1]}},
+    ],
+)
+def test_changed_data_or_settings_reuse_nothing(tmp_path, changes):
+    small(tmp_path)
+    assert small(tmp_path, **changes).reused == 0
+
+
+def defined(source, name="f"):
+    namespace = {"__name__": "__main__", "Sphere": Sphere, "np": np}
+    exec(source, namespace)
+    return namespace[name]
+
+
+def with_attribute(value):
+    problem = Sphere()
+    problem.held, problem.lock, problem.me = value, threading.Lock(), problem
+    return problem
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda k: GA(crossover=SBX(eta=k)),
+        lambda k: FunctionalProblem(1, lambda x: x + k),
+        lambda k: defined(f"def f(x): return x + {k}"),
+        lambda k: defined(f"DATA = np.arange({k})\ndef f(x): return [DATA for _ in x]"),
+        lambda k: defined(f"def g(x={k}): return x\ndef f(): return g()"),
+        lambda k: defined(f"class f(Sphere):\n def _evaluate(self): super().g({k})")(),
+        lambda k: defined(f"import functools\n@functools.cache\ndef f(): return {k}"),
+        lambda k: with_attribute(pd.DataFrame({"a": [1.0, k], "b": ["x", "y"]})),
+        lambda k: with_attribute(KDTree([[0.0], [k]])),
+        lambda k: with_attribute(np.ma.masked_equal([1, 2], k)),
+        lambda k: with_attribute(np.random.default_rng(k)),
+        lambda k: with_attribute({"a", "b", k}),
+    ],
+)
+def test_a_fingerprint_follows_state_and_code(make):
+    assert fingerprint(make(1)) == fingerprint(make(1)) != fingerprint(make(2))
+
+
+def test_records_are_versioned_json_and_damaged_ones_are_run_again(tmp_path):
+    first = small(tmp_path)
+    cut, empty, newer, _ = paths = sorted(tmp_path.iterdir())
+    records = [json.loads(path.read_text(), parse_constant=pytest.fail) for path in paths]
+    assert {(each["format"], each["version"]) for each in records} == {("fuzzymoo-run", 1)}
+    cut.write_text(cut.read_text()[:50])
+    empty.write_text("[]")
+    again = small(tmp_path)
+    assert again.reused == 2
+    assert without_times(again).equals(without_times(first))
+    newer.write_text('{"version": 2}')
+    with pytest.raises(ValueError, match="version 2 of the format"):
+        small(tmp_path)
+
+
+@pytest.mark.filterwarnings("ignore:1 of 2 runs failed")
+def test_a_failure_is_stored_and_tried_again(tmp_path):
+    for _ in range(2):
+        study = fm.compare(Sphere(), Guess(fail_on=0), 2, 20, store=tmp_path)
+    assert study.reused == 1
+    assert sum("unlucky" in path.read_text() for path in tmp_path.iterdir()) == 1
