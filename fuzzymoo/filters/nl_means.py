@@ -17,7 +17,7 @@ from fuzzymoo.filters.windows import Size, float_type, window_mean, window_media
 Tile = tuple[slice, ...]
 
 # Large enough to repay their halo, small enough for the processor's cache.
-_FLAT_TILE = (1, 256, 320)
+_FLAT_TILE = (1, 384, 640)
 _DEEP_TILE = (32, 64, 128)
 
 
@@ -82,8 +82,11 @@ def _filter(
             stacklevel=3,
         )
     # The kernel's float32 has no digits to spare for a large offset, nor room for extreme units.
-    result = denoise((pixels - origin) / h, 1, patch_size, search_size, mask=mask)
-    result = result.astype(pixels.dtype, copy=False) * h + origin
+    scaled = pixels - origin
+    scaled /= h
+    result = denoise(scaled, 1, patch_size, search_size, mask=mask).astype(pixels.dtype, copy=False)
+    result *= h
+    result += origin
     return layout.restore(result if mask is None else np.where(mask[..., None], result, pixels))
 
 
@@ -155,12 +158,13 @@ def nl_means_pixels(
         guide = np.where(mask[..., None], guide, window_mean(guide, patch_size, mask))
     halo = np.add(patch, search)
     taps = [_patch_taps(radius, patch_sigma) for radius in patch]
-    taps[0] /= guide.shape[-1]
+    taps[1] /= guide.shape[-1] * h**2
     allowance = 2 * noise_variance / h**2
     result = (guide if guide.shape == pixels.shape else pixels).astype(np.float32)
 
     def filter_tile(tile: Tile) -> None:
-        values, patches = _cut(pixels, tile, halo), _cut(guide, tile, halo) / np.float32(h)
+        values = _cut(pixels, tile, halo)
+        patches = values if guide is pixels else _cut(guide, tile, halo)
         if lenders is not None:
             lends = _cut(lenders, tile, halo)
             values = np.concatenate([np.where(lends, values, 0), lends])

@@ -50,15 +50,15 @@ def weighted_sums(
         unflattened(lines)[: len(planes), ..., : shape[2]] = planes
         return lines
 
-    sums = flattened(values, len(values) + total_weights)
+    lines, sums = flattened(values, len(values)), flattened(values, len(values) + total_weights)
     sums[len(values) :] = 1  # A pixel's weight for itself.
     slices = sorted(range(1 - len(taps[0]), len(taps[0])), key=abs)
     layers = [channel * length + z * steps[0] for z in slices for channel in range(len(guide))]
     window = window_offsets(search) @ steps
     _add_similar(
         sums,
-        flattened(values, len(values)),
-        flattened(guide, len(guide)).ravel(),
+        lines,
+        (lines if guide is values else flattened(guide, len(guide))).ravel(),
         None if len(layers) == len(values) == 1 and total_weights else np.array(layers),
         np.repeat(taps[0][np.abs(slices)] / taps[0][0], len(guide)),
         tuple(taps[1] * taps[0][0]),

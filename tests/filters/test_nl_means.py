@@ -142,3 +142,12 @@ def test_a_no_data_value_costs_the_other_pixels_no_digits():
     spoilt[0, 0] = -3e38
     with pytest.raises(ValueError, match="no-data"):
         nl_means(spoilt, 0.3)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_random_shapes_and_sizes_match_the_formula(seed):
+    rng = np.random.default_rng(seed)
+    pixels = noise(*rng.integers((2, 1, 1, 2), (4, 9, 40, 4)))
+    patch, search = (rng.integers(2), 3, 3), rng.integers((2, 3, 20))
+    result = nl_means_pixels(pixels, 25, 2 * np.array(patch) + 1, 2 * search + 1)
+    np.testing.assert_allclose(result, plain(pixels, 25, patch, search), atol=0.01)
