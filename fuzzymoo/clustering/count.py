@@ -1,29 +1,63 @@
-"""Choosing the number of clusters: fit each count, and keep the best by a validity index."""
+"""Choosing the number of clusters: by the valleys between groups, or by a validity index."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
 
+from fuzzymoo.clustering.count_choice import CountChoice
 from fuzzymoo.clustering.indices import INDICES
-from fuzzymoo.clustering.solver import CountChoice, Fit, Solver
+from fuzzymoo.clustering.solver import Fit, Solver
+from fuzzymoo.clustering.valley_count import CLEAR_MARGIN, one_more_center, valley_scores
 
 _USUAL_MOST = 10
 
 
 def choose_count(solver: Solver) -> Fit:
-    settings, distinct = solver.settings, solver.prepared.points.n_rows
+    if solver.settings.index == "valleys" or (
+        solver.settings.index == "auto" and not solver.prepared.is_image
+    ):
+        return _by_valleys(solver)
+    return _by_index(solver)
+
+
+def _by_valleys(solver: Solver) -> Fit:
+    least, most = solver.settings.min_clusters or 1, solver.settings.max_clusters or math.inf
+    scores = valley_scores(solver.prepared.points, least)
+    scores = {count: score for count, score in scores.items() if least <= count <= most}
+    if not scores:  # Too few rows, which the problem reports.
+        return solver.solve(least)
+    choice = CountChoice.of("valleys", scores, higher_is_better=True, clear_margin=CLEAR_MARGIN)
+    return replace(solver.solve(choice.best), count=choice)
+
+
+def _by_index(solver: Solver) -> Fit:
+    """Fit every count, and keep the best by the index."""
+    settings, points = solver.settings, solver.prepared.points
     least = settings.min_clusters or 1
-    most = min(settings.max_clusters or max(_USUAL_MOST, least), distinct)
+    most = min(settings.max_clusters or max(_most_worth_trying(solver), least), points.n_rows)
     if most < max(least, 2):  # No index can judge one cluster. Too few rows is an error there.
         return solver.solve(least)
 
-    fits = {count: solver.solve(count) for count in range(max(least, 2), most + 1)}
+    fits: dict[int, Fit] = {}
+    for count in range(max(least, 2), most + 1):
+        fits[count] = solver.solve(count, _warm_start(solver, fits.get(count - 1)))
     name = fits[most].problem.index if settings.index == "auto" else settings.index
-    index = INDICES[name]
     scores = {count: fit.partition.score(name) for count, fit in fits.items()}
-    sign = -1 if index.higher_is_better else 1
-    best, *others = sorted(
-        scores, key=lambda count: np.nan_to_num(sign * scores[count], nan=np.inf)
-    )
-    choice = CountChoice(name, scores, index.higher_is_better, best, next(iter(others), None))
-    return replace(fits[best], count=choice)
+    choice = CountChoice.of(name, scores, INDICES[name].higher_is_better)
+    return replace(fits[choice.best], count=choice)
+
+
+def _most_worth_trying(solver: Solver) -> int:
+    if solver.prepared.is_image:
+        return _USUAL_MOST
+    scores = valley_scores(solver.prepared.points)
+    return max(_USUAL_MOST, math.ceil(1.3 * max(scores, key=scores.__getitem__)))
+
+
+def _warm_start(solver: Solver, last: Fit | None) -> np.ndarray | None:
+    """Only the swap search can leave a start behind; any other optimizer runs as it was given."""
+    if last is None or solver.settings.optimizer != "auto" or last.problem.optimizer != "swap":
+        return None
+    points = last.problem.sample().points
+    return points.frame.leave(one_more_center(points, last.problem.centers(last.x)))

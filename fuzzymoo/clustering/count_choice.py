@@ -1,0 +1,51 @@
+"""The record of an automatic count: the whole curve, the runner-up, and how clear it was."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class CountChoice:
+    """How the number of clusters was chosen."""
+
+    index: str
+    scores: dict[int, float]
+    """The index at every count that was tried."""
+    higher_is_better: bool
+    best: int
+    runner_up: int | None
+    clear_margin: float | None = None
+    """The lead that settles the matter. For an index with no scale: a tenth of the curve's span."""
+
+    @classmethod
+    def of(
+        cls,
+        index: str,
+        scores: dict[int, float],
+        higher_is_better: bool,
+        clear_margin: float | None = None,
+    ) -> Self:
+        """The best score wins, and the smaller count on a tie. NaN ranks last."""
+        sign = -1 if higher_is_better else 1
+        best, *others = sorted(scores, key=lambda c: np.nan_to_num(sign * scores[c], nan=np.inf))
+        return cls(index, scores, higher_is_better, best, next(iter(others), None), clear_margin)
+
+    @property
+    def margin(self) -> float:
+        """How far the best count's score leads the runner-up's."""
+        if self.runner_up is None or not {self.best, self.runner_up} <= self.scores.keys():
+            return math.inf
+        lead = abs(self.scores[self.best] - self.scores[self.runner_up])
+        return math.inf if math.isnan(lead) else lead
+
+    @property
+    def clarity(self) -> str:
+        """Either "clear" or "close", in which case the runner-up deserves a look."""
+        needed = self.clear_margin
+        if needed is None:
+            finite = [score for score in self.scores.values() if math.isfinite(score)]
+            needed = float(np.ptp(finite or [0])) / 10
+        return "clear" if self.margin > needed else "close"
