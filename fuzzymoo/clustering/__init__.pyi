@@ -1,3 +1,4 @@
+from .count_choice import CountChoice as CountChoice
 from .data import Data as Data
 from .estimators import FuzzyClustering as FuzzyClustering
 from .estimators import FuzzyCMeans as FuzzyCMeans

@@ -43,6 +43,13 @@ def _pareto(path: str, summary: str) -> Entry:
 METHODS = {
     "noise-aware": _method("noise_aware:NoiseAware", "the default for images", "images"),
     "fcm": _method("fcm:FCM", "fuzzy c-means"),
+    # For tables.
+    "mixture": _method("shaped:Mixture", "heavy-tailed clusters of any size and shape", "tables"),
+    "gustafson-kessel": _method("shaped:GustafsonKessel", "ellipsoids of equal volume", "tables"),
+    "gath-geva": _method("shaped:GathGeva", "ellipsoids of any volume and share", "tables"),
+    "pfcm": _method("variants:Possibilistic", "possibilistic FCM, with typicalities", "tables"),
+    "noise-cluster": _method("variants:NoiseCluster", "FCM that labels outliers -1", "tables"),
+    "cosine": _method("variants:Cosine", "FCM on directions", "tables"),
     # SKIFCM, its baselines and its rivals.
     "skifcm": _method("skifcm:SKIFCM", "spatial kernel intuitionistic FCM", "images"),
     "skifcm-noisy": _preset("SKIFCM for heavy noise", own=0),
@@ -72,7 +79,7 @@ METHODS = {
     "ifcm-xu-wu": _method("fuzzified:XuWuIFCM", "Xu and Wu's intuitionistic FCM"),
 }
 
-DEFAULT_IMAGE_METHOD, DEFAULT_TABLE_METHOD = "noise-aware", "fcm"
+DEFAULT_IMAGE_METHOD, DEFAULT_TABLE_METHOD = "noise-aware", "mixture"
 
 # Any of these also takes `steps`: that many alternating steps for each candidate.
 OPTIMIZERS = {

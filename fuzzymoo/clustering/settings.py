@@ -45,8 +45,8 @@ class Settings:
         if self.tol is not None:
             number_above("tol", self.tol, 0, inclusive=True)
         self.index = plain_name(str(self.index))
-        if self.index not in ("auto", *INDICES):
-            raise unknown_name("index", self.index, INDICES)
+        if self.index not in (known := ("auto", "valleys", *INDICES)):
+            raise unknown_name("index", self.index, known)
         if self.optimizer != "auto":
             self.optimizer = make_optimizer(self.optimizer)
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from pymoo.core.result import Result
 
+from fuzzymoo.clustering.count_choice import CountChoice
 from fuzzymoo.clustering.data import Data
 from fuzzymoo.clustering.indices import Partition
 from fuzzymoo.clustering.methods.base import Method
@@ -23,18 +24,6 @@ from fuzzymoo.optimizers.running import run
 
 class NotConvergedWarning(UserWarning):
     """An iteration reached its step limit while the centres were still moving."""
-
-
-@dataclass(frozen=True)
-class CountChoice:
-    """How the number of clusters was chosen."""
-
-    index: str
-    scores: dict[int, float]
-    """The index at every count that was tried."""
-    higher_is_better: bool
-    best: int
-    runner_up: int | None
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from fuzzymoo.clustering.atomic import StrPath, atomic_path
-from fuzzymoo.clustering.solver import CountChoice
+from fuzzymoo.clustering.count_choice import CountChoice
 
 INK, ACCENT = "#27365c", "#e8683e"
 

@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fuzzymoo.clustering.atomic import StrPath
+from fuzzymoo.clustering.count_choice import CountChoice
 from fuzzymoo.clustering.data import Data, is_chunked
 from fuzzymoo.clustering.methods.base import Method
 from fuzzymoo.clustering.model import Model
 from fuzzymoo.clustering.settings import Settings
-from fuzzymoo.clustering.solver import CountChoice, Fit, fit
+from fuzzymoo.clustering.solver import Fit, fit
 from fuzzymoo.clustering.specs import make_method
 from fuzzymoo.compute.progress import report
 from fuzzymoo.filters.layout import ChannelAxis, Layout

@@ -1,10 +1,16 @@
+from .adaptive import GathGevaEnergy as GathGevaEnergy
+from .adaptive import GustafsonKesselEnergy as GustafsonKesselEnergy
 from .base import ClusteringProblem as ClusteringProblem
 from .compactness import CompactnessSeparation as CompactnessSeparation
+from .cosine import CosineEnergy as CosineEnergy
 from .fcm import FCMEnergy as FCMEnergy
 from .flicm import FLICMEnergy as FLICMEnergy
 from .interval import IntervalObjectives as IntervalObjectives
 from .levels import LevelsEnergy as LevelsEnergy
+from .mixture import MixtureEnergy as MixtureEnergy
 from .points import Points as Points
+from .robust import NoiseClusterEnergy as NoiseClusterEnergy
+from .robust import PossibilisticEnergy as PossibilisticEnergy
 from .skifcm import SKIFCMEnergy as SKIFCMEnergy
 from .skifcm import StagedEnergy as StagedEnergy
 from .type2 import Type2Energy as Type2Energy
