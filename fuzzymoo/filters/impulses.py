@@ -11,7 +11,8 @@ from fuzzymoo.filters.noise_level import clipped_excess, clipping_chance, noise_
 from fuzzymoo.filters.windows import window_median, window_sum
 
 _NEVER = 27  # More neighbours than any pixel has.
-_FEWEST_IN_A_CLEAN_IMAGE = 0.002  # Rarer dots than this are more likely to have been drawn.
+_DRAWN_DOTS = 0.002  # In a clean image, dots of one kind and rarer than this are part of it.
+_BY_CHANCE = 4  # So few pixels are no evidence of a rate.
 
 
 class Extreme(NamedTuple):
@@ -19,7 +20,7 @@ class Extreme(NamedTuple):
     share: float
     """The chance that an impulse puts this value in a pixel."""
     company: int
-    """With this many equal neighbours, such a pixel is part of a line or a spot."""
+    """With this many like neighbours, such a pixel is part of a line or a spot."""
 
 
 class ChannelNoise(NamedTuple):
@@ -39,17 +40,17 @@ class Windows(NamedTuple):
 def measure_noise(values: np.ndarray, mask: np.ndarray | None, windows: Windows) -> ChannelNoise:
     inside = np.ones(values.shape, bool) if mask is None else mask
     low, high = float(values[inside].min()), float(values[inside].max())
-    median = _median(values, windows.wide, mask)
+    median = mirrored_median(values, windows.wide, mask)
     usable = inside & (values > low) & (values < high)
     deviation = noise_level(values, usable, np.minimum(median - low, high - median))
     extremes = []
     for value in (low, high):
-        hits = inside & (values == value)
+        company = _company(values, median, inside, windows, value, deviation)[inside]
         clipping = _clipping(median[inside], value, deviation)
-        share, company = _impulse_share(hits[inside], _company(hits, windows)[inside], clipping)
-        if deviation == 0 and share < _FEWEST_IN_A_CLEAN_IMAGE:
-            share = 0.0
-        extremes.append(Extreme(value, share, company))
+        extremes.append(Extreme(value, *_impulse_share(values[inside] == value, company, clipping)))
+    shares = [extreme.share for extreme in extremes]
+    if deviation == 0 and min(shares) == 0 and max(shares) < _DRAWN_DOTS:
+        extremes = [extreme._replace(share=0.0) for extreme in extremes]
     return ChannelNoise(deviation, *extremes)
 
 
@@ -61,8 +62,8 @@ def _impulse_share(
     pixels = np.bincount(company[far], minlength=_NEVER)
     found = np.bincount(company[far & hits], minlength=_NEVER)
     clipped = np.bincount(company[far], clipping[far], minlength=_NEVER)
-    share = max(found[0] - clipped[0], 0) / max(pixels[0], 1)
-    crowded = np.flatnonzero(found > 3 * (share * pixels + clipped) + 4)
+    share = max(found[0] - clipped[0], 0) / (pixels[0] if found[0] > _BY_CHANCE else len(hits))
+    crowded = np.flatnonzero(found > 3 * (share * pixels + clipped) + _BY_CHANCE)
     return float(share), int(crowded[0]) if len(crowded) else _NEVER
 
 
@@ -76,8 +77,8 @@ def repair(
     deviation, low, high = noise
     if not (deviation or low.share or high.share):
         return values
-    inside = True if mask is None else mask
-    median = _median(values, windows.wide, mask)
+    inside = np.ones(values.shape, bool) if mask is None else mask
+    median = mirrored_median(values, windows.wide, mask)
     repaired, doubt = values.copy(), np.zeros_like(values)
     for outward, (value, share, company) in (-1, low), (1, high):
         hits = inside & (values == value)
@@ -85,28 +86,39 @@ def repair(
         if deviation:
             repaired[hits] += outward * deviation * clipped_excess(abs(around - value) / deviation)
         if share:
-            alone = _company(hits, windows)[hits] < company
+            alone = _company(values, median, inside, windows, value, deviation)[hits] < company
             doubt[hits] = alone * share / (share + _clipping(around, value, deviation))
     if doubt.any():
         sound = inside & (doubt < 0.5)
         has_neighbors = window_sum(sound[..., None], windows.near)[..., 0] > 0
-        fill = np.where(has_neighbors, _median(values, windows.near, sound), median)
+        fill = np.where(has_neighbors, mirrored_median(values, windows.near, sound), median)
         repaired = doubt * fill + (1 - doubt) * repaired
     return repaired
 
 
 def _clipping(median: np.ndarray, value: float, deviation: float) -> np.ndarray:
-    """The chance that a pixel with this median around it has the extreme value without an impulse."""
+    """The chance of the extreme value without an impulse; without noise, it outweighs any."""
     if deviation == 0:
         return (median == value) * 1e9
     return clipping_chance(np.abs(median - value) / deviation)
 
 
-def _company(hits: np.ndarray, windows: Windows) -> np.ndarray:
-    return (window_sum(hits[..., None], windows.near)[..., 0] - hits).astype(np.uint8)
+def _company(
+    values: np.ndarray,
+    median: np.ndarray,
+    inside: np.ndarray,
+    windows: Windows,
+    value: float,
+    deviation: float,
+) -> np.ndarray:
+    """How many of each pixel's neighbours have this value, or stand out to within noise of it."""
+    close = inside & (np.abs(values - value) <= np.minimum(2 * deviation, abs(median - value) / 3))
+    return (window_sum(close[..., None], windows.near)[..., 0] - close).astype(np.uint8)
 
 
-def _median(values: np.ndarray, size: tuple[int, ...], mask: np.ndarray | None) -> np.ndarray:
+def mirrored_median(
+    values: np.ndarray, size: tuple[int, ...], mask: np.ndarray | None
+) -> np.ndarray:
     """Mirrored at the borders: repeating an impulse there could make it the majority."""
     margins = [(side // 2, side // 2) for side in size]
     mask = None if mask is None else np.pad(mask, margins, "reflect")

@@ -2,8 +2,11 @@
 
 This is the mean-field iteration for a Potts prior on the labels:
 
-    u_ik  is proportional to  exp(sum_j coupling_ij u_jk - min(|x_i - v_k|^2 / 2, limit_i))
+    u_ik  is proportional to  exp(sum_j coupling_ij u_jk + prior_k - min(cost_ik, limit_i))
+    cost_ik = |x_i - v_k|^2 / (2 variance)
 """
+
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,6 +23,19 @@ _TOTAL_COUPLING = 9.0
 _SELF_COUPLING = -1.0  # Neighbours partly echo a pixel's own membership: take that back.
 
 
+class Evidence(NamedTuple):
+    """What the pixels say for themselves."""
+
+    values: np.ndarray
+    """(z, y, x, features)."""
+    variance: Any
+    """One number, or one for each feature."""
+    priors: np.ndarray
+    """The logarithm of each cluster's weight."""
+    limits: Any = np.inf
+    """The most that each pixel can count against a cluster."""
+
+
 def neighbor_coupling(steps: np.ndarray) -> np.ndarray:
     """The 3 x 3 x 3 weights, for these distances to the next pixel along z, y and x."""
     z, y, x = np.exp(-0.5 * (np.outer(steps, [1, 0, 1]).clip(max=99) / _NEIGHBOR_WIDTH) ** 2)
@@ -32,38 +48,37 @@ def neighbor_coupling(steps: np.ndarray) -> np.ndarray:
 
 
 def mean_field(
-    evidence: np.ndarray,
-    start: np.ndarray,
     centers: np.ndarray,
-    limits: np.ndarray,
+    start: Evidence,
+    evidence: Evidence,
     coupling: np.ndarray,
     mask: np.ndarray | None,
 ) -> np.ndarray:
-    """The (c, z, y, x) memberships, which are 0 outside the mask.
-
-    `evidence` and `start` are (z, y, x, features), in standard deviations like the `centers`. The
-    memberships begin as those of `start` alone. `limits` is (z, y, x).
-    """
-    depth, height, width, _ = evidence.shape
-    inside = _planes(np.ones(limits.shape) if mask is None else mask)
+    """The (c, z, y, x) memberships, 0 outside the mask. They begin as those of `start` alone."""
+    depth, height, width = grid = evidence.values.shape[:3]
+    inside = _planes(np.broadcast_to(True, grid) if mask is None else mask)
     offsets = np.argwhere(coupling).copy()
     weights = coupling[coupling != 0].astype(np.float32)
     rim = int(coupling[0].any())
     offsets[:, 0] -= 1 - rim
     shape = len(centers), depth + 2 * rim, height + 2, inside.shape[-1] + 2
     old, new = np.zeros(shape, np.float32), np.zeros(shape, np.float32)
-    centers = np.ascontiguousarray(centers, np.float32)
 
-    def sweep(values: np.ndarray, limits: np.ndarray, step: float) -> None:
-        args = values, limits, inside, centers, offsets, weights, step, old, new
-        operations = old.size * (len(weights) + len(values))
+    def laid_out(values: np.ndarray, variance: Any, priors: np.ndarray, limits: Any) -> tuple:
+        unit = np.float32(1) / np.sqrt(2 * variance, dtype=np.float32)
+        planes = _planes(np.moveaxis(values * unit, -1, 0)), _planes(np.broadcast_to(limits, grid))
+        return *planes, np.ascontiguousarray(centers * unit, np.float32), priors.astype(np.float32)
+
+    def sweep(given: tuple, step: float) -> None:
+        args = *given, inside, offsets, weights, step, old, new
+        operations = old.size * (len(weights) + centers.shape[1])
         run_blocks(lambda first, last: _sweep(*args, first, last), depth * height, operations)
 
-    sweep(_planes(np.moveaxis(start, -1, 0)), np.full_like(inside, np.inf), 1.0)
-    values, limits = _planes(np.moveaxis(evidence, -1, 0)), _planes(limits)
+    sweep(laid_out(*start), 1.0)
+    given = laid_out(*evidence)
     for _ in range(SWEEPS):
         old, new = new, old
-        sweep(values, limits, _STEP)
+        sweep(given, _STEP)
     return new[:, rim : rim + depth, 1:-1, 1 : 1 + width]
 
 
@@ -79,8 +94,9 @@ def _planes(values: np.ndarray) -> np.ndarray:
 def _sweep(
     values: np.ndarray,
     limits: np.ndarray,
-    inside: np.ndarray,
     centers: np.ndarray,
+    priors: np.ndarray,
+    inside: np.ndarray,
     offsets: np.ndarray,
     weights: np.ndarray,
     step: float,
@@ -101,7 +117,7 @@ def _sweep(
                 for feature in range(len(values)):
                     gap = load(values, (feature, z, y, x)) - centers[k, feature]
                     cost += gap * gap
-                score = 0 - minimum(0.5 * cost, load(limits, (z, y, x)))
+                score = priors[k] - minimum(cost, load(limits, (z, y, x)))
                 for j in range(len(weights)):
                     at = (k, z + offsets[j, 0], y + offsets[j, 1], x + offsets[j, 2])
                     score += weights[j] * load(old, at)

@@ -1,10 +1,11 @@
 """Measuring an image's noise, and removing it at the strength that was measured.
 
-Pixels are float32 (z, y, x, channels), scaled to 0..1. `steps` come from `spacing.pixel_steps`.
+Pixels are float32 (z, y, x, channels), scaled to 0..1. `steps` come from `spacing.pixel_steps`, and
+`noise` from `measure`, or as its plain lists from a saved model.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ import numpy as np
 from fuzzymoo.filters.impulses import ChannelNoise, Extreme, Windows, measure_noise, repair
 from fuzzymoo.filters.nl_means import nl_means_pixels
 from fuzzymoo.filters.spacing import window_holding
+from fuzzymoo.filters.spikes import has_spikes, remove_spikes
 from fuzzymoo.filters.windows import window_mean
 
 _NEAR, _WIDE, _SEARCHED = 9, 25, 81  # Pixels in each window.
@@ -24,17 +26,24 @@ def measure(
     return tuple(measure_noise(channel, mask, _windows(steps)) for channel in _channels(pixels))
 
 
+def is_spiky(
+    pixels: np.ndarray, mask: np.ndarray | None, steps: np.ndarray, noise: Sequence[Any]
+) -> bool:
+    """Whether any channel has impulses at values other than its extremes."""
+    return any(_each_channel(has_spikes, pixels, mask, steps, noise))
+
+
+def without_spikes(
+    pixels: np.ndarray, mask: np.ndarray | None, steps: np.ndarray, noise: Sequence[Any]
+) -> np.ndarray:
+    return np.stack(_each_channel(remove_spikes, pixels, mask, steps, noise), axis=-1)
+
+
 def repaired(
     pixels: np.ndarray, mask: np.ndarray | None, steps: np.ndarray, noise: Sequence[Any]
 ) -> np.ndarray:
-    """The pixels without impulses and clipping. `noise` is `measure`'s, or its plain lists."""
-    channels = [
-        repair(
-            values, mask, _windows(steps), ChannelNoise(deviation, Extreme(*low), Extreme(*high))
-        )
-        for values, (deviation, low, high) in zip(_channels(pixels), noise, strict=True)
-    ]
-    return np.stack(channels, axis=-1)
+    """The pixels without impulses and clipping."""
+    return np.stack(_each_channel(repair, pixels, mask, steps, noise), axis=-1)
 
 
 def denoised(
@@ -51,9 +60,21 @@ def denoised(
 
 
 def reach(steps: np.ndarray) -> int:
-    """How many pixels away `repaired` and then `denoised` can look."""
+    """How many pixels away `without_spikes`, `repaired` and `denoised` can look, in turn."""
     near, wide, search = (max(window_holding(n, steps)) // 2 for n in (_NEAR, _WIDE, _SEARCHED))
-    return (wide + near) + near + (2 * wide + search)
+    return wide + (wide + near) + near + (2 * wide + search)
+
+
+def _each_channel(
+    function: Callable[..., Any],
+    pixels: np.ndarray,
+    mask: np.ndarray | None,
+    steps: np.ndarray,
+    noise: Sequence[Any],
+) -> list[Any]:
+    typed = (ChannelNoise(each, Extreme(*low), Extreme(*high)) for each, low, high in noise)
+    pairs = zip(_channels(pixels), typed, strict=True)
+    return [function(values, mask, _windows(steps), each) for values, each in pairs]
 
 
 def _windows(steps: np.ndarray) -> Windows:

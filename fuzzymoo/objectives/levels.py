@@ -9,7 +9,7 @@ from fuzzymoo.compute.lanes import LANES, exp, full, load, log, maximum, store, 
 from fuzzymoo.objectives.base import ClusteringProblem
 from fuzzymoo.objectives.distance import squared_distance, sum_over_blocks, tiles_of_block
 from fuzzymoo.objectives.fcm_kernel import add_weighted_rows
-from fuzzymoo.objectives.nearest import cell_means, nearest_centers, squared_distances
+from fuzzymoo.objectives.nearest import cell_means, draw_rows, nearest_centers, squared_distances
 from fuzzymoo.objectives.points import Points
 
 _LEAST_SHARE = 1e-7
@@ -41,7 +41,7 @@ class LevelsEnergy(ClusteringProblem):
         centers = self.centers(self.initial(np.random.default_rng(0)))
         for _ in range(4):
             centers = cell_means(self.points, centers)
-        self._variance = noise**2 + _SOFTNESS * self.scatter(centers) + 1e-12
+        self.variance = noise**2 + _SOFTNESS * self.scatter(centers) + 1e-12
 
     def scatter(self, centers: np.ndarray) -> float:
         """The rows' variance about their nearest centres, along the feature where it is largest."""
@@ -57,15 +57,26 @@ class LevelsEnergy(ClusteringProblem):
     def iterate(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         centers = self.centers(X)
         energies, sums, masses = self.points.summed(
-            _statistics, centers, np.log(self.shares(X)), 0.5 / self._variance
+            _statistics, centers, np.log(self.shares(X)), 0.5 / self.variance
         )
         np.divide(sums, masses, out=centers, where=masses > 1e-12)  # A centre with no pull stays.
         stepped = self.join(centers, np.sqrt(masses / masses.sum(axis=1, keepdims=True)))
-        return energies * (2 * self._variance * self.points.frame.energy_unit), stepped
+        return energies * (2 * self.variance * self.points.frame.energy_unit), stepped
+
+    def swaps(self, x: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+        """Copies of x, each with a cheap centre moved to a row that noise can't account for."""
+        centers = self.centers(x)
+        labels, cost, second_cost = nearest_centers(self.points, centers)
+        cheapest = np.argsort(np.bincount(labels, second_cost - cost, self.n_clusters))
+        moved = np.arange(count), cheapest[(rng.geometric(0.4, count) - 1) % self.n_clusters]
+        trials = np.tile(centers, (count, 1, 1))
+        chances = cost * (cost / self.points.weights / self.variance).clip(max=25) ** 2
+        trials[moved] = draw_rows(self.points, chances, count, rng)
+        return self.join(trials, self.extras(x))
 
     def assign(self, x: np.ndarray, rows: np.ndarray) -> np.ndarray:
         distances = squared_distances(self.points.frame.enter(rows), self.centers(x)).T
-        scores = np.log(self.shares(x)) - distances / (2 * self._variance)
+        scores = np.log(self.shares(x)) - distances / (2 * self.variance)
         odds = np.exp(scores - scores.max(axis=1, keepdims=True))
         return odds / odds.sum(axis=1, keepdims=True)
 

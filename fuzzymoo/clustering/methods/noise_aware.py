@@ -14,12 +14,13 @@ from fuzzymoo.clustering.methods.noise_aware_count import choose_levels
 from fuzzymoo.clustering.solver import Fit, Solver
 from fuzzymoo.filters import restoration
 from fuzzymoo.filters.color_basis import color_basis
-from fuzzymoo.filters.mean_field import SWEEPS, mean_field, neighbor_coupling
+from fuzzymoo.filters.mean_field import SWEEPS, Evidence, mean_field, neighbor_coupling
 from fuzzymoo.filters.spacing import pixel_steps
 from fuzzymoo.objectives.levels import LevelsEnergy
 from fuzzymoo.objectives.points import Points
 
 _GRID = 255 * 4096  # Scaled pixels are rounded to this, so that their original type can't matter.
+_PRIOR_SHARE = 0.1  # Of the clusters' log shares. The neighbours already speak for large ones.
 _SAMPLE = 4096
 _NOISE_LEFT = 0.15  # The share of the noise's deviation that denoising leaves in flat regions.
 _DENOISED_SHARE = 0.35  # Of a pixel's evidence. The rest is its own value.
@@ -36,6 +37,10 @@ class Denoised(Data):
     """The most that a pixel can count against a cluster, given that it may be an impulse."""
     deviations: np.ndarray
     """Of each feature's noise."""
+    is_clean: bool
+    """Whether the image had no noise of either kind."""
+    source: Data
+    """The image as it came."""
 
     @functools.cached_property
     def points(self) -> Points:
@@ -54,6 +59,8 @@ class NoiseAware(Method):
     """With `low`, the image's range. The other fields are in fractions of it."""
     noise: Any = field(default=(), repr=False)
     """A `ChannelNoise` for each channel."""
+    spiky: bool = False
+    """Whether there are impulses at values other than the extremes."""
     basis: Any = field(default=(), repr=False)
     """The matrix that turns scaled pixels into features."""
     deviations: Any = ()
@@ -63,14 +70,24 @@ class NoiseAware(Method):
         rows = data.rows if data.weights is None else data.values[data.weights]
         low, high = float(rows.min()), float(rows.max())
         ranged = replace(self, low=low, span=high - low or 1.0)
-        pixels = ranged._scaled(data)
-        noise = restoration.measure(pixels, data.weights, _steps(data))
+        pixels, grid = ranged._scaled(data), (data.weights, _steps(data))
+        noise = restoration.measure(pixels, *grid)
+        if spiky := restoration.is_spiky(pixels, *grid, noise):
+            pixels = restoration.without_spikes(pixels, *grid, noise)
+            noise = restoration.measure(pixels, *grid)
         basis, deviations = color_basis(pixels, data.weights, noise)
-        rows_of_basis = tuple(map(tuple, basis.tolist()))
-        return replace(ranged, noise=noise, basis=rows_of_basis, deviations=(*deviations.tolist(),))
+        return replace(
+            ranged,
+            noise=noise,
+            spiky=spiky,
+            basis=tuple(map(tuple, basis.tolist())),
+            deviations=tuple(deviations.tolist()),
+        )
 
     def prepare(self, data: Data) -> Denoised:
         pixels, setting = self._scaled(data), (data.weights, _steps(data), self.noise)
+        if self.spiky:
+            pixels = restoration.without_spikes(pixels, *setting)
         repaired = restoration.repaired(pixels, *setting)
         denoised = restoration.denoised(repaired, *setting)
         evidence = repaired + _DENOISED_SHARE * (denoised - repaired)
@@ -83,11 +100,25 @@ class NoiseAware(Method):
                 if share:
                     hits = pixels[..., 0] == value
                     evidence[hits], limits[hits] = value, max(math.log(0.5 / share), 0)
-        extras = {"evidence": evidence, "limits": limits, "deviations": np.array(self.deviations)}
-        return Denoised(denoised, data.weights, data.spacing, **extras)
+        return Denoised(
+            denoised,
+            data.weights,
+            data.spacing,
+            evidence=evidence,
+            limits=limits,
+            deviations=np.array(self.deviations),
+            is_clean=not self.spiky
+            and not any(deviation or low[1] or high[1] for deviation, low, high in self.noise),
+            source=data,
+        )
 
-    def problem(self, prepared: Data, n_clusters: int) -> LevelsEnergy:
-        return _FeatureLevels(self, prepared.points, n_clusters)
+    def problem(self, prepared: Any, n_clusters: int) -> LevelsEnergy:
+        points = prepared.points
+        if n_clusters > points.n_rows:  # The image may have had enough values before denoising.
+            colors = prepared.source.points
+            rows = self.to_features(colors.frame.leave(colors.take()))
+            points = Points.of(rows, colors.weights)
+        return _FeatureLevels(self, points, n_clusters)
 
     def choose(self, solver: Solver) -> Fit:
         if solver.settings.n_clusters == solver.settings.index == "auto":
@@ -95,22 +126,29 @@ class NoiseAware(Method):
         return super().choose(solver)
 
     def parameters(self, problem: Any, x: np.ndarray) -> Parameters:
-        scatter = problem.scatter(problem.centers(x)) * problem.points.frame.scale**2
-        return {"centers": problem.decode(x), "scatter": np.full(problem.n_clusters, scatter)}
+        to_features = problem.points.frame.scale**2
+        return {
+            "centers": problem.decode(x),
+            "shares": problem.shares(x),
+            "variance": np.full(problem.n_clusters, problem.variance * to_features),
+            "scatter": np.full(
+                problem.n_clusters, problem.scatter(problem.centers(x)) * to_features
+            ),
+        }
 
     def membership(self, parameters: Parameters, prepared: Any) -> np.ndarray:
+        centers = self.to_features(parameters["centers"])
         noise = (1 - _DENOISED_SHARE) * prepared.deviations**2
         texture = _TEXTURE_SHARE * parameters["scatter"][0] + _GRID**-2
-        unit = (np.maximum(noise, texture) ** -0.5).astype(np.float32)
-        memberships = mean_field(
-            evidence=prepared.evidence * unit,
-            start=prepared.values * unit,
-            centers=self.to_features(parameters["centers"]) * unit,
-            limits=prepared.limits,
-            coupling=neighbor_coupling(_steps(prepared)),
-            mask=prepared.weights,
+        start = Evidence(prepared.values, parameters["variance"][0], np.log(parameters["shares"]))
+        own = Evidence(
+            prepared.evidence,
+            np.maximum(noise, texture),
+            _PRIOR_SHARE * np.log(parameters["shares"]),
+            prepared.limits,
         )
-        return np.moveaxis(memberships, 0, -1)
+        coupling = neighbor_coupling(_steps(prepared))
+        return np.moveaxis(mean_field(centers, start, own, coupling, prepared.weights), 0, -1)
 
     def halo(self, data: Data) -> int:
         return restoration.reach(_steps(data)) + SWEEPS

@@ -22,7 +22,7 @@ _ROUGH_SEARCH = "swap:patience=1,tol=0.01,max_iter=8"
 _SAMPLE = 32_768
 _VALLEY = 0.6  # The density between two centres, over the lower of the densities at them.
 _BAND = 0.3  # Densities are counted in bands this wide, as a share of the centres' distance.
-_FEWEST_PIXELS = 8
+_FEWEST_PIXELS, _THIN_SHARE = 8, 0.005
 _RESOLUTION = 0.3  # In noise deviations: nearer levels than this can't be told apart.
 _STRUCTURE = 4.0  # White noise has 1, and wide regions up to 25.
 _NORMAL_SPLIT = 0.3  # The best two centres leave 0.36 of a normal distribution's variance.
@@ -95,7 +95,7 @@ class _Image:
         peaks, valleys = np.empty((2, *gaps.shape))
         for k in range(len(centers)):
             own = np.flatnonzero(distances[k] == least)
-            if len(own) < _FEWEST_PIXELS and self.prepared.deviations.any():
+            if not self._is_region(own):
                 return 1.0
             # 1 at this centre, and 0 halfway to each other one.
             places = (distances[:, own] - least[own]) / gaps[k, :, None]
@@ -105,6 +105,11 @@ class _Image:
         np.fill_diagonal(peaks, 1)
         peaks = np.minimum(peaks, peaks.T)
         return min(float(((valleys + valleys.T) / peaks).max()), 1.0) if peaks.all() else 1.0
+
+    def _is_region(self, pixels: np.ndarray) -> bool:
+        """Whether these pixels are more than the specks that denoising leaves."""
+        is_solid = self.flatness[pixels].sum() >= 1 or len(pixels) > _THIN_SHARE * len(self.rows)
+        return self.prepared.is_clean or (is_solid and len(pixels) >= _FEWEST_PIXELS)
 
     def unexplained(self, centers: np.ndarray) -> float:
         """The share of the variance that is left about the nearest centres."""
@@ -132,12 +137,12 @@ class _Image:
     def _structure(self) -> float:
         """How much more of the variance outlasts a wide blur than would in white noise."""
         prepared = self.prepared
-        sound = self.inside & np.isinf(prepared.limits)
-        gaps = prepared.evidence - prepared.evidence[sound].mean(axis=0, dtype=float)
-        terms = np.concatenate([gaps, sound[..., None]], axis=-1, dtype=np.float32)
+        values = np.where(np.isinf(prepared.limits)[..., None], prepared.evidence, prepared.values)
+        gaps = values - values[self.inside].mean(axis=0, dtype=float)
+        terms = np.concatenate([gaps, self.inside[..., None]], axis=-1, dtype=np.float32)
 
         def variance(count: int) -> float:
-            sums = self._sample(window_sum(terms, window_holding(count, self.steps), sound))
+            sums = self._sample(window_sum(terms, window_holding(count, self.steps), self.inside))
             return float(np.mean(sums[:, :-1] ** 2 / sums[:, -1:].clip(1)))
 
         return variance(225) / (variance(9) or math.inf)

@@ -1,0 +1,66 @@
+"""Impulses of any value, such as hot pixels: far from their median, and unlike their neighbours.
+
+Functions here take one channel, (z, y, x), scaled to 0..1, and an optional mask. Pixels at the
+channel's two extremes are left to `impulses`, which can tell more about them.
+"""
+
+import numpy as np
+
+from fuzzymoo.filters.impulses import ChannelNoise, Windows, mirrored_median
+from fuzzymoo.filters.windows import window_offsets
+
+_DEVIATIONS, _LEAST_HEIGHT = 3.0, 0.08
+_TALL, _COMMON = 0.35, 0.002  # Clean photographs have fewer lone spikes of this height.
+
+
+def has_spikes(
+    values: np.ndarray, mask: np.ndarray | None, windows: Windows, noise: ChannelNoise
+) -> bool:
+    """Whether lone spikes are common in the calmer half of the image, where they can't be texture."""
+    median = mirrored_median(values, windows.wide, mask)
+    heights = np.abs(values - median)
+    inside = np.ones(values.shape, bool) if mask is None else mask
+    tall = _far(values, heights, mask, noise) & (heights > _TALL)
+    if tall[inside].mean() < _COMMON:
+        return False
+    texture = mirrored_median(heights, windows.wide, mask)
+    calm = inside & (texture <= np.median(texture[inside]))
+    tall &= calm & (heights > 5 * texture)
+    lone = np.count_nonzero(_alike(values, heights, tall, mask, windows) == 0)
+    return bool(lone > max(_COMMON * np.count_nonzero(calm), 8))
+
+
+def remove_spikes(
+    values: np.ndarray, mask: np.ndarray | None, windows: Windows, noise: ChannelNoise
+) -> np.ndarray:
+    """The channel with a median in place of each spike. Two like neighbours make a line."""
+    median = mirrored_median(values, windows.wide, mask)
+    heights = np.abs(values - median)
+    spikes = _far(values, heights, mask, noise)
+    spikes[spikes] = _alike(values, heights, spikes, mask, windows) < 2
+    return np.where(spikes, median, values)
+
+
+def _far(
+    values: np.ndarray, heights: np.ndarray, mask: np.ndarray | None, noise: ChannelNoise
+) -> np.ndarray:
+    far = heights > max(_DEVIATIONS * noise.deviation, _LEAST_HEIGHT)
+    far &= (values != noise.low.value) & (values != noise.high.value)
+    return far if mask is None else far & mask
+
+
+def _alike(
+    values: np.ndarray,
+    heights: np.ndarray,
+    chosen: np.ndarray,
+    mask: np.ndarray | None,
+    windows: Windows,
+) -> np.ndarray:
+    """For each chosen pixel, how many neighbours are much nearer to it than its median is."""
+    radii = tuple(side // 2 for side in windows.near)
+    known = values if mask is None else np.where(mask, values, np.inf)
+    padded = np.pad(known, [(radius, radius) for radius in radii], constant_values=np.inf)
+    corners = np.ravel_multi_index(np.nonzero(chosen), padded.shape)
+    shifts = np.ravel_multi_index(tuple((window_offsets(radii) + radii).T), padded.shape)
+    own, tolerance = values[chosen], heights[chosen] / 4
+    return sum(np.abs(padded.take(corners + shift) - own) < tolerance for shift in shifts) - 1
