@@ -1,6 +1,6 @@
 """A study against the same study as a loop over stock pymoo, and two workers against one.
 
-python benchmarks/study_speed.py [--seeds 10] [--long 40]
+python benchmarks/study_speed.py [--seeds 10] [--long 30]
 """
 
 import argparse
@@ -54,7 +54,7 @@ def once(work):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=10)
-    parser.add_argument("--long", type=int, default=40, help="seeds of the long study; 0 skips it")
+    parser.add_argument("--long", type=int, default=30, help="seeds of the long study; 0 skips it")
     options, image = parser.parse_args(), data.camera()
     stock_study(image, 1, budget=300)
     our_study(image, 1, budget=300)
@@ -67,6 +67,8 @@ def main():
     cpu_ratio = (time.process_time() - between) / (between - began)
     work = f"4 optimizers x {options.seeds} seeds x {BUDGET:,} evaluations, one process"
     print_row(work, ours, stock, "pymoo loop", 4)
+    by_default = once(lambda: our_study(image, options.seeds, workers=None))
+    print_row("The same with the default workers", by_default, stock, "pymoo loop", 4)
     if options.long:
         one, two = (once(lambda n=n: our_study(image, options.long, n)) for n in (1, 2))
         print_row(f"The same with {options.long} seeds, two workers", two, one, "one worker", 1.7)

@@ -1,7 +1,6 @@
 """Doing a study's runs on this machine."""
 
 import pickle
-import time
 from collections import deque
 from collections.abc import Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
@@ -12,8 +11,7 @@ from fuzzymoo.studies.runs import Plan, Run, Task, describe
 
 Results = Generator[tuple[Task, Run], None, None]
 
-_WARM_UP_SECONDS = 2.0  # Imports and kernels load in about this time, here and in each worker.
-_WORTH_WORKERS_SECONDS = 6.0
+_WORTH_WORKERS_SECONDS = 4.0  # A worker takes over a second to start.
 
 
 def run_locally(plan: Plan, tasks: Sequence[Task], workers: int | None) -> Results:
@@ -48,12 +46,14 @@ def pack(plan: Plan) -> bytes:
 
 
 def _run_while_short(plan: Plan, waiting: deque[Task]) -> Results:
-    began, done, time_left = time.perf_counter(), 0, 0.0
+    """The estimate forgives the slowest run a second, which may have gone on imports."""
+    done, total, slowest, time_left = 0, 0.0, 0.0, 0.0
     while waiting and time_left < _WORTH_WORKERS_SECONDS:
         task = waiting.popleft()
-        yield task, plan.run(task)
-        done += 1
-        time_left = (time.perf_counter() - began - _WARM_UP_SECONDS) / done * len(waiting)
+        yield task, (run := plan.run(task))
+        seconds = 0.0 if run.error else run.seconds
+        done, total, slowest = done + 1, total + seconds, max(slowest, seconds)
+        time_left = (total - min(slowest, 1.0)) / done * len(waiting)
 
 
 def _run_in_processes(packed: bytes, waiting: deque[Task], count: int | None) -> Results:

@@ -46,16 +46,16 @@ def test_only_a_long_study_starts_workers(monkeypatch):
         return ()
 
     monkeypatch.setattr(workers, "_run_in_processes", spy)
-    monkeypatch.setattr(workers, "_WARM_UP_SECONDS", np.inf)
+    monkeypatch.setattr(workers, "_WORTH_WORKERS_SECONDS", np.inf)
     short = fm.compare(Sphere(), "random", 5, 10)
     assert handed == []
-    monkeypatch.setattr(workers, "_WARM_UP_SECONDS", -100)
+    monkeypatch.setattr(workers, "_WORTH_WORKERS_SECONDS", 1e-12)
     assert without_times(fm.compare(Sphere(), "random", 5, 10)).equals(without_times(short))
-    assert handed == [4]
+    assert handed == [3]
 
     problem = Sphere()
     problem.lock = threading.Lock()
     assert fm.compare(problem, "random", 5, 10).runs.best.equals(short.runs.best)
-    assert handed == [4]
+    assert handed == [3]
     with pytest.raises(ValueError, match="can't be sent to other processes"):
         fm.compare(problem, "random", 5, 10, workers=2)
