@@ -71,7 +71,7 @@ def _account(result: "ClusteredTable") -> Iterator[str]:
     yield f"{result.table.path}: {found}, by {summary['method']}"
     if count:
         runner_up = f"; the runner-up is {count.runner_up}" if count.runner_up else ""
-        yield f"Count: chosen by {count.index}{runner_up}"
+        yield f"Count: a {count.clarity} choice by {count.index}{runner_up}"
     yield f"Used: {list_some(result.features, 30)}"
     by_reason: dict[str, list[str]] = {}
     for name, reason in summary["left_out"].items():

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.collections import PathCollection
-from matplotlib.colors import ListedColormap
+from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.patheffects import withStroke
 
@@ -23,7 +22,8 @@ if TYPE_CHECKING:
 
 _SIZE = 10.0, 8.2  # inches; the panels' places below are fractions of it
 _MOST_ROWS, _MOST_FEATURES, _MOST_NUMBERED = 8000, 32, 60
-_DOUBT = ListedColormap(colormaps["magma"](np.linspace(0, 0.88)))  # its pale end vanishes on white
+# Pale where sure, so that the doubtful rows stand out.
+_DOUBT = LinearSegmentedColormap.from_list("doubt", ["#c9d1dc", "#f0a24a", "#c23b4e", "#38104f"])
 _NO_CLUSTER = 0.7, 0.7, 0.7
 
 
@@ -60,12 +60,12 @@ def plot_table(
 
 @dataclass(frozen=True)
 class _View:
-    """A sample of the rows, and the centres, on a plane."""
+    """A sample of the rows, and the middle of each cluster, on a plane."""
 
     rows: np.ndarray
     values: np.ndarray  # in the table's units, with empty cells taken from the row's centre
     points: np.ndarray
-    centers: np.ndarray
+    middles: dict[int, np.ndarray]  # medians: a centre may be only a direction
     names: tuple[str, str]
     same_units: bool
 
@@ -76,20 +76,19 @@ def _project(result: "ClusteredTable") -> _View:
     values = result.selection.values[rows]
     values = np.where(np.isnan(values), result.centers[result.labels[rows]], values)
     names = [_short(name, 40) for name in result.features]
+    divisors, labels = result.model.divisors, result.labels[rows]
     if len(names) == 1:
         points = np.column_stack([values, result.membership[rows].max(axis=1)])
-        centers = np.column_stack([result.centers, np.ones(result.n_clusters)])
-        return _View(rows, values, points, centers, (names[0], "Largest membership"), False)
-    divisors = result.model.divisors
-    if len(names) == 2:
-        return _View(rows, values, values, result.centers, (names[0], names[1]), divisors is None)
-    origin = np.median(result.centers, axis=0)
-    points, centers = (
-        (each - origin) / (1 if divisors is None else divisors) for each in (values, result.centers)
-    )
-    axes, shares = _principal_axes(points)
-    first, second = (f"Principal component {k + 1} ({shares[k]:.0%} of variance)" for k in (0, 1))
-    return _View(rows, values, points @ axes, centers @ axes, (first, second), True)
+        names, same_units = [names[0], "Largest membership"], False
+    elif len(names) == 2:
+        points, same_units = values, divisors is None
+    else:
+        points = (values - np.median(values, axis=0)) / (1 if divisors is None else divisors)
+        axes, shares = _principal_axes(points)
+        points, same_units = points @ axes, True
+        names = [f"Principal component {k + 1} ({shares[k]:.0%} of variance)" for k in (0, 1)]
+    middles = {k: np.median(points[labels == k], axis=0) for k in np.unique(labels[labels >= 0])}
+    return _View(rows, values, points, middles, (names[0], names[1]), same_units)
 
 
 def _sample(result: "ClusteredTable") -> np.ndarray:
@@ -139,11 +138,11 @@ def _frame(axes: Axes, view: _View) -> int:
     axes.ticklabel_format(scilimits=(-4, 6), useMathText=True)
     axes.locator_params(nbins=6)
     bulks = [bulk_of(column).values[[0, -1]] for column in view.points.T]
-    corners = np.vstack([np.transpose(bulks), view.centers])
+    corners = np.vstack([np.transpose(bulks), *view.middles.values()])
     margin = 0.25 * np.ptp(corners, axis=0)
     inside = (view.points >= corners.min(0) - margin) & (view.points <= corners.max(0) + margin)
     axes.ignore_existing_data_limits = True
-    axes.update_datalim(np.vstack([view.points[inside.all(axis=1)], view.centers]))
+    axes.update_datalim(view.points[inside.all(axis=1)])
     axes.autoscale_view()
     if view.same_units and 0 < margin.max() <= 8 * margin.min():
         axes.set_aspect("equal", adjustable="datalim")
@@ -156,7 +155,7 @@ def _draw_clusters(axes: Axes, result: "ClusteredTable", view: _View, colours: n
         _draw_histogram(axes, result, view, colours)
         return
     _scatter(axes, view.points, c=colours[result.labels[view.rows]], alpha=0.85)
-    for k, (x, y) in enumerate(view.centers if c <= _MOST_NUMBERED else ()):
+    for k, (x, y) in view.middles.items() if c <= _MOST_NUMBERED else ():
         size = 11 if c <= 12 else 8
         text = axes.text(x, y, str(k), size=size, weight="bold", ha="center", va="center")
         text.set_path_effects([withStroke(linewidth=2.5, foreground="white")])
@@ -169,7 +168,9 @@ def _draw_clusters(axes: Axes, result: "ClusteredTable", view: _View, colours: n
 
 def _draw_histogram(axes: Axes, result: "ClusteredTable", view: _View, colours: np.ndarray) -> None:
     c, values = result.n_clusters, result.selection.values[:, 0]
-    ends = np.append(bulk_of(view.values[:, 0]).values[[0, -1]], result.centers)
+    ends = np.append(
+        bulk_of(view.values[:, 0]).values[[0, -1]], [x for x, _ in view.middles.values()]
+    )
     edges = np.histogram_bin_edges(ends, int(np.clip(3 * np.sqrt(len(values)), 10, 100)))
     parts = [values[result.labels == k] for k in range(c)]
     axes.hist(parts, edges.tolist(), stacked=True, color=list(colours[:-1]))
@@ -185,7 +186,8 @@ def _draw_uncertainty(axes: Axes, bar: Axes, result: "ClusteredTable", view: _Vi
     axes.figure.colorbar(dots, bar).set_label("1 \N{MINUS SIGN} largest membership", size=8)
     bar.tick_params(labelsize=8)
     _frame(axes, view)
-    axes.set_ylabel("")
+    if len(result.features) > 1:
+        axes.set_ylabel("")  # as in the panel beside it
     axes.set_title("(b) Uncertainty", loc="left")
 
 

@@ -8,9 +8,10 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from fuzzymoo.clustering.atomic import StrPath
+from fuzzymoo.clustering.count_choice import CountChoice
 from fuzzymoo.clustering.model_file import method_name
 from fuzzymoo.clustering.scores import Scores, score_labels
-from fuzzymoo.clustering.solver import CountChoice, Fit
+from fuzzymoo.clustering.solver import Fit
 from fuzzymoo.clustering.tables.columns import Selection
 from fuzzymoo.clustering.tables.model import TableModel
 from fuzzymoo.clustering.tables.parsing import as_text, null_if_missing
@@ -130,7 +131,9 @@ class ClusteredTable:
             "scaling": self.scaling_reason,
             "divisors": None if divisors is None else divisors.tolist(),
             "objective": self.fit.objective if self.fit else None,
-            "count": vars(count) if count else None,
+            "count": {**vars(count), "margin": count.margin, "clarity": count.clarity}
+            if count
+            else None,
             "truth": self.selection.truth,
             "scores": self.scores._asdict() if self.scores else None,
             "front": self._front(),

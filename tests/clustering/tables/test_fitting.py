@@ -1,6 +1,7 @@
 import csv
 import datetime
 import decimal
+import tracemalloc
 
 import numpy as np
 import openpyxl
@@ -60,13 +61,14 @@ def test_wine_is_scaled_unasked_and_its_centres_come_back_in_its_units():
     np.testing.assert_allclose(result.centers, means, rtol=1e-3)
 
 
-def test_a_row_is_clustered_on_the_cells_it_has_and_with_none_gets_no_cluster(tmp_path):
+@pytest.mark.parametrize("method", ["auto", "fcm"])
+def test_a_row_is_clustered_on_the_cells_it_has_and_with_none_gets_no_cluster(tmp_path, method):
     holed = BLOBS.copy()
     top = np.flatnonzero(GROUPS == 2)[-1]
     holed.loc[top, "a"], holed.loc[5] = np.nan, np.nan
     for frame in (holed, holed.reset_index(names="id")):
         frame.to_csv(tmp_path / "in.csv", index=False)
-        result = fitted(tmp_path / "in.csv")
+        result = cluster_table(tmp_path / "in.csv", 3, method)
         assert adjusted_rand_score(np.delete(GROUPS, 5), np.delete(result.labels, 5)) == 1
         assert result.labels[5] == -1
         assert "first: row 7" in " ".join(result.notes)
@@ -167,6 +169,20 @@ def test_a_pareto_front_is_reported_in_the_table_s_units():
     result = cluster_table(BLOBS * [1, 1000], method="mifca", max_iter=5)
     (chosen,) = (member for member in result.summary()["front"] if member["chosen"])
     np.testing.assert_allclose(chosen["centers"], result.centers)
+
+
+def test_80_000_rows_with_a_silhouette_index_need_no_table_of_pairs():
+    options = {"method": "fcm", "index": "fuzzy-silhouette", "min_clusters": 3, "max_clusters": 4}
+    cluster_table(BLOBS, **options)  # compiles outside the measurement
+    points = datasets.make_blobs(80_000, centers=[[0, 0], [9, 1], [4, 8]], random_state=0)[0]
+    tracemalloc.start()
+    try:
+        result = cluster_table(pd.DataFrame(points, columns=["a", "b"]), **options)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert result.n_clusters == 3
+    assert peak < 100 * points.nbytes
 
 
 def test_an_input_is_never_overwritten(messy):
