@@ -25,6 +25,7 @@ _RESOLUTION = 10 / 255
 _SLACK = 1 / 5  # Of the resolution.
 _GREY_LEVELS = 256
 _GRID = 255 * 16  # Levels are rounded this finely, so that the image's type can't change a label.
+_NEARLY_HALF = 0.4871  # For rounding. At a half, whole numbers would tie, and their type decide.
 _OUTLYING = 0.001  # The share of pixels that may lie beyond each end of the value range.
 _ALONE = 0.02  # If more of a value's pixels than this touch no other, they are no lines or spots.
 _COMMON = 0.01  # The share of impulses from which the filter looks for them.
@@ -46,7 +47,7 @@ class MIFCA(ParetoMethod, FuzzifiedFCM):
     """Up to this, a member of the front counts as well separated."""
     noise: Any = field(default=(), repr=False)
 
-    rule = SEPARATED_PBM
+    image_rule, table_rule = SEPARATED_PBM, "valleys"
     coding: ClassVar[str] = "levels"
     step_first: ClassVar[bool] = True
     is_adaptive: ClassVar[bool] = True
@@ -107,7 +108,7 @@ class MIFCA(ParetoMethod, FuzzifiedFCM):
         levels = np.clip(self.levels(data.values), -1000, 1000)  # float32 must hold their squares.
         if data.weights is not None:
             levels[~data.weights] = 0
-        return np.rint(levels * _GRID).astype(np.float32) / np.float32(_GRID)
+        return np.floor(levels * _GRID + _NEARLY_HALF).astype(np.float32) / np.float32(_GRID)
 
     def halo(self, data: Data) -> int:
         if self.h == 0:
@@ -127,7 +128,7 @@ class MIFCA(ParetoMethod, FuzzifiedFCM):
     def _histogram(self, data: Data) -> Points:
         """The mean value and the number of pixels at each occupied level."""
         levels = self.levels(_inside(data.values, data.weights)).ravel().clip(0, 1)
-        bins = (levels * (_GREY_LEVELS - 1) + 0.47).astype(np.intp)  # No level of _GRID is an edge.
+        bins = (levels * (_GREY_LEVELS - 1) + _NEARLY_HALF).astype(np.intp)
         sizes, sums = np.bincount(bins), np.bincount(bins, levels)
         occupied = sizes > 0
         means = self.values(sums[occupied] / sizes[occupied])
@@ -158,7 +159,7 @@ class PublishedMIFCA(MIFCA):
 
     shape: str = "gaussian"
 
-    rule = "pbm"
+    image_rule = table_rule = "pbm"
     coding = "bounds"
     step_first = False
     is_adaptive = False

@@ -14,7 +14,7 @@ from fuzzymoo.clustering.model import Model, numbered
 from fuzzymoo.clustering.settings import Settings
 from fuzzymoo.clustering.solver import CountChoice, Fit, Solver
 from fuzzymoo.clustering.specs import make_optimizer
-from fuzzymoo.clustering.valley_count import valley_scores
+from fuzzymoo.clustering.valley_count import CLEAR_MARGIN, valley_scores
 from fuzzymoo.objectives.compactness import MOST_CENTERS, CompactnessSeparation
 from fuzzymoo.objectives.nearest import draw_rows, nearest_centers, squared_distances
 from fuzzymoo.objectives.points import Points
@@ -43,7 +43,9 @@ class ParetoFit(Fit):
 class ParetoMethod(FCM):
     """One search covers every count, and a rule then chooses among the front's members."""
 
-    rule: ClassVar[str] = "pbm"
+    image_rule: ClassVar[str] = "pbm"
+    table_rule: ClassVar[str] = "pbm"
+    """What `index="auto"` means. "valleys" gives the count, and Calinski-Harabasz the member."""
 
     def objectives(self, prepared: Data, most: int, least: int | None) -> CompactnessSeparation:
         """The two objectives, for counts from `least` (by default 2) to `most`."""
@@ -62,7 +64,9 @@ class ParetoMethod(FCM):
 
     def choose(self, solver: Solver) -> ParetoFit:
         settings, prepared = solver.settings, solver.prepared
-        least, most = _count_range(prepared, settings)
+        rule = self._rule(settings.index, prepared.is_image)
+        valleys = _valleys(prepared, settings)
+        least, most = _count_range(settings, valleys)
         objectives = self.objectives(prepared, max(most, 2), least if least > 1 else None)
         if settings.optimizer != "auto":
             check_pairing(objectives, make_optimizer(settings.optimizer))
@@ -72,10 +76,18 @@ class ParetoMethod(FCM):
             start = None if settings.init is None else objectives.encode(settings.init)
             result = solver.run(objectives, start)
             X, generations = result.pop.get("X"), result.algorithm.n_gen - 1
-        index = "auto" if settings.index == "valleys" else settings.index
-        front = self.front(objectives, X, prepared.is_image, index, least == 1)
-        fit = _fit_of(front, prepared, objectives, generations)
-        return replace(fit, count=_count_choice(front) if len(front.counts) > 1 else None)
+        front = self.front(objectives, X, prepared.is_image, rule, least == 1)
+        choice = _count_choice(front) if len(front.counts) > 1 else None
+        valleys = {count: valleys[count] for count in front.counts if count in valleys}
+        if rule == "valleys" and valleys:
+            choice = CountChoice.of(rule, valleys, True, clear_margin=CLEAR_MARGIN)
+            front = front.pick(n_clusters=choice.best)
+        return replace(_fit_of(front, prepared, objectives, generations), count=choice)
+
+    def _rule(self, index: str, is_image: bool) -> str:
+        if index != "auto":
+            return index
+        return self.image_rule if is_image else self.table_rule
 
     def front(
         self,
@@ -97,7 +109,8 @@ class ParetoMethod(FCM):
         if not sound:
             sound = [one] if may_be_one else [_mended(each, points) for each in solutions]
 
-        rule = self.rule if index == "auto" else index
+        rule = self._rule(index, is_image)
+        rule = "calinski-harabasz" if rule == "valleys" else rule
         members = []
         for centers, (compactness, gain) in _undominated(sound, objectives):
             problem = objectives.at_count(len(centers))
@@ -110,18 +123,24 @@ class ParetoMethod(FCM):
         return Front(tuple(members), rule, float(_objectives_of(one, objectives)[0])).pick()
 
 
-def _count_range(prepared: Data, settings: Settings) -> tuple[int, int]:
-    """No index can judge one cluster, so a table's valleys say whether there are several."""
+def _valleys(prepared: Data, settings: Settings) -> dict[int, float]:
+    """Each allowed count's score by the valleys between groups, where a fit would consult them."""
+    if settings.n_clusters != "auto" or (prepared.is_image and settings.index != "valleys"):
+        return {}
+    least, most = settings.min_clusters or 1, settings.max_clusters or MOST_CENTERS
+    scores = valley_scores(prepared.points, least)
+    return {count: score for count, score in scores.items() if least <= count <= most}
+
+
+def _count_range(settings: Settings, valleys: dict[int, float]) -> tuple[int, int]:
     if settings.n_clusters != "auto":
         return settings.n_clusters, settings.n_clusters
-    least, most = settings.min_clusters or 1, settings.max_clusters
-    if prepared.is_image and settings.index != "valleys":
-        return least, most or max(_USUAL_MOST, least)
-    scores = valley_scores(prepared.points, least)
-    groups = int(np.clip(max(scores, key=scores.__getitem__, default=least), least, most))
-    if settings.index == "valleys" or (settings.index == "auto" and groups == 1):
-        return groups, groups
-    return least, most or max(_USUAL_MOST, min(math.ceil(1.3 * groups), MOST_CENTERS), least)
+    least = settings.min_clusters or 1
+    groups = max(valleys, key=valleys.__getitem__, default=0)
+    if groups == 1 and settings.index in ("auto", "valleys"):  # No index can judge one cluster.
+        return 1, 1
+    most = max(_USUAL_MOST, min(math.ceil(1.3 * groups), MOST_CENTERS), least)
+    return least, settings.max_clusters or most
 
 
 def _fit_of(front: Front, prepared: Data, objectives: Any, generations: int) -> ParetoFit:

@@ -162,6 +162,13 @@ def test_a_saved_model_labels_tiles_like_the_whole(tmp_path):
     assert_allclose(assign_by_tiles(model, found.data, True)[0], found.membership, atol=1e-4)
 
 
+def test_a_table_may_have_many_groups():
+    labels = np.arange(16).repeat(25)
+    X = np.random.default_rng(0).normal(np.column_stack(np.divmod(labels, 4)), 0.08)
+    estimator = fm.FuzzyClustering(method="mifca", random_state=0, max_iter=15).fit(X)
+    assert matched_accuracy(labels, estimator.labels_) == 1
+
+
 @pytest.mark.parametrize("method", ["mifca", "movga"])
 def test_tables(method):
     X, labels = textbook.blobs()
