@@ -1,6 +1,6 @@
 """A study against the same study as a loop over stock pymoo, and two workers against one.
 
-python benchmarks/study_speed.py [--seeds 10] [--long 30]
+python benchmarks/study_speed.py [--seeds 10] [--long 40]
 """
 
 import argparse
@@ -54,7 +54,7 @@ def once(work):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=10)
-    parser.add_argument("--long", type=int, default=30, help="seeds of the long study; 0 skips it")
+    parser.add_argument("--long", type=int, default=40, help="seeds of the long study; 0 skips it")
     options, image = parser.parse_args(), data.camera()
     stock_study(image, 1, budget=300)
     our_study(image, 1, budget=300)

@@ -1,7 +1,6 @@
 """Worker processes that share the cores, and never run the user's script again."""
 
 import signal
-from collections.abc import Callable
 from typing import Any
 
 from fuzzymoo.compute.threads import set_threads
@@ -23,17 +22,14 @@ def cores() -> int:
     return count
 
 
-def one_process(threads: int, setup: Callable[..., None] | None = None, *args: Any) -> Any:
-    """An executor with one process, which calls `setup(*args)` whenever it starts."""
+def one_process(threads: int) -> Any:
+    """An executor with one process, which leaves Ctrl-C for its parent to handle."""
     from joblib.externals.loky import ProcessPoolExecutor
 
-    limits = dict.fromkeys(_THREAD_LIMITS, str(threads))
     return ProcessPoolExecutor(
-        1, timeout=_IDLE_SECONDS, env=limits, initializer=_start, initargs=(setup, args)
+        1,
+        timeout=_IDLE_SECONDS,
+        env=dict.fromkeys(_THREAD_LIMITS, str(threads)),
+        initializer=signal.signal,
+        initargs=(signal.SIGINT, signal.SIG_IGN),
     )
-
-
-def _start(setup: Callable[..., None] | None, args: tuple[Any, ...]) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
-    if setup is not None:
-        setup(*args)

@@ -20,7 +20,7 @@ from fuzzymoo.studies.workers import Results, pack
 try:
     import distributed
 except ImportError as error:
-    raise ImportError("a scheduler needs Dask: pip install 'fuzzymoo[dask]'") from error
+    raise ImportError('a scheduler needs Dask: in the clone, pip install ".[dask]"') from error
 
 _CONNECT_SECONDS = 10
 

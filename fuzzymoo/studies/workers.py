@@ -77,29 +77,34 @@ def _run_in_processes(packed: bytes, waiting: deque[Task], count: int | None) ->
 
 
 class _Worker:
-    """A process with one run at a time, so that when it dies the run to blame is known."""
+    """A process with one run at a time, so that when it dies the run to blame is known.
+
+    The plan goes with the first run: as an argument at start-up, it would hold up the next worker.
+    """
 
     def __init__(self, packed: bytes, threads: int) -> None:
         self.packed, self.threads = packed, threads
         self.process: Any = None
-        self.died = False
+        self.has_plan = self.died = False
 
-    def begin(self, task: Task) -> Future[Run]:
+    def begin(self, task: Task) -> Future[Run | None]:
         self.task = task
-        self.process = self.process or one_process(self.threads, _receive, self.packed)
-        return self.process.submit(_run_received, task)
+        self.process = self.process or one_process(self.threads)
+        return self.process.submit(_run, task, None if self.has_plan else self.packed)
 
-    def collect(self, future: Future[Run]) -> Run | None:
-        """The run, or None if the process died and the run deserves a second try."""
-        second_try, self.died = self.died, False
+    def collect(self, future: Future[Run | None]) -> Run | None:
+        """The run, or None if it must begin again."""
+        second_try, self.died, self.has_plan = self.died, False, False
         try:
-            return future.result()
+            run = future.result()
         except BrokenExecutor:
             self.stop()
             self.died = not second_try
             return Run(error="the run's process died, twice") if second_try else None
         except Exception as error:
             return Run(error=describe(error))
+        self.has_plan = run is not None
+        return run
 
     def stop(self) -> None:
         if self.process is not None:
@@ -107,16 +112,12 @@ class _Worker:
         self.process = None
 
 
-_received: Any = None
+_plan: Plan | None = None
 
 
-def _receive(packed: bytes) -> None:
-    global _received
-    _received = packed
-
-
-def _run_received(task: Task) -> Run:
-    global _received
-    if isinstance(_received, bytes):  # Unpacked here, so that an error reaches the study.
-        _received = pickle.loads(_received)
-    return _received.run(task)
+def _run(task: Task, packed: bytes | None) -> Run | None:
+    """In a worker. None asks for the plan again: a process that idled has been replaced."""
+    global _plan
+    if packed is not None:
+        _plan = pickle.loads(packed)
+    return _plan and _plan.run(task)
