@@ -38,7 +38,7 @@ def color_basis(
 
 
 def _noise_shares(colors: np.ndarray, usable: np.ndarray) -> np.ndarray:
-    """How the noise divides between the opponent axes. In grey stored as RGB it is all brightness."""
+    """How the noise divides between the axes. In grey stored as RGB it is all brightness."""
     unclipped = np.ones(usable.shape, np.float32)
     axes = _OPPONENTS.T.astype(np.float32)
     levels = np.array([noise_level(colors @ axis, usable, unclipped) for axis in axes])

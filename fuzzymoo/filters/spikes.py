@@ -16,7 +16,7 @@ _TALL, _COMMON = 0.35, 0.002  # Clean photographs have fewer lone spikes of this
 def has_spikes(
     values: np.ndarray, mask: np.ndarray | None, windows: Windows, noise: ChannelNoise
 ) -> bool:
-    """Whether lone spikes are common in the calmer half of the image, where they can't be texture."""
+    """Whether lone spikes are common in the image's calmer half, where they aren't texture."""
     median = mirrored_median(values, windows.wide, mask)
     heights = np.abs(values - median)
     inside = np.ones(values.shape, bool) if mask is None else mask

@@ -27,32 +27,30 @@ _DENOISED_SHARE = 0.35  # Of a pixel's evidence. The rest is its own value.
 _TEXTURE_SHARE = 0.3  # Of the variance within clusters: this much is smoothed over, like noise.
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False)
 class Denoised(Data):
-    """An image's denoised features, with what labelling needs beside them."""
+    """An image's denoised features, with what labelling and counting need beside them."""
 
-    evidence: np.ndarray
+    evidence: Any = None
     """The features with most of their Gaussian noise, and so with their edges, still in them."""
-    limits: np.ndarray
+    limits: Any = None
     """The most that a pixel can count against a cluster, given that it may be an impulse."""
-    deviations: np.ndarray
-    """Of each feature's noise."""
-    is_clean: bool
-    """Whether the image had no noise of either kind."""
-    source: Data
+    source: Any = None
     """The image as it came."""
+    step: float = 0.0
+    """Features are rounded to this for the fit, so that many rows collapse into few."""
 
     @functools.cached_property
     def points(self) -> Points:
         rows = self.rows if self.weights is None else self.values[self.weights]
-        if step := np.float32(self.deviations.max() / 40):  # Far below the noise, so rows collapse.
-            rows = np.rint(rows / step) * step
+        if self.step:
+            rows = np.rint(rows / self.step) * self.step
         return Points.of(rows).sample(_SAMPLE)
 
 
 @dataclass(frozen=True)
 class NoiseAware(Method):
-    """There is nothing to set: `calibrate` fills every field. docs/methods/default-image.md"""
+    """There is nothing to set: `calibrate` fills every field."""
 
     low: float = 0.0
     span: float = 1.0
@@ -100,17 +98,8 @@ class NoiseAware(Method):
                 if share:
                     hits = pixels[..., 0] == value
                     evidence[hits], limits[hits] = value, max(math.log(0.5 / share), 0)
-        return Denoised(
-            denoised,
-            data.weights,
-            data.spacing,
-            evidence=evidence,
-            limits=limits,
-            deviations=np.array(self.deviations),
-            is_clean=not self.spiky
-            and not any(deviation or low[1] or high[1] for deviation, low, high in self.noise),
-            source=data,
-        )
+        step = max(self.deviations) / 40
+        return Denoised(denoised, data.weights, data.spacing, evidence, limits, data, step)
 
     def problem(self, prepared: Any, n_clusters: int) -> LevelsEnergy:
         points = prepared.points
@@ -122,36 +111,37 @@ class NoiseAware(Method):
 
     def choose(self, solver: Solver) -> Fit:
         if solver.settings.n_clusters == solver.settings.index == "auto":
-            return choose_levels(solver, float(np.linalg.norm(np.sum(self.basis, axis=0))))
+            return choose_levels(solver)
         return super().choose(solver)
 
     def parameters(self, problem: Any, x: np.ndarray) -> Parameters:
-        to_features = problem.points.frame.scale**2
-        return {
-            "centers": problem.decode(x),
-            "shares": problem.shares(x),
-            "variance": np.full(problem.n_clusters, problem.variance * to_features),
-            "scatter": np.full(
-                problem.n_clusters, problem.scatter(problem.centers(x)) * to_features
-            ),
-        }
+        variances = np.array([problem.variance, problem.scatter(problem.centers(x))])
+        variances = np.tile(variances * problem.points.frame.scale**2, (problem.n_clusters, 1))
+        return {"centers": problem.decode(x), "shares": problem.shares(x), "variances": variances}
 
     def membership(self, parameters: Parameters, prepared: Any) -> np.ndarray:
-        centers = self.to_features(parameters["centers"])
-        noise = (1 - _DENOISED_SHARE) * prepared.deviations**2
-        texture = _TEXTURE_SHARE * parameters["scatter"][0] + _GRID**-2
-        start = Evidence(prepared.values, parameters["variance"][0], np.log(parameters["shares"]))
-        own = Evidence(
-            prepared.evidence,
-            np.maximum(noise, texture),
-            _PRIOR_SHARE * np.log(parameters["shares"]),
-            prepared.limits,
-        )
+        centers, priors = self.to_features(parameters["centers"]), np.log(parameters["shares"])
+        fitted, scatter = parameters["variances"][0]
+        noise = (1 - _DENOISED_SHARE) * np.square(self.deviations)
+        variance = np.maximum(noise, _TEXTURE_SHARE * scatter + _GRID**-2)
+        start = Evidence(prepared.values, fitted, priors)
+        own = Evidence(prepared.evidence, variance, _PRIOR_SHARE * priors, prepared.limits)
         coupling = neighbor_coupling(_steps(prepared))
         return np.moveaxis(mean_field(centers, start, own, coupling, prepared.weights), 0, -1)
 
     def halo(self, data: Data) -> int:
         return restoration.reach(_steps(data)) + SWEEPS
+
+    @property
+    def is_clean(self) -> bool:
+        """Whether the image had no noise of any kind."""
+        impulses = any(share for _, *ends in self.noise for _, share, _ in ends)
+        return not (impulses or self.spiky or any(self.deviations))
+
+    @property
+    def contrast(self) -> float:
+        """The distance from black to white in the features."""
+        return float(np.linalg.norm(np.sum(self.basis, axis=0)))
 
     def to_features(self, colors: np.ndarray) -> np.ndarray:
         return (colors - self.low) / self.span @ self.basis

@@ -30,9 +30,9 @@ _NORMAL_SPLIT = 0.3  # The best two centres leave 0.36 of a normal distribution'
 _PLAIN_AREA, _GLARING_SPOT = (0.12, 0.05), (0.2, 0.001)
 
 
-def choose_levels(solver: Solver, contrast: float) -> Fit:
-    """The fit to keep. `contrast` is the distance from black to white in the features."""
-    settings, image = solver.settings, _Image(solver.prepared, contrast)
+def choose_levels(solver: Solver) -> Fit:
+    """The fit to keep. Every count gets a rough search, and the chosen one the user's."""
+    settings, image = solver.settings, _Image(solver.prepared, solver.method)
     least = settings.min_clusters or 1
     most = max(least, min(settings.max_clusters or _USUAL_MOST, solver.prepared.points.n_rows))
     rough = Settings(optimizer=_ROUGH_SEARCH, random_state=solver.seed)
@@ -63,8 +63,8 @@ def choose_levels(solver: Solver, contrast: float) -> Fit:
 class _Image:
     """Questions about how well some centres suit a `Denoised` image, put to a sample of pixels."""
 
-    def __init__(self, prepared: Any, contrast: float) -> None:
-        self.prepared, self.contrast = prepared, contrast
+    def __init__(self, prepared: Any, method: Any) -> None:
+        self.prepared, self.method = prepared, method
         self.steps = pixel_steps(len(prepared.values), prepared.spacing)
         self.inside = prepared.weights
         if self.inside is None:
@@ -74,7 +74,7 @@ class _Image:
             self.places = np.sort(np.random.default_rng(0).choice(self.places, _SAMPLE))
 
         # Blurring narrows the peaks. It is held to the noise's size, so that thin lines stay.
-        self.leeway = (_RESOLUTION * prepared.deviations + 1e-7).astype(np.float32)
+        self.leeway = (_RESOLUTION * np.array(method.deviations) + 1e-7).astype(np.float32)
         blurring = self._mean(prepared.values, 9) - prepared.values
         values = prepared.values + blurring.clip(-self.leeway, self.leeway)
         self.rows = self._sample(values)
@@ -109,7 +109,7 @@ class _Image:
     def _is_region(self, pixels: np.ndarray) -> bool:
         """Whether these pixels are more than the specks that denoising leaves."""
         is_solid = self.flatness[pixels].sum() >= 1 or len(pixels) > _THIN_SHARE * len(self.rows)
-        return self.prepared.is_clean or (is_solid and len(pixels) >= _FEWEST_PIXELS)
+        return self.method.is_clean or (is_solid and len(pixels) >= _FEWEST_PIXELS)
 
     def unexplained(self, centers: np.ndarray) -> float:
         """The share of the variance that is left about the nearest centres."""
@@ -132,7 +132,7 @@ class _Image:
         values = self.prepared.values
         labels = squared_distances(self.prepared.rows, centers).argmin(axis=0)
         residual = values - centers.astype(np.float32).take(labels, axis=0).reshape(values.shape)
-        return np.linalg.norm(self._sample(self._mean(residual, 49)), axis=1) / self.contrast
+        return np.linalg.norm(self._sample(self._mean(residual, 49)), axis=1) / self.method.contrast
 
     def _structure(self) -> float:
         """How much more of the variance outlasts a wide blur than would in white noise."""
