@@ -190,8 +190,14 @@ class ClusteringProblem(Problem):
         cheapest = np.argsort(np.bincount(labels, second_cost - cost, self.n_clusters))
         moved = cheapest[(rng.geometric(0.4, count) - 1) % self.n_clusters]
         trials = np.tile(centers, (count, 1, 1))
-        trials[np.arange(count), moved] = draw_rows(points, cost, count, rng)
+        trials[np.arange(count), moved] = draw_rows(
+            points, self.swap_chances(cost, points), count, rng
+        )
         return self.join(trials, self.extras(x))
+
+    def swap_chances(self, cost: np.ndarray, points: Points) -> np.ndarray:
+        """How likely each row is to receive a moved centre, given its cost at its nearest one."""
+        return cost
 
     def sample(self) -> Self:
         """The same objective, with the same coding, on fewer rows; itself if they are few.
