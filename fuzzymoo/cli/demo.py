@@ -14,12 +14,18 @@ def demo(
     ] = Path("fuzzymoo-demo"),
     seed: options.Seed = 0,
 ) -> None:
-    """Segment a photograph that comes with scikit-image, choosing the number of clusters."""
+    """Segment a clean and a noisy photograph, choosing the number of clusters. No download."""
     with console.showing_progress():
         from skimage import data
 
-        from fuzzymoo.imaging.segmentation import segment
+        from fuzzymoo.imaging import add_noise, segment
 
-        result = segment(data.coffee(), random_state=seed)
-        result.plot(output / "coffee.summary.png")
-    console.out.print(f"{result.n_clusters} clusters")
+        photographs = {
+            "coffee": data.coffee(),
+            "noisy-camera": add_noise(data.camera(), "mixed", random_state=seed),
+        }
+        for name, photograph in photographs.items():
+            result, picture = segment(photograph, random_state=seed), output / f"{name}.summary.png"
+            result.plot(picture)
+            print(f"{name}: {result.n_clusters} clusters. See {picture}", flush=True)
+    console.note("Now try your own: fuzzymoo segment photo.jpg, or fuzzymoo cluster table.csv")

@@ -21,8 +21,8 @@ from fuzzymoo.objectives.nearest import squared_distances
 from fuzzymoo.objectives.rows import as_rows, as_weights, refuse_infinite
 
 
-class _FuzzyEstimator(ClusterMixin, BaseEstimator):
-    """Everything but the choice of method."""
+class FuzzyEstimator(ClusterMixin, BaseEstimator):
+    """What both estimators share: everything but the choice of method."""
 
     def _method(self) -> Method:
         raise NotImplementedError
@@ -97,7 +97,7 @@ class _FuzzyEstimator(ClusterMixin, BaseEstimator):
         return tags
 
 
-class FuzzyCMeans(_FuzzyEstimator):
+class FuzzyCMeans(FuzzyEstimator):
     """Textbook fuzzy c-means, under any optimizer.
 
     Parameters
@@ -152,7 +152,7 @@ class FuzzyCMeans(_FuzzyEstimator):
         return FCM(self.m)
 
 
-class FuzzyClustering(_FuzzyEstimator):
+class FuzzyClustering(FuzzyEstimator):
     """Any method by name, under any optimizer.
 
     `method` is a name such as "gustafson-kessel" or "fcm:m=1.5", or a `Method`. The other

@@ -1,5 +1,6 @@
 """The summary picture of a segmentation."""
 
+import math
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -62,7 +63,9 @@ def _draw_images(
     box: Any = {"extent": (0, 1, 0, view.aspect)}
     panels[0].imshow(view.colours, **box)
     panels[1].imshow(colours[view.labels], **box)
-    shown = panels[2].imshow(view.uncertainty, cmap="magma", vmin=0, vmax=1 - 1 / max(c, 2), **box)
+    shown = panels[2].imshow(
+        view.uncertainty, cmap="magma_r", vmin=0, vmax=1 - 1 / max(c, 2), **box
+    )
     bar = colour_bar.figure.colorbar(shown, colour_bar, orientation="horizontal")
     bar.set_label("1 \N{MINUS SIGN} largest membership", size=8)
     bar.ax.tick_params(labelsize=8)
@@ -85,9 +88,16 @@ def _draw_legend(figure: Figure, result: "Segmentation", top: tuple[float, float
         )
         for k, (colour, share) in enumerate(zip(palette(result.n_clusters), shares, strict=True))
     ]
+    columns = math.ceil(len(patches) / math.ceil(len(patches) / 5))
+    patches = [patch for column in range(columns) for patch in patches[column::columns]]  # By rows.
     spacing = {"handlelength": 1, "handletextpad": 0.4, "columnspacing": 0.9}
     figure.legend(
-        handles=patches, loc="upper center", bbox_to_anchor=top, ncols=5, fontsize=8, **spacing
+        handles=patches,
+        loc="upper center",
+        bbox_to_anchor=top,
+        ncols=columns,
+        fontsize=8,
+        **spacing,
     )
 
 

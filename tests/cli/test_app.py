@@ -1,0 +1,29 @@
+import subprocess
+import sys
+
+import pytest
+from PIL import Image
+
+from fuzzymoo.cli.app import app, run
+
+
+def test_the_demo_draws_two_photographs(tmp_path, capsys):
+    assert run(["demo", "-o", str(tmp_path)]) == 0
+    assert "noisy-camera: 3 clusters" in capsys.readouterr().out
+    sizes = [Image.open(path).size for path in tmp_path.iterdir()]
+    assert len(sizes) == 2
+    assert all(width > 1500 for width, _ in sizes)
+
+
+@pytest.mark.parametrize("command", [each.callback.__name__ for each in app.registered_commands])
+def test_every_command_takes_a_seed_and_refuses_a_misspelt_option(command, capsys):
+    assert run([command, "--sed", "1"]) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert "--seed" in line
+
+
+def test_help_imports_nothing_heavy():
+    code = "import sys; from fuzzymoo.cli.app import run; run(['--help']); print(*sys.modules)"
+    shown = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    assert "segment" in shown.stdout
+    assert not {"numpy", "numba", "pymoo", "pandas"} & set(shown.stdout.split())
