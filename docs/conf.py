@@ -24,5 +24,11 @@ def write_command_reference(app):
     subprocess.run([*typer, *options], check=True, capture_output=True)
 
 
+def keep_bars_as_text(app, what, name, member, options, lines):
+    """In a docstring, |x| is a norm, and never a reStructuredText substitution."""
+    lines[:] = [line if line.startswith("    ") else line.replace("|", r"\|") for line in lines]
+
+
 def setup(app):
+    app.connect("autodoc-process-docstring", keep_bars_as_text)
     app.connect("builder-inited", write_command_reference)
