@@ -49,9 +49,10 @@ def _gains(points: Points) -> np.ndarray:
     first_price = _UNIFORM_PRICE if found.is_uniform else _FIRST_PRICE
     if not len(evidence) or evidence[0] <= first_price:
         return np.maximum(evidence - first_price, -_DECISIVE)
-    gains = np.clip(evidence - _PRICE, -_DECISIVE, _DECISIVE)
+    chance = math.log(1 + np.sum(evidence <= SURE))  # Of many weak valleys, one will look real.
+    gains = np.clip(evidence - _PRICE - chance, -_DECISIVE, _DECISIVE)
     gains[0] = min(evidence[0] - first_price, _DECISIVE)
-    fewest, most = max(1 + np.sum(evidence > SURE), 2), 1 + np.sum(evidence > _REFUTED)
+    fewest, most = max(1 + np.sum(evidence > SURE + chance), 2), 1 + np.sum(evidence > _REFUTED)
     most = min(most, len(found.inliers) - 2)
     if fewest < most:
         gains[fewest - 1 : most - 1] += _BEND_WEIGHT * np.diff(_bends(found.inliers, fewest, most))

@@ -49,23 +49,34 @@ class Survey:
         self._views = [Points(rows / unit, np.ones(len(rows))) for unit in units]
 
     @functools.cached_property
-    def _paths(self) -> list[Mixture]:
-        """Start with far more components than are likely, and with more if most of them stay."""
+    def _mixtures(self) -> list[Mixture]:
+        """Start with far more components than are likely, and with more if they prove too few."""
         (n, d), rng = self._filled.shape, np.random.default_rng(0)
         most = min(max(n // 3, 2), _MOST_COMPONENTS, n)
         count = min(max(24, int(math.sqrt(n) * (4 / d if d > 1 else 0.5))), max(n // 4, 2), most)
-        views = (self._views * 2)[:2] if 30 < n <= 600 else self._views
-        while True:
-            mixtures = []
-            for view in views:
-                report("Looking for groups")
-                path = self._merging.path(self._k_means(view, count, rng), Family())
-                roomy = 1.3 * min(path, key=cost_of).count + 4
-                start = min(path, key=lambda mixture: abs(mixture.count - roomy))
-                mixtures += path + self._merging.path(start.groups, Family(alike=True))
-            if min(mixtures, key=cost_of).count < 0.6 * count or count == most:
-                return mixtures
+
+        def path_from(view: Points) -> list[Mixture]:
+            report(f"Looking for up to {count} groups")
+            return self._merging.path(self._k_means(view, count, rng), Family())
+
+        paths = [path_from(self._views[0])]
+        while count < most and self._is_crowded(min(paths[0], key=cost_of), count):
             count = min(2 * count, most)
+            paths = [path_from(self._views[0])]
+        if n * d * d < 1e6 and (len(self._views) > 1 or 30 < n <= 600):  # A second try is cheap.
+            paths.append(path_from(self._views[-1]))
+        for path in list(paths):
+            roomy = 1.3 * min(path, key=cost_of).count + 4
+            start = min(path, key=lambda mixture: abs(mixture.count - roomy))
+            paths.append(self._merging.path(start.groups, Family(alike=True)))
+        return list(itertools.chain(*paths))
+
+    def _is_crowded(self, mixture: Mixture, started_with: int) -> bool:
+        """Whether most of the components stayed, and as groups of their own."""
+        if mixture.count < 0.6 * started_with:
+            return False
+        valleys = find_valleys(self._filled, mixture.clusters, self._merging.membership(mixture))
+        return sum(valley.evidence > 0 for valley in valleys) >= 0.5 * started_with - 1
 
     def _k_means(self, view: Points, count: int, rng: np.random.Generator) -> Scatters:
         labels = nearest_centers(view, k_means(view, count, rng, tries=1)).labels
@@ -73,7 +84,7 @@ class Survey:
 
     @functools.cached_property
     def mixture(self) -> Mixture:
-        return self._merging.polish(min(self._paths, key=cost_of))
+        return self._merging.polish(min(self._mixtures, key=cost_of))
 
     @functools.cached_property
     def _membership(self) -> np.ndarray:
@@ -132,7 +143,7 @@ class Survey:
         return Scatters.of_labels(self.inliers, labels[self._is_inlier], count)
 
     def _merged_to(self, count: int) -> list[Scatters]:
-        mixture = min((m for m in self._paths if m.count >= count), key=cost_of, default=None)
+        mixture = min((m for m in self._mixtures if m.count >= count), key=cost_of, default=None)
         while mixture and mixture.count > count:
             most = (mixture.count - count) // 2
             mixture = self._merging.settle(self._merging.merge(mixture, most), mixture.family, 4)

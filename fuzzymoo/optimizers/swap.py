@@ -40,10 +40,17 @@ class SwapSearch(Optimizer):
     def _setup(self, problem: Any, **kwargs: Any) -> None:
         require_steppable(problem, "SwapSearch")
         self.sample: Steppable = problem.sample()
-        usual_patience = 2 + problem.n_clusters // 3 if problem.n_clusters > 1 else 0
-        self._patience = usual_patience if self.patience is None else self.patience
+        self._patience = self._usual_patience(problem) if self.patience is None else self.patience
         self._failures = 0
         self.converged = False
+
+    def _usual_patience(self, problem: Any) -> int:
+        """Less where more would be wasted: a line has few optima, and a sample blurs close ones."""
+        if problem.n_clusters == 1:
+            return 0
+        if self.sample is not problem or getattr(problem, "is_one_dimensional", False):
+            return 2 + problem.n_clusters // 3
+        return 6 + problem.n_clusters // 2
 
     def _initialize_infill(self) -> Population:
         start = self.sample.initial(self.random_state) if self.start is None else self.start

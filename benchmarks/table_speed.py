@@ -1,0 +1,94 @@
+"""Tables, side by side with the peers: the automatic count, the optimum and each method.
+
+    python benchmarks/table_speed.py DATA
+
+DATA/clustering holds labelled CSV tables, s1.csv and a3.csv among them.
+"""
+
+import math
+import sys
+import tracemalloc
+import warnings
+from functools import partial
+from pathlib import Path
+
+import fcmeans
+import numpy as np
+import skfuzzy
+from labelled_tables import read_folder
+from sklearn.cluster import KMeans
+from sklearn.datasets import make_blobs
+from sklearn.metrics import silhouette_score
+from timing import fastest, print_header, print_row
+
+from fuzzymoo import FuzzyClustering, FuzzyCMeans
+
+
+def once(work):
+    return fastest(work, 1, warm_up=False)
+
+
+def automatic_count(table):
+    """The peer's time is from every sixth count: all of a3's would take over a minute."""
+    counts = range(2, math.ceil(1.3 * table.count) + 1)
+
+    def judge(count):
+        labels = KMeans(count, random_state=0).fit_predict(table.rows)
+        return silhouette_score(table.rows, labels)
+
+    peer = len(counts) * np.mean([once(partial(judge, count)) for count in counts[3::6]])
+    for kind in FuzzyClustering, FuzzyCMeans:
+        ours = fastest(partial(kind(random_state=0).fit, table.rows), 2)
+        print_row(f"`{kind.__name__}()`, {table.name}", ours, peer, "k-means and silhouette", 3)
+
+
+def optimum(tables):
+    ours = peer = 0.0
+    for table in tables:
+        ours += fastest(partial(FuzzyCMeans(table.count, 2, random_state=0).fit, table.rows), 1)
+        peer += once(partial(skfuzzy.cmeans, table.rows.T, table.count, 2, 1e-5, 1000, seed=0))
+    print_row(f"`FuzzyCMeans(c)`, summed over {len(tables)} tables", ours, peer, "scikit-fuzzy", 5)
+
+
+def million_rows():
+    X = make_blobs(1_000_000, 10, centers=10, random_state=0)[0]
+    few, more = (once(partial(skfuzzy.cmeans, X.T, 10, 2, 0, steps, seed=0)) for steps in (1, 4))
+    for kind in FuzzyClustering, FuzzyCMeans:
+        model = kind(random_state=0)
+        ours = fastest(partial(model.fit, X), 1)
+        tracemalloc.start()
+        model.fit(X)
+        peak = (tracemalloc.get_traced_memory()[1] - model.membership_.nbytes) / X.nbytes
+        tracemalloc.stop()
+        found = f"finds {model.n_clusters_}; {peak:.1f}x the data's memory"
+        peer = few + (more - few) / 3 * 19
+        work = f"`{kind.__name__}()`, 1,000,000 x 10 ({found})"
+        print_row(work, ours, peer, "20 scikit-fuzzy iterations", 1)
+
+
+def methods(rows, features, count):
+    """Whole fits, the peer's from its better start. Its FCM and FPCM stand in for what it lacks."""
+    X = make_blobs(rows, features, centers=count, cluster_std=2, random_state=0)[0]
+    peers = {
+        "gustafson-kessel": fcmeans.GK,
+        "gath-geva": fcmeans.GG,
+        "pfcm": fcmeans.FPCM,
+        "noise-cluster": fcmeans.FCM,
+        "cosine": partial(fcmeans.FCM, distance="cosine"),
+    }
+    for name, peer in peers.items():
+        ours = fastest(partial(FuzzyClustering(count, name, random_state=0).fit, X), 3)
+        theirs = once(partial(peer(n_clusters=count, init="k-means++", random_state=0).fit, X))
+        print_row(f"`{name}`, {rows:,} x {features}, c={count}", ours, theirs, "fuzzy-c-means", 2)
+
+
+if __name__ == "__main__":
+    tables = {table.name: table for table in read_folder(Path(sys.argv[1], "clustering"))}
+    warnings.filterwarnings("ignore", "the fit has collapsed")  # m = 2 on a wide table.
+    print_header()
+    automatic_count(tables["s1"])
+    automatic_count(tables["a3"])
+    optimum(tables.values())
+    million_rows()
+    methods(2000, 2, 5)
+    methods(20_000, 8, 6)

@@ -1,0 +1,41 @@
+import numpy as np
+import pytest
+import textbook
+from pymoo.optimize import minimize
+from sklearn.datasets import make_blobs
+
+from fuzzymoo.objectives import FCMEnergy
+from fuzzymoo.optimizers import Alternating, SwapSearch
+
+CENTERS = 7.0 * np.indices((5, 5)).reshape(2, -1).T
+X = make_blobs(750, centers=CENTERS, random_state=0)[0]
+BEST = textbook.energy(X, textbook.converged(X, CENTERS), 2)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_it_reaches_the_energy_of_the_true_centres(seed):
+    assert minimize(FCMEnergy(X, 25), SwapSearch(), seed=seed).F[0] < BEST * 1.001
+
+
+def test_it_leaves_a_start_that_traps_the_plain_iteration():
+    problem, centers = FCMEnergy(X, 25), CENTERS.copy()
+    centers[0] = centers[-1] + 0.5
+    start = problem.encode(centers)
+    assert minimize(problem, Alternating(start=start), seed=0).F[0] > BEST * 1.01
+    assert minimize(problem, SwapSearch(patience=0, start=start), seed=0).F[0] > BEST * 1.01
+    assert minimize(problem, SwapSearch(start=start), seed=0).F[0] < BEST * 1.001
+
+
+def test_a_search_on_a_sample_ends_at_a_fixed_point_of_all_the_rows():
+    rows = textbook.blobs(size=5000)[0]
+    problem = FCMEnergy(rows, 3)
+    assert problem.sample() is not problem
+    result = minimize(problem, SwapSearch(), seed=0)
+    centers = problem.decode(result.X)
+    np.testing.assert_allclose(textbook.step(rows, centers, 2), centers, atol=1e-4)
+    assert result.F[0] == pytest.approx(textbook.energy(rows, centers, 2))
+
+
+def test_a_negative_patience_is_refused():
+    with pytest.raises(ValueError, match="patience"):
+        SwapSearch(patience=-1)
