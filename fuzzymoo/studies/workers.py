@@ -120,4 +120,4 @@ def _run(task: Task, packed: bytes | None) -> Run | None:
     global _plan
     if packed is not None:
         _plan = pickle.loads(packed)
-    return _plan and _plan.run(task)
+    return None if _plan is None else _plan.run(task)
