@@ -12,6 +12,7 @@ from fuzzymoo.filters.windows import window_median, window_sum
 
 _NEVER = 27  # More neighbours than any pixel has.
 _DRAWN_DOTS = 0.002  # In a clean image, dots of one kind and rarer than this are part of it.
+_DITHERED = 0.75  # This many impulses would leave no picture, so they are the picture.
 _BY_CHANCE = 4  # So few pixels are no evidence of a rate.
 
 
@@ -49,7 +50,8 @@ def measure_noise(values: np.ndarray, mask: np.ndarray | None, windows: Windows)
         clipping = _clipping(median[inside], value, deviation)
         extremes.append(Extreme(value, *_impulse_share(values[inside] == value, company, clipping)))
     shares = [extreme.share for extreme in extremes]
-    if deviation == 0 and min(shares) == 0 and max(shares) < _DRAWN_DOTS:
+    is_dotted = deviation == 0 and min(shares) == 0 and max(shares) < _DRAWN_DOTS
+    if is_dotted or sum(shares) > _DITHERED:
         extremes = [extreme._replace(share=0.0) for extreme in extremes]
     return ChannelNoise(deviation, *extremes)
 

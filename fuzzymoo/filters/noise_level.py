@@ -35,15 +35,21 @@ def noise_level(values: np.ndarray, usable: np.ndarray, room: np.ndarray) -> flo
     """
     a, b, c, d = _corners(np.where(usable, values, 0))
     whole = np.logical_and.reduce(_corners(usable & (room > 0)))
+    constant = whole & (a == b) & (a == c) & (a == d)
+    # A drawing, or a noisy picture on a plain ground: only white noise in the rest would count.
+    if has_plain_areas := np.count_nonzero(constant) > np.count_nonzero(whole) / 3:
+        whole &= (a != b) & (a != c) & (a != d) & (b != c)
     if np.count_nonzero(whole) < max(_FEWEST_CELLS, 0.005 * np.count_nonzero(usable)):
-        return 0.0
-    if np.mean((a == b) & (a == c) & (a == d), where=whole) > 1 / 3:
         return 0.0
     slopes = ((a + b - c - d) ** 2 + (a - b + c - d) ** 2) / 8
     sums = window_sum(np.stack([slopes, a + b + c + d, whole], axis=-1), (1, 5, 5), whole)[whole]
     activity, brightness = sums[:, :2].T / sums[:, 2]
     details, room = (a - b - c + d)[whole] / 2, _corners(room)[0][whole]
+    white = _noise_by_brightness(details, activity, brightness)
+    return white if has_plain_areas else max(white, _noise_where_calm(details, activity, room))
 
+
+def _noise_where_calm(details: np.ndarray, activity: np.ndarray, room: np.ndarray) -> float:
     # Clipping calms the noise too, so cells with little room come last.
     rank = activity / _surviving_variance(room, np.sqrt(activity.mean()))
     calm = rank <= np.quantile(rank, max(_CALMEST_SHARE, min(1, _ENOUGH_CELLS / len(rank))))
@@ -51,7 +57,7 @@ def noise_level(values: np.ndarray, usable: np.ndarray, room: np.ndarray) -> flo
     for _ in range(3):
         restored = details[calm] / np.sqrt(_surviving_variance(room[calm], deviation))
         deviation = _robust_deviation(restored)
-    return max(deviation, _noise_by_brightness(details, activity, brightness))
+    return deviation
 
 
 def _noise_by_brightness(

@@ -1,16 +1,36 @@
 """Impulses of any value, such as hot pixels: far from their median, and unlike their neighbours.
 
-Functions here take one channel, (z, y, x), scaled to 0..1, and an optional mask. Pixels at the
-channel's two extremes are left to `impulses`, which can tell more about them.
+They are found and removed in one channel, (z, y, x), scaled to 0..1, with an optional mask. Pixels
+at the channel's two extremes are left to `impulses`, which can tell more about them.
 """
 
 import numpy as np
 
 from fuzzymoo.filters.impulses import ChannelNoise, Windows, mirrored_median
-from fuzzymoo.filters.windows import window_offsets
+from fuzzymoo.filters.windows import window_offsets, window_sum
 
 _DEVIATIONS, _LEAST_HEIGHT = 3.0, 0.08
 _TALL, _COMMON = 0.35, 0.002  # Clean photographs have fewer lone spikes of this height.
+
+
+def range_without_outliers(
+    pixels: np.ndarray, mask: np.ndarray | None
+) -> tuple[float, float, bool]:
+    """The lowest and highest value but for lone pixels far beyond all others, and if any are.
+
+    One hot pixel would otherwise squeeze the whole picture into a sliver of its range.
+    """
+    values = pixels.ravel() if mask is None else pixels[mask].ravel()
+    low, high = float(values.min()), float(values.max())
+    bottom, top = np.quantile(values[:: len(values) // 50_000 | 1].astype(float), [0.005, 0.995])
+    floor, ceiling = bottom - 2 * (top - bottom), top + 2 * (top - bottom)
+    if bottom == top or floor <= low <= high <= ceiling:
+        return low, high, False
+    inside = True if mask is None else mask[..., None]
+    beyond = ((pixels < floor) | (pixels > ceiling)) & inside
+    lone = beyond & (window_sum(beyond, 3) < 3)
+    kept = pixels[inside & ~lone]
+    return float(kept.min()), float(kept.max()), bool(lone.any())
 
 
 def has_spikes(
@@ -63,4 +83,5 @@ def _alike(
     corners = np.ravel_multi_index(np.nonzero(chosen), padded.shape)
     shifts = np.ravel_multi_index(tuple((window_offsets(radii) + radii).T), padded.shape)
     own, tolerance = values[chosen], heights[chosen] / 4
-    return sum(np.abs(padded.take(corners + shift) - own) < tolerance for shift in shifts) - 1
+    alike = [np.abs(padded.take(corners + shift) - own) < tolerance for shift in shifts]
+    return np.sum(alike, axis=0) - 1

@@ -9,11 +9,12 @@ from fuzzymoo.compute.lanes import LANES, exp, full, load, log, maximum, store, 
 from fuzzymoo.objectives.base import ClusteringProblem
 from fuzzymoo.objectives.distance import squared_distance, sum_over_blocks, tiles_of_block
 from fuzzymoo.objectives.fcm_kernel import add_weighted_rows
-from fuzzymoo.objectives.nearest import cell_means, draw_rows, nearest_centers, squared_distances
+from fuzzymoo.objectives.nearest import cell_means, nearest_centers, squared_distances
 from fuzzymoo.objectives.points import Points
 
 _LEAST_SHARE = 1e-7
 _SOFTNESS = 0.6
+_MOST_SWAPPED = 32  # Beyond this, swaps take seconds and one misplaced centre matters little.
 
 
 class LevelsEnergy(ClusteringProblem):
@@ -35,6 +36,8 @@ class LevelsEnergy(ClusteringProblem):
         sample_weight: ArrayLike | None = None,
     ) -> None:
         super().__init__(X, n_clusters, sample_weight, extras=[0.5])
+        if self.n_clusters > _MOST_SWAPPED:
+            self.optimizer = "alternating"
         if self.points.observed is not None:
             raise ValueError("X has empty cells (NaN), which LevelsEnergy can't use")
         noise = number_above("noise", noise, 0, inclusive=True) / self.points.frame.scale
@@ -63,16 +66,9 @@ class LevelsEnergy(ClusteringProblem):
         stepped = self.join(centers, np.sqrt(masses / masses.sum(axis=1, keepdims=True)))
         return energies * (2 * self.variance * self.points.frame.energy_unit), stepped
 
-    def swaps(self, x: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-        """Copies of x, each with a cheap centre moved to a row that noise can't account for."""
-        centers = self.centers(x)
-        labels, cost, second_cost = nearest_centers(self.points, centers)
-        cheapest = np.argsort(np.bincount(labels, second_cost - cost, self.n_clusters))
-        moved = np.arange(count), cheapest[(rng.geometric(0.4, count) - 1) % self.n_clusters]
-        trials = np.tile(centers, (count, 1, 1))
-        chances = cost * (cost / self.points.weights / self.variance).clip(max=25) ** 2
-        trials[moved] = draw_rows(self.points, chances, count, rng)
-        return self.join(trials, self.extras(x))
+    def swap_chances(self, cost: np.ndarray, points: Points) -> np.ndarray:
+        """Favours rows beyond the noise: by cost alone, a large cluster's own would be drawn."""
+        return cost * (cost / points.weights / self.variance).clip(max=25) ** 2
 
     def assign(self, x: np.ndarray, rows: np.ndarray) -> np.ndarray:
         distances = squared_distances(self.points.frame.enter(rows), self.centers(x)).T

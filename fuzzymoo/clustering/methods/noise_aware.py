@@ -16,6 +16,7 @@ from fuzzymoo.filters import restoration
 from fuzzymoo.filters.color_basis import color_basis
 from fuzzymoo.filters.mean_field import SWEEPS, Evidence, mean_field, neighbor_coupling
 from fuzzymoo.filters.spacing import pixel_steps
+from fuzzymoo.filters.spikes import range_without_outliers
 from fuzzymoo.objectives.levels import LevelsEnergy
 from fuzzymoo.objectives.points import Points
 
@@ -65,12 +66,11 @@ class NoiseAware(Method):
     """Of each feature's noise."""
 
     def calibrate(self, data: Data) -> Self:
-        rows = data.rows if data.weights is None else data.values[data.weights]
-        low, high = float(rows.min()), float(rows.max())
+        low, high, has_outliers = range_without_outliers(data.values, data.weights)
         ranged = replace(self, low=low, span=high - low or 1.0)
         pixels, grid = ranged._scaled(data), (data.weights, _steps(data))
         noise = restoration.measure(pixels, *grid)
-        if spiky := restoration.is_spiky(pixels, *grid, noise):
+        if spiky := has_outliers or restoration.is_spiky(pixels, *grid, noise):
             pixels = restoration.without_spikes(pixels, *grid, noise)
             noise = restoration.measure(pixels, *grid)
         basis, deviations = color_basis(pixels, data.weights, noise)

@@ -22,7 +22,7 @@ _ROUGH_SEARCH = "swap:patience=1,tol=0.01,max_iter=8"
 _SAMPLE = 32_768
 _VALLEY = 0.6  # The density between two centres, over the lower of the densities at them.
 _BAND = 0.3  # Densities are counted in bands this wide, as a share of the centres' distance.
-_FEWEST_PIXELS, _THIN_SHARE = 8, 0.005
+_FEWEST_PIXELS, _THIN_SHARE = 8, 0.01
 _RESOLUTION = 0.3  # In noise deviations: nearer levels than this can't be told apart.
 _STRUCTURE = 4.0  # White noise has 1, and wide regions up to 25.
 _NORMAL_SPLIT = 0.3  # The best two centres leave 0.36 of a normal distribution's variance.
@@ -37,7 +37,8 @@ def choose_levels(solver: Solver) -> Fit:
     most = max(least, min(settings.max_clusters or _USUAL_MOST, solver.prepared.points.n_rows))
     rough = Settings(optimizer=_ROUGH_SEARCH, random_state=solver.seed)
     scout = Solver(solver.method, solver.prepared, rough)
-    fits, centers = {}, {}
+    fits: dict[int, Fit] = {}
+    centers = {}
     for count in range(least, most + 1):
         fit = scout.solve(count)
         found = fit.problem.points.frame.leave(fit.problem.centers(fit.x))
@@ -86,7 +87,7 @@ class _Image:
 
     def has_twins(self, centers: np.ndarray) -> bool:
         gaps = squared_distances(centers / self.leeway, centers / self.leeway)
-        return np.count_nonzero(gaps < 1) > len(centers)
+        return bool(np.count_nonzero(gaps < 1) > len(centers))
 
     def highest_valley(self, centers: np.ndarray) -> float:
         """The greatest density between two centres, relative to that at them; at most 1."""

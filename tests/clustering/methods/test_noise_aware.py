@@ -75,6 +75,24 @@ def test_one_noisy_level_is_one_cluster(shape, noise):
     assert fm.segment(noisy(np.full(shape, 100), *noise)).n_clusters == 1
 
 
+def test_a_few_hot_pixels_do_not_take_a_cluster():
+    classes = regions(3)
+    image = noisy(painted(classes), 15).astype(np.uint16)
+    image[[5, 40, 90], [7, 70, 20]] = 65535, 3000, 20000
+    assert error(fm.segment(image), classes) < 0.002
+
+
+def test_noise_is_measured_inside_a_plain_border():
+    classes = regions(3)
+    result = fm.segment(np.pad(noisy(painted(classes)), 60, constant_values=128))
+    assert np.mean(result.labels[60:-60, 60:-60] != classes) < 0.01
+
+
+def test_a_pattern_of_single_pixels_is_not_taken_for_impulses():
+    pattern = np.random.default_rng(0).integers(2, size=(128, 128))
+    np.testing.assert_array_equal(fm.segment(pattern).labels, pattern)
+
+
 def test_a_constant_image_is_one_cluster_or_an_error():
     image = np.full((20, 20), 7)
     result = fm.segment(image)
