@@ -1,19 +1,20 @@
 """Data larger than memory: Dask and Zarr arrays, read a chunk at a time."""
 
+import functools
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from fuzzymoo.clustering.data import Data
+from fuzzymoo.clustering.data import Data, is_chunked
 from fuzzymoo.clustering.methods.base import Method
 from fuzzymoo.clustering.model import Model
 from fuzzymoo.clustering.settings import Settings
 from fuzzymoo.clustering.solver import Fit, Solver, fit
 from fuzzymoo.objectives.fcm_kernel import Assignment
 from fuzzymoo.objectives.points import Points, Statistics, counted_rows
-from fuzzymoo.objectives.rows import as_weights, refuse_infinite
+from fuzzymoo.objectives.rows import as_weights, masked_as_nan, refuse_infinite
 
 try:
     import dask
@@ -25,9 +26,11 @@ _SAMPLE_CELLS, _LEAST_SAMPLE_ROWS = 2_000_000, 50_000
 
 
 def as_dask(array: Any) -> Any:
-    if isinstance(array, da.Array):
-        return array.compute_chunk_sizes() if np.isnan(array.size) else array
-    return da.from_array(array)
+    if not isinstance(array, da.Array):
+        return da.from_array(array if is_chunked(array) else np.asarray(array))
+    if isinstance(array._meta, np.ma.MaskedArray):
+        array = array.map_blocks(masked_as_nan, meta=np.empty((0,) * array.ndim))
+    return array.compute_chunk_sizes() if np.isnan(array.size) else array
 
 
 def aligned(data: Data, chunks: tuple[Any, ...] | None = None) -> Data:
@@ -59,15 +62,17 @@ def map_chunks(
     depth = {axis: min(reach, data.values.shape[axis]) for axis, reach in depth.items()}
     arrays = [data.values] if data.weights is None else [data.values, data.weights[..., None]]
     arrays = [da.overlap.overlap(array, depth, "none") for array in arrays]
-    spacing = data.spacing
-
-    def apply(values: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
-        result = function(Data(values, None if weights is None else weights[..., 0], spacing))
-        return result.reshape(*values.shape[:-1], width).astype(dtype, copy=False)
-
+    apply = functools.partial(_apply, function, data.spacing, width, dtype)
     chunks = (*arrays[0].chunks[:-1], (width,))
     mapped = da.map_blocks(apply, *arrays, chunks=chunks, meta=np.empty((0,) * len(chunks), dtype))
     return da.overlap.trim_internal(mapped, depth, "none")
+
+
+def _apply(
+    function: Any, spacing: Any, width: int, dtype: Any, values: np.ndarray, weights: Any = None
+) -> np.ndarray:
+    result = function(Data(values, None if weights is None else weights[..., 0], spacing))
+    return result.reshape(*values.shape[:-1], width).astype(dtype, copy=False)
 
 
 def _each_chunk(function: Callable[..., Any], data: Data, *args: Any) -> tuple[Any, ...]:
@@ -85,41 +90,47 @@ def _each_chunk(function: Callable[..., Any], data: Data, *args: Any) -> tuple[A
 def fit_table(data: Data, method: Method, settings: Settings) -> Fit:
     """Search on a random sample of the rows, and finish on them all."""
     n_rows, n_features = data.values.shape
-    share = max(_SAMPLE_CELLS / n_features, _LEAST_SAMPLE_ROWS) / n_rows
+    share = min(max(_SAMPLE_CELLS / n_features, _LEAST_SAMPLE_ROWS) / n_rows, 1)
+    mean_weight = 1.0 if data.weights is None else float(data.weights.mean())
     starts = np.cumsum((0, *data.values.chunks[0]))
-    rows, weights = zip(*_each_chunk(_sample_rows, data, share, starts), strict=True)
+    rows, weights = zip(*_each_chunk(_sample_rows, data, share, mean_weight, starts), strict=True)
     sample = Data(np.concatenate(rows), as_weights(np.concatenate(weights), sum(map(len, rows))))
     found = fit(sample, method, settings)
-    return found if share >= 1 else finish_on_chunks(found, data, settings)
+    return found if share == 1 else finish_on_chunks(found, data, settings)
 
 
 def assign_table(model: Model, data: Data) -> Assignment:
     """Labels and memberships as lazy arrays."""
-
-    def assign(chunk: Data, fuzzy: bool) -> np.ndarray:
-        refuse_infinite(chunk.values)
-        labels, membership = model.assign(chunk, fuzzy)
-        return membership if fuzzy else labels
-
     rows = Data(data.values)
-    labels = map_chunks(lambda chunk: assign(chunk, False), rows, 1, np.intp)[:, 0]
+    labels, membership = (functools.partial(_assign_rows, model, fuzzy) for fuzzy in (False, True))
     return Assignment(
-        labels, map_chunks(lambda chunk: assign(chunk, True), rows, model.n_clusters, float)
+        map_chunks(labels, rows, 1, np.intp)[:, 0],
+        map_chunks(membership, rows, model.n_clusters, float),
     )
 
 
-def _sample_rows(chunk: Data, index: int, share: float, starts: np.ndarray) -> tuple[Any, ...]:
-    """A share of a chunk's rows, and its extreme ones, so that the sample spans the data."""
+def _assign_rows(model: Model, fuzzy: bool, chunk: Data) -> np.ndarray:
+    refuse_infinite(chunk.values)
+    labels, membership = model.assign(chunk, fuzzy)
+    return membership if fuzzy else labels
+
+
+def _sample_rows(
+    chunk: Data, index: int, share: float, mean_weight: float, starts: np.ndarray
+) -> tuple[Any, ...]:
+    """A share of a chunk's rows, heavy ones more often, and its extremes, to span the data."""
     rows = chunk.values
     refuse_infinite(rows, first_row=starts[index])
     weights = np.ones(len(rows)) if chunk.weights is None else chunk.weights.astype(float)
-    kept = np.random.default_rng(index).random(len(rows)) < share
-    if weights.any():
-        as_weights(weights, len(rows))
-        for sign in (-1.0, 1.0):
-            counted = (weights > 0)[:, None] & ~np.isnan(rows)
-            kept[np.where(counted, sign * rows, -np.inf).argmax(axis=0)] = True
-    return rows[kept], weights[kept]
+    if not weights.any():
+        return rows[:0], weights[:0]
+    as_weights(weights, len(rows))
+    favour = np.clip(weights / mean_weight, 1, 1 / share)
+    kept = np.random.default_rng(index).random(len(rows)) < share * favour
+    counted = (weights > 0)[:, None] & ~np.isnan(rows)
+    for sign in (-1.0, 1.0):
+        kept[np.where(counted, sign * rows, -np.inf).argmax(axis=0)] = True
+    return rows[kept], (weights / favour)[kept]
 
 
 def finish_on_chunks(found: Fit, data: Data, settings: Settings) -> Fit:
@@ -128,7 +139,8 @@ def finish_on_chunks(found: Fit, data: Data, settings: Settings) -> Fit:
         return found
     problem = found.problem.on(ChunkedPoints(found.problem.points, data, found.method))
     solver = Solver(found.method, found.prepared, settings)
-    return replace(solver.solve_problem(problem, found.x), count=found.count)
+    start = found.x if settings.init is None else problem.encode(settings.init)
+    return replace(solver.solve_problem(problem, start), count=found.count)
 
 
 class ChunkedPoints(Points):

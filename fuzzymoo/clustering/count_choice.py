@@ -19,6 +19,8 @@ class CountChoice:
     runner_up: int | None
     clear_margin: float | None = None
     """The lead that settles the matter. For an index with no scale: a tenth of the curve's span."""
+    rule: str | None = None
+    """How the count follows from the scores, where it is not simply the best one."""
 
     @classmethod
     def of(

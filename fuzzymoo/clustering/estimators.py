@@ -18,7 +18,7 @@ from fuzzymoo.clustering.solver import Fit, fit
 from fuzzymoo.clustering.specs import make_method, with_parameter
 from fuzzymoo.objectives.fcm_kernel import Assignment
 from fuzzymoo.objectives.nearest import squared_distances
-from fuzzymoo.objectives.rows import as_rows, as_weights, refuse_infinite
+from fuzzymoo.objectives.rows import as_rows, as_weights, masked_as_nan, refuse_infinite
 
 
 class FuzzyEstimator(ClusterMixin, BaseEstimator):
@@ -87,7 +87,7 @@ class FuzzyEstimator(ClusterMixin, BaseEstimator):
             data = chunked_table(X, sample_weight)
             validate_data(self, data.values, reset=reset, skip_check_array=True)
             return data
-        rows = as_rows(validate_data(self, X, reset=reset, ensure_all_finite=False))
+        rows = as_rows(validate_data(self, masked_as_nan(X), reset=reset, ensure_all_finite=False))
         refuse_infinite(rows)
         return Data(rows, as_weights(sample_weight, len(rows)))
 

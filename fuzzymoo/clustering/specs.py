@@ -43,15 +43,21 @@ def make_method(spec: str | Method, for_image: bool) -> Method:
 def make_optimizer(spec: str | Algorithm) -> Algorithm:
     """The Algorithm for "lion", "ga:pop_size=50+alternating" or "my_module:MyAlgorithm"."""
     if isinstance(spec, str):
-        stages = [_one_optimizer(stage) for stage in re.split(r"\+(?!\d)", spec)]
+        stages = [_one_optimizer(stage) for stage in _stages(spec)]
         spec = Chain(*stages) if len(stages) > 1 else stages[0]
     if not isinstance(spec, Algorithm):
         raise ValueError(f"optimizer must be a name or a pymoo Algorithm, not {spec!r}")
     return spec
 
 
+def _stages(spec: str) -> list[str]:
+    return re.split(r"\+(?!\d)", spec)
+
+
 def _one_optimizer(spec: str) -> Algorithm:
     name, parameters = parse_spec(spec)
+    if name == "auto":
+        raise ValueError(f"{spec}: to set parameters or to chain, name the optimizer, such as swap")
     entry = _look_up("optimizer", name, OPTIMIZERS)
     parameters = {**entry.settings, **parameters}
     steps = parameters.pop("steps", 0) if name in OPTIMIZERS else 0
@@ -71,14 +77,16 @@ def parse_spec(spec: str) -> tuple[str, dict[str, Any]]:
 
 
 def with_parameter(spec: Any, name: str, value: Any) -> Any:
-    """A name or a method, with one parameter changed."""
+    """A name or a method, with one parameter changed. In a chain, it is the first stage's."""
     if isinstance(spec, Method):
         return dataclasses.replace(spec, **{name: value})
-    if not isinstance(spec, str) or "+" in spec:
-        raise ValueError(f"{name} can be set only on a single name, not on {spec!r}")
-    base, parameters = parse_spec(spec)
+    if not isinstance(spec, str):
+        raise ValueError(f"to set {name}, give the optimizer by name: {spec!r} is already built")
+    first, *later = _stages(spec)
+    base, parameters = parse_spec(first)
     parameters[name] = value.item() if isinstance(value, np.generic) else value
-    return f"{base}:" + ",".join(f"{key}={each!r}" for key, each in parameters.items())
+    first = f"{base}:" + ",".join(f"{key}={each!r}" for key, each in parameters.items())
+    return "+".join([first, *later])
 
 
 def plain_name(name: str) -> str:

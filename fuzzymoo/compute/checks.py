@@ -1,8 +1,12 @@
-"""Checks of scalar parameters, with errors that name them."""
+"""Checks of parameters and values, with errors that name the cause."""
 
 import math
 import numbers
 from typing import Any
+
+import numpy as np
+
+_MARKER_RATIO = 1e12
 
 
 def whole_number(name: str, value: Any, least: int, most: float = math.inf) -> int:
@@ -21,3 +25,22 @@ def number_above(name: str, value: Any, bound: float, inclusive: bool = False) -
         span = f"of at least {bound}" if inclusive else f"above {bound}"
         raise ValueError(f"{name} must be a number {span}, not {value!r}")
     return float(value)
+
+
+def refuse_markers(values: np.ndarray, counted: np.ndarray | None = None) -> None:
+    """Refuse a fill value such as -3.4e38: beside it, the real values would all round to one.
+
+    `counted` says which rows or pixels matter.
+    """
+    if values.dtype.kind != "f" or not values.size:
+        return
+    if not max(np.fmax.reduce(values, None), -np.fmin.reduce(values, None)) >= _MARKER_RATIO:
+        return
+    kept = np.nan_to_num(values if counted is None else values[counted]).ravel()
+    peak = abs(kept).max(initial=0)
+    rest = kept[abs(kept) < 0.999 * peak]
+    if 0 < abs(rest).max(initial=0) < peak / _MARKER_RATIO:
+        raise ValueError(
+            f"the value {kept[abs(kept).argmax()]:g} dwarfs all the others and looks like a marker "
+            "for missing data: make it NaN, or mask it"
+        )

@@ -6,6 +6,8 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fuzzymoo.compute.checks import refuse_markers
+
 ChannelAxis = int | Literal["auto"] | None
 
 
@@ -56,7 +58,10 @@ class Layout:
         """The user's mask as (z, y, x) booleans, true where a pixel counts."""
         if mask is None:
             return None
-        mask = mask.astype(bool) if hasattr(mask, "dask") else np.asarray(mask, dtype=bool)
+        mask = mask if hasattr(mask, "dask") else np.asarray(mask)
+        if mask.dtype.kind not in "buif":
+            raise ValueError(f"the mask must be an array of booleans or numbers, not {mask.dtype}")
+        mask = mask if mask.dtype == bool else abs(mask) > 0  # NaN is outside too.
         if mask.shape != self.shape:
             raise ValueError(f"the mask has shape {mask.shape}, but the image has {self.shape}")
         return mask if len(self.shape) == 3 else mask[None]
@@ -74,7 +79,7 @@ def usable_pixels(
 ) -> np.ndarray | None:
     """The mask without its NaN pixels, or None if every pixel counts.
 
-    Refuses infinite pixels. `corner` is where these pixels lie in their image, for the message.
+    Refuses infinite pixels and fill values. `corner` is where these pixels lie in their image, for the message.
     """
     if pixels.dtype.kind == "f" and not np.isfinite(pixels).all():
         infinite = np.isinf(pixels).any(axis=-1) & (True if mask is None else mask)
@@ -84,4 +89,5 @@ def usable_pixels(
             raise ValueError(f"the pixel at {plane}row {y}, column {x} is infinite")
         finite = np.isfinite(pixels).all(axis=-1)
         mask = finite if mask is None else mask & finite
+    refuse_markers(pixels, mask)
     return None if mask is None or mask.all() else mask

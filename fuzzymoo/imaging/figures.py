@@ -66,7 +66,7 @@ def draw_count(axes: Axes, choice: CountChoice) -> None:
     axes.yaxis.set_major_locator(MaxNLocator(5))
     axes.set_xlabel("Number of clusters")
     direction = "higher" if choice.higher_is_better else "lower"
-    rule = getattr(choice, "rule", None) or f"{direction} is better"
+    rule = choice.rule or f"{direction} is better"
     axes.set_ylabel(f"{choice.index}\n({rule})", size=8)
     if choice.best in choice.scores:
         axes.legend(loc="best", handletextpad=0.2)

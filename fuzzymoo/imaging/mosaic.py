@@ -7,35 +7,45 @@ import numpy as np
 from fuzzymoo.clustering.data import Data, is_chunked
 from fuzzymoo.compute.threads import parallel_map
 from fuzzymoo.filters.layout import usable_pixels
+from fuzzymoo.imaging.pixels import NO_PIXELS
 
 MOSAIC_PIXELS = 1_500_000
 
 _GAP = 3  # Masked pixels between patches, so that no window joins two of them.
 _BLOCK = 4  # The side of the blocks whose means show small, odd spots through noise.
-_ODDEST = 3
+_ODD_ONE_IN = 8
 
 
 def patches(data: Data, n_pixels: int) -> list[Data]:
     """Copies of patches that hold about `n_pixels` between them, from the unmasked parts.
 
-    They are spread evenly, and include the darkest and brightest spots of each channel, so that a
-    small defect in a huge image is not left out.
+    They are spread evenly, and joined by those least like them, so that a small defect in a huge
+    image is not left out.
     """
     sides = (1, 96, 96) if len(data.values) == 1 else (24, 24, 24)
     survey = _survey(data, sides)
     cells = survey.reshape(-1, survey.shape[-1])
     occupied = np.flatnonzero(np.isfinite(cells[:, 0]))
     if not len(occupied):
-        raise ValueError("no pixel is left to segment: all are masked, transparent or NaN")
+        raise ValueError(NO_PIXELS)
     wanted = math.ceil(n_pixels / np.minimum(sides, data.values.shape[:3]).prod())
     if wanted < len(occupied):
         strata = (np.arange(wanted) + np.random.default_rng(0).random(wanted)) / wanted
-        odd = np.argsort(-cells[occupied], axis=0)[: min(_ODDEST, wanted // (4 * cells.shape[1]))]
-        occupied = occupied[np.union1d((strata * len(occupied)).astype(int), odd)]
+        spread = (strata * len(occupied)).astype(int)
+        occupied = occupied[_with_oddest(cells[occupied], spread, wanted // _ODD_ONE_IN)]
 
     corners = np.transpose(np.unravel_index(occupied, survey.shape[:3])) * sides
     regions = [tuple(map(slice, corner, corner + sides)) for corner in corners]
     return data.read(regions)
+
+
+def _with_oddest(cells: np.ndarray, chosen: np.ndarray, count: int) -> np.ndarray:
+    """The chosen cells and `count` more, each the farthest from all those before it."""
+    nearest, taken = np.full(len(cells), np.inf), []
+    for turn in range(len(chosen) + count):
+        taken.append(chosen[turn] if turn < len(chosen) else nearest.argmax())
+        nearest = np.minimum(nearest, abs(cells - cells[taken[-1]]).max(axis=1))
+    return np.unique(taken)
 
 
 def mosaic(pieces: list[Data]) -> Data:

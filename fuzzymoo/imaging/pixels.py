@@ -12,6 +12,8 @@ from fuzzymoo.filters.layout import ChannelAxis, Layout, usable_pixels
 from fuzzymoo.imaging.image import Image
 from fuzzymoo.imaging.read import read_image
 
+NO_PIXELS = "no pixel is left to segment: all are masked, transparent or NaN"
+
 
 def image_data(
     image: Any,
@@ -22,6 +24,10 @@ def image_data(
     """An array, a path or an `Image` as `Data`, and the way back to the user's shape."""
     if isinstance(image, str | os.PathLike):
         image = read_image(image, channel_axis=channel_axis)
+    if isinstance(mask, str | os.PathLike):
+        raise ValueError("mask must be an array: read the file with read_image(path).data")
+    if getattr(image, "mode", None) in ("P", "PA", "CMYK"):  # Pillow's numbers are not colours.
+        image = image.convert("RGB")
     masks = [mask]
     if isinstance(image, Image):
         channel_axis = image.channel_axis if channel_axis == "auto" else channel_axis
@@ -38,9 +44,13 @@ def image_data(
         masks.append(~layout.pixels(image.mask).any(axis=-1).reshape(layout.shape))
     masks = [layout.mask(each) for each in masks if each is not None]
     usable = usable_pixels(pixels, np.logical_and.reduce(masks) if masks else None)
-    if usable is not None and not usable.any():
-        raise ValueError("no pixel is left to segment: all are masked, transparent or NaN")
-    return Data(pixels, usable, _voxel_size(spacing, layout)), layout
+    return require_pixels(Data(pixels, usable, _voxel_size(spacing, layout))), layout
+
+
+def require_pixels(data: Data) -> Data:
+    if data.weights is not None and not data.weights.any():
+        raise ValueError(NO_PIXELS)
+    return data
 
 
 def _chunked_data(

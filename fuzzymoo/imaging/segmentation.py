@@ -18,7 +18,7 @@ from fuzzymoo.clustering.specs import make_method
 from fuzzymoo.compute.progress import report
 from fuzzymoo.filters.layout import ChannelAxis, Layout
 from fuzzymoo.imaging.mosaic import MOSAIC_PIXELS, mosaic, patches
-from fuzzymoo.imaging.pixels import image_data
+from fuzzymoo.imaging.pixels import image_data, require_pixels
 from fuzzymoo.imaging.tiles import LABEL_TYPE, MEMBERSHIP_TYPE, MOST_MEMBERSHIPS, assign_by_tiles
 
 if TYPE_CHECKING:
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from fuzzymoo.clustering.front import Front
 
 _LARGE = 2_100_000  # Pixels. Up to full HD, an image is processed in one piece.
+_WHOLE = (slice(None),)
 
 
 class Segmentation:
@@ -162,13 +163,18 @@ def segment(
     **settings
         `index`, `min_clusters`, `max_clusters`, `init`, `max_iter` and `tol`, as in `FuzzyCMeans`.
     """
+    for name in settings.keys() - Settings.__dataclass_fields__.keys():
+        raise TypeError(f"segment() has no parameter {name!r}")
     checked = Settings(n_clusters, optimizer, random_state=random_state, **settings)
+    if model is not None and (n_clusters, method, optimizer) != ("auto",) * 3:
+        raise ValueError("a model has its own count and method: give it, or them, but not both")
+    method = make_method(method, for_image=True) if model is None else model.method
+    data, layout = image_data(image, mask, channel_axis, spacing)
+    if not is_chunked(data.values) and math.prod(layout.shape) <= _LARGE:
+        (data,) = data.read([_WHOLE])  # A copy, as memberships are computed later.
     if model is not None:
-        data, layout = image_data(image, mask, channel_axis, spacing)
         model.check_input(data)
         return Segmentation(data, layout, model)
-    method = make_method(method, for_image=True)
-    data, layout = image_data(image, mask, channel_axis, spacing)
     fitted = _fit_image(data, method, checked)
     return Segmentation(data, layout, fitted.model, fitted)
 
@@ -177,7 +183,7 @@ def _fit_image(data: Data, method: Method, settings: Settings) -> Fit:
     """A method that looks at neighbours is fitted on a mosaic of a large image's patches."""
     chunked, spatial = is_chunked(data.values), method.halo(data) > 0
     if math.prod(data.values.shape[:3]) <= _LARGE:
-        return fit(data.read([(slice(None),)])[0] if chunked else data, method, settings)
+        return fit(require_pixels(*data.read([_WHOLE])) if chunked else data, method, settings)
     if not chunked and not spatial:
         return fit(data, method, settings)
     report("Sampling")

@@ -77,6 +77,9 @@ class ClusteringProblem(Problem):
         n_var = self.n_clusters * (len(self._free) + len(self._extras))
         super().__init__(n_var=n_var, n_obj=1, xl=np.zeros(n_var), xu=np.ones(n_var), vtype=float)
 
+    def name(self) -> str:
+        return next(kind.__name__ for kind in type(self).__mro__ if kind.__name__[0] != "_")
+
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         return self  # Nothing here changes, and pymoo's history would copy the data each time.
 
@@ -101,17 +104,17 @@ class ClusteringProblem(Problem):
 
     def step(self, x: ArrayLike) -> np.ndarray:
         """One plain alternating update of a solution, or of each row of a population."""
-        x = np.asarray(x, float)
+        x = self._solution(x)
         return self.iterate(x.reshape(-1, self.n_var))[1].reshape(x.shape)
 
     def membership(self, x: ArrayLike) -> np.ndarray:
         """The (n, c) memberships of the rows that the problem was given."""
         rows = self.points.frame.leave(self.points.take()) if self.rows is None else self.rows
-        return self.assign(np.asarray(x, float), rows)
+        return self.assign(self._solution(x), rows)
 
     def decode(self, x: ArrayLike) -> np.ndarray:
         """The (c, d) centres of x, in the data's units."""
-        return self.points.frame.leave(self.centers(np.asarray(x, float)))
+        return self.points.frame.leave(self.centers(self._solution(x)))
 
     def encode(self, centers: ArrayLike) -> np.ndarray:
         """The x that has these centres: the inverse of `decode`."""
@@ -124,6 +127,15 @@ class ClusteringProblem(Problem):
                 f"the centres must be finite and of shape {shape}, not {centers.shape}"
             )
         return self.join(self.points.frame.enter(centers))
+
+    def _solution(self, x: ArrayLike) -> np.ndarray:
+        x = np.asarray(x, float)
+        if x.shape[-1:] != (self.n_var,):
+            raise ValueError(
+                f"a solution has {self.n_var} variables, not shape {x.shape}: "
+                "make one from centres with encode()"
+            )
+        return x
 
     # The coding, for one x or a population.
 

@@ -1,5 +1,7 @@
 """Fuzzy c-means (Bezdek, 1981) as an objective over the centres alone."""
 
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -25,6 +27,11 @@ class FCMEnergy(ClusteringProblem):
     ) -> None:
         self.m = number_above("m", m, 1)
         super().__init__(X, n_clusters, sample_weight)
+        decades = self.m * math.log10(self.n_clusters)  # u^m falls to about 10^-decades.
+        if decades > 280:
+            raise ValueError(f"m={m} is so large that the energy of {n_clusters} clusters is 0")
+        if decades > 25 and self.points.tiles.dtype == np.float32:
+            self.points = self.points.in_float64()
 
     def energies(self, X: np.ndarray) -> np.ndarray:
         energies = self.points.summed(fcm_statistics, self.centers(X), self.m, False)[0]

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fuzzymoo.compute.checks import refuse_markers
 from fuzzymoo.compute.lanes import LANES, aligned_zeros
 from fuzzymoo.objectives.collapse import collapse
 from fuzzymoo.objectives.nearest import cell_means, nearest_centers
@@ -109,6 +110,9 @@ class Points:
         """`statistics(points, *args)`, which must add up over blocks of rows."""
         return statistics(self, *args)
 
+    def in_float64(self) -> "Points":
+        return Points(self.frame.leave(self.take()), self.weights * self.frame.heaviest, self.frame)
+
     def take(self, rows: Any = slice(None)) -> np.ndarray:
         """Rows by position, in the frame's units, with NaN in empty cells."""
         if isinstance(rows, slice):
@@ -166,6 +170,7 @@ def counted_rows(X: ArrayLike, sample_weight: ArrayLike | None) -> tuple[np.ndar
         counted = has_cells if counted is None else counted & has_cells
         if not counted.any():
             raise ValueError("X has no rows with a value: every cell is empty (NaN)")
+    refuse_markers(rows, counted)
     if weights is not None and weights.dtype == bool:
         weights = None
     if counted is not None and not counted.all():

@@ -1,12 +1,19 @@
 """Checking a user's rows and weights."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 
+def masked_as_nan(X: Any) -> Any:
+    """A masked array with NaN in its masked cells; anything else as it is."""
+    return X.astype(float).filled(np.nan) if isinstance(X, np.ma.MaskedArray) else X
+
+
 def as_rows(X: ArrayLike) -> np.ndarray:
     """X as a (samples, features) array of real numbers. A flat array is one feature."""
-    rows = np.asarray(X)
+    rows = np.asarray(masked_as_nan(X))
     if rows.dtype.kind == "c":
         raise ValueError("X holds complex numbers")
     if rows.dtype.kind not in "uif" or rows.itemsize > 8 or not rows.dtype.isnative:

@@ -42,6 +42,8 @@ class Alternating(Optimizer):
         self, accelerate: bool = True, tol: float | None = None, max_iter: int = 1000, **kwargs: Any
     ) -> None:
         super().__init__(**{"evaluator": _SteppingEvaluator()} | kwargs)
+        if accelerate not in (True, False):
+            raise ValueError(f"accelerate must be true or false, not {accelerate!r}")
         self.accelerate = accelerate
         self.tol = None if tol is None else number_above("tol", tol, 0, inclusive=True)
         self.max_iter = whole_number("max_iter", max_iter, 1)

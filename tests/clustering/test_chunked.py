@@ -1,3 +1,5 @@
+import pickle
+
 import dask.array as da
 import numpy as np
 import pytest
@@ -35,6 +37,19 @@ def test_a_zarr_table_gives_the_result_of_one_in_memory(kind):
     assert_allclose(found.cluster_centers_, expected.cluster_centers_, atol=1e-2)
     assert_array_equal(found.labels_.compute(), TRUTH)
     assert_array_equal(expected.predict(stored).compute(), TRUTH)
+
+
+def test_heavy_rows_init_and_pickling_behave_as_in_memory():
+    weights, stored = np.ones(len(X)), da.from_array(X, 1000)
+    weights[[5, 17, 40, 77]] = 1e6
+    expected, found = (fm.FuzzyCMeans(5, random_state=0).fit(x, None, weights) for x in (X, stored))
+    assert found.objective_ < 1.1 * expected.objective_
+    assert_array_equal(pickle.loads(pickle.dumps(found)).labels_, found.labels_)
+
+    start = np.array([[1.0, 1], [2, 3], [3, 1]])
+    with pytest.warns(UserWarning, match="still moving"):
+        stepped = fm.FuzzyCMeans(optimizer="alternating", init=start, max_iter=1).fit(stored)
+    assert_allclose(stepped.cluster_centers_, textbook.step(X, start, 2))
 
 
 def test_an_infinite_cell_is_placed_in_the_whole_table():

@@ -71,6 +71,12 @@ def test_a_mosaic_keeps_a_small_spot_and_skips_what_is_masked():
     assert np.count_nonzero(values > 155) > 100
 
 
+def test_a_mosaic_keeps_a_rare_level_between_two_common_ones():
+    image = np.full((2000, 2000), 40, np.uint8)
+    image[:, 1000:], image[1120:1150, 564:594] = 200, 120
+    assert 120 in mosaic(patches(image_data(image)[0], 300_000)).values
+
+
 def test_an_infinite_pixel_in_a_chunk_is_placed_in_the_whole_image(small_limits):
     image = np.random.default_rng(0).random((400, 400))
     image[311, 207] = np.inf

@@ -42,6 +42,17 @@ def test_float32_is_computed_in_float32_to_its_precision(m):
     assert_allclose(problem.decode(problem.step(x)), textbook.step(X, centers, m), atol=1e-5)
 
 
+def test_float32_does_not_underflow_at_a_large_m():
+    X = np.random.default_rng(0).random((200, 2)).astype(np.float32)
+    problem, x = FCMEnergy(X, 8, m=50), np.random.default_rng(1).random(16)
+    assert_allclose(problem.evaluate(x), textbook.energy(X, problem.decode(x), 50), rtol=1e-6)
+
+
+def test_masked_cells_are_empty_cells():
+    X = np.ma.masked_equal([[0, 1], [2, -9999], [5, 3]], -9999)
+    assert_array_equal(FCMEnergy(X, 1).decode([0, 0]), [[0, 1]])
+
+
 @pytest.mark.parametrize("dtype", [np.uint8, np.int16, np.float32, np.float64])
 @pytest.mark.parametrize("n", [500, 40_000])
 def test_equal_rows_collapse_into_weights(dtype, n):
@@ -113,6 +124,8 @@ def test_a_pass_holds_no_row_by_cluster_matrix():
         ({"X": [[0, 1], [2, np.inf]]}, "row 1, column 1"),
         ({"X": [[0, np.nan], [2, np.nan]]}, "column 1 .* empty"),
         ({"X": [0, 1e200, 3e200]}, "rescale"),
+        ({"X": [0, 1, 5, -3.4e38]}, "-3.4e.38 .* marker"),
+        ({"m": 1000}, "m=1000"),
         ({"sample_weight": [1, -1, 1]}, "sample_weight .* row 1"),
         ({"sample_weight": [0, 0, 0]}, "sample_weight is zero"),
         ({"sample_weight": [1, 1]}, "sample_weight has shape"),
