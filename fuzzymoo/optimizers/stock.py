@@ -6,6 +6,10 @@ from typing import Any
 
 from pymoo.core.algorithm import Algorithm
 
+from fuzzymoo.compute.checks import whole_number
+
+_LEAST = {"pop_size": 2, "n_offsprings": 1, "n_sample_points": 1, "n_points_per_iteration": 1}
+
 # Subclasses that take the same steps from the same seed, several times sooner.
 _LEAN = {
     "soo.nonconvex.ga:GA": "fuzzymoo.optimizers.lean_ga:GA",
@@ -20,4 +24,6 @@ def stock(path: str, **parameters: Any) -> Algorithm:
     known = {name for base in kind.__mro__ for name in inspect.signature(base.__init__).parameters}
     for name in parameters.keys() - known:
         raise TypeError(f"{kind.__name__} has no parameter {name!r}")
+    for name in parameters.keys() & _LEAST.keys():
+        whole_number(name, parameters[name], _LEAST[name])
     return kind(**parameters)

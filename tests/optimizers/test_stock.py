@@ -64,3 +64,9 @@ def test_pso_accepts_a_variable_with_equal_bounds():
     problem = Logged(3)
     problem.xl[0] = problem.xu[0]
     assert minimize(problem, make_optimizer("pso"), ("n_gen", 5), seed=0).X[0] == 3
+
+
+@pytest.mark.parametrize("name", ["ga:pop_size=0", "pso:pop_size=abc", "de:n_offsprings=1.5"])
+def test_sizes_are_checked_by_name(name):
+    with pytest.raises(ValueError, match=r"(pop_size|n_offsprings) must be a whole number"):
+        make_optimizer(name)
