@@ -79,7 +79,7 @@ def usable_pixels(
 ) -> np.ndarray | None:
     """The mask without its NaN pixels, or None if every pixel counts.
 
-    Refuses infinite pixels and fill values. `corner` is where these pixels lie in their image, for the message.
+    Refuses infinite pixels and fill values. `corner` is where these pixels lie in their image.
     """
     if pixels.dtype.kind == "f" and not np.isfinite(pixels).all():
         infinite = np.isinf(pixels).any(axis=-1) & (True if mask is None else mask)
