@@ -3,6 +3,7 @@
 import ast
 import dataclasses
 import difflib
+import functools
 import inspect
 import pkgutil
 import re
@@ -23,6 +24,8 @@ from fuzzymoo.clustering.names import (
 )
 from fuzzymoo.optimizers.chain import Chain
 from fuzzymoo.optimizers.memetic import with_steps
+
+_signature = functools.lru_cache(inspect.signature)
 
 
 def make_method(spec: str | Method, for_image: bool) -> Method:
@@ -128,7 +131,7 @@ def build(name: str, target: str, parameters: dict[str, Any]) -> Any:
         raise ValueError(f"can't load {name}: {error}") from error
     if not callable(factory) or isinstance(factory, Algorithm):
         return factory
-    accepted = inspect.signature(factory).parameters
+    accepted = _signature(factory).parameters
     if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in accepted.values()):
         for key in parameters.keys() - accepted.keys():
             raise unknown_name(f"parameter of {name}", key, accepted)

@@ -34,7 +34,7 @@ def refuse_markers(values: np.ndarray, counted: np.ndarray | None = None) -> Non
     """
     if values.dtype.kind != "f" or not values.size:
         return
-    if not max(np.fmax.reduce(values, None), -np.fmin.reduce(values, None)) >= _MARKER_RATIO:
+    if not float(max(np.fmax.reduce(values, None), -np.fmin.reduce(values, None))) >= _MARKER_RATIO:
         return
     kept = np.nan_to_num(values if counted is None else values[counted]).ravel()
     peak = abs(kept).max(initial=0)

@@ -51,7 +51,7 @@ def _distinct(bits: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.nda
     first, merged = np.empty(0, np.int64), np.empty(0)
     row = groups = 0
     while row < len(bits):
-        room = 16 * len(first) or 4096
+        room = min(16 * len(first) or 4096, 1 << len(bits).bit_length())
         first = np.concatenate([first, np.empty(room - groups, np.int64)])
         merged = np.concatenate([merged, np.zeros(room - groups)])
         slots = np.zeros(2 * room, np.uint32)

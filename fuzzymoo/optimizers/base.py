@@ -14,6 +14,8 @@ from fuzzymoo.optimizers.pairing import check_pairing
 DEFAULT_BUDGET = 10_000
 """Evaluations for a search with no end of its own: the papers' 100 members x 100 generations."""
 
+_PYMOO_PARAMETERS = inspect.signature(Algorithm.__init__).parameters.keys()
+
 
 class UntilFinished(Termination):
     """Leaves the decision to the optimizer, or to whoever sets `perc`."""
@@ -26,7 +28,7 @@ class Optimizer(Algorithm):
     """A single-objective Algorithm that refuses misspelt keywords and can start from a solution."""
 
     def __init__(self, start: np.ndarray | None = None, **kwargs: Any) -> None:
-        for name in kwargs.keys() - inspect.signature(Algorithm.__init__).parameters.keys():
+        for name in kwargs.keys() - _PYMOO_PARAMETERS:
             raise TypeError(f"{type(self).__name__} has no parameter {name!r}")
         defaults = {"evaluator": LeanEvaluator(), "termination": UntilFinished()}
         super().__init__(**defaults | kwargs)
