@@ -135,3 +135,11 @@ def test_no_data(through_file, dtype, no_data, one_band_is_enough):
     data[0, 0] = data[1, 1, 0] = float(no_data)
     image = through_file(data, photometric="rgb", extratags=[(42113, "s", 0, no_data)])
     assert np.argwhere(~image.mask).tolist() == [[0, 0], [1, 1]][: 1 + one_band_is_enough]
+
+
+@pytest.mark.parametrize("no_data", ["-3.40282e+38", "-3.402823e+38", "-3.4028230607370965e+38"])
+def test_no_data_that_is_a_rounded_extreme(through_file, no_data):
+    data = noise(4, 4, dtype="f4")
+    data[0, 0], data[1, 1] = np.finfo("f4").min, float(no_data)
+    image = through_file(data, extratags=[(42113, "s", 0, no_data)])
+    assert np.argwhere(~image.mask).tolist() == [[0, 0], [1, 1]]

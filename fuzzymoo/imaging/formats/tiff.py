@@ -106,8 +106,7 @@ def _measured(
     """False where GDAL's no-data value or mask page says that there is no measurement."""
     no_data = tiff_metadata.no_data(page)
     if no_data is not None:
-        with np.errstate(over="ignore"):
-            missing = samples == no_data
+        missing = _equal_to_tag(samples, no_data)
         # Pure red is not missing for its zeros, but one band at -9999 spoils the pixel.
         could_be_real = no_data == 0 or samples.dtype == np.uint8
         return ~(missing.all(axis=-1) if could_be_real else missing.any(axis=-1))
@@ -115,6 +114,17 @@ def _measured(
         if series.keyframe.is_mask and series.shape == samples.shape[:-1]:
             return series.asarray() > 0
     return None
+
+
+def _equal_to_tag(samples: np.ndarray, no_data: float) -> np.ndarray:
+    """A float type's extreme value is often rounded in the tag, though not in the pixels."""
+    with np.errstate(over="ignore"):
+        equal = samples == no_data
+    if samples.dtype.kind == "f":
+        extreme = math.copysign(np.finfo(samples.dtype).max, no_data)
+        if math.isclose(no_data, extreme, rel_tol=1e-5):
+            equal |= samples == extreme
+    return equal
 
 
 def _without_alpha(
