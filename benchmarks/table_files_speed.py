@@ -1,5 +1,6 @@
-"""A million-row CSV through `fuzzymoo cluster`, and its reading and writing beside pandas'."""
+"""Table files beside pandas, and `fuzzymoo cluster` beside the script that a user would write."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -14,42 +15,86 @@ from timing import duration, fastest, print_header, print_row
 import fuzzymoo as fm
 from fuzzymoo.clustering.tables.columns import select_columns
 
-N_ROWS, N_COLUMNS, N_GROUPS = 1_000_000, 10, 10
+N_GROUPS = 5
+FILES = {
+    "long.csv": (500_000, 10),
+    "wide.csv": (100, 10_000),
+    "long.parquet": (500_000, 10),
+    "long.xlsx": (10_000, 10),
+}
+READERS = {".csv": pd.read_csv, ".parquet": pd.read_parquet, ".xlsx": pd.read_excel}
+WRITERS = {".csv": "to_csv", ".parquet": "to_parquet", ".xlsx": "to_excel"}
+
+SCRIPT = """
+import sys
+import pandas as pd
+from matplotlib.figure import Figure
+from sklearn.cluster import KMeans
+from sklearn.decomposition import PCA
+from sklearn.metrics import silhouette_score
+from sklearn.preprocessing import scale
+
+table = pd.read_csv(sys.argv[1])
+rows = scale(table.drop(columns="id"))
+fits = [KMeans(count, random_state=0).fit_predict(rows) for count in range(2, 11)]
+scores = [silhouette_score(rows, labels, sample_size=5000, random_state=0) for labels in fits]
+table["cluster"] = fits[scores.index(max(scores))]
+table.to_csv(sys.argv[2], index=False)
+figure = Figure(figsize=(10, 4))
+left, right = figure.subplots(1, 2)
+left.scatter(*PCA(2).fit_transform(rows[:8000]).T, c=table["cluster"][:8000])
+right.plot(range(2, 11), scores)
+figure.savefig(sys.argv[2] + ".png", dpi=150)
+"""
 
 
-def write_sample(path):
+def write_sample(path, n_rows, n_columns):
     generator = np.random.default_rng(0)
-    centers = generator.normal(0, 6, (N_GROUPS, N_COLUMNS))
-    rows = generator.normal(centers[generator.integers(N_GROUPS, size=N_ROWS)]).round(5)
-    columns = {f"v{k}": column for k, column in enumerate(rows.T)}
-    pyarrow.csv.write_csv(pa.table({"id": np.arange(N_ROWS), **columns}), path)
+    centers = generator.normal(0, 6, (N_GROUPS, n_columns))
+    rows = generator.normal(centers[generator.integers(N_GROUPS, size=n_rows)]).round(5)
+    frame = pd.DataFrame(rows).add_prefix("v").reset_index(names="id")
+    if path.suffix == ".csv":
+        pyarrow.csv.write_csv(pa.table(frame), path)
+    else:
+        getattr(frame, WRITERS[path.suffix])(path, index=False)
+    return path
+
+
+def time_file(source):
+    output = source.with_stem("out")
+    result = fm.cluster_table(source, N_GROUPS, "fcm")
+    added = result.to_frame().iloc[:, -1 - N_GROUPS :].round(8)
+
+    def with_pandas():
+        frame = READERS[source.suffix](source)
+        frame.drop(columns="id").to_numpy()
+        getattr(pd.concat([frame, added], axis=1), WRITERS[source.suffix])(output, index=False)
+
+    ours = fastest(lambda: (select_columns(fm.read_table(source)), result.write(output)), 2, False)
+    rows, columns = FILES[source.name]
+    work = f"Read {rows:,} x {columns:,} as {source.suffix[1:]} and write its clusters"
+    print_row(work, ours, fastest(with_pandas, 1, warm_up=False), "pandas", 2)
+
+
+def time_python(arguments, repeats=2, **environment):
+    command, env = [sys.executable, *arguments], os.environ | environment
+    return fastest(
+        lambda: subprocess.run(command, check=True, capture_output=True, env=env), repeats, False
+    )
 
 
 def main(folder):
-    source, output = folder / "in.csv", folder / "out.csv"
-    write_sample(source)
-    result = fm.cluster_table(source, N_GROUPS)
-    frame = result.to_frame().round(8)
-
-    def read():
-        return select_columns(fm.read_table(source))
-
-    def read_with_pandas():
-        return pd.read_csv(source).drop(columns="id").to_numpy()
-
-    def read_and_write_with_pandas():
-        read_with_pandas()
-        frame.to_csv(output, index=False)
-
     print_header()
-    ours = fastest(lambda: (read(), result.write(output)), 2)
-    peer = fastest(read_and_write_with_pandas, 1, warm_up=False)
-    print_row("Read a CSV of a million rows by 11 and write its clusters", ours, peer, "pandas", 2)
-    print(f"\nReading alone: {duration(fastest(read, 2))}", end="")
-    print(f" (pandas: {duration(fastest(read_with_pandas, 2))})")
-    command = [sys.executable, "-m", "fuzzymoo", "cluster", source, "-o", output]
-    whole = fastest(lambda: subprocess.run(command, check=True, capture_output=True), 1)
-    print(f"The whole command, with the count automatic and the picture: {duration(whole)}")
+    for name, shape in FILES.items():
+        time_file(write_sample(folder / name, *shape))
+    small, output = write_sample(folder / "small.csv", 300, 4), folder / "out.csv"
+    for source, rows in (small, 300), (folder / "long.csv", FILES["long.csv"][0]):
+        ours = time_python(["-m", "fuzzymoo", "cluster", source, "-o", output])
+        peer = time_python(["-c", SCRIPT, source, output], 2 if source == small else 1)
+        print_row(f"`fuzzymoo cluster`, {rows:,} rows", ours, peer, "scikit-learn script", 2)
+    command = ["-m", "fuzzymoo", "cluster", small, "-o", output]
+    first = time_python(command, 1, NUMBA_CACHE_DIR=str(folder / "cache"))
+    print(f"\nThe first `fuzzymoo cluster`, which compiles: {duration(first)}")
 
 
 if __name__ == "__main__":

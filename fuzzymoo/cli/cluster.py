@@ -23,7 +23,7 @@ def cluster(
             "--output",
             "-o",
             help="The table with its clusters: .csv, .tsv, .xlsx or .parquet. "
-            "By default STEM.clusters.csv in this folder, or the like in the input's format.",
+            "By default, or given a folder, STEM.clusters in the input's format.",
         ),
     ] = None,
     save: Annotated[
@@ -50,6 +50,7 @@ def cluster(
     header: table_options.Header = None,
     decimal: table_options.DecimalMark = None,
     encoding: table_options.Encoding = "utf-8",
+    missing: table_options.Missing = None,
     index: options.Index = "auto",
     min_clusters: options.MinClusters = None,
     max_clusters: options.MaxClusters = None,
@@ -74,6 +75,7 @@ def cluster(
             ignore=_split(ignore, cells.names),
             weights=weights,
             truth=truth,
+            missing=missing,
             scale=scale,
             index=index,
             min_clusters=min_clusters,

@@ -22,10 +22,14 @@ def predict(
     header: table_options.Header = None,
     decimal: table_options.DecimalMark = None,
     encoding: table_options.Encoding = "utf-8",
+    missing: table_options.Missing = None,
     mask: segment.Mask = None,
     memberships: segment.Memberships = False,
     page: segment.Page = None,
     channel_axis: segment.ChannelAxis = "auto",
+    pictures: Annotated[bool, typer.Option(help="Draw each image's summary picture.")] = True,
+    jobs: segment.Jobs = None,
+    seed: Annotated[int, typer.Option(min=0, help="No effect: labelling is not random.")] = 0,
     json: options.Json = False,
 ) -> None:
     """Label a table or images with a saved model. Columns are matched by name."""
@@ -35,8 +39,18 @@ def predict(
     if isinstance(loaded, ImageModel):
         if inputs[0].suffix.lower() in TABLE_SUFFIXES:
             raise ValueError(f"{model} was fitted on an image, but {inputs[0]} is a table")
-        reading = {"mask": mask, "page": page, "channel_axis": channel_axis}
-        segment.run_batch(inputs, output, json, model=loaded, memberships=memberships, **reading)
+        segment.run_batch(
+            inputs,
+            output,
+            json,
+            model=loaded,
+            mask=mask,
+            page=page,
+            channel_axis=channel_axis,
+            memberships=memberships,
+            pictures=pictures,
+            jobs=jobs,
+        )
         return
     if len(inputs) > 1 or mask or page is not None:
         raise ValueError(f"{model} was fitted on a table: give one table, with no --mask or --page")
@@ -47,6 +61,6 @@ def predict(
             inputs[0], sheet=sheet, header=header, decimal=decimal, encoding=encoding
         )
         outputs = table_results.plan_outputs(cells, output, [*inputs, model])
-        result = loaded.apply(cells)
+        result = loaded.apply(cells, missing)
         table_results.write(result, outputs)
     table_results.show(result, outputs, json)

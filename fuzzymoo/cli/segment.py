@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from fuzzymoo.cli import console, options
+from fuzzymoo.cli.accounts import center_lines, count_lines
+from fuzzymoo.clustering.wording import counted
 
 if TYPE_CHECKING:
     from fuzzymoo.imaging.batch import Outcome
 
 _DEFAULT_OUTPUT = Path("fuzzymoo-results")
 _INDEX_SYMBOLS = {"partition-coefficient": "V_PC", "partition-entropy": "V_PE", "xie-beni": "V_XB"}
-_MOST_CLUSTERS_SHOWN, _MOST_CHANNELS_SHOWN = 12, 6
 _PER_IMAGE = "One file, or a folder with a file of the same stem for each image."
 
 
@@ -153,34 +154,14 @@ def _show(outcome: "Outcome", as_json: bool, briefly: bool) -> None:
     elif briefly:
         print("; ".join([_headline(record), *_scores(record)]), flush=True)
     else:
-        lines = (line for part in (_clusters, _front, _indices, _scores) for line in part(record))
-        print(_headline(record), *lines, sep="\n", flush=True)
+        width = len(record["centers"][0])
+        names = ["centre"] if width == 1 else [f"channel {k}" for k in range(width)]
+        lines = [_headline(record), *count_lines(record), *center_lines(record, "pixels", names)]
+        print(*lines, *_indices(record), *_scores(record), sep="\n", flush=True)
 
 
 def _headline(record: dict[str, Any]) -> str:
-    count, choice = record["n_clusters"], record.get("count")
-    line = f"{record['input']}: {count} cluster{'s' * (count > 1)}"
-    if choice:
-        runner_up = f", runner-up {choice['runner_up']}" if choice["runner_up"] else ""
-        line += f" (chosen by {choice['index']}{runner_up})"
-    return console.one_line(line)
-
-
-def _clusters(record: dict[str, Any]) -> Iterator[str]:
-    if record["n_clusters"] > _MOST_CLUSTERS_SHOWN:
-        return
-    yield f"{'cluster':>9}{'pixels':>14}{'share':>8}  centre"
-    for label, (size, center) in enumerate(zip(record["sizes"], record["centers"], strict=True)):
-        values = ", ".join(f"{value:.5g}" for value in center[:_MOST_CHANNELS_SHOWN])
-        more = ", ..." if len(center) > _MOST_CHANNELS_SHOWN else ""
-        yield f"{label:>9}{size:>14,}{size / sum(record['sizes']):>8.1%}  {values}{more}"
-
-
-def _front(record: dict[str, Any]) -> Iterator[str]:
-    if front := record.get("front"):
-        counts = ", ".join(map(str, sorted({member["n_clusters"] for member in front})))
-        chosen = next(member["member"] for member in front if member["chosen"])
-        yield f"Pareto front: {len(front)} members with {counts} clusters; this is member {chosen}"
+    return console.one_line(f"{record['input']}: {counted(record['n_clusters'], 'cluster')}")
 
 
 def _indices(record: dict[str, Any]) -> Iterator[str]:

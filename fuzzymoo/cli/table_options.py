@@ -1,10 +1,18 @@
 """The options that say how to read a table, for `cluster` and `predict`."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 READING = "Reading a table"
+
+
+def _numbers(text: str) -> list[float]:
+    try:
+        return [] if text.strip().lower() == "none" else list(map(float, text.split(",")))
+    except ValueError:
+        raise typer.BadParameter(f"give numbers such as -1,999, or none, not {text!r}") from None
+
 
 Sheet = Annotated[
     str | None, typer.Option(help="The workbook's sheet, by name.", rich_help_panel=READING)
@@ -21,4 +29,13 @@ DecimalMark = Annotated[
 ]
 Encoding = Annotated[
     str, typer.Option(help="A text file's encoding, such as cp1252.", rich_help_panel=READING)
+]
+Missing = Annotated[
+    Any,
+    typer.Option(
+        parser=_numbers,
+        metavar="N,...|none",
+        help="Numbers that stand for an empty cell. By default, far ones such as -999 in a fit.",
+        rich_help_panel=READING,
+    ),
 ]

@@ -17,11 +17,12 @@ from typing import Any
 
 import numpy as np
 
-from fuzzymoo.clustering.atomic import StrPath, atomic_path
+from fuzzymoo.clustering.atomic import StrPath
 from fuzzymoo.clustering.data import Data
 from fuzzymoo.clustering.methods.base import Method
 from fuzzymoo.clustering.model import Model
 from fuzzymoo.clustering.names import METHODS
+from fuzzymoo.clustering.records import write_json
 from fuzzymoo.clustering.tables.model import TableModel
 
 FORMAT, VERSION = "fuzzymoo-model", 1
@@ -56,9 +57,7 @@ def save_model(fitted: Any, path: StrPath) -> None:
     """Save a fitted estimator, what `segment` or `cluster_table` returned, or a loaded model."""
     document = {"format": FORMAT, "version": VERSION, **_describe(_model_of(fitted))}
     document["checksum"] = _checksum(document)
-    lines = (f" {json.dumps(key)}: {json.dumps(value)}" for key, value in document.items())
-    with atomic_path(path) as temporary:
-        temporary.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
+    write_json(path, document)
 
 
 def load_model(path: StrPath, methods: Sequence[type[Method]] = ()) -> TableModel | ImageModel:
@@ -117,6 +116,7 @@ def _describe(saved: TableModel | ImageModel) -> dict[str, Any]:
     if isinstance(saved, TableModel):
         divisors = None if saved.divisors is None else saved.divisors.tolist()
         model, own = saved.model, {"data": "table", "columns": saved.columns, "divisors": divisors}
+        own["missing"] = _encode(saved.missing)
     else:
         model, own = saved, {"data": "image", "pixel_type": saved.pixel_type, "peak": saved.peak}
     parameters = {name: _encode(np.asarray(array)) for name, array in model.parameters.items()}
@@ -194,6 +194,7 @@ def _build(document: dict[str, Any], methods: Sequence[type[Method]]) -> TableMo
         Model(method, parameters),
         None if columns is None else tuple(columns),
         None if divisors is None else np.array(divisors, np.float64),
+        tuple(map(float, _decode(document.get("missing", []), ()))),
     )
 
 

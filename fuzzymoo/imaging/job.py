@@ -1,12 +1,11 @@
 """One image of a batch, from its file to its results."""
 
-import json
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from fuzzymoo.clustering.atomic import atomic_path
+from fuzzymoo.clustering.records import jsonable, write_json
 from fuzzymoo.clustering.scores import score_labels
 from fuzzymoo.compute.progress import report
 from fuzzymoo.filters.layout import ChannelAxis
@@ -67,9 +66,8 @@ class Recipe:
             "source": source_from(self.output, source.path),
             "outputs": [str(self.output / file.name) for file in files],
         }
-        with atomic_path(files[-1]) as temporary:
-            lines = (f" {json.dumps(key)}: {json.dumps(value)}" for key, value in record.items())
-            temporary.write_text("{\n" + ",\n".join(lines) + "\n}\n")
+        record = jsonable(record)
+        write_json(files[-1], record)
         if self.save:
             from fuzzymoo.clustering.model_file import save_model
 

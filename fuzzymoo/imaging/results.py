@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from fuzzymoo.clustering.atomic import atomic_path
+from fuzzymoo.clustering.records import count_record
 from fuzzymoo.imaging.image import Image
 from fuzzymoo.imaging.maps import write_labels, write_membership
 from fuzzymoo.imaging.segmentation import Segmentation
@@ -52,27 +53,19 @@ def _write_cluster_table(path: Path, result: Segmentation, image: Image) -> None
 
 
 def describe(result: Segmentation, image: Image) -> dict[str, Any]:
-    """The result's figures, as values that strict JSON can hold."""
-    record = {
+    """The result's figures, for its record."""
+    record: dict[str, Any] = {
         "n_clusters": result.n_clusters,
-        "centers": result.centers.tolist(),
-        "sizes": result.sizes.tolist(),
+        "centers": result.centers,
+        "sizes": result.sizes,
         "shape": image.shape,
         "spacing": image.spacing,
         "unit": image.unit,
     }
     if result.fit:
-        record["indices"] = {name: _finite(result.index(name)) for name in _INDICES}
+        record["indices"] = {name: result.index(name) for name in _INDICES}
     if result.fit and (front := result.fit.front):
         record |= {"front": front.records(), "hypervolume": front.hypervolume()}
-    if choice := result.count:
-        record["count"] = {
-            "index": choice.index,
-            "scores": {str(count): _finite(score) for count, score in choice.scores.items()},
-            "runner_up": choice.runner_up,
-        }
+    if result.count:
+        record["count"] = count_record(result.count)
     return record
-
-
-def _finite(value: float) -> float | None:
-    return float(value) if math.isfinite(value) else None

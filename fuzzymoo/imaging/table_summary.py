@@ -12,8 +12,8 @@ from matplotlib.figure import Figure
 from matplotlib.patheffects import withStroke
 
 from fuzzymoo.clustering.atomic import StrPath
-from fuzzymoo.clustering.tables.scaling import bulk_of
-from fuzzymoo.clustering.tables.table import counted, short_number
+from fuzzymoo.clustering.tables.scaling import Bulk
+from fuzzymoo.clustering.wording import counted, short_number
 from fuzzymoo.imaging.figures import draw_count, drawing, plain
 from fuzzymoo.imaging.palette import palette
 
@@ -137,8 +137,7 @@ def _frame(axes: Axes, view: _View) -> int:
     axes.set(xlabel=view.names[0], ylabel=view.names[1])
     axes.ticklabel_format(scilimits=(-4, 6), useMathText=True)
     axes.locator_params(nbins=6)
-    bulks = [bulk_of(column).values[[0, -1]] for column in view.points.T]
-    corners = np.vstack([np.transpose(bulks), *view.middles.values()])
+    corners = np.vstack([Bulk.of(view.points).bounds, *view.middles.values()])
     margin = 0.25 * np.ptp(corners, axis=0)
     inside = (view.points >= corners.min(0) - margin) & (view.points <= corners.max(0) + margin)
     axes.ignore_existing_data_limits = True
@@ -168,9 +167,7 @@ def _draw_clusters(axes: Axes, result: "ClusteredTable", view: _View, colours: n
 
 def _draw_histogram(axes: Axes, result: "ClusteredTable", view: _View, colours: np.ndarray) -> None:
     c, values = result.n_clusters, result.selection.values[:, 0]
-    ends = np.append(
-        bulk_of(view.values[:, 0]).values[[0, -1]], [x for x, _ in view.middles.values()]
-    )
+    ends = np.append(Bulk.of(view.values).bounds, [x for x, _ in view.middles.values()])
     edges = np.histogram_bin_edges(ends, int(np.clip(3 * np.sqrt(len(values)), 10, 100)))
     parts = [values[result.labels == k] for k in range(c)]
     axes.hist(parts, edges.tolist(), stacked=True, color=list(colours[:-1]))
@@ -195,9 +192,8 @@ def _draw_profiles(
     axes: Axes, bar: Axes, result: "ClusteredTable", view: _View, colours: np.ndarray
 ) -> None:
     """Each centre in the table's units, coloured by how it stands against the whole column."""
-    bulks = [bulk_of(column) for column in view.values.T]
-    spreads = np.array([bulk.deviation if bulk.range else np.inf for bulk in bulks])
-    standard = (result.centers - [bulk.values.mean() for bulk in bulks]) / spreads
+    bulk, width = Bulk.of(view.values), len(result.features)
+    standard = (result.centers - bulk.means) / np.where(bulk.ranges > 0, bulk.deviations, np.inf)
     shown = np.sort(np.argsort(-standard.std(axis=0), kind="stable")[:_MOST_FEATURES])
     c, d = result.n_clusters, len(shown)
     cells = axes.imshow(standard[:, shown], cmap="RdBu_r", vmin=-2.5, vmax=2.5, aspect="auto")
@@ -209,7 +205,7 @@ def _draw_profiles(
         ink = "white" if abs(standard[k, shown[j]]) > 1.5 else "black"
         axes.text(j, k, texts[k][j], size=size, color=ink, ha="center", va="center")
     _label_profiles(axes, result, [_short(result.features[j], 20) for j in shown], colours)
-    part = f" (the {d} of {len(bulks):,} columns that differ most)" if d < len(bulks) else ""
+    part = f" (the {d} of {width:,} columns that differ most)" if d < width else ""
     axes.set_title(f"(c) Centres{part}", loc="left")
 
 

@@ -56,6 +56,14 @@ def test_predict_repeats_the_fit_on_reordered_columns():
     pd.testing.assert_frame_equal(pd.read_csv("new.csv")[added], pd.read_csv("out/fit.csv")[added])
 
 
+def test_a_saved_model_remembers_what_stands_for_an_empty_cell():
+    FRAME.assign(a=FRAME.a.mask(FRAME.id % 9 == 0, -1)).to_csv("t.csv", index=False)
+    assert run(["cluster", "t.csv", *QUICK, "--missing", "-1", "--save", "m.json", "-o", "a"]) == 0
+    assert run(["predict", "m.json", "t.csv", "-o", "b/"]) == 0
+    assert fm.load_model("m.json").missing == (-1,)
+    assert Path("a/t.clusters.csv").read_text() == Path("b/t.clusters.csv").read_text()
+
+
 def test_predict_labels_an_image(capsys):
     picture = np.tile(np.repeat(np.uint8([30, 220]), 8), (16, 1))
     fm.save_model(fm.segment(picture, 2, "fcm"), "m.json")
@@ -76,6 +84,7 @@ def test_predict_labels_an_image(capsys):
         ("cluster t.csv -o o.png", "use .csv"),
         ("cluster t.csv --truth lable", "no column 'lable'"),
         ("cluster t.csv --encoding nonesuch", "not the name of an encoding"),
+        ("cluster t.csv --missing n.d.", "give numbers"),
         ("cluster t.csv -c 91", "90"),
         ("predict t.csv t.csv", "not a model file"),
     ],

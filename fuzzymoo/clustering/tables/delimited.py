@@ -7,29 +7,31 @@ import statistics
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
+from typing import TextIO
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
 from fuzzymoo.clustering.tables.header import HEAD_ROWS, Layout, find_layout
 from fuzzymoo.clustering.tables.parsing import holds_any, looks_like_number
-from fuzzymoo.clustering.tables.table import TEXT, Dialect, Table, check_size, counted
+from fuzzymoo.clustering.tables.table import Dialect, Table, check_size
+from fuzzymoo.clustering.wording import counted
 
 MAX_TEXT_BYTES = 2 * 10**9
 MAX_LINE_CHARACTERS = 5_000_000
 SEPARATORS = ("\t", ";", ",", "|", " ")
-BYTE_ORDER_MARK = "\ufeff"
 _BATCH_CELLS = 500_000
-_HEAD_CHARACTERS = 1_000_000
+_HEAD_CHARACTERS, _TELLING_CHARACTERS = 1_000_000, 20_000
 
 
 def read_delimited(path: Path, header_row: int | None, encoding: str) -> Table:
     if path.stat().st_size > MAX_TEXT_BYTES:
         raise ValueError(f"it is past the limit of {MAX_TEXT_BYTES // 10**9} GB for a text file")
     try:
-        encoding = codecs.lookup(encoding).name.removesuffix("-sig")
+        encoding = codecs.lookup(encoding).name
     except LookupError:
         raise ValueError(f"{encoding!r} is not the name of an encoding") from None
     usual_limit = csv.field_size_limit(MAX_TEXT_BYTES)  # a map's shape can fill megabytes
@@ -45,13 +47,11 @@ def read_delimited(path: Path, header_row: int | None, encoding: str) -> Table:
 
 
 def _read(path: Path, header_row: int | None, encoding: str) -> Table:
-    with path.open(encoding=encoding, newline="") as file:
+    with _open(path, encoding) as file:
         lines = file.readlines(_HEAD_CHARACTERS)[:HEAD_ROWS]
         lines += islice(file, max(0, 6 - len(lines)))  # even of a very wide table
     if any(len(line) > MAX_LINE_CHARACTERS for line in lines):
         raise ValueError(f"a line is past the limit of {MAX_LINE_CHARACTERS:,} characters")
-    marked = bool(lines) and lines[0].startswith(BYTE_ORDER_MARK)
-    lines = list(_without_mark(lines))
     separator = _find_separator(lines)
     head = _split(lines, separator)
     check_size(0, max(map(len, head), default=0))
@@ -63,19 +63,18 @@ def _read(path: Path, header_row: int | None, encoding: str) -> Table:
     if cells is not None:
         row_numbers = np.arange(len(cells)) + layout.first_data + 1
     else:
-        with path.open(encoding=encoding, newline="") as file:
-            records = _records(_without_mark(file), separator, padded)
+        with _open(path, encoding) as file:
+            records = _records(file, separator, padded)
             cells, row_numbers = _gather(islice(records, layout.first_data, None), width, header)
     # Excel needs the mark to read UTF-8, and the output is UTF-8 whatever the input was.
-    dialect = Dialect(separator, marked or encoding != "utf-8")
-    frame = cells.to_pandas(types_mapper={pa.string(): TEXT}.get)
+    with path.open("rb") as raw:
+        dialect = Dialect(separator, encoding != "utf-8" or raw.read(3) == codecs.BOM_UTF8)
+    frame = cells.combine_chunks().to_pandas(types_mapper=pd.ArrowDtype)
     return Table(frame, header, row_numbers, path, dialect, notes=layout.notes)
 
 
-def _without_mark(lines: Iterable[str]) -> Iterator[str]:
-    lines = iter(lines)
-    yield from (first.removeprefix(BYTE_ORDER_MARK) for first in islice(lines, 1))
-    yield from lines
+def _open(path: Path, encoding: str) -> TextIO:
+    return path.open(encoding="utf-8-sig" if encoding == "utf-8" else encoding, newline="")
 
 
 def _reader(lines: Iterable[str], separator: str, padded: bool, strict: bool) -> Iterator[list]:
@@ -92,7 +91,7 @@ def _find_separator(lines: Sequence[str]) -> str:
     """Of the separators that split most lines, the one that leaves the most text as numbers."""
     if lines and (declared := re.match(r"sep=(.)", lines[0])):
         return declared[1]
-    lines = [line for line in lines if line.strip()]
+    lines = [line[:_TELLING_CHARACTERS] for line in lines if line.strip()]
     if len(lines) > 1 and "," not in lines[0] and all(map(looks_like_number, lines[1:])):
         return ";"  # a single column, whose commas are decimal marks
 
@@ -148,7 +147,7 @@ def _read_regular(
     parsing = pyarrow.csv.ParseOptions(
         delimiter=separator, newlines_in_values=True, ignore_empty_lines=False
     )
-    converting = pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()))
+    converting = pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string()))
     batches, n_rows = [], 0
     try:
         for batch in pyarrow.csv.open_csv(path, reading, parsing, converting):
@@ -188,7 +187,7 @@ def _gather(
     records: Iterator[tuple[int, list]], width: int, header: Sequence[str] | None
 ) -> tuple[pa.Table, np.ndarray]:
     """Row by row, which can skip blank lines and name a row of the wrong length."""
-    schema = pa.schema((str(position), pa.string()) for position in range(width))
+    schema = pa.schema((str(position), pa.large_string()) for position in range(width))
     needed = max((at + 1 for at, name in enumerate(header or ()) if name.strip()), default=width)
     batches, row_numbers = [], []
     while block := list(islice(records, _BATCH_CELLS // width)):

@@ -10,13 +10,21 @@ from fuzzymoo.clustering.data import Data
 from fuzzymoo.clustering.settings import Settings
 from fuzzymoo.clustering.solver import fit
 from fuzzymoo.clustering.specs import make_method
-from fuzzymoo.clustering.tables.columns import Selection, match_columns, select_columns
+from fuzzymoo.clustering.tables.columns import (
+    Selection,
+    match_columns,
+    select_columns,
+    without_stand_ins,
+)
 from fuzzymoo.clustering.tables.model import TableModel
-from fuzzymoo.clustering.tables.reading import as_table, empty_rows
+from fuzzymoo.clustering.tables.reading import as_table
 from fuzzymoo.clustering.tables.result import ClusteredTable
 from fuzzymoo.clustering.tables.scaling import choose_scaling
-from fuzzymoo.clustering.tables.table import Table, list_some
+from fuzzymoo.clustering.tables.table import Table
+from fuzzymoo.clustering.wording import list_some
 from fuzzymoo.compute.progress import report
+
+_MOST_MISFITS = 3
 
 
 def cluster_table(
@@ -30,6 +38,7 @@ def cluster_table(
     ignore: Sequence[str] = (),
     weights: str | None = None,
     truth: str | None = None,
+    missing: Sequence[float] | None = None,
     scale: bool | None = None,
     **settings: Any,
 ) -> ClusteredTable:
@@ -48,6 +57,8 @@ def cluster_table(
         The column that says how many rows each row counts as.
     truth : name, optional
         The column of known classes: left out of the fit, and used to score it.
+    missing : numbers, optional
+        Numbers that stand for an empty cell. By default, any like -999 that lie far from the rest.
     scale : bool, optional
         Whether to divide each column by its standard deviation. By default, if their units differ.
     **settings
@@ -60,6 +71,8 @@ def cluster_table(
     selection = select_columns(table, _as_list(columns), _as_list(ignore), weights, truth)
     table, selection = _without_spacers(table, selection)
     _refuse_total_row(table, selection.values)
+    selection = without_stand_ins(selection, _as_numbers(missing))
+    _refuse_empty_column(selection)
     scaling = choose_scaling(selection.values, selection.features, selection.weights, scale)
     values = selection.values
     if scaling.divisors is not None:
@@ -67,11 +80,13 @@ def cluster_table(
         if checked.init is not None and np.shape(checked.init)[1:] == scaling.divisors.shape:
             checked.init = np.asarray(checked.init) / scaling.divisors
     fitted = fit(Data(values, selection.weights), method, checked)
-    model = TableModel(fitted.model, tuple(selection.features), scaling.divisors)
+    model = TableModel(
+        fitted.model, tuple(selection.features), scaling.divisors, selection.stand_ins
+    )
     return ClusteredTable(table, selection, model, scaling.reason, fitted)
 
 
-def apply_model(model: TableModel, source: Any) -> ClusteredTable:
+def apply_model(model: TableModel, source: Any, missing: Sequence[float] | None) -> ClusteredTable:
     table = as_table(source)
     width = model.centers.shape[1]
     if model.columns is not None:
@@ -83,7 +98,36 @@ def apply_model(model: TableModel, source: Any) -> ClusteredTable:
             f"the model was fitted on {width} unnamed columns, but the table's measurements are "
             f"{list_some(selection.features)}"
         )
+    selection = without_stand_ins(selection, [*model.missing, *(_as_numbers(missing) or ())])
+    notes = [*selection.notes, *_misfits(model, selection)[:_MOST_MISFITS]]
+    selection = replace(selection, notes=notes)
     return ClusteredTable(*_without_spacers(table, selection), model, "as in the model")
+
+
+def _misfits(model: TableModel, selection: Selection) -> list[str]:
+    """Notes on columns that seem to be in other units than the model's, or to hold stand-ins."""
+    values, centers = selection.values, model.centers
+    spread = np.ptp(centers, axis=0).max() if model.divisors is None else model.divisors
+    reach = 20 * np.where(spread > 0, spread, np.inf)
+    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+    far = (low < centers.min(axis=0) - reach) | (high > centers.max(axis=0) + reach)
+    shrunk = (low > 0) & (10 * high < centers.min(axis=0)) & (len(values) >= 5)
+    return [
+        f"{selection.features[j]} runs from {low[j]:.4g} to {high[j]:.4g}, far from the model's "
+        f"centres ({centers[:, j].min():.4g} to {centers[:, j].max():.4g}): "
+        "check its unit, or see --missing."
+        for j in np.flatnonzero(far | shrunk)
+    ]
+
+
+def _as_numbers(missing: Sequence[float] | None) -> list[float] | None:
+    return None if missing is None else np.unique(np.asarray(missing, float)).tolist()
+
+
+def _refuse_empty_column(selection: Selection) -> None:
+    if (empty := np.isnan(np.fmax.reduce(selection.values))).any():
+        name = selection.features[empty.argmax()]
+        raise ValueError(f"the column {name!r} has no measurements: fit without it (--ignore)")
 
 
 def _as_list(names: Sequence[str] | None) -> list[str]:
@@ -92,7 +136,7 @@ def _as_list(names: Sequence[str] | None) -> list[str]:
 
 def _without_spacers(table: Table, selection: Selection) -> tuple[Table, Selection]:
     """An empty row in a file is only a gap, unless a row's position is all that identifies it."""
-    gaps = empty_rows(table)
+    gaps = table.empty_rows
     if len(gaps) == 0 or not table.has_layout or len(selection.features) == len(table.names):
         return table, selection
     rows = np.delete(np.arange(len(table.cells)), gaps)

@@ -8,7 +8,7 @@ import numpy as np
 
 from fuzzymoo.clustering.tables.parsing import is_missing, looks_like_number
 
-HEAD_ROWS = 200
+HEAD_ROWS, _HEAD_COLUMNS = 200, 500
 
 Row = Sequence[str]
 _NOT_A_NAME = re.compile(r"#.*:|.*:$|sep=")  # comments, export details and Excel's hint
@@ -31,7 +31,7 @@ def find_layout(head: Sequence[Row], header_row: int | None = None) -> Layout:
         raise ValueError(f"header must be from 0 (none) to {len(head)}, got {header_row}")
     if header_row == 0:
         return Layout(None, 0)
-    rows = _Rows(head)
+    rows = _Rows([row[:_HEAD_COLUMNS] for row in head])
     header = rows.find_header() if header_row is None else header_row - 1
     if header is None:
         first = rows.find_first_data()

@@ -1,5 +1,6 @@
 """A model of a table: the clusters, with the names and scales of their columns."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from fuzzymoo.clustering.data import Data
 from fuzzymoo.clustering.model import Model
+from fuzzymoo.clustering.tables.stand_ins import emptied
 from fuzzymoo.objectives.fcm_kernel import Assignment
 from fuzzymoo.objectives.rows import as_rows, refuse_infinite
 
@@ -21,6 +23,8 @@ class TableModel:
     columns: tuple[str, ...] | None
     """None if it was fitted on an array."""
     divisors: np.ndarray | None = None
+    missing: tuple[float, ...] = ()
+    """The numbers that stand for an empty cell."""
 
     def __post_init__(self) -> None:
         width, names, divisors = self.model.centers.shape[1], self.columns, self.divisors
@@ -48,11 +52,14 @@ class TableModel:
         """Each row's memberships, (n, c)."""
         return self._assign_any(table, fuzzy=True).membership
 
-    def apply(self, table: Any) -> "ClusteredTable":
-        """A file, `Table` or DataFrame with its rows' clusters, ready to be written or drawn."""
+    def apply(self, table: Any, missing: Sequence[float] | None = None) -> "ClusteredTable":
+        """A file, `Table` or DataFrame with its rows' clusters, ready to be written or drawn.
+
+        `missing` adds to the numbers that stand for an empty cell.
+        """
         from fuzzymoo.clustering.tables.fitting import apply_model
 
-        return apply_model(self, table)
+        return apply_model(self, table, missing)
 
     def assign(self, values: np.ndarray, fuzzy: bool = True) -> Assignment:
         """Labels and memberships of rows in the table's units and the model's column order."""
@@ -66,4 +73,4 @@ class TableModel:
             return Assignment(applied.labels, applied.membership)
         rows = as_rows(table)
         refuse_infinite(rows)
-        return self.assign(rows, fuzzy)
+        return self.assign(emptied(rows, self.missing), fuzzy)

@@ -18,7 +18,9 @@ from fuzzymoo.clustering.tables.table import Table
 _MISSING_WORDS = ("", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", "missing", "\\n")
 MISSING = (*_MISSING_WORDS, "-", "--", "\N{EN DASH}", "\N{EM DASH}", "?", ".")
 SAMPLE_ROWS = 1000
-_USUAL_MISSING, _NULL = pa.array(["", "NA"], pa.large_string()), pa.scalar(None, pa.large_string())
+_BLOCK_COLUMNS = 100
+_TEXT = pa.large_string()
+_USUAL_MISSING, _NULL = pa.array(["", "NA"], _TEXT), pa.scalar(None, _TEXT)
 
 
 def _number_pattern(decimal: str, thousands: str) -> str:
@@ -82,8 +84,10 @@ class NumberReader:
         self.notes: list[str] = []
 
     def read(self, name: str) -> Numbers:
-        column = self.table.cells[name]
-        if holds_numbers(column):
+        if name in self._plain_columns:
+            return Numbers(self._plain_columns[name], np.empty(0, np.intp))
+        column = self.table.columns[name]
+        if holds_numbers(column) or _holds_number_objects(column):
             return Numbers(column.to_numpy(np.float64, na_value=np.nan), np.empty(0, np.intp))
         if column.dtype != object:
             return self._parse(as_text(column), name)
@@ -96,7 +100,8 @@ class NumberReader:
 
     def is_text(self, name: str) -> bool:
         """Whether a sample of the column is so far from numbers that the rest need not be read."""
-        if len(self.table.cells) < SAMPLE_ROWS or holds_numbers(column := self.table.cells[name]):
+        column = self.table.columns[name]
+        if len(column) < SAMPLE_ROWS or holds_numbers(column) or name in self._plain_columns:
             return False
         cells = as_text(sample(column, 100)).drop_null().to_pylist()
         filled = [cell for cell in cells if not is_missing(cell)]
@@ -107,9 +112,25 @@ class NumberReader:
         """The table's decimal mark, if it was given or some cell shows it."""
         if self.table.decimal:
             return self.table.decimal
-        rows = sample(self.table.cells, max(5, 50_000 // len(self.table.names)))
-        written = [cell for cell in rows.to_numpy(object).flat if isinstance(cell, str)]
-        return _shown_decimal(_tidy(pa.array(written, pa.large_string())))
+        columns = list(self.table.columns.values())[:: 1 + len(self.table.names) // 1000]
+        most = max(5, 50_000 // len(columns))
+        written = [_written_cells(column, most) for column in columns if not holds_numbers(column)]
+        return _shown_decimal(_tidy(pa.concat_arrays(written))) if written else None
+
+    @cached_property
+    def _plain_columns(self) -> dict[str, np.ndarray]:
+        """The plain columns of a wide text file, read many at a time since each call is costly."""
+        names, n_rows = self.table.names, len(self.table.cells)
+        if not self.table.dialect or len(names) < _BLOCK_COLUMNS or n_rows > 10 * SAMPLE_ROWS:
+            return {}
+        foreign = {".": ",", ",": ".", None: ".,"}[self.decimal]
+        plain: dict[str, np.ndarray] = {}
+        for start in range(0, len(names), _BLOCK_COLUMNS):
+            block = names[start : start + _BLOCK_COLUMNS]
+            text = pa.concat_arrays([as_text(self.table.columns[name]) for name in block])
+            if not holds_any(text, foreign) and (values := self._parse_plain(text)) is not None:
+                plain.update(zip(block, values.reshape(len(block), n_rows), strict=True))
+        return plain
 
     def _parse(self, text: pa.Array, name: str) -> Numbers:
         values = self._parse_plain(text)
@@ -168,20 +189,25 @@ class NumberReader:
 
 def holds_numbers(column: pd.Series) -> bool:
     """Whether the column's own type is numeric, as in Parquet or a DataFrame."""
+    if _holds_arrow_text(column):
+        return False
     types = pd.api.types
     return types.is_any_real_numeric_dtype(column.dtype) and not types.is_bool_dtype(column.dtype)
 
 
 def as_text(column: pd.Series) -> pa.Array:
     """Any column as Arrow strings, null where a cell is absent."""
+    if _holds_arrow_text(column):
+        chunks = column.array.__arrow_array__()
+        return chunks.chunk(0) if chunks.num_chunks == 1 else chunks.combine_chunks()
     if column.dtype != object:
         cells = pa.array(column, from_pandas=True)
         kind = cells.type
         if not (pa.types.is_nested(kind) or pa.types.is_temporal(kind) or "binary" in str(kind)):
-            text = pc.cast(cells, pa.large_string())
+            text = pc.cast(cells, _TEXT)
             return text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
     absent = column.isna()
-    return pa.array(list(map(str, column)), pa.large_string(), mask=absent.to_numpy(bool))
+    return pa.array(list(map(str, column)), _TEXT, mask=absent.to_numpy(bool))
 
 
 def holds_any(text: pa.Array, characters: str) -> bool:
@@ -194,6 +220,25 @@ def holds_any(text: pa.Array, characters: str) -> bool:
 def sample(rows: Any, most: int) -> Any:
     """At most about `most` evenly spaced rows of a Series or DataFrame."""
     return rows if len(rows) <= most else rows.iloc[:: len(rows) // most]
+
+
+def _written_cells(column: pd.Series, most: int) -> pa.Array:
+    """About `most` of the cells that are text, from all along a column."""
+    if _holds_arrow_text(column):
+        text = as_text(column)
+        return text.take(np.arange(0, len(text), max(1, len(text) // most)))
+    cells = [cell for cell in sample(column, most) if isinstance(cell, str)]
+    return pa.array(cells, _TEXT)
+
+
+def _holds_arrow_text(column: pd.Series) -> bool:
+    """As a text file's columns do."""
+    return getattr(column.dtype, "pyarrow_dtype", None) == _TEXT
+
+
+def _holds_number_objects(column: pd.Series) -> bool:
+    kinds = "floating", "integer", "mixed-integer-float"
+    return column.dtype == object and pd.api.types.infer_dtype(column) in kinds
 
 
 def _is_real(cell: object) -> bool:

@@ -11,7 +11,7 @@ import pyarrow as pa
 from fuzzymoo.clustering.atomic import StrPath
 from fuzzymoo.clustering.tables import PARQUET_SUFFIXES, WORKBOOK_SUFFIXES
 from fuzzymoo.clustering.tables.delimited import read_delimited
-from fuzzymoo.clustering.tables.table import Table, check_size, distinct_names
+from fuzzymoo.clustering.tables.table import Table, check_size, distinct_names, is_empty
 from fuzzymoo.compute.progress import report
 
 _OTHER_FORMATS = re.compile(
@@ -23,7 +23,7 @@ _TOTAL = re.compile(
     re.IGNORECASE,
 )
 _STATISTIC = re.compile(r"s\.?d|std?\.? ?(dev)?|sem?|var|min|max|median|n|count", re.IGNORECASE)
-_MOST_FOOTER_ROWS = 10
+_MOST_FOOTER_ROWS, _MOST_FOOTER_COLUMNS = 10, 200
 
 
 def read_table(
@@ -63,16 +63,6 @@ def as_table(source: StrPath | Table | pd.DataFrame) -> Table:
     if isinstance(source, np.ndarray):
         raise ValueError("give a path or a DataFrame; for an array, use FuzzyClustering")
     return read_table(source)
-
-
-def empty_rows(table: Table) -> np.ndarray:
-    """The positions of the rows in which no cell holds anything."""
-    rows = np.arange(len(table.cells))
-    for _, column in table.cells.items():
-        rows = rows[_is_empty(column if len(rows) == len(column) else column.iloc[rows])]
-        if len(rows) == 0:
-            break
-    return rows
 
 
 def _read_file(path: Path, sheet: str | None, header: int | None, encoding: str) -> Table:
@@ -115,28 +105,41 @@ def _trimmed(table: Table) -> Table:
     header = table.header or [""] * table.cells.shape[1]
     kept = [
         position
-        for position, (_, column) in enumerate(table.cells.items())
-        if header[position].strip() or not (_is_empty(column[:9]).all() and _is_empty(column).all())
+        for position, name in enumerate(header)
+        if name.strip() or not _holds_nothing(table.cells.iloc[:, position])
     ]
     if len(kept) < len(header):
         header = [header[position] for position in kept]
         cells = table.cells.iloc[:, kept]
         table = dataclasses.replace(table, cells=cells, header=table.header and header)
     table = _named(table)
-    filled = np.delete(np.arange(len(table.cells)), empty_rows(table))
+    filled = np.delete(np.arange(len(table.cells)), table.empty_rows)
     if len(filled) == 0:
         raise ValueError("the table has no rows")
+    return _without_footer(table, filled)
+
+
+def _holds_nothing(column: pd.Series) -> bool:
+    return all(is_empty(part).all() for part in (column[:9], column))  # the first settles most
+
+
+def _without_footer(table: Table, filled: np.ndarray) -> Table:
     first_total, notes = len(filled), []
     for place in range(len(filled) - 1, 0, -1)[:_MOST_FOOTER_ROWS]:
-        row = table.cells.iloc[filled[place]]
-        cells = row[~_is_empty(row)]
+        row = table.cells.iloc[filled[place], :_MOST_FOOTER_COLUMNS]
+        cells = row[~is_empty(row)]
         if label := _total_label(table, cells):
             first, last = table.row_numbers[filled[[place, -1]]]
             rows = f"row {first}" if first == last else f"rows {first} to {last}"
             first_total, notes = place, [f"Skipped {rows}, {label!r}, below the table."]
-        elif len(cells) > 1 and not _STATISTIC.fullmatch(str(cells.iloc[0]).strip(" .:")):
+        elif len(cells) != 1 and not _names_a_statistic(cells):
             break
-    return table.take(slice(filled[first_total - 1] + 1), *notes)
+    n_rows = filled[first_total - 1] + 1
+    return table if n_rows == len(table.cells) else table.take(slice(n_rows), *notes)
+
+
+def _names_a_statistic(cells: pd.Series) -> bool:
+    return any(_STATISTIC.fullmatch(str(cell).strip(" .:")) for cell in cells.iloc[:1])
 
 
 def _total_label(table: Table, cells: pd.Series) -> str | None:
@@ -146,12 +149,3 @@ def _total_label(table: Table, cells: pd.Series) -> str | None:
             fits = _TOTAL.fullmatch(cell.strip(" :")) and (position == 0 or "total" in cell.lower())
             return cell if fits and (table.cells[name] == cell).sum() == 1 else None
     return None
-
-
-def _is_empty(cells: pd.Series) -> np.ndarray:
-    absent = cells.isna().to_numpy(bool)
-    if cells.dtype == object:
-        return absent | np.array([isinstance(c, str) and not c.strip() for c in cells], bool)
-    if pd.api.types.is_string_dtype(cells.dtype):
-        return (cells.str.strip() == "").to_numpy(bool, na_value=True)
-    return absent

@@ -10,13 +10,15 @@ import pyarrow.compute as pc
 from fuzzymoo.clustering.atomic import StrPath
 from fuzzymoo.clustering.count_choice import CountChoice
 from fuzzymoo.clustering.model_file import method_name
+from fuzzymoo.clustering.records import count_record, jsonable
 from fuzzymoo.clustering.scores import Scores, score_labels
 from fuzzymoo.clustering.solver import Fit
 from fuzzymoo.clustering.tables.columns import Selection
 from fuzzymoo.clustering.tables.model import TableModel
 from fuzzymoo.clustering.tables.parsing import as_text, null_if_missing
-from fuzzymoo.clustering.tables.table import Table, counted
+from fuzzymoo.clustering.tables.table import Table
 from fuzzymoo.clustering.tables.writing import typed_frame, write_table
+from fuzzymoo.clustering.wording import counted
 from fuzzymoo.compute.progress import report
 
 _MOST_CLASSES = 1000
@@ -89,7 +91,7 @@ class ClusteredTable:
     @property
     def notes(self) -> list[str]:
         """What was skipped, assumed or found lacking."""
-        notes = [*self.table.notes, *self.selection.notes]
+        notes = list(dict.fromkeys([*self.table.notes, *self.selection.notes]))
         if n_partial := int(np.count_nonzero((self._n_empty > 0) & ~self._has_nothing)):
             notes.append(f"Clustered {counted(n_partial, 'row')} with empty cells on the rest.")
         if self._has_nothing.any():
@@ -119,26 +121,25 @@ class ClusteredTable:
     def summary(self) -> dict[str, Any]:
         """What `--json` prints."""
         columns, divisors, count = self.selection.columns, self.model.divisors, self.count
-        return {
+        record = {
             "n_clusters": self.n_clusters,
-            "centers": self.centers.tolist(),
-            "sizes": self.sizes.tolist(),
+            "centers": self.centers,
+            "sizes": self.sizes,
             "n_rows": len(self.labels),
             "method": method_name(self.model.model.method),
             "features": self.features,
             "left_out": {each.name: each.reason for each in columns if each.role != "feature"},
             "scaled": divisors is not None,
             "scaling": self.scaling_reason,
-            "divisors": None if divisors is None else divisors.tolist(),
+            "divisors": divisors,
             "objective": self.fit.objective if self.fit else None,
-            "count": {**vars(count), "margin": count.margin, "clarity": count.clarity}
-            if count
-            else None,
+            "count": count_record(count) if count else None,
             "truth": self.selection.truth,
             "scores": self.scores._asdict() if self.scores else None,
             "front": self._front(),
             "notes": self.notes,
         }
+        return jsonable(record)
 
     def __repr__(self) -> str:
         return f"<ClusteredTable of {len(self.labels)} rows in {self.n_clusters} clusters>"
@@ -148,9 +149,9 @@ class ClusteredTable:
         if self.fit is None or self.fit.front is None:
             return None
         units = 1 if self.model.divisors is None else self.model.divisors
-        members = self.fit.front.records()
         return [
-            {**each, "centers": np.multiply(each["centers"], units).tolist()} for each in members
+            {**each, "centers": np.multiply(each["centers"], units)}
+            for each in self.fit.front.records()
         ]
 
     @cached_property

@@ -8,12 +8,14 @@ that they share a unit.
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
-from fuzzymoo.clustering.tables.table import list_some, name_words
+from fuzzymoo.clustering.tables.table import name_words
+from fuzzymoo.clustering.wording import list_some
 
-SAMPLE_ROWS = 50_000
+_SAMPLE_ROWS, _SAMPLE_CELLS = 50_000, 5_000_000
 ALIKE_RANGES = 4.0  # iris, all in centimetres, reaches 2.5
 ALIKE_GROUP_WIDTHS = 2.0
 ALIKE_AXES = 30.0  # x and y are usually coordinates, but people call anything x and y
@@ -46,88 +48,108 @@ def choose_scaling(
     """Each column's standard deviation if `scale` is true, or is None and the units differ."""
     if scale is False:
         return Scaling(None, "as asked")
-    if len(values) > SAMPLE_ROWS:
-        rows = np.random.default_rng(0).choice(len(values), SAMPLE_ROWS, replace=False)
+    most = min(_SAMPLE_ROWS, max(1000, _SAMPLE_CELLS // len(names)))
+    if len(values) > most:
+        rows = np.random.default_rng(0).choice(len(values), most, replace=False)
         values, weights = values[rows], None if weights is None else weights[rows]
-    bulks = {name: bulk_of(column, weights) for name, column in zip(names, values.T, strict=True)}
-    varying = {name: bulk for name, bulk in bulks.items() if bulk.range > 0}
-    differ, reason = (True, "as asked") if scale else _units_differ(varying)
+    bulk = Bulk.of(values, weights)
+    ranges = {name: span for name, span in zip(names, bulk.ranges.tolist(), strict=True) if span}
+    coordinates = [] if scale else _coordinate_sets(ranges)
+    differ, reason = (True, "as asked") if scale else _units_differ(bulk, ranges, coordinates)
     if not differ:
         return Scaling(None, reason)
-    deviations = {name: bulk.deviation for name, bulk in varying.items()}
-    for axes in [] if scale else _coordinate_sets(varying):
-        shared = float(np.sqrt(np.mean([deviations[name] ** 2 for name in axes])))
-        deviations |= dict.fromkeys(axes, shared)
+    divisors = np.where(bulk.ranges > 0, bulk.deviations, 1.0)
+    for axes in coordinates:
+        shared = np.isin(names, axes)
+        divisors[shared] = np.sqrt(np.mean(divisors[shared] ** 2))
         reason += f"; {list_some(axes, 4)} share one scale, which keeps their shape"
-    return Scaling(np.array([deviations.get(name, 1.0) for name in names]), reason)
+    return Scaling(divisors, reason)
 
 
 @dataclass(frozen=True)
 class Bulk:
-    """A column's values, sorted, without the far outliers that would set its scale alone."""
+    """Each column's values, sorted, without the far outliers that would set its scale alone."""
 
-    values: np.ndarray
-    weights: np.ndarray
+    values: np.ndarray  # (columns, rows), NaN where left out
+    bounds: np.ndarray  # (2, columns)
+    means: np.ndarray
+    deviations: np.ndarray
+
+    @classmethod
+    def of(cls, values: np.ndarray, weights: np.ndarray | None = None) -> Self:
+        columns = np.ascontiguousarray(values.T)
+        if weights is None:
+            columns = np.sort(columns)
+        else:
+            order = np.argsort(columns)
+            columns, weights = np.take_along_axis(columns, order, 1), weights[order]
+        mass = np.where(np.isnan(columns), 0, 1 if weights is None else weights)
+        below = np.cumsum(mass, axis=1)
+        low, high = (
+            np.take_along_axis(columns, (below < share * below[:, -1:]).sum(1, keepdims=True), 1)
+            for share in (0.1, 0.9)
+        )
+        reach = np.where(high > low, 3 * (high - low), np.inf)
+        kept = (mass > 0) & (columns >= low - reach) & (columns <= high + reach)
+        columns, mass = np.where(kept, columns, np.nan), mass * kept
+        low, high = np.nan_to_num([np.fmin.reduce(columns, 1), np.fmax.reduce(columns, 1)])
+        shares = mass / np.where(kept.any(axis=1), mass.sum(axis=1), 1)[:, None]
+        span = np.where(high > low, high - low, 1)  # squares of 1e200 would overflow
+        unit = np.where(kept, (columns - low[:, None]) / span[:, None], 0)
+        mean = np.vecdot(shares, unit)
+        deviation = np.sqrt(np.vecdot(shares, (unit - mean[:, None]) ** 2))
+        return cls(columns, np.array([low, high]), low + span * mean, span * deviation)
 
     @property
-    def range(self) -> float:
-        return float(self.values[-1] - self.values[0])
-
-    @property
-    def deviation(self) -> float:
-        unit = (self.values - self.values[0]) / self.range  # squares of 1e200 would overflow
-        mean = np.average(unit, weights=self.weights)
-        return self.range * float(np.sqrt(np.average((unit - mean) ** 2, weights=self.weights)))
-
-    @property
-    def group_width(self) -> float:
-        """The usual range of a run of values between two gaps; the whole range if there's none."""
-        values = self.values[:: max(1, len(self.values) // 2000)]
-        marks = values[:: max(5, len(values) // 200)]
-        steps = np.diff(marks)
-        if len(steps) < 10 or np.median(steps) == 0:
-            return self.range
-        runs = np.split(marks, np.flatnonzero(steps > 4 * np.median(steps)) + 1)
-        return float(np.median(np.repeat([np.ptp(run) for run in runs], list(map(len, runs)))))
+    def ranges(self) -> np.ndarray:
+        return self.bounds[1] - self.bounds[0]
 
 
-def bulk_of(column: np.ndarray, weights: np.ndarray | None = None) -> Bulk:
-    weights = np.ones(len(column)) if weights is None else weights
-    rows = np.flatnonzero(~np.isnan(column) & (weights > 0))
-    if len(rows) == 0:
-        return Bulk(np.zeros(1), np.ones(1))
-    rows = rows[np.argsort(column[rows])]
-    column, weights = column[rows], weights[rows]
-    below = np.cumsum(weights)
-    low, high = column[np.searchsorted(below, np.array([0.1, 0.9]) * below[-1])]
-    reach = 3 * (high - low) or np.inf
-    near = (column >= low - reach) & (column <= high + reach)
-    return Bulk(column[near], weights[near])
-
-
-def _units_differ(bulks: dict[str, Bulk]) -> tuple[bool, str]:
-    if len(bulks) < 2:
+def _units_differ(
+    bulk: Bulk, ranges: dict[str, float], coordinates: list[list[str]]
+) -> tuple[bool, str]:
+    """`ranges` has the columns that vary."""
+    if len(ranges) < 2:
         return False, "no two columns vary"
-    narrow = min(bulks, key=lambda name: bulks[name].range)
-    wide = max(bulks, key=lambda name: bulks[name].range)
-    ratio = bulks[wide].range / bulks[narrow].range
-    units = [_unit(name) for name in bulks]
+    narrow, wide = min(ranges, key=ranges.__getitem__), max(ranges, key=ranges.__getitem__)
+    ratio = ranges[wide] / ranges[narrow]
+    units = [_unit(name) for name in ranges]
     named = sorted({unit for unit in units if unit})
     if len(named) > 1:
         return True, f"their names give different units ({list_some(named, 4)})"
     if all(units) and ratio <= ALIKE_AXES:
         return False, f"they share a unit ({named[0]})"
-    if list(bulks) in _coordinate_sets(bulks):
+    if list(ranges) in coordinates:
         return False, "they are coordinates"
     if ratio <= ALIKE_RANGES:
         return False, "their ranges are alike"
-    if _share_bounds(list(bulks.values())):
+    if _share_bounds(bulk.bounds[:, bulk.ranges > 0].T):
         return False, "they share one scale, like pixels or ratings"
-    widths = [bulk.group_width for bulk in bulks.values()]
-    if max(widths) <= ALIKE_GROUP_WIDTHS * min(widths):
+    if _have_alike_groups(bulk.values[bulk.ranges > 0]):
         return False, "groups are about as wide in each, as with coordinates"
     times = f"{ratio:,.0f}" if ratio < 1e9 else f"{ratio:.0e}"
     return True, f"their units seem to differ: {wide} spans {times} times as much as {narrow}"
+
+
+def _have_alike_groups(columns: np.ndarray) -> bool:
+    least, most = np.inf, 0.0
+    for column in columns:
+        width = _group_width(column[~np.isnan(column)])
+        least, most = min(least, width), max(most, width)
+        if most > ALIKE_GROUP_WIDTHS * least:
+            return False
+    return True
+
+
+def _group_width(ordered: np.ndarray) -> float:
+    """The usual range of a run of values between two gaps; the whole range if there's none."""
+    values = ordered[:: max(1, len(ordered) // 2000)]
+    marks = values[:: max(5, len(values) // 200)]
+    steps = np.diff(marks)
+    if len(steps) < 10 or np.median(steps) == 0:
+        return float(np.ptp(ordered))
+    runs = np.split(marks, np.flatnonzero(steps > 4 * np.median(steps)) + 1)
+    return float(np.median(np.repeat([np.ptp(run) for run in runs], list(map(len, runs)))))
 
 
 def _unit(name: str) -> str | None:
@@ -136,19 +158,17 @@ def _unit(name: str) -> str | None:
     return unit if unit and not unit.isdecimal() else None
 
 
-def _coordinate_sets(bulks: dict[str, Bulk]) -> list[list[str]]:
+def _coordinate_sets(ranges: dict[str, float]) -> list[list[str]]:
     """The sets of columns whose names make them the axes of one space."""
-    words = {name: " ".join(name_words(name)) for name in bulks}
-    sets = [[name for name in bulks if kind.fullmatch(words[name])] for kind in _COORDINATES]
-    axes = [name for name in bulks if _AXIS.fullmatch(words[name])]
-    ranges = [bulks[name].range for name in axes]
-    if axes and max(ranges) <= ALIKE_AXES * min(ranges):
-        sets.append(axes)
+    words = {name: " ".join(name_words(name)) for name in ranges}
+    sets = [[name for name in ranges if kind.fullmatch(words[name])] for kind in _COORDINATES]
+    axes = {name: span for name, span in ranges.items() if _AXIS.fullmatch(words[name])}
+    if axes and max(axes.values()) <= ALIKE_AXES * min(axes.values()):
+        sets.append(list(axes))
     return [names for names in sets if len(names) > 1]
 
 
-def _share_bounds(bulks: Sequence[Bulk]) -> bool:
+def _share_bounds(bounds: np.ndarray) -> bool:
     """Whether half of the columns run from the table's lowest value to its highest."""
-    bounds = np.array([(bulk.values[0], bulk.values[-1]) for bulk in bulks])
     full = (bounds == (bounds.min(), bounds.max())).all(axis=1)
-    return bool(full.sum() >= max(3, len(bulks) / 2))
+    return bool(full.sum() >= max(3, len(bounds) / 2))

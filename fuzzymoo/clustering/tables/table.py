@@ -11,14 +11,12 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from fuzzymoo.clustering.tables import PARQUET_SUFFIXES
+from fuzzymoo.clustering.wording import list_some
 
 MAX_COLUMNS = 25_000
 MAX_CELLS = 200_000_000
-
-TEXT = pd.ArrowDtype(pa.string())
 
 
 @dataclass(frozen=True)
@@ -41,9 +39,24 @@ class Table:
     decimal: str | None = None  # the decimal mark, if the user gave it
     notes: tuple[str, ...] = ()
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
         return list(self.cells.columns)
+
+    @cached_property
+    def columns(self) -> dict[str, pd.Series]:
+        """Looking up thousands of columns in `cells`, again and again, would be slow."""
+        return dict(self.cells.items())
+
+    @cached_property
+    def empty_rows(self) -> np.ndarray:
+        """The positions of the rows in which no cell holds anything."""
+        rows = np.arange(len(self.cells))
+        for _, column in self.cells.items():
+            rows = rows[is_empty(column if len(rows) == len(column) else column.iloc[rows])]
+            if len(rows) == 0:
+                break
+        return rows
 
     @property
     def has_layout(self) -> bool:
@@ -52,12 +65,13 @@ class Table:
 
     def find(self, name: str) -> str:
         """The column called `name`; failing that, the one that differs only in case or spacing."""
-        if name in self.cells.columns:
+        if name in self.columns:
             return name
         alike = self._names_by_spelling.get(_plain_spelling(name), [])
         if len(alike) == 1:
             return alike[0]
-        close = alike or difflib.get_close_matches(name, self.names, n=1, cutoff=0.8)
+        longer = [each for each in self.names if name_words(each)[:-1] == name_words(name)]
+        close = alike or longer or difflib.get_close_matches(name, self.names, n=1, cutoff=0.8)
         hint = f"did you mean {close[0]!r}?" if close else f"it has {list_some(self.names)}"
         lack = "no column" if self.header else "no header, so no column"
         raise ValueError(f"{self.path or 'the table'} has {lack} {name!r}: {hint}")
@@ -101,18 +115,13 @@ def check_size(n_rows: int, n_columns: int) -> None:
         raise ValueError(f"the table is past the limit of {MAX_CELLS:,} cells")
 
 
-def list_some(names: Sequence[str], most: int = 12) -> str:
-    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + rest
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def short_number(value: float, digits: int) -> str:
-    """To `digits` significant digits, or more where that avoids an exponent."""
-    return f"{value:.0f}" if 10**digits - 0.5 <= abs(value) < 1e10 else f"{value:.{digits}g}"
+def is_empty(cells: pd.Series) -> np.ndarray:
+    absent = cells.isna().to_numpy(bool)
+    if cells.dtype == object:
+        return absent | np.array([isinstance(c, str) and not c.strip() for c in cells], bool)
+    if pd.api.types.is_string_dtype(cells.dtype):
+        return (cells.str.strip() == "").to_numpy(bool, na_value=True)
+    return absent
 
 
 def name_words(name: str) -> list[str]:

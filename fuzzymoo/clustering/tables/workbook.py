@@ -1,14 +1,12 @@
-"""Reading and writing xlsx workbooks. Text is written as text, never as a formula."""
+"""Reading a table from an xlsx workbook."""
 
 import contextlib
 import datetime
-import math
 import re
 import warnings
 import zipfile
 import zlib
-from collections.abc import Iterator, Sequence
-from decimal import Decimal
+from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -16,18 +14,14 @@ from typing import Any
 import numpy as np
 import openpyxl
 import pandas as pd
-from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
 
 from fuzzymoo.clustering.tables.header import HEAD_ROWS, find_layout
 from fuzzymoo.clustering.tables.parsing import looks_like_number
-from fuzzymoo.clustering.tables.table import Table, list_some
+from fuzzymoo.clustering.tables.table import Table
+from fuzzymoo.clustering.wording import list_some
 
 MAX_UNZIPPED_BYTES = 500 * 10**6
 MAX_SHEET_CELLS = 20_000_000
-# Excel's own limits.
-MAX_SHEET_ROWS = 1_048_576
-MAX_SHEET_COLUMNS = 16_384
-MAX_CELL_CHARACTERS = 32_767
 
 # SyntaxError is the base of both XML parsers' errors.
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, SyntaxError, TypeError)
@@ -135,54 +129,3 @@ def _read_sheet(worksheet: Any, path: Path, header_row: int | None, notes: tuple
     row_numbers = np.arange(len(body)) + layout.first_data + 1
     frame = pd.DataFrame(cells, dtype=object)
     return Table(frame, header, row_numbers, path, notes=notes + layout.notes)
-
-
-def check_fits_sheet(n_rows: int, n_columns: int) -> None:
-    if n_rows >= MAX_SHEET_ROWS or n_columns > MAX_SHEET_COLUMNS:
-        raise ValueError(
-            f"a worksheet holds {MAX_SHEET_ROWS - 1:,} rows and {MAX_SHEET_COLUMNS:,} columns, "
-            f"and this table has {n_rows:,} and {n_columns:,}: write .csv or .parquet"
-        )
-
-
-def write_workbook(path: Path, cells: pd.DataFrame, header: Sequence[str]) -> None:
-    check_fits_sheet(*cells.shape)
-    workbook = openpyxl.Workbook(write_only=True)
-    worksheet = workbook.create_sheet("clusters")
-    worksheet.freeze_panes = "A2"
-    try:
-        for row in chain([header], cells.itertuples(index=False, name=None)):
-            worksheet.append([_cell(worksheet, value) for value in row])
-    finally:
-        workbook.save(path)  # also the only way to release the sheet's temporary file
-
-
-def _cell(worksheet: Any, value: Any) -> Any:
-    """A value as a sheet can hold it. What a sheet would round or reinterpret becomes text."""
-    if isinstance(value, np.generic):
-        value = value.item()
-    if value is None or value is pd.NA or value is pd.NaT:
-        return None
-    if isinstance(value, float) and not math.isinf(value):
-        return None if math.isnan(value) else value
-    if isinstance(value, int | Decimal) and len(str(abs(value))) <= 15:
-        return value
-    is_time = isinstance(value, datetime.date | datetime.time | datetime.timedelta)
-    if is_time and getattr(value, "tzinfo", None) is None and getattr(value, "year", 1900) >= 1900:
-        return value
-    return _text_cell(worksheet, str(value))
-
-
-def _text_cell(worksheet: Any, text: str) -> Any:
-    text = ILLEGAL_CHARACTERS_RE.sub(lambda control: f"_x{ord(control[0]):04X}_", text)
-    if len(text) > MAX_CELL_CHARACTERS:
-        raise ValueError(
-            f"the text starting {text[:30]!r} is longer than the {MAX_CELL_CHARACTERS:,} "
-            "characters that a worksheet's cell holds: write .csv or .parquet"
-        )
-    if not text.startswith(("=", "#")):
-        return text or None
-    cell = WriteOnlyCell(worksheet, text)
-    cell.data_type = "s"
-    cell.quotePrefix = True  # so that it stays text when someone edits it
-    return cell

@@ -1,5 +1,6 @@
 """Writing a table back, with new columns beside the ones that it came with."""
 
+import codecs
 import dataclasses
 from collections.abc import Collection, Sequence
 from pathlib import Path
@@ -11,7 +12,6 @@ import pyarrow.compute as pc
 
 from fuzzymoo.clustering.atomic import StrPath, atomic_path, refuse_overwriting
 from fuzzymoo.clustering.tables import PARQUET_SUFFIXES
-from fuzzymoo.clustering.tables.delimited import BYTE_ORDER_MARK
 from fuzzymoo.clustering.tables.parsing import NumberReader, as_text, holds_any, holds_numbers
 from fuzzymoo.clustering.tables.table import Dialect, Table
 
@@ -35,7 +35,7 @@ def check_output(path: StrPath, table: Table) -> None:
     if path.suffix.lower() not in OUTPUT_SUFFIXES:
         raise ValueError(f"can't write a table to {path}: use .csv, .tsv, .xlsx or .parquet")
     if path.suffix.lower() == ".xlsx":
-        from fuzzymoo.clustering.tables.workbook import check_fits_sheet
+        from fuzzymoo.clustering.tables.sheet_writing import check_fits_sheet
 
         check_fits_sheet(*table.cells.shape)
 
@@ -47,7 +47,7 @@ def write_table(path: StrPath, table: Table, added: pd.DataFrame, numeric: Colle
     header = [*(table.header or table.names), *added.columns]
     with atomic_path(path) as temporary:
         if suffix == ".xlsx":
-            from fuzzymoo.clustering.tables.workbook import write_workbook
+            from fuzzymoo.clustering.tables.sheet_writing import write_workbook
 
             write_workbook(temporary, typed_frame(table, added, numeric), header)
         elif suffix in PARQUET_SUFFIXES:
@@ -58,9 +58,9 @@ def write_table(path: StrPath, table: Table, added: pd.DataFrame, numeric: Colle
 
 def typed_frame(table: Table, added: pd.DataFrame, numeric: Collection[str]) -> pd.DataFrame:
     """The table and `added`, with text turned to numbers where it was, or safely is, numbers."""
-    reader = NumberReader(table)
+    reader, numeric = NumberReader(table), set(numeric)
     columns = {}
-    for name, column in table.cells.items():
+    for name, column in table.columns.items():
         if table.dialect and _all_match(column, r"^(0|-?[1-9]\d{0,14})?$"):
             column = column.replace("", None).astype("int64[pyarrow]").astype("Int64")
         elif not holds_numbers(column) and (
@@ -93,7 +93,8 @@ def _write_parquet(path: Path, frame: pd.DataFrame) -> None:
             return as_text(column)  # a worksheet's column of mixed types
 
     columns = {name: to_arrow(column) for name, column in frame.items()}
-    pyarrow.parquet.write_table(pa.table(columns), path)
+    repeating = [name for name, cells in columns.items() if not pa.types.is_floating(cells.type)]
+    pyarrow.parquet.write_table(pa.table(columns), path, use_dictionary=repeating)
 
 
 def _dialect_for(suffix: str, table: Table) -> Dialect:
@@ -125,10 +126,11 @@ def _write_delimited(
 
     with path.open("wb") as file:
         names = dialect.separator.join(cell_text(pd.Series(header, dtype=object)).to_pylist())
-        file.write(f"{BYTE_ORDER_MARK * dialect.byte_order_mark}{names}\n".encode())
+        file.write(codecs.BOM_UTF8 * dialect.byte_order_mark + f"{names}\n".encode())
         for start in range(0, len(added), step):
             rows = slice(start, start + step)
-            texts = [cell_text(column) for _, column in table.cells.iloc[rows].items()]
+            batch = table if step >= len(added) else table.take(rows)
+            texts = [cell_text(column) for column in batch.columns.values()]
             texts += [number_text(column) for _, column in added.iloc[rows].items()]
             file.write(_lines(texts, dialect.separator))
 

@@ -25,21 +25,28 @@ DAYS = pd.date_range("2024-01-01", periods=N)
         ("Unnamed: 0", np.arange(N), "id"),
         ("anything", np.arange(N) + 1001, "id"),
         ("shuffled", _random.permutation(N), "id"),
+        ("Kundennummer", DISTINCT, "id"),
+        ("some_rows_removed", np.sort(_random.choice(3 * N, N, replace=False)), "id"),
         ("branch", [f"{count:05d}" for count in COUNTS], "id"),
         ("visit", DAYS, "date"),
         ("visit", DAYS.strftime("%d.%m.%Y"), "date"),
         ("visit_date", DAYS.strftime("%Y%m%d").astype(int), "date"),
         ("created_at", 1_700_000_000 + DISTINCT, "date"),
+        ("signup", DAYS.strftime("%Y%m%d").astype(int), "date"),
+        ("created", 1_700_000_000 + DISTINCT, "date"),
+        ("day", 45_000 + COUNTS, "date"),
         ("year", 2000 + COUNTS, "date"),
         ("label", CODES, "label"),
         ("Class", CODES + 0.0, "label"),
         ("y", CODES, "label"),
         ("species", np.array(["a", "b", "c"])[CODES], "label"),
         ("member", CODES > 0, "text"),
-        ("ticket", [f"A/{n}" if n % 3 else str(n) for n in DISTINCT], "text"),
+        ("cabin", [f"A/{n}" if n % 3 else str(n) for n in DISTINCT], "text"),
         ("comment", [None] * N, "empty"),
         ("membership_0", MEASURED, "result"),
         ("ID", MEASURED, "feature"),
+        ("paid", DISTINCT, "feature"),
+        ("population", 20_000_000 + DISTINCT, "feature"),
         ("lipid", COUNTS, "feature"),
         ("income", DISTINCT, "feature"),
         ("income", np.sort(DISTINCT), "feature"),
@@ -57,6 +64,25 @@ def test_roles(tmp_path, name, cells, role, saved):
     frame.to_csv(tmp_path / "t.csv", index=False)
     found = select_columns(as_table(tmp_path / "t.csv" if saved else frame))
     assert [column.role for column in found.columns] == ["feature", role]
+
+
+_draw = np.random.default_rng(1)
+EVEN, NOISE = _draw.choice(800_000, 300, replace=False) + 100_000, _draw.normal(size=300)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "role"),
+    [
+        (EVEN, NOISE, "id"),
+        (EVEN, EVEN[::-1], "feature"),
+        (np.rint(5e5 + 6e4 * NOISE + np.resize([-1e5, 1e5], 300)), NOISE, "feature"),
+        (EVEN // 3 + np.resize([100_000, 420_000], 300), NOISE, "feature"),
+    ],
+    ids=["drawn evenly", "coordinates", "groups that overlap", "groups with a gap"],
+)
+def test_a_first_column_of_distinct_numbers_whose_name_says_nothing(first, second, role):
+    found = select_columns(as_table(pd.DataFrame({"a": first, "b": second})))
+    assert found.columns[0].role == role
 
 
 def test_a_benchmark_file_without_a_header_loses_its_classes_and_row_numbers(tmp_path):

@@ -76,6 +76,47 @@ def test_a_row_is_clustered_on_the_cells_it_has_and_with_none_gets_no_cluster(tm
         assert rows_of(tmp_path / "out.csv")[6][-4:] == [""] * 4
 
 
+@pytest.mark.parametrize(
+    ("number", "options", "is_empty"),
+    [
+        (-999, {}, True),
+        (9999, {}, True),
+        (-999.25, {}, True),
+        (-998, {}, False),
+        (-999, {"missing": []}, False),
+        (-1, {"missing": [-1]}, True),
+    ],
+)
+def test_a_stand_in_is_an_empty_cell_in_the_fit_and_in_the_model(number, options, is_empty):
+    rows = BLOBS.index.isin([3, 40, 41])
+    marked = BLOBS.assign(a=BLOBS.a.mask(rows, number))
+    result = fitted(marked, **options)
+    assert ("as empty in 3 cells of a" in " ".join(result.notes)) == is_empty
+    holed = fitted(BLOBS.assign(a=BLOBS.a.mask(rows)))
+    assert np.array_equal(result.centers, holed.centers) == is_empty
+    for one_row in (marked[3:4], marked[3:4].to_numpy()):
+        np.testing.assert_array_equal(result.model.predict_proba(one_row), result.membership[3:4])
+
+
+def test_a_price_of_999_is_a_price():
+    prices = np.append(np.resize([199.0, 349, 499], 89), 999)
+    assert fitted(BLOBS.assign(price=prices)).model.missing == ()
+
+
+def test_new_rows_in_another_unit_are_remarked_on():
+    table = BLOBS + 100
+    model = fitted(table, scale=True).model
+    assert model.apply(table).notes == []
+    for factor in (1000, 0.001):
+        (note,) = model.apply(table * [1, factor]).notes
+        assert note.startswith("b runs from")
+
+
+def test_a_renamed_column_is_not_guessed():
+    with pytest.raises(ValueError, match=r"needs a, b, but .* did you mean 'b \(kg\)'"):
+        fitted(BLOBS).model.predict(BLOBS.rename(columns={"b": "b (kg)"}))
+
+
 def test_an_empty_row_between_named_rows_is_only_a_gap(tmp_path):
     text = BLOBS.assign(w=1).reset_index(names="id").to_csv(index=False)
     (tmp_path / "in.csv").write_text(text.replace("\n40,", "\n,,,\n40,"))
@@ -142,6 +183,16 @@ def test_a_workbook_keeps_its_dates_and_shown_zeros_and_makes_no_formula_in_csv(
     assert cells[2:5] == [datetime.datetime(2024, 1, 31), "0042", "=SUM(A1)"]
     assert rows_of(tmp_path / "out.csv")[1][2:5] == ["2024-01-31", "0042", "'=SUM(A1)"]
     assert pd.read_parquet(tmp_path / "out.parquet")["a"].tolist() == BLOBS["a"].tolist()
+
+
+def test_every_kind_of_cell_reaches_a_workbook(tmp_path):
+    moment = datetime.datetime(2024, 1, 31, 8, 30)
+    kinds = [moment, moment.time(), datetime.timedelta(hours=30), True, 7, -1e-300, None]
+    kinds += ["<a & b>", "two\r\nlines ", "-"]
+    fitted(BLOBS.assign(note=kinds * 9), ignore="note").write(tmp_path / "out.xlsx")
+    sheet = openpyxl.load_workbook(tmp_path / "out.xlsx").active
+    assert [cell.value for cell in sheet["C"][:11]] == ["note", *kinds]
+    assert sheet["C11"].quotePrefix
 
 
 def test_parquet_keeps_every_type(tmp_path):

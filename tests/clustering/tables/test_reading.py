@@ -185,6 +185,17 @@ def test_every_float_is_read_exactly(read):
         assert np.array_equal(select_columns(read(spelt)).values, values)
 
 
+@pytest.mark.parametrize(("separator", "mark"), [(",", "."), (";", ",")])
+def test_a_wide_file_is_read_like_a_narrow_one(read, separator, mark):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(8, 250)).round(4)).add_prefix("g")
+    frame.iloc[3, 7] = np.nan
+    text = frame.assign(note="a").to_csv(index=False, sep=separator, decimal=mark)
+    np.testing.assert_array_equal(select_columns(read(text)).values, frame)
+    cell = str(frame.iloc[5, 120]).replace(".", mark)
+    with pytest.raises(ValueError, match="is not a number"):
+        select_columns(read(text.replace(cell, cell + "x")))
+
+
 def test_missing_cells_have_many_spellings(read):
     found = select_columns(read("a,b\n1.5,1\n,2\nNA,3\n n/a ,4\n?,5\nNaN,6\n#N/A,7\n"))
     assert np.isnan(found.values[:, 0]).tolist() == [False] + [True] * 6
