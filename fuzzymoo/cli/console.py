@@ -2,12 +2,13 @@
 
 import contextlib
 import json
-import math
 import sys
 from collections.abc import Iterator
 from typing import Any
 
 from rich.console import Console
+
+from fuzzymoo.clustering.records import jsonable
 
 # No markup or emoji: file and column names must print as they are.
 out = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
@@ -39,16 +40,6 @@ def print_json(record: dict[str, Any]) -> None:
     """One line of strict JSON."""
     sys.stdout.write(json.dumps(jsonable(record)) + "\n")
     sys.stdout.flush()
-
-
-def jsonable(value: Any) -> Any:
-    """Arrays as lists, and NaN and infinity as null."""
-    value = value.tolist() if hasattr(value, "tolist") else value
-    if isinstance(value, dict):
-        return {str(key): jsonable(each) for key, each in value.items()}
-    if isinstance(value, list | tuple):
-        return [jsonable(each) for each in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
 @contextlib.contextmanager
