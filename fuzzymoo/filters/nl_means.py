@@ -4,6 +4,7 @@ import itertools
 import math
 import warnings
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,7 +13,14 @@ from fuzzymoo.compute.checks import number_above
 from fuzzymoo.compute.threads import run_blocks
 from fuzzymoo.filters.layout import ChannelAxis, Layout, usable_pixels
 from fuzzymoo.filters.nl_means_kernel import weighted_sums
-from fuzzymoo.filters.windows import Size, float_type, window_mean, window_median, window_radii
+from fuzzymoo.filters.windows import (
+    Size,
+    float_type,
+    inside_mask,
+    window_mean,
+    window_median,
+    window_radii,
+)
 
 Tile = tuple[slice, ...]
 
@@ -66,15 +74,13 @@ def _filter(
     pixels = layout.pixels(image).astype(float_type(image), copy=False)
     mask = usable_pixels(pixels, layout.mask(mask))
     h = number_above("h", h, 0)
-    inside = pixels if mask is None else pixels[mask]
+    inside = inside_mask(pixels, mask)
     if inside.size == 0:
         return layout.restore(pixels.copy())
     low, high = float(inside.min()), float(inside.max())
     origin, spread = min(max(low, 0), high), high - low
     if spread > 1e30 * h:
-        raise ValueError(
-            f"the image spans {low:g} to {high:g}: mask its no-data pixels, or raise h"
-        )
+        raise ValueError(f"h={h:g} is too small for an image that spans {low:g} to {high:g}")
     if 0 < spread < h:
         warnings.warn(
             f"h={h:g} exceeds the image's whole range of {spread:g}, so this is a plain blur: "
@@ -106,26 +112,22 @@ def iterative_nl_means_pixels(
     weights from the image with medians in their place, and a second from the first's result.
     """
     inside = True if mask is None else mask[..., None]
-    values = pixels.reshape(-1, pixels.shape[-1]) if mask is None else pixels[mask]
-    low, high = extremes or (values.min(axis=0), values.max(axis=0))
+    if extremes is None:
+        values = inside_mask(pixels, mask)
+        extremes = values.min(axis=0), values.max(axis=0)
+    low, high = extremes
     median = window_median(pixels, 5, mask)
     impulses = ((pixels == low) | (pixels == high)) & (np.abs(pixels - median) > h)
-    estimate = np.where(impulses, median, pixels)
-    for _ in range(2):
-        previous = estimate
-        estimate = nl_means_pixels(
-            pixels,
-            h,
-            patch_size,
-            search_size,
-            mask=mask,
-            guide=previous,
-            usable=~impulses,
-            patch_sigma=1.5,
-        )
-        if np.mean(np.square(estimate - previous), where=inside) < (h / 30) ** 2:
-            break
-    return estimate
+    repaired = np.where(impulses, median, pixels)
+    options: dict[str, Any] = {"mask": mask, "usable": ~impulses if impulses.any() else None}
+
+    def filtered(guide: np.ndarray) -> np.ndarray:
+        sizes = patch_size, search_size
+        return nl_means_pixels(pixels, h, *sizes, guide=guide, patch_sigma=1.5, **options)
+
+    first = filtered(repaired)
+    is_settled = np.mean(np.square(first - repaired), where=inside) < (h / 30) ** 2
+    return first if is_settled else filtered(first)
 
 
 def nl_means_pixels(
@@ -137,14 +139,13 @@ def nl_means_pixels(
     mask: np.ndarray | None = None,
     guide: np.ndarray | None = None,
     usable: np.ndarray | None = None,
-    noise_variance: float = 0.0,
     patch_sigma: float = math.inf,
 ) -> np.ndarray:
     """Non-local means on (z, y, x, channels), as float32. Borders are mirrored.
 
-    W_ij = exp(-max(P_ij - 2 noise_variance, 0) / h^2), where P_ij is the mean squared difference of
-    the patches in `guide` (by default the pixels; it may have other channels), Gaussian-weighted if
-    `patch_sigma` is finite. Only `usable` pixels, (z, y, x) or per channel, lend their values. A
+    W_ij = exp(-P_ij / h^2), where P_ij is the mean squared difference of the patches in `guide`
+    (by default the pixels; it may have other channels), Gaussian-weighted if `patch_sigma` is
+    finite. Only `usable` pixels, (z, y, x) or per channel, lend their values. A
     pixel with nothing to average takes the guide's value, or its own if their channels differ.
     Pixels outside `mask` affect nothing, and their results mean nothing.
     """
@@ -159,7 +160,6 @@ def nl_means_pixels(
     halo = np.add(patch, search)
     taps = [_patch_taps(radius, patch_sigma) for radius in patch]
     taps[1] /= guide.shape[-1] * h**2
-    allowance = 2 * noise_variance / h**2
     result = (guide if guide.shape == pixels.shape else pixels).astype(np.float32)
 
     def filter_tile(tile: Tile) -> None:
@@ -168,7 +168,7 @@ def nl_means_pixels(
         if lenders is not None:
             lends = _cut(lenders, tile, halo)
             values = np.concatenate([np.where(lends, values, 0), lends])
-        sums = weighted_sums(values, patches, taps, search, allowance, lenders is None)
+        sums = weighted_sums(values, patches, taps, search, lenders is None)
         totals, weights = np.split(sums, [pixels.shape[-1]])
         np.divide(totals, weights, out=np.moveaxis(result[tile], -1, 0), where=weights > 1e-30)
 

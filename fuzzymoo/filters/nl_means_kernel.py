@@ -13,7 +13,7 @@ import math
 import numpy as np
 
 from fuzzymoo.compute.jit import inline, kernel
-from fuzzymoo.compute.lanes import LANES, aligned_zeros, load, minimum, rough_exp2, store
+from fuzzymoo.compute.lanes import LANES, aligned_zeros, load, rough_exp2, store
 from fuzzymoo.filters.windows import window_offsets
 
 Taps = tuple[np.float32, ...]
@@ -25,10 +25,9 @@ def weighted_sums(
     guide: np.ndarray,
     taps: list[np.ndarray],
     search: tuple[int, ...],
-    allowance: float,
     total_weights: bool,
 ) -> np.ndarray:
-    """sum_j W_ij values_j over each search window, with W_ij = exp(min(allowance - P_ij, 0)).
+    """sum_j W_ij values_j over each search window, with W_ij = exp(-P_ij).
 
     Arrays are (channels, z, y, x), and come with a halo of the patch and search radii. P_ij sums
     the squared differences of two patches of `guide`, weighted by each axis's `taps`, which run
@@ -63,7 +62,6 @@ def weighted_sums(
         np.repeat(taps[0][np.abs(slices)] / taps[0][0], len(guide)),
         tuple(taps[1] * taps[0][0]),
         tuple(-taps[2] / math.log(2)),  # The kernel's exponent is of 2, and has its sign.
-        np.float32(allowance / math.log(2)),
         window[window > 0],
         (margin + halo @ steps, margin + (shape - halo - 1) @ steps + 1),
         (pitch, lag),
@@ -78,8 +76,8 @@ def _difference(guide: np.ndarray, at: int, offset: int) -> np.ndarray:
 
 
 @inline
-def _filtered(line: np.ndarray, at: int, step: int, taps: Taps, base: float) -> np.ndarray:
-    total = base + taps[0] * load(line, (at,))
+def _filtered(line: np.ndarray, at: int, step: int, taps: Taps) -> np.ndarray:
+    total = taps[0] * load(line, (at,))
     for k in range(1, len(taps)):
         total += taps[k] * (load(line, (at - k * step,)) + load(line, (at + k * step,)))
     return total
@@ -94,7 +92,6 @@ def _add_similar(
     layer_taps: np.ndarray,
     taps_y: Taps,
     taps_x: Taps,
-    allowance: float,
     offsets: np.ndarray,
     span: tuple[int, int],
     steps: tuple[int, int],
@@ -119,8 +116,8 @@ def _add_similar(
                     difference = _difference(guide, i + ahead + layers[k], offset)
                     square += layer_taps[k] * difference * difference
             store(squares, (i + ahead,), square)
-            store(columns, (i + lag,), _filtered(squares, i + lag, pitch, taps_y, -0.0))
-            forward = rough_exp2(minimum(_filtered(columns, i, 1, taps_x, allowance), 0.0))
+            store(columns, (i + lag,), _filtered(squares, i + lag, pitch, taps_y))
+            forward = rough_exp2(_filtered(columns, i, 1, taps_x))
             store(weights, (i,), forward)
             if i + LANES <= start:
                 continue

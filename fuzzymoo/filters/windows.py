@@ -41,9 +41,19 @@ def window_radii(
     return radii
 
 
+def window_reach(size: Size, depth: int) -> int:
+    """How far a window reaches along its longest axis."""
+    return max(window_radii(size, depth))
+
+
 def window_offsets(radii: tuple[int, ...]) -> np.ndarray:
     """Each place in a window, relative to its middle: rows of (dz, dy, dx)."""
     return np.array(list(itertools.product(*(range(-radius, radius + 1) for radius in radii))))
+
+
+def inside_mask(pixels: np.ndarray, mask: np.ndarray | None) -> np.ndarray:
+    """The pixels that count, as rows of channels."""
+    return pixels.reshape(-1, pixels.shape[-1]) if mask is None else pixels[mask]
 
 
 def float_type(pixels: np.ndarray) -> np.dtype:

@@ -65,19 +65,25 @@ class CompactnessSeparation(Problem):
     def _moving(self) -> slice:
         return slice(self.n_columns)
 
+    @property
+    def _box(self) -> tuple[np.ndarray, np.ndarray]:
+        """The lowest and highest value in each of the data's columns."""
+        return self.points.frame.low[self._moving], self.points.frame.high[self._moving]
+
     def _centers_of(self, genes: np.ndarray) -> np.ndarray:
-        frame = self.points.frame
         places = np.zeros((*genes.shape[:-1], self.points.n_features))
-        low, high = frame.low[self._moving], frame.high[self._moving]
-        places[..., self._moving] = low + genes * (high - low)
-        return frame.enter(places)
+        places[..., self._moving] = self._values_of_genes(genes)
+        return self.points.frame.enter(places)
 
     def _genes_of(self, centers: np.ndarray) -> np.ndarray:
         return self._genes_of_values(self.points.frame.leave(centers)[..., self._moving])
 
+    def _values_of_genes(self, genes: np.ndarray) -> np.ndarray:
+        low, high = self._box
+        return low + genes * (high - low)
+
     def _genes_of_values(self, values: np.ndarray) -> np.ndarray:
-        frame = self.points.frame
-        low, high = frame.low[self._moving], frame.high[self._moving]
+        low, high = self._box
         return (values - low) / np.where(high > low, high - low, 1)
 
     def _values_of(self, centers: np.ndarray) -> np.ndarray:
@@ -133,6 +139,11 @@ class CompactnessSeparation(Problem):
     def objectives(self, centers: np.ndarray, counts: np.ndarray) -> np.ndarray:
         """(C, -S) of each set of centres, as it stands."""
         scatters, sizes, _, _ = cluster_statistics(self.points, centers, counts, self.m, False)
+        return self._objectives(centers, counts, scatters, sizes)
+
+    def _objectives(
+        self, centers: np.ndarray, counts: np.ndarray, scatters: np.ndarray, sizes: np.ndarray
+    ) -> np.ndarray:
         compactness = (scatters / np.maximum(sizes, 1e-300)).sum(axis=1)
         compactness[compactness < 1e-24] = 0  # Only rounding keeps the rows off their centres.
         separation = separations(np.ascontiguousarray(centers), counts, self.m)
@@ -149,6 +160,9 @@ class CompactnessSeparation(Problem):
 
     def _stepped(self, centers: np.ndarray, counts: np.ndarray) -> np.ndarray:
         _, _, sums, masses = cluster_statistics(self.points, centers, counts, self.m, True)
+        return self._moved(centers, sums, masses)
+
+    def _moved(self, centers: np.ndarray, sums: np.ndarray, masses: np.ndarray) -> np.ndarray:
         means = np.divide(sums, masses, out=centers.copy(), where=masses > 0)
         centers[..., self._moving] = means[..., self._moving]
         return centers
@@ -175,8 +189,9 @@ class CompactnessSeparation(Problem):
     def iterate(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each solution's objectives, and the solution after an FCM step."""
         centers, counts = self.centers(X)
-        F, stepped = self.objectives(centers, counts), X.copy()
-        centers = centers if self.step_first else self._stepped(centers, counts)
+        scatters, sizes, *pulls = cluster_statistics(self.points, centers, counts, self.m, True)
+        F, stepped = self._objectives(centers, counts, scatters, sizes), X.copy()
+        centers = centers if self.step_first else self._moved(centers, *pulls)
         self.split(stepped)[0][self._active_first(X)[0]] = self._genes_of(centers)
         return F, stepped
 

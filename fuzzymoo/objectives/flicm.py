@@ -61,8 +61,9 @@ class FLICMEnergy(WindowedProblem):
         if last is not None and np.array_equal(last[0], x):
             before = last[1]
         else:
-            before = self._sweeper.sweep(centers, None)[0]
-        after, energy, sums, masses = self._sweeper.sweep(centers, before)
+            before = self._sweeper.start(centers)
+        after = self._sweeper.grid.lines(self.n_clusters)
+        energy, sums, masses = self._sweeper.sweep(centers, before, after)
         np.divide(sums, masses, out=centers, where=masses > 0)  # A centre with no pull stays.
         stepped = self.join(centers)
         self._last = stepped, after

@@ -40,25 +40,32 @@ class Sweeper:
         self.closeness = (1 / (1 + distances)).astype(self.grid.tiles.dtype)
 
     def settled(self, centers: np.ndarray) -> np.ndarray:
-        lines = self.sweep(centers, None)[0]
+        before, after = self.start(centers), self.grid.lines(len(centers))
         for _ in range(SETTLING_SWEEPS):
-            lines = self.sweep(centers, lines)[0]
-        return self.grid.unflatten(lines)
+            self.sweep(centers, before, after, with_sums=False)
+            before, after = after, before
+        return self.grid.unflatten(before)
 
-    def sweep(self, centers: np.ndarray, before: np.ndarray | None) -> tuple[Any, ...]:
-        """The next memberships (FCM's, if there are none `before`), J, and the centres' sums."""
+    def start(self, centers: np.ndarray) -> np.ndarray:
+        """FCM's memberships: where every u was 1, G is 0."""
+        after = self.grid.lines(len(centers))
+        self.sweep(centers, np.ones_like(after), after, with_sums=False)
+        return after
+
+    def sweep(
+        self, centers: np.ndarray, before: np.ndarray, after: np.ndarray, with_sums: bool = True
+    ) -> tuple[Any, ...]:
+        """Fill `after` with the next memberships. Returns J and the centres' sums."""
         grid, c = self.grid, len(centers)
-        after = grid.lines(c)
-        before = np.ones_like(after) if before is None else before  # Then G = 0.
         centers = np.ascontiguousarray(centers, after.dtype)
         args = grid.tiles, grid.weight_tiles, centers, self.m, self.offsets, self.closeness
 
         def add_jobs(*job: Any) -> None:
             _sweep(*args, grid.reach, before, after, chunk_scratch(grid.tiles, grid.reach, c), *job)
 
-        shapes = [(), centers.shape, (c, 1)]
+        shapes = [(), (c * with_sums, centers.shape[1]), (c * with_sums, 1)]
         sums = sum_over_blocks(add_jobs, grid.tiles, centers[None], shapes, chunk_tiles(grid.reach))
-        return after, *(each[0] for each in sums)
+        return tuple(each[0] for each in sums)
 
 
 @inline
@@ -115,9 +122,9 @@ def _sweep(
                 _, share, pull = affinities(costs, m)
                 weight = load(weights, (tile,))
                 for k in range(len(centers)):
-                    u = load(costs, (1, k)) * share
-                    powered = u * (load(costs, (0, k)) * pull)
-                    store(after, (k, tile * LANES), weight * u)
+                    store(after, (k, tile * LANES), weight * (load(costs, (1, k)) * share))
+                for k in range(len(block_sums)):
+                    powered = (load(costs, (1, k)) * share) * (load(costs, (0, k)) * pull)
                     energy += powered * squared_distance(tiles, None, tile, centers, k)
                     add_weighted_rows(
                         tiles, None, tile, weight * powered, k, block_sums, block_masses

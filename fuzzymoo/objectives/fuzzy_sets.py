@@ -46,16 +46,18 @@ class SetParameters:
             if not (is_pair and np.isfinite(ends).all() and (ends[0] <= ends[1]).all()):
                 raise ValueError(f"value_range must be (low, high), not {self.value_range!r}")
 
-    @property
+    @functools.cached_property
     def low(self) -> np.ndarray:
         return np.asarray(self.value_range[0], float)
 
-    @property
+    @functools.cached_property
     def span(self) -> float:
         return float(np.max(self.value_range[1] - self.low)) or 1.0
 
     def levels(self, values: np.ndarray) -> np.ndarray:
-        return np.subtract(values, self.low, dtype=float) / self.span
+        levels = np.subtract(values, self.low, dtype=float)
+        levels /= self.span
+        return levels
 
     def values(self, levels: np.ndarray) -> np.ndarray:
         return np.multiply(levels, self.span, dtype=float) + self.low
@@ -97,6 +99,8 @@ class FuzzySets:
         _, lengths, axes = np.linalg.svd((curve - self._mean) @ self.metric, full_matrices=False)
         axes = axes[lengths >= 1e-5 * lengths[0]] if reduced else axes
         self._to_axes, self._from_axes = self.metric @ axes.T, axes @ np.linalg.pinv(self.metric)
+        self._is_straight = len(axes) == 1 and parameters.shape == "ramp"
+        self._ends = self.project(curve[[0, -1], None]).ravel()
 
     def of_levels(self, levels: np.ndarray) -> np.ndarray:
         """Each level's set, along a new last axis."""
@@ -115,13 +119,19 @@ class FuzzySets:
         by_column = coordinates.reshape(*coordinates.shape[:-1], -1, len(self._from_axes))
         return by_column @ self._from_axes + self._mean
 
+    def place(self, levels: np.ndarray) -> np.ndarray:
+        """The coordinates of the sets of (..., columns) levels."""
+        if self._is_straight:
+            return levels.clip(0, 1) * (self._ends[1] - self._ends[0]) + self._ends[0]
+        return self.project(self.of_levels(levels))
+
     def coordinates(self, rows: np.ndarray) -> np.ndarray:
         """The coordinates of rows in the data's units. Empty cells stay NaN."""
         found = np.empty((len(rows), rows.shape[1] * len(self._from_axes)))
         size = _CHUNK // rows.shape[1] + 1
         for start in range(0, len(rows), size):
             levels = self.parameters.levels(rows[start : start + size])
-            found[start : start + size] = self.project(self.of_levels(levels))
+            found[start : start + size] = self.place(levels)
         return found
 
     def levels(self, coordinates: np.ndarray) -> np.ndarray:
@@ -131,7 +141,7 @@ class FuzzySets:
     @functools.cached_property
     def extent(self) -> float:
         """The greatest distance between two levels of one column."""
-        curve = self.project(self.of_levels(np.linspace(0, 1, 256)[:, None]))
+        curve = self.place(np.linspace(0, 1, 256)[:, None])
         return float(np.linalg.norm(np.ptp(curve, axis=0)))
 
 

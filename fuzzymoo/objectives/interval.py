@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fuzzymoo.filters.layout import ChannelAxis, Layout, usable_pixels
+from fuzzymoo.filters.layout import ChannelAxis
 from fuzzymoo.objectives.compactness import CompactnessSeparation
 from fuzzymoo.objectives.fuzzified import FuzzifiedEnergy, FuzzifiedPoints
 from fuzzymoo.objectives.fuzzy_sets import IntervalSets, SetParameters, valid_intervals
+from fuzzymoo.objectives.grid import Picture
 from fuzzymoo.objectives.points import Points
 
 
@@ -49,7 +50,10 @@ class IntervalObjectives(CompactnessSeparation):
         if coding not in ("levels", "bounds"):
             raise ValueError(f"coding must be levels or bounds, not {coding!r}")
         self.coding, chosen = coding, SetParameters(**parameters)
-        source = image if isinstance(image, Points) else _pixels(image, mask, channel_axis)
+        if isinstance(image, Points):
+            source = image
+        else:
+            source = Picture.of(np.atleast_2d(image), mask, channel_axis).points()
         if chosen.value_range is None:
             chosen = replace(chosen, value_range=(source.frame.low, source.frame.high))
         self.sets = IntervalSets(chosen, reduced=coding == "levels")
@@ -64,7 +68,7 @@ class IntervalObjectives(CompactnessSeparation):
         if self.coding == "levels":
             return X
         genes, switches = self.split(X)
-        return np.hstack([self._sets_of(genes).reshape(len(X), -1), switches])
+        return np.hstack([_intervals_of(genes).reshape(len(X), -1), switches])
 
     @property
     def n_genes(self) -> int:
@@ -74,15 +78,16 @@ class IntervalObjectives(CompactnessSeparation):
     def _moving(self) -> slice:
         return slice(None)
 
-    def _sets_of(self, genes: np.ndarray) -> np.ndarray:
-        if self.coding == "bounds":
-            return valid_intervals(genes.reshape(*genes.shape[:-1], -1, 4))
-        box = self.points.source.frame
-        values = box.low + genes * (box.high - box.low)
-        return self.sets.of_levels(self.sets.parameters.levels(values))
+    @property
+    def _box(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.points.source.frame.low, self.points.source.frame.high
 
     def _centers_of(self, genes: np.ndarray) -> np.ndarray:
-        return self.points.frame.enter(self.sets.project(self._sets_of(genes)))
+        if self.coding == "bounds":
+            coordinates = self.sets.project(_intervals_of(genes))
+        else:
+            coordinates = self.sets.place(self.sets.parameters.levels(self._values_of_genes(genes)))
+        return self.points.frame.enter(coordinates)
 
     def _genes_of(self, centers: np.ndarray) -> np.ndarray:
         coordinates = self.points.frame.leave(centers)
@@ -93,18 +98,11 @@ class IntervalObjectives(CompactnessSeparation):
     def _genes_of_values(self, values: np.ndarray) -> np.ndarray:
         if self.coding == "bounds":
             return self.sets.of_levels(self.sets.parameters.levels(values)).reshape(len(values), -1)
-        box = self.points.source.frame
-        return (values - box.low) / np.where(box.high > box.low, box.high - box.low, 1)
+        return super()._genes_of_values(values)
 
     def _values_of(self, centers: np.ndarray) -> np.ndarray:
         return self.points.values_of(self.points.frame.leave(centers), self.m)
 
 
-def _pixels(image: ArrayLike, mask: ArrayLike | None, channel_axis: ChannelAxis) -> Points:
-    image = np.atleast_2d(np.asarray(image))
-    layout = Layout.of(image.shape, channel_axis)
-    pixels = layout.pixels(image)
-    usable = usable_pixels(pixels, layout.mask(mask))
-    return Points.of(
-        pixels.reshape(-1, pixels.shape[-1]), None if usable is None else usable.ravel()
-    )
+def _intervals_of(genes: np.ndarray) -> np.ndarray:
+    return valid_intervals(genes.reshape(*genes.shape[:-1], -1, 4))

@@ -38,14 +38,16 @@ class Type2Energy(ClusteringProblem):
         super().__init__(X, n_clusters, sample_weight)
 
     def energies(self, X: np.ndarray) -> np.ndarray:
+        return self._energies_on(self.points, X)
+
+    def _energies_on(self, points: Points, X: np.ndarray) -> np.ndarray:
         centers = self.centers(X)
-        both = [
-            self.points.summed(fcm_statistics, centers, m, False)[0] for m in (self.m1, self.m2)
-        ]
-        return np.mean(both, axis=0) * self.points.frame.energy_unit
+        a, b = (points.summed(fcm_statistics, centers, m, False)[0] for m in (self.m1, self.m2))
+        return (a + b) / 2 * points.frame.energy_unit
 
     def iterate(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return self.energies(X), self.join(self.centroid_intervals(X).mean(axis=-1))
+        stepped = self.join(self.centroid_intervals(X).mean(axis=-1))
+        return self._energies_on(self.points, X), stepped
 
     def centroid_intervals(self, X: np.ndarray) -> np.ndarray:
         """The least and greatest weighted mean, (candidates, c, d, 2), in the frame's units."""
@@ -63,9 +65,15 @@ class Type2Energy(ClusteringProblem):
 
 
 class SwarmType2Energy(Type2Energy):
-    """PSO-IT2FCM: a swarm minimises the energy, and IT2FCM goes on from its best particle."""
+    """PSO-IT2FCM: a swarm minimises the energy, and IT2FCM goes on from its best particle.
+
+    The swarm only finds a start, so on large data `evaluate` estimates the energy from a sample.
+    """
 
     optimizer = "pso:pop_size=50+alternating"
+
+    def energies(self, X: np.ndarray) -> np.ndarray:
+        return self._energies_on(self.points.sample(max(512, 64 * self.n_clusters)), X)
 
 
 def type2_membership(rows: np.ndarray, centers: np.ndarray, m1: float, m2: float) -> np.ndarray:

@@ -1,7 +1,8 @@
 """pymoo's NSGA-II, with the operators and settings of MIFCA and of MOVGA."""
 
 import inspect
-from typing import Any
+from collections.abc import Callable
+from typing import Any, ClassVar
 
 import numpy as np
 from pymoo.algorithms.moo.nsga2 import NSGA2
@@ -9,7 +10,6 @@ from pymoo.core.algorithm import Algorithm
 from pymoo.core.crossover import Crossover
 from pymoo.core.mutation import Mutation
 from pymoo.core.population import Population
-from pymoo.operators.survival.rank_and_crowding.metrics import calc_crowding_distance
 from pymoo.termination.max_gen import MaximumGenerationTermination
 from pymoo.util.display.multi import MultiObjectiveOutput
 
@@ -29,8 +29,15 @@ from fuzzymoo.optimizers.pairing import check_pairing
 class _LeanNSGA2(NSGA2):
     """NSGA-II that mates and ranks whole arrays. With constraints it takes pymoo's own path."""
 
+    operators: ClassVar[tuple[Callable[[float], Crossover], Callable[[float], Mutation]]]
+
     def __init__(
-        self, pop_size: int, n_gen: int, crossover: Crossover, mutation: Mutation, **kwargs: Any
+        self,
+        pop_size: int = 50,
+        n_gen: int = 100,
+        crossover_prob: float = 0.9,
+        mutation_prob: float = 0.1,
+        **kwargs: Any,
     ) -> None:
         known = {"sampling", *inspect.signature(Algorithm.__init__).parameters}
         for name in kwargs.keys() - known:
@@ -39,17 +46,20 @@ class _LeanNSGA2(NSGA2):
         termination = kwargs.pop("termination", generations)
         defaults = {
             "sampling": ProblemSampling(),
-            "evaluator": LeanEvaluator(),
+            "evaluator": self._evaluator(),
             "output": MultiObjectiveOutput(),
         }
         super().__init__(
             whole_number("pop_size", pop_size, 2),
-            crossover=crossover,
-            mutation=mutation,
+            crossover=self.operators[0](crossover_prob),
+            mutation=self.operators[1](mutation_prob),
             eliminate_duplicates=False,
             **defaults | kwargs,
         )
         self.termination, self.tournament_type = termination, "comp_by_rank_and_crowding"
+
+    def _evaluator(self) -> LeanEvaluator:
+        return LeanEvaluator()
 
     def _setup(self, problem: Any, **kwargs: Any) -> None:
         check_pairing(problem, self)
@@ -77,20 +87,39 @@ class _LeanNSGA2(NSGA2):
         self._keep_best(infills)
 
     def _keep_best(self, candidates: Population) -> None:
-        F = np.array([individual.F for individual in candidates.tolist()])
+        F = _without_rounding_noise(np.array([each._F for each in candidates.tolist()]))
         ranks, crowding = np.full(len(F), len(F)), np.zeros(len(F))
         for rank, front in enumerate(self.survival.nds.do(F, n_stop_if_ranked=self.pop_size)):
             ranks[front] = rank
-            crowding[front] = calc_crowding_distance(F[front]) if len(front) > 2 else np.inf
+            crowding[front] = _crowding(F[front])
         order = np.lexsort((self.random_state.random(len(F)), -crowding, ranks))[: self.pop_size]
         self.pop, self._n_optimal = candidates[order], np.count_nonzero(ranks[order] == 0)
-        for individual, at in zip(self.pop.tolist(), order.tolist(), strict=True):
-            individual.data.update(rank=ranks[at], crowding=crowding[at])
+        kept = zip(self.pop.tolist(), ranks[order].tolist(), crowding[order].tolist(), strict=True)
+        for individual, rank, distance in kept:
+            individual.data["rank"], individual.data["crowding"] = rank, distance
 
     def _set_optimum(self, **kwargs: Any) -> None:
         if self.problem.has_constraints():
             return super()._set_optimum(**kwargs)
         self.opt = self.pop[: self._n_optimal]
+
+
+def _without_rounding_noise(F: np.ndarray) -> np.ndarray:
+    """Each objective to 9 digits of its median size, or the data's units would break ties."""
+    unit = np.sort(abs(F), axis=0)[len(F) // 2]
+    return np.rint(F * (1e9 / unit)) if all(1e-290 < each < np.inf for each in unit) else F
+
+
+def _crowding(F: np.ndarray) -> np.ndarray:
+    """The mean gap between each member's neighbours on a front; infinite at its ends."""
+    distances = np.zeros(len(F))
+    for values in F.T:
+        order = values.argsort(kind="stable")
+        rising = values[order]
+        if rising[0] < rising[-1]:
+            distances[order[1:-1]] += (rising[2:] - rising[:-2]) / (rising[-1] - rising[0])
+            distances[order[0]] = distances[order[-1]] = np.inf
+    return distances / F.shape[1]
 
 
 class IntervalNSGA2(_LeanNSGA2):
@@ -99,31 +128,16 @@ class IntervalNSGA2(_LeanNSGA2):
     `n_gen` ends the run, unless `minimize` is given a termination.
     """
 
-    def __init__(
-        self,
-        pop_size: int = 50,
-        n_gen: int = 100,
-        crossover_prob: float = 0.9,
-        mutation_prob: float = 0.1,
-        **kwargs: Any,
-    ) -> None:
-        operators = LaplaceCrossover(crossover_prob), IntervalPoissonMutation(mutation_prob)
-        super().__init__(pop_size, n_gen, *operators, **kwargs)
+    operators = LaplaceCrossover, IntervalPoissonMutation
 
 
 class CenterNSGA2(_LeanNSGA2):
     """MOVGA's NSGA-II: it trades whole centres, and writes one FCM step back into each child."""
 
-    def __init__(
-        self,
-        pop_size: int = 50,
-        n_gen: int = 100,
-        crossover_prob: float = 0.9,
-        mutation_prob: float = 0.1,
-        **kwargs: Any,
-    ) -> None:
-        operators = CenterCrossover(crossover_prob), ScalingMutation(mutation_prob)
-        super().__init__(pop_size, n_gen, *operators, **{"evaluator": MemeticEvaluator(1)} | kwargs)
+    operators = CenterCrossover, ScalingMutation
+
+    def _evaluator(self) -> LeanEvaluator:
+        return MemeticEvaluator(1)
 
     def _setup(self, problem: Any, **kwargs: Any) -> None:
         super()._setup(problem, **kwargs)

@@ -14,7 +14,7 @@ from fuzzymoo.filters.nl_means import (
 from fuzzymoo.imaging.noise import add_noise
 
 
-def plain(pixels, h, patch, search, guide=None, usable=True, variance=0, sigma=np.inf):
+def plain(pixels, h, patch, search, guide=None, usable=True, sigma=np.inf):
     """The textbook formula, on (z, y, x, channels) with radii for each axis."""
     halo = np.add(patch, search)
     margins = [*((r, r) for r in halo), (0, 0)]
@@ -30,7 +30,7 @@ def plain(pixels, h, patch, search, guide=None, usable=True, variance=0, sigma=n
     for shift in itertools.product(*(range(-r, r + 1) for r in search)):
         xj, yj, okj = (np.roll(a, shift, (0, 1, 2)) for a in (x, y, ok))
         p = ndimage.correlate(np.mean((y - yj) ** 2, axis=-1), g / g.sum())
-        w = okj * np.exp(-np.maximum(p - 2 * variance, 0) / h**2)[..., None]
+        w = okj * np.exp(-p / h**2)[..., None]
         sums, weights = sums + w * xj, weights + w
     inner = tuple(map(slice, halo, pixels.shape[:3] + halo))
     return sums[inner] / weights[inner]
@@ -61,10 +61,10 @@ def test_volumes_match_the_formula(shape):
     np.testing.assert_allclose(result, expected, atol=0.01)
 
 
-def test_guide_lenders_and_noise_variance_match_the_formula():
+def test_guide_and_lenders_match_the_formula():
     pixels, guide, usable = noise(1, 15, 18, 3), noise(1, 15, 18, 1), noise(1, 15, 18, 3) > 30
-    expected = plain(pixels, 20, (0, 3, 3), (0, 3, 3), guide, usable, variance=600)
-    result = nl_means_pixels(pixels, 20, 7, 7, guide=guide, usable=usable, noise_variance=600)
+    expected = plain(pixels, 20, (0, 3, 3), (0, 3, 3), guide, usable)
+    result = nl_means_pixels(pixels, 20, 7, 7, guide=guide, usable=usable)
     np.testing.assert_allclose(result, expected, atol=0.01)
 
 
@@ -140,7 +140,7 @@ def test_a_no_data_value_costs_the_other_pixels_no_digits():
     spoilt[0, 0] = -1e9
     np.testing.assert_allclose(nl_means(spoilt, 0.3)[:, 20:], nl_means(image, 0.3)[:, 20:], 1e-5)
     spoilt[0, 0] = -3e38
-    with pytest.raises(ValueError, match="no-data"):
+    with pytest.raises(ValueError, match="missing data"):
         nl_means(spoilt, 0.3)
 
 

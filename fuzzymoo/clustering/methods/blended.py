@@ -9,9 +9,17 @@ import numpy as np
 from fuzzymoo.clustering.data import Data
 from fuzzymoo.clustering.methods.base import Parameters
 from fuzzymoo.clustering.methods.fcm import FCM
+from fuzzymoo.clustering.methods.non_local import NonLocalSettings
 from fuzzymoo.compute.checks import number_above
 from fuzzymoo.filters.nl_means import nl_means_pixels
-from fuzzymoo.filters.windows import Size, float_type, window_mean, window_median, window_radii
+from fuzzymoo.filters.windows import (
+    Size,
+    float_type,
+    window_mean,
+    window_median,
+    window_radii,
+    window_reach,
+)
 from fuzzymoo.objectives.blended import BlendedEnergy, lifted_centers
 from fuzzymoo.objectives.fcm_kernel import Assignment
 
@@ -51,7 +59,7 @@ class _InAWindow(_Blending):
         window_radii(self.window)
 
     def halo(self, data: Data) -> int:
-        return max(window_radii(self.window, len(data.values)))
+        return window_reach(self.window, len(data.values))
 
 
 @dataclass(frozen=True)
@@ -114,38 +122,25 @@ class FCMS2(_TwoDistances, _InAWindow):
 
 
 @dataclass(frozen=True)
-class FCMNLS(_TwoDistances):
+class FCMNLS(NonLocalSettings, _TwoDistances):
     """Zhao, Jiao and Liu (2011): y is the non-local mean."""
 
     b: float = 6.0
-    h: Any = None
-    """By default 30/255 of the image's range."""
-    patch_size: Any = None
-    """By default 7, or 3 in a volume."""
-    search_size: Any = None
-    """By default 21, or 7 in a volume."""
 
     def __post_init__(self) -> None:
-        super().__post_init__()
+        _TwoDistances.__post_init__(self)
+        NonLocalSettings.__post_init__(self)
         if self.h is not None:
             number_above("h", self.h, 0)
-        for name in ("patch_size", "search_size"):
-            if (size := getattr(self, name)) is not None:
-                window_radii(size, name=name)
 
     def calibrate(self, data: Data) -> Self:
-        frame, (patch_size, search_size) = data.points.frame, self._sizes(data)
-        h = self.h or 30 / 255 * (float(np.max(frame.high - frame.low)) or 1.0)
-        return replace(super().calibrate(data), h=h, patch_size=patch_size, search_size=search_size)
-
-    def _sizes(self, data: Data) -> tuple[Size, ...]:
-        patch_size, search_size = (3, 7) if len(data.values) > 1 else (7, 21)
-        return self.patch_size or patch_size, self.search_size or search_size
+        frame = data.points.frame
+        span = float(np.max(frame.high - frame.low)) or 1.0
+        return super().calibrate(data).with_filter_for(data, span)
 
     def smooth(self, pixels: np.ndarray, mask: np.ndarray | None) -> np.ndarray:
         means = nl_means_pixels(pixels / self.h, 1, self.patch_size, self.search_size, mask=mask)
         return means.astype(pixels.dtype, copy=False) * self.h
 
     def halo(self, data: Data) -> int:
-        patch, search = (max(window_radii(size, len(data.values))) for size in self._sizes(data))
-        return 2 * patch + search  # Masked pixels in a patch are filled from a patch's distance.
+        return self.filter_reach(data)

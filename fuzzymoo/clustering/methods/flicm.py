@@ -9,7 +9,7 @@ from fuzzymoo.clustering.methods.base import Method, Parameters
 from fuzzymoo.clustering.methods.fcm import warn_if_collapsed
 from fuzzymoo.clustering.solver import Fit
 from fuzzymoo.compute.checks import number_above
-from fuzzymoo.filters.windows import Size, window_radii
+from fuzzymoo.filters.windows import Size, window_radii, window_reach
 from fuzzymoo.objectives.flicm import FLICMEnergy, flicm_membership
 from fuzzymoo.objectives.flicm_kernel import SETTLING_SWEEPS
 from fuzzymoo.objectives.grid import Picture
@@ -44,7 +44,7 @@ class FLICM(Method):
         )
 
     def halo(self, data: Data) -> int:
-        return SETTLING_SWEEPS * max(window_radii(self.window, len(data.values)))
+        return SETTLING_SWEEPS * window_reach(self.window, len(data.values))
 
     def review(self, fit: Fit) -> None:
         warn_if_collapsed(fit)

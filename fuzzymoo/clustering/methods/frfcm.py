@@ -8,7 +8,7 @@ from fuzzymoo.clustering.data import Data
 from fuzzymoo.clustering.methods.base import Method, Parameters
 from fuzzymoo.clustering.methods.fcm import FCM
 from fuzzymoo.filters.reconstruction import remove_specks
-from fuzzymoo.filters.windows import Size, window_median, window_radii
+from fuzzymoo.filters.windows import Size, window_median, window_radii, window_reach
 from fuzzymoo.objectives.fcm import FCMEnergy
 from fuzzymoo.objectives.fcm_kernel import Assignment
 
@@ -55,7 +55,5 @@ class FRFCM(FCM):
         return Method.assign(self, parameters, prepared, fuzzy)
 
     def halo(self, data: Data) -> int:
-        element, window = (
-            max(window_radii(s, len(data.values))) for s in (self.element, self.window)
-        )
+        element, window = (window_reach(s, len(data.values)) for s in (self.element, self.window))
         return 2 * element + window + _USUAL_REACH

@@ -8,8 +8,12 @@ import numpy as np
 from fuzzymoo.clustering.data import Data
 from fuzzymoo.clustering.methods.base import Parameters
 from fuzzymoo.clustering.methods.blended import FCMNLS
-from fuzzymoo.clustering.methods.pareto import SEARCH_ROWS, ParetoMethod
+from fuzzymoo.clustering.methods.pareto import ParetoMethod
+from fuzzymoo.clustering.methods.search_points import SEARCH_ROWS, search_points
 from fuzzymoo.objectives.compactness import CompactnessSeparation
+from fuzzymoo.objectives.fuzzy_sets import SetParameters
+
+_FEWEST_LEVELS = 64
 
 
 @dataclass(frozen=True)
@@ -17,7 +21,11 @@ class MOVGA(ParetoMethod):
     """Compactness against separation on the values as they are, chosen by the PBM index."""
 
     def objectives(self, prepared: Data, most: int, least: int | None) -> CompactnessSeparation:
-        return CompactnessSeparation(prepared.points.sample(SEARCH_ROWS), most, least, self.m)
+        box = prepared.points.frame
+        points = search_points(prepared, SetParameters((box.low, box.high)))
+        if points.n_rows < max(most, _FEWEST_LEVELS):  # A hot pixel may have squeezed the rest.
+            points = prepared.points.sample(SEARCH_ROWS)
+        return CompactnessSeparation(points, most, least, self.m)
 
 
 @dataclass(frozen=True)

@@ -20,9 +20,6 @@ from fuzzymoo.objectives.nearest import draw_rows, nearest_centers, squared_dist
 from fuzzymoo.objectives.points import Points
 from fuzzymoo.optimizers.pairing import check_pairing
 
-SEARCH_ROWS = 4096
-"""About how many rows stand in for larger data during a search."""
-
 _USUAL_MOST = 10
 
 

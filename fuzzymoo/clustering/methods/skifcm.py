@@ -8,7 +8,7 @@ import numpy as np
 from fuzzymoo.clustering.data import Data
 from fuzzymoo.clustering.methods.base import Method, Parameters
 from fuzzymoo.clustering.methods.fcm import FCM
-from fuzzymoo.filters.windows import window_radii
+from fuzzymoo.filters.windows import window_reach
 from fuzzymoo.objectives.fcm_kernel import Assignment
 from fuzzymoo.objectives.grid import Picture
 from fuzzymoo.objectives.skifcm import (
@@ -51,4 +51,4 @@ class SKIFCM(Stages, FCM):
         return super().assign(parameters, prepared, fuzzy)  # The nearest centre always wins.
 
     def halo(self, data: Data) -> int:
-        return max(window_radii(self.window, len(data.values)))
+        return window_reach(self.window, len(data.values))

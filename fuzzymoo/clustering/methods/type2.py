@@ -11,7 +11,7 @@ from fuzzymoo.clustering.methods.fcm import FCM, warn_if_collapsed
 from fuzzymoo.clustering.solver import Fit
 from fuzzymoo.compute.checks import number_above
 from fuzzymoo.objectives.fcm_kernel import Assignment
-from fuzzymoo.objectives.type2 import SwarmType2Energy, Type2Energy
+from fuzzymoo.objectives.type2 import SwarmType2Energy, Type2Energy, type2_membership
 
 
 @dataclass(frozen=True)
@@ -32,9 +32,8 @@ class IT2FCM(Method):
         return self.energy(prepared.points, n_clusters, self.m1, self.m2, self.m)
 
     def membership(self, parameters: Parameters, prepared: Data) -> np.ndarray:
-        """The middle of each interval."""
-        first, second = (FCM(m).membership(parameters, prepared) for m in (self.m1, self.m2))
-        return (first + second) / 2
+        shares = type2_membership(prepared.rows, parameters["centers"], self.m1, self.m2)
+        return shares.reshape(*prepared.values.shape[:-1], -1)
 
     def assign(self, parameters: Parameters, prepared: Data, fuzzy: bool) -> Assignment:
         if fuzzy:

@@ -6,7 +6,8 @@ from numpy.testing import assert_allclose
 import fuzzymoo as fm
 from fuzzymoo.filters.nl_means import nl_means
 
-IMAGE = np.random.default_rng(0).normal([40, 120, 210], 18, (90, 3)).T.reshape(15, 18).clip(0, 255)
+IMAGE = np.random.default_rng(0).normal([40, 120, 210], 18, (90, 3)).T.reshape(15, 18)
+IMAGE = IMAGE.clip(0, 255).round()
 GREY = IMAGE.reshape(-1, 1)
 
 

@@ -1,0 +1,27 @@
+"""The few weighted rows that stand in for the data while a front is searched for."""
+
+import numpy as np
+
+from fuzzymoo.clustering.data import Data
+from fuzzymoo.filters.windows import inside_mask
+from fuzzymoo.objectives.fuzzy_sets import SetParameters
+from fuzzymoo.objectives.points import Points
+
+SEARCH_ROWS = 4096
+NEARLY_HALF = 0.4871
+"""For rounding. At a half, whole numbers would tie, and their type decide."""
+
+_GREY_LEVELS = 256
+
+
+def search_points(data: Data, scale: SetParameters) -> Points:
+    """A grey image's mean value and number of pixels at each level of `scale`; else a sample."""
+    if not data.is_image or data.values.shape[-1] > 1:
+        return data.points.sample(SEARCH_ROWS)
+    levels = scale.levels(inside_mask(data.values, data.weights)).ravel()
+    levels.clip(0, 1, out=levels)
+    bins = (levels * (_GREY_LEVELS - 1) + NEARLY_HALF).astype(np.intp)
+    sizes, sums = np.bincount(bins), np.bincount(bins, levels)
+    occupied = sizes > 0
+    means = scale.values(sums[occupied] / sizes[occupied])
+    return Points(means[:, None], sizes[occupied].astype(float))
