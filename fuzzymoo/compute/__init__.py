@@ -1,1 +1,1 @@
-"""What the rest stands on: compilation, SIMD lanes, threads, progress and parameter checks."""
+"""What the rest stands on: compilation, SIMD lanes, threads, progress and checks."""

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from pymoo.core.problem import Problem
 
 from fuzzymoo.compute.checks import whole_number
+from fuzzymoo.compute.pairing import check_first_evaluation
 from fuzzymoo.objectives.nearest import (
     cell_means,
     draw_rows,
@@ -75,7 +76,7 @@ class ClusteringProblem(Problem):
         self._spans = spans[self._free]
         self._extras = np.asarray(extras, float)
         n_var = self.n_clusters * (len(self._free) + len(self._extras))
-        super().__init__(n_var=n_var, n_obj=1, xl=np.zeros(n_var), xu=np.ones(n_var), vtype=float)
+        super().__init__(n_var=n_var, n_obj=1, xl=0, xu=1, vtype=float, requires_kwargs=True)
 
     def name(self) -> str:
         return next(kind.__name__ for kind in type(self).__mro__ if kind.__name__[0] != "_")
@@ -100,6 +101,7 @@ class ClusteringProblem(Problem):
     # What users call.
 
     def _evaluate(self, X: np.ndarray, out: dict[str, Any], *args: Any, **kwargs: Any) -> None:
+        check_first_evaluation(self, kwargs.get("algorithm"))
         out["F"] = self.energies(np.asarray(X, float))
 
     def step(self, x: ArrayLike) -> np.ndarray:

@@ -8,8 +8,8 @@ from pymoo.core.algorithm import Algorithm
 from pymoo.core.termination import Termination
 from pymoo.util.display.single import SingleObjectiveOutput
 
+from fuzzymoo.compute.pairing import check_pairing
 from fuzzymoo.optimizers.lean import LeanEvaluator
-from fuzzymoo.optimizers.pairing import check_pairing
 
 DEFAULT_BUDGET = 10_000
 """Evaluations for a search with no end of its own: the papers' 100 members x 100 generations."""

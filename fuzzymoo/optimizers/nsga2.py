@@ -14,6 +14,7 @@ from pymoo.termination.max_gen import MaximumGenerationTermination
 from pymoo.util.display.multi import MultiObjectiveOutput
 
 from fuzzymoo.compute.checks import whole_number
+from fuzzymoo.compute.pairing import check_pairing
 from fuzzymoo.optimizers.lean import LeanEvaluator, population, positions
 from fuzzymoo.optimizers.memetic import MemeticEvaluator
 from fuzzymoo.optimizers.operators import (
@@ -23,7 +24,6 @@ from fuzzymoo.optimizers.operators import (
     ProblemSampling,
     ScalingMutation,
 )
-from fuzzymoo.optimizers.pairing import check_pairing
 
 
 class _LeanNSGA2(NSGA2):

@@ -11,8 +11,8 @@ from pymoo.core.algorithm import Algorithm
 from fuzzymoo.clustering.atomic import StrPath
 from fuzzymoo.clustering.specs import make_optimizer
 from fuzzymoo.compute.checks import whole_number
+from fuzzymoo.compute.pairing import check_pairing
 from fuzzymoo.compute.progress import report
-from fuzzymoo.optimizers.pairing import check_pairing
 from fuzzymoo.studies.cases import Case
 from fuzzymoo.studies.runs import Plan, Run, Task
 from fuzzymoo.studies.store import Store
@@ -43,8 +43,10 @@ def compare(
 
     Parameters
     ----------
-    problems : dict of names to pymoo Problems or `Case`s; or a list of them, or one
-    optimizers : list of names or pymoo Algorithms; or a dict that labels them
+    problems : dict, list or one problem
+        Each is a pymoo Problem or a `Case`. A dict names them.
+    optimizers : dict, list or one optimizer
+        Each is a name, such as "ga:pop_size=50", or a pymoo Algorithm. A dict labels them.
     seeds : int or iterable of int
         The seeds themselves, or how many, counting from 0.
     budget : int
@@ -138,7 +140,7 @@ def _tasks(plan: Plan, seeds: int | Iterable[int]) -> list[Task]:
 def _run(plan: Plan, tasks: Sequence[Task], workers: int | None, scheduler: Any) -> Results:
     if scheduler is None or not tasks:
         return run_locally(plan, tasks, workers)
-    from fuzzymoo.studies.cluster import run_on_cluster
+    from fuzzymoo.studies.scheduler import run_on_cluster
 
     return run_on_cluster(plan, tasks, scheduler)
 

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import textbook
 from numpy.testing import assert_array_equal
+from pymoo.algorithms.moo.nsga2 import NSGA2
 from pymoo.core.evaluator import Evaluator
 from pymoo.optimize import minimize
 from pymoo.problems import get_problem
@@ -99,6 +100,11 @@ def test_a_misspelt_keyword_and_two_objectives_are_refused(kind):
         kind(popsize=7)
     with pytest.raises(ValueError, match="nsga2"):
         minimize(get_problem("zdt1"), kind())
+
+
+def test_a_stock_optimizer_for_two_objectives_is_refused_under_minimize(problem):
+    with pytest.raises(ValueError, match="use alternating, swap, lion"):
+        minimize(problem, NSGA2(), END)
 
 
 @pytest.mark.parametrize("name", ["alternating", "swap", "lion-memetic"])

@@ -15,10 +15,10 @@ from fuzzymoo.clustering.settings import Settings
 from fuzzymoo.clustering.solver import CountChoice, Fit, Solver
 from fuzzymoo.clustering.specs import make_optimizer
 from fuzzymoo.clustering.valley_count import CLEAR_MARGIN, valley_scores
+from fuzzymoo.compute.pairing import check_pairing
 from fuzzymoo.objectives.compactness import MOST_CENTERS, CompactnessSeparation
 from fuzzymoo.objectives.nearest import draw_rows, nearest_centers, squared_distances
 from fuzzymoo.objectives.points import Points
-from fuzzymoo.optimizers.pairing import check_pairing
 
 _USUAL_MOST = 10
 
