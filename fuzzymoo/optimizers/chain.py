@@ -1,6 +1,5 @@
 """One optimizer after another, under one budget."""
 
-import copy
 from typing import Any
 
 from pymoo.core.algorithm import Algorithm
@@ -10,7 +9,7 @@ from pymoo.termination.max_eval import MaximumFunctionCallTermination
 
 from fuzzymoo.compute.pairing import check_pairing
 from fuzzymoo.optimizers.base import DEFAULT_BUDGET, Optimizer, UntilFinished
-from fuzzymoo.optimizers.running import draw_seed, start_from
+from fuzzymoo.optimizers.running import draw_seed, lean_copy, start_from
 
 _FINISHING_SHARE = 0.2
 
@@ -29,7 +28,7 @@ class Chain(Optimizer):
             raise ValueError("a Chain needs at least two stages")
         budget = MaximumFunctionCallTermination(DEFAULT_BUDGET)
         super().__init__(**{"termination": budget, "evaluator": _StageEvaluator()} | kwargs)
-        self.stages = [copy.deepcopy(stage) for stage in stages]
+        self.stages = [lean_copy(stage) for stage in stages]
         converges = isinstance(stages[-1].termination, UntilFinished)
         earlier = len(stages) - 1
         share = (1 - _FINISHING_SHARE) / earlier if converges else 1 / len(stages)

@@ -33,11 +33,9 @@ def run(
     check_pairing(problem, algorithm)
     if algorithm.problem is not None:
         raise ValueError("this optimizer has already been set up on a problem: pass a new one")
-    algorithm = copy.deepcopy(algorithm)
+    algorithm = lean_copy(algorithm)
     if start is not None:
         start_from(algorithm, start)
-    if type(algorithm.evaluator) is Evaluator and vars(algorithm.evaluator) == vars(Evaluator()):
-        algorithm.evaluator = LeanEvaluator()
     if derives_from(algorithm, "cmaes"):  # It takes seed 0 to mean the clock.
         seed = draw_seed(np.random.default_rng(seed))
     termination = copy.deepcopy(termination) or _own_termination(algorithm)
@@ -49,6 +47,14 @@ def run(
     result = algorithm.result()
     result.algorithm = algorithm
     return result
+
+
+def lean_copy(algorithm: Algorithm) -> Algorithm:
+    """A copy whose evaluator, unless the user chose one, is the quicker equal of pymoo's."""
+    algorithm = copy.deepcopy(algorithm)
+    if type(algorithm.evaluator) is Evaluator and vars(algorithm.evaluator) == vars(Evaluator()):
+        algorithm.evaluator = LeanEvaluator()
+    return algorithm
 
 
 def draw_seed(rng: np.random.Generator) -> int:
