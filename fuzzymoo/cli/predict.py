@@ -52,7 +52,7 @@ def predict(
             jobs=jobs,
         )
         return
-    if len(inputs) > 1 or mask or page is not None:
+    if len(inputs) > 1 or inputs[0].is_dir() or mask or page is not None:
         raise ValueError(f"{model} was fitted on a table: give one table, with no --mask or --page")
     with console.showing_progress():
         from fuzzymoo.clustering.tables.reading import read_table

@@ -23,6 +23,7 @@ def plan_outputs(
     model: Path | None = None,
 ) -> dict[str, Path]:
     """The files to write, checked before any long work."""
+    from fuzzymoo.clustering.model_file import check_model_path
     from fuzzymoo.clustering.tables.writing import check_output, default_name
 
     if output is None or output.is_dir() or not (output.suffix or output.exists()):
@@ -32,8 +33,7 @@ def plan_outputs(
     if picture:
         outputs["picture"] = output.with_suffix(".summary.png")
     if model:
-        if model.is_dir() or model.resolve() in [path.resolve() for path in outputs.values()]:
-            raise ValueError(f"--save {model} is a folder or another output: give a new file name")
+        check_model_path(model)
         outputs["model"] = model
     refuse_overwriting(outputs.values(), inputs)
     return outputs

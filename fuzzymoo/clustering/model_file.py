@@ -53,6 +53,12 @@ class ImageModel(Model):
             )
 
 
+def check_model_path(path: Path) -> None:
+    """For a command's --save, where a slip would put a model over a table or an image."""
+    if path.is_dir() or path.suffix.lower() != ".json":
+        raise ValueError(f"a model is saved to a .json file, not to {path}")
+
+
 def save_model(fitted: Any, path: StrPath) -> None:
     """Save a fitted estimator, what `segment` or `cluster_table` returned, or a loaded model."""
     document = {"format": FORMAT, "version": VERSION, **_describe(_model_of(fitted))}

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from fuzzymoo.clustering.atomic import StrPath, refuse_overwriting
+from fuzzymoo.clustering.model_file import check_model_path, save_model
 from fuzzymoo.clustering.settings import Settings
 from fuzzymoo.clustering.specs import make_method
 from fuzzymoo.compute.checks import whole_number
@@ -139,8 +140,8 @@ def _check_outputs(
         raise ValueError(f"{nearest} is a file: the output must be a folder")
     if not os.access(nearest, os.W_OK):
         raise ValueError(f"{nearest} is read-only: choose another output folder")
-    if model_file and (model_file.is_dir() or model_file.suffix.lower() != ".json"):
-        raise ValueError(f"a model is saved to a .json file, not to {model_file}")
+    if model_file:
+        check_model_path(model_file)
     outputs = [folder / (stem + ending) for stem in stems for ending in naming.RESULT_ENDINGS]
     inputs = [path for each in sources for path in (each.path, each.mask, each.truth) if path]
     refuse_overwriting([*outputs, model_file] if model_file else outputs, inputs)
@@ -149,7 +150,6 @@ def _check_outputs(
 def _with_shared_model(
     recipe: Recipe, sources: list[Source]
 ) -> tuple[Recipe, dict[Source, Exception]]:
-    from fuzzymoo.clustering.model_file import save_model
     from fuzzymoo.imaging.pooling import fit_pooled
 
     fitted, failures = fit_pooled(sources, recipe.options)

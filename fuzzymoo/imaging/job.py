@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from fuzzymoo.clustering.model_file import save_model
 from fuzzymoo.clustering.records import jsonable, write_json
 from fuzzymoo.clustering.scores import score_labels
 from fuzzymoo.compute.progress import report
@@ -69,8 +70,6 @@ class Recipe:
         record = jsonable(record)
         write_json(files[-1], record)
         if self.save:
-            from fuzzymoo.clustering.model_file import save_model
-
             save_model(result, self.save)
         return record
 

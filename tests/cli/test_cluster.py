@@ -79,8 +79,8 @@ def test_predict_labels_an_image(capsys):
     [
         ("cluster absent.csv", "no file absent.csv"),
         ("cluster t.csv -o t.csv", "is an input"),
-        ("cluster t.csv --save t.csv", "is an input"),
-        ("cluster t.csv -o o.csv --save o.csv", "another output"),
+        ("cluster t.csv --save t.csv", "saved to a .json"),
+        ("cluster t.csv -o o.csv --save o.csv", "saved to a .json"),
         ("cluster t.csv -o o.png", "use .csv"),
         ("cluster t.csv --truth lable", "no column 'lable'"),
         ("cluster t.csv --encoding nonesuch", "not the name of an encoding"),

@@ -21,7 +21,7 @@ from fuzzymoo.clustering.tables.reading import as_table
 from fuzzymoo.clustering.tables.result import ClusteredTable
 from fuzzymoo.clustering.tables.scaling import choose_scaling
 from fuzzymoo.clustering.tables.table import Table
-from fuzzymoo.clustering.wording import list_some
+from fuzzymoo.clustering.wording import list_some, short_number
 from fuzzymoo.compute.progress import report
 
 _MOST_MISFITS = 3
@@ -99,8 +99,7 @@ def apply_model(model: TableModel, source: Any, missing: Sequence[float] | None)
             f"{list_some(selection.features)}"
         )
     selection = without_stand_ins(selection, [*model.missing, *(_as_numbers(missing) or ())])
-    notes = [*selection.notes, *_misfits(model, selection)[:_MOST_MISFITS]]
-    selection = replace(selection, notes=notes)
+    selection = replace(selection, notes=[*selection.notes, *_misfits(model, selection)])
     return ClusteredTable(*_without_spacers(table, selection), model, "as in the model")
 
 
@@ -113,11 +112,14 @@ def _misfits(model: TableModel, selection: Selection) -> list[str]:
     far = (low < centers.min(axis=0) - reach) | (high > centers.max(axis=0) + reach)
     shrunk = (low > 0) & (10 * high < centers.min(axis=0)) & (len(values) >= 5)
     return [
-        f"{selection.features[j]} runs from {low[j]:.4g} to {high[j]:.4g}, far from the model's "
-        f"centres ({centers[:, j].min():.4g} to {centers[:, j].max():.4g}): "
-        "check its unit, or see --missing."
-        for j in np.flatnonzero(far | shrunk)
+        f"{selection.features[j]} runs from {_span(values[:, j])}, far from the model's "
+        f"centres ({_span(centers[:, j])}): check its unit, or see --missing."
+        for j in np.flatnonzero(far | shrunk)[:_MOST_MISFITS]
     ]
+
+
+def _span(values: np.ndarray) -> str:
+    return f"{short_number(np.nanmin(values), 4)} to {short_number(np.nanmax(values), 4)}"
 
 
 def _as_numbers(missing: Sequence[float] | None) -> list[float] | None:

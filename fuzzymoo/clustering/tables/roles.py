@@ -85,9 +85,16 @@ def _by_name(name: str, words: str, numbers: Numbers, table: Table) -> Column | 
         return Column(name, "label", "known classes")
     if _ID.fullmatch(words):
         return Column(name, "id", "an id")
+    if name == table.names[0] and _lacks_first_heading(table):
+        return Column(name, "id", "numbers the rows")
     if _ID_IF_DISTINCT.fullmatch(words) and len(numbers.distinct) == len(values):
         return Column(name, "id", "an id")
     return None
+
+
+def _lacks_first_heading(table: Table) -> bool:
+    """As where pandas or R wrote its index, which sampling and sorting leave in any order."""
+    return [bool(heading.strip()) for heading in (table.header or ())[:2]] == [False, True]
 
 
 def _are_dates(values: np.ndarray, words: str) -> bool:

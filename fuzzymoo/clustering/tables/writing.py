@@ -93,6 +93,7 @@ def _write_parquet(path: Path, frame: pd.DataFrame) -> None:
             return as_text(column)  # a worksheet's column of mixed types
 
     columns = {name: to_arrow(column) for name, column in frame.items()}
+    # Floats seldom repeat, so a dictionary of them only costs time.
     repeating = [name for name, cells in columns.items() if not pa.types.is_floating(cells.type)]
     pyarrow.parquet.write_table(pa.table(columns), path, use_dictionary=repeating)
 

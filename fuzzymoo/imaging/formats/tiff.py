@@ -109,7 +109,7 @@ def _measured(
         missing = _equal_to_tag(samples, no_data)
         # Pure red is not missing for its zeros, but one band at -9999 spoils the pixel.
         could_be_real = no_data == 0 or samples.dtype == np.uint8
-        return ~(missing.all(axis=-1) if could_be_real else missing.any(axis=-1))
+        return ~(np.all if could_be_real else np.any)(missing, axis=-1)
     for series in file.series:
         if series.keyframe.is_mask and series.shape == samples.shape[:-1]:
             return series.asarray() > 0

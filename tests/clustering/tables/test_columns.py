@@ -85,6 +85,11 @@ def test_a_first_column_of_distinct_numbers_whose_name_says_nothing(first, secon
     assert found.columns[0].role == role
 
 
+def test_the_index_of_a_sample_that_pandas_wrote_is_an_id(tmp_path):
+    pd.DataFrame({"a": MEASURED}).sample(30, random_state=0).to_csv(tmp_path / "t.csv")
+    assert select_columns(read_table(tmp_path / "t.csv")).features == ["a"]
+
+
 def test_a_benchmark_file_without_a_header_loses_its_classes_and_row_numbers(tmp_path):
     np.savetxt(tmp_path / "t.txt", np.column_stack([np.arange(N), MEASURED, COUNTS, CODES]), "%g")
     found = select_columns(read_table(tmp_path / "t.txt"))

@@ -100,7 +100,13 @@ def test_a_stand_in_is_an_empty_cell_in_the_fit_and_in_the_model(number, options
 
 def test_a_price_of_999_is_a_price():
     prices = np.append(np.resize([199.0, 349, 499], 89), 999)
-    assert fitted(BLOBS.assign(price=prices)).model.missing == ()
+    assert fitted(BLOBS.assign(price=prices)).selection.values[-1, 2] == 999
+
+
+def test_new_rows_may_bring_a_stand_in_that_the_fit_never_saw():
+    model = fitted(BLOBS).model
+    assert np.array_equal(model.predict_proba([[9, -999]]), model.predict_proba([[9, np.nan]]))
+    assert fitted(BLOBS * 1000).model.missing == ()
 
 
 def test_new_rows_in_another_unit_are_remarked_on():
