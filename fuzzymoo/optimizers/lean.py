@@ -7,11 +7,12 @@ import numpy as np
 from pymoo.core.evaluator import Evaluator
 from pymoo.core.individual import Individual
 from pymoo.core.population import Population
+from pymoo.util.misc import cdist
+from pymoo.util.optimum import filter_optimum
 
 _EMPTY = np.array([])
 _NO_VIOLATION = np.zeros(1)
 _NO_VIOLATION.flags.writeable = False
-_MUTATION_CHANCE = 0.9
 _EVERYTHING = set("FGH")
 _is_evaluated = operator.attrgetter("evaluated")
 
@@ -60,6 +61,20 @@ def fitness(pop: Population) -> np.ndarray:
     return np.array([individual._F[0] for individual in pop.tolist()], float)
 
 
+def best_of(problem: Any, *pops: Population | None) -> Population:
+    """The first of the best individuals in these populations, under one objective."""
+    pop = np.concatenate([pop for pop in pops if pop is not None]).view(Population)
+    if problem.has_constraints():
+        return filter_optimum(pop, least_infeasible=True)
+    return pop[fitness(pop).argsort(kind="stable")[:1]]
+
+
+def is_new(X: np.ndarray, known: np.ndarray, within: float) -> np.ndarray:
+    """Which rows of X lie further than `within` from every known point and every earlier row."""
+    repeats = np.tril(cdist(X, X) <= within, -1).any(axis=1)
+    return ~(repeats | (cdist(X, known) <= within).any(axis=1))
+
+
 def is_plain(problem: Any) -> bool:
     """Whether a problem has one objective over real variables in a box, and no constraints."""
     in_a_box = isinstance(problem.xl, np.ndarray) and isinstance(problem.xu, np.ndarray)
@@ -93,13 +108,30 @@ def set_objectives(pop: Population, F: np.ndarray) -> None:
         individual.evaluated |= _EVERYTHING
 
 
-def polynomial_mutation(
-    problem: Any, X: np.ndarray, eta: float, rng: np.random.Generator
+def chosen_genes(
+    shape: tuple[int, ...], chance: float, rng: np.random.Generator, at_least_one: bool
 ) -> np.ndarray:
-    """pymoo's `PM`, draw for draw. It changes X in place."""
+    """pymoo's `mut_binomial`, draw for draw: a mask with a row for each individual."""
+    chosen = rng.random(shape) < chance
+    if at_least_one:
+        rows = np.flatnonzero(~chosen.any(axis=1))
+        chosen[rows, rng.integers(shape[1], size=len(rows))] = True
+    return chosen
+
+
+def polynomial_mutation(
+    problem: Any,
+    X: np.ndarray,
+    eta: float,
+    rng: np.random.Generator,
+    chance: float = 0.9,
+    at_least_one: bool = False,
+) -> np.ndarray:
+    """pymoo's `PM`, draw for draw. It changes X in place, each row with this `chance`."""
     low, high = problem.bounds()
-    rows, genes = ((rng.random(X.shape) < min(0.5, 1 / X.shape[1])) & (low < high)).nonzero()
-    u, mutated = rng.random(len(rows)), rng.random(len(X)) <= _MUTATION_CHANCE
+    chosen = chosen_genes(X.shape, min(0.5, 1 / X.shape[1]), rng, at_least_one)
+    rows, genes = (chosen & (low < high)).nonzero()
+    u, mutated = rng.random(len(rows)), rng.random(len(X)) <= chance
     if len(rows):
         x, low, high = X[rows, genes], low[genes], high[genes]
         down = u <= 0.5

@@ -8,9 +8,17 @@ from pymoo.algorithms.soo.nonconvex import ga
 from pymoo.core.duplicate import NoDuplicateElimination
 from pymoo.core.population import Population
 from pymoo.operators.selection.tournament import TournamentSelection
-from pymoo.util.misc import cdist, random_permutations
+from pymoo.util.misc import random_permutations
 
-from fuzzymoo.optimizers.lean import fitness, is_plain, polynomial_mutation, population, positions
+from fuzzymoo.optimizers.lean import (
+    best_of,
+    fitness,
+    is_new,
+    is_plain,
+    polynomial_mutation,
+    population,
+    positions,
+)
 
 _SIZES = {"pop_size", "n_offsprings", "eliminate_duplicates"}
 _SAME_POINT = 1e-16
@@ -40,7 +48,7 @@ class GA(ga.GA):
             parents = X[self._tournaments(F, math.ceil(missing / 2)).T]
             brood = polynomial_mutation(self.problem, self._cross(parents), eta, self.random_state)
             if not isinstance(self.eliminate_duplicates, NoDuplicateElimination):
-                brood = _new_points(brood, np.concatenate([X, children]))
+                brood = brood[is_new(brood, np.concatenate([X, children]), _SAME_POINT)]
             children = np.concatenate([children, brood[:missing]])
         if len(children) == 0:
             self.termination.terminate()
@@ -71,15 +79,7 @@ class GA(ga.GA):
         self.pop = everyone[np.argsort(fitness(everyone), kind="stable")[: self.pop_size]]
 
     def _set_optimum(self) -> None:
-        if not self.is_lean:
-            return super()._set_optimum()
-        self.opt = self.pop[np.argsort(fitness(self.pop), kind="stable")[:1]]
-
-
-def _new_points(X: np.ndarray, known: np.ndarray) -> np.ndarray:
-    """The rows of X that repeat neither a known point nor an earlier row."""
-    X = X[~np.tril(cdist(X, X) <= _SAME_POINT, -1).any(axis=1)]
-    return X[~(cdist(X, known) <= _SAME_POINT).any(axis=1)]
+        self.opt = best_of(self.problem, self.pop)
 
 
 def _compare(*args: Any, **kwargs: Any) -> np.ndarray:

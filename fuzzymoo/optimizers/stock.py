@@ -10,10 +10,13 @@ from fuzzymoo.compute.checks import whole_number
 
 _LEAST = {"pop_size": 2, "n_offsprings": 1, "n_sample_points": 1, "n_points_per_iteration": 1}
 
-# Subclasses that take the same steps from the same seed, several times sooner.
+# Subclasses that make the same search several times sooner.
 _LEAN = {
     "soo.nonconvex.ga:GA": "fuzzymoo.optimizers.lean_ga:GA",
     "soo.nonconvex.pso:PSO": "fuzzymoo.optimizers.lean_pso:PSO",
+    "soo.nonconvex.de:DE": "fuzzymoo.optimizers.lean_de:DE",
+    "soo.nonconvex.pattern:PatternSearch": "fuzzymoo.optimizers.lean_pattern:PatternSearch",
+    "soo.nonconvex.random_search:RandomSearch": "fuzzymoo.optimizers.lean_random:RandomSearch",
     "soo.nonconvex.nelder:NelderMead": "fuzzymoo.optimizers.lean_nelder_mead:NelderMead",
 }
 
@@ -26,4 +29,7 @@ def stock(path: str, **parameters: Any) -> Algorithm:
         raise TypeError(f"{kind.__name__} has no parameter {name!r}")
     for name in parameters.keys() & _LEAST.keys():
         whole_number(name, parameters[name], _LEAST[name])
-    return kind(**parameters)
+    try:
+        return kind(**parameters)
+    except Exception as error:  # pymoo refuses a setting with a bare Exception or an assertion.
+        raise ValueError(f"{kind.__name__}: {error}") from error

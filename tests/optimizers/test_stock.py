@@ -1,12 +1,16 @@
-"""The names ga, pso and nelder-mead are pymoo's searches, evaluation for evaluation."""
+"""The names of pymoo's optimizers give pymoo's searches, evaluation for evaluation."""
 
 import pickle
+from functools import partial
 
 import numpy as np
 import pytest
+from pymoo.algorithms.soo.nonconvex import pattern
+from pymoo.algorithms.soo.nonconvex.de import DE
 from pymoo.algorithms.soo.nonconvex.ga import GA
 from pymoo.algorithms.soo.nonconvex.nelder import NelderMead
 from pymoo.algorithms.soo.nonconvex.pso import PSO
+from pymoo.algorithms.soo.nonconvex.random_search import RandomSearch
 from pymoo.core.problem import Problem
 from pymoo.optimize import minimize
 
@@ -35,11 +39,18 @@ PAIRS = {
     "pso": PSO(),
     "pso:pop_size=7,adaptive=False,pertube_best=False": PSO(7, adaptive=False, pertube_best=False),
     "nelder-mead": NelderMead(),
+    "de": DE(),
+    "de:pop_size=9,F=0.8,CR=0.7": DE(9, F=0.8, CR=0.7),
+    "de:pop_size=9,variant=DE/rand/1/exp": DE(9, variant="DE/rand/1/exp"),
+    "random:n_points_per_iteration=30": RandomSearch(30),
 }
 
 
+SHAPES = [(1,), (3, 0), (11,), (2, 15, True)]
+
+
 @pytest.mark.parametrize("name", PAIRS)
-@pytest.mark.parametrize("shape", [(1,), (3, 0), (11,), (2, 15, True)])
+@pytest.mark.parametrize("shape", SHAPES)
 def test_the_trajectory_is_pymoos(name, shape):
     ours, theirs = Logged(*shape), Logged(*shape)
     result = minimize(ours, make_optimizer(name), ("n_eval", 400), seed=len(shape))
@@ -49,7 +60,18 @@ def test_the_trajectory_is_pymoos(name, shape):
     assert result.algorithm.n_gen == expected.algorithm.n_gen
 
 
-@pytest.mark.parametrize("name", ["ga:pop_size=20", "pso", "nelder-mead"])
+@pytest.mark.parametrize("shape", SHAPES)
+def test_pattern_search_is_pymoos_with_the_runs_own_generator(shape, monkeypatch):
+    ours, theirs = Logged(*shape), Logged(*shape)
+    result = minimize(ours, make_optimizer("pattern-search"), ("n_eval", 300), seed=5)
+    stock = pattern.PatternSearch().setup(theirs, termination=("n_eval", 300), seed=5)
+    seeded = partial(pattern.exploration_move, random_state=stock.random_state)
+    monkeypatch.setattr(pattern, "exploration_move", seeded)
+    assert result.X.tolist() == stock.run().X.tolist()
+    assert ours.seen == theirs.seen
+
+
+@pytest.mark.parametrize("name", ["ga:pop_size=20", "pso", "de:pop_size=20", "nelder-mead"])
 @pytest.mark.parametrize("steps", [3, 6, 7])
 def test_a_pickled_run_continues_as_the_unbroken_one(name, steps):
     algorithm = make_optimizer(name).setup(Logged(3), termination=("n_eval", 300), seed=0)
@@ -70,3 +92,14 @@ def test_pso_accepts_a_variable_with_equal_bounds():
 def test_sizes_are_checked_by_name(name):
     with pytest.raises(ValueError, match=r"(pop_size|n_offsprings) must be a whole number"):
         make_optimizer(name)
+
+
+def test_cmaes_keeps_to_constraints():
+    problem = Logged(2, constrained=True)
+    minimize(problem, make_optimizer("cmaes"), ("n_eval", 400), seed=1)
+    assert np.median(np.array(problem.seen)[-50:, 0]) <= 1
+
+
+def test_a_setting_that_pymoo_refuses_is_bad_input():
+    with pytest.raises(ValueError, match="valid variant"):
+        make_optimizer("de:variant=best")
