@@ -140,9 +140,9 @@ def _tasks(plan: Plan, seeds: int | Iterable[int]) -> list[Task]:
 def _run(plan: Plan, tasks: Sequence[Task], workers: int | None, scheduler: Any) -> Results:
     if scheduler is None or not tasks:
         return run_locally(plan, tasks, workers)
-    from fuzzymoo.studies.scheduler import run_on_cluster
+    from fuzzymoo.studies.scheduler import run_on_scheduler
 
-    return run_on_cluster(plan, tasks, scheduler)
+    return run_on_scheduler(plan, tasks, scheduler)
 
 
 def _with_bar(results: Results, done: int, total: int) -> Iterable[tuple[Task, Run]]:

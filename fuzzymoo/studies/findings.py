@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fuzzymoo.clustering.wording import counted
 from fuzzymoo.studies.outcomes import Outcomes
 from fuzzymoo.studies.statistics import ALPHA, pairwise
 from fuzzymoo.studies.study import Study
-from fuzzymoo.studies.wording import count_of, listed, number, p_value, percent
+from fuzzymoo.studies.wording import listed, number, p_value, percent
 
 _SMALL_DIFFERENCE = 0.01
+_TOO_FAR_FOR_PERCENT = 0.9
 _WORSE_ACCURACY = 0.005
 _MUCH_SOONER = 1.5
 _ENOUGH_SEEDS = 10
@@ -77,11 +79,13 @@ class Verdict:
     def _undecided(self, who: str, value: str) -> str:
         medians = self.summary["median"][self.leaders]
         spread = np.ptp(medians) / (medians.abs().max() or 1)
+        extent = f"lie within {percent(spread)}"
+        if spread >= _TOO_FAR_FOR_PERCENT:
+            extent = f"run from {number(medians.min(), 3)} to {number(medians.max(), 3)}"
         advice = " More seeds may tell them apart." if self.n_seeds < _ENOUGH_SEEDS else ""
         return (
             f"no test separates {who}. {self.order[0]} leads with a median "
-            f"{self.outcomes.measure} of {value}, and their medians lie within {percent(spread)}."
-            f"{advice}"
+            f"{self.outcomes.measure} of {value}, and their medians {extent}.{advice}"
         )
 
     def _margin(self, rival: str) -> str:
@@ -96,7 +100,7 @@ class Verdict:
         if share < _SMALL_DIFFERENCE:
             return f"The lead over {rival} is small: only {percent(share)} ({evidence})."
         behind = number(self.summary["median"][rival])
-        size = f", a difference of {percent(share)}" if share < 0.9 else ""
+        size = f", a difference of {percent(share)}" if share < _TOO_FAR_FOR_PERCENT else ""
         return f"Next is {rival} at {behind}{size} ({evidence})."
 
     def _speed(self) -> Iterator[str]:
@@ -105,7 +109,7 @@ class Verdict:
             (first, soonest), (second, later), *_ = usually_there.items()
             yield (
                 f"{first} reaches the target on {self.problem} soonest: in a median of "
-                f"{count_of(soonest, 'evaluation')}, against {later:,.0f} for {second}."
+                f"{counted(round(soonest), 'evaluation')}, against {later:,.0f} for {second}."
             )
 
     def cautions(self) -> Iterator[str]:

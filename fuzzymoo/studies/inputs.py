@@ -10,6 +10,7 @@ import numpy as np
 
 from fuzzymoo.clustering.specs import build, parse_spec
 from fuzzymoo.clustering.tables import TABLE_SUFFIXES
+from fuzzymoo.clustering.wording import list_some
 from fuzzymoo.imaging import naming
 from fuzzymoo.imaging.job import Source
 from fuzzymoo.imaging.overlays import read_truth
@@ -68,7 +69,6 @@ class Reader:
 
     def _table(self, path: Path) -> Input:
         from fuzzymoo.clustering.tables.fitting import cluster_table
-        from fuzzymoo.clustering.tables.table import list_some
 
         result = cluster_table(path, self.n_clusters, self.method, truth=self.truth)
         assert result.fit is not None

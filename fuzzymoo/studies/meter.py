@@ -66,7 +66,7 @@ class Meter:
     """One evaluation is one solution's pass over the data, whatever the pass was for."""
 
     def __init__(self, budget: int, n_obj: int) -> None:
-        self.budget, self.spent = budget, 0
+        self.budget, self.spent, self.has_scored = budget, 0, False
         self.found: Any = Best() if n_obj == 1 else Front()
         self.found_on_sample = Best()
 
@@ -124,6 +124,7 @@ class Meter:
         if len(X) and not len(allowed):
             raise BudgetSpent
         result = work(allowed, *args, **kwargs)
+        self.has_scored = True
         found.see(np.asarray(allowed), objectives(result), self.spent)
         self.charge(len(X))
         return result

@@ -214,11 +214,11 @@ def _segmentations(study: Study, problem: str) -> Plot:
     inside = np.ones(grid, bool) if image.weights is None else image.weights
     panels = [("Input", displayable(image.values[plane], inside[plane]))]
     if truth is not None:
-        panels.append(("Truth", _coloured(np.reshape(truth, grid)[plane])))
+        panels.append(("Truth", coloured(np.reshape(truth, grid)[plane])))
     for name in study.optimizers:
         if run := outcomes.typical_run(name):
             score = "" if truth is None else f" ({run.accuracy:.1%})"
-            panels.append((_label(name) + score, _coloured(outcomes.case.labels(run.x)[plane])))
+            panels.append((_label(name) + score, coloured(outcomes.case.labels(run.x)[plane])))
     rows = math.ceil(len(panels) / 4)
     columns = math.ceil(len(panels) / rows)
     aspect = float(np.clip(height * image.spacing[1] / (width * image.spacing[2]), 0.2, 2))
@@ -235,7 +235,8 @@ def _segmentations(study: Study, problem: str) -> Plot:
     return Plot("segmentations", caption, (_WIDTH, rows * (aspect * _WIDTH / columns + 0.25)), draw)
 
 
-def _coloured(labels: np.ndarray) -> np.ndarray:
+def coloured(labels: np.ndarray) -> np.ndarray:
+    """Labels of any kind as 8-bit colours, with white for none."""
     known = (labels != -1) & (labels == labels)
     classes, codes = np.unique(labels[known], return_inverse=True)
     colours = np.full((*labels.shape, 3), 255, np.uint8)

@@ -13,6 +13,7 @@ import matplotlib
 import pandas as pd
 
 from fuzzymoo.clustering.atomic import atomic_path
+from fuzzymoo.clustering.wording import counted
 from fuzzymoo.imaging.figures import drawing
 from fuzzymoo.optimizers.chain import Chain
 from fuzzymoo.studies.outcomes import TIE
@@ -21,7 +22,7 @@ from fuzzymoo.studies.statistics import ALPHA
 from fuzzymoo.studies.store import versions
 from fuzzymoo.studies.study import Study
 from fuzzymoo.studies.tables import as_html, write_table
-from fuzzymoo.studies.wording import count_of, number, p_value, printable
+from fuzzymoo.studies.wording import number, p_value, printable
 
 TABLE_FILES = ["runs.csv", "curves.csv"] + [
     f"{name}.{kind}" for name in ("summary", "pairwise", "ranks") for kind in ("csv", "tex")
@@ -124,9 +125,9 @@ class _Page:
             "problem": study.problems,
             "seed": study.seeds,
         }
-        size = ", ".join(count_of(len(items), noun) for noun, items in counts.items())
+        size = ", ".join(counted(len(items), noun) for noun, items in counts.items())
         first, *rest = study.findings()
-        yield _tag("h1", f"Optimizer comparison: {size}, {count_of(study.budget, 'evaluation')}")
+        yield _tag("h1", f"Optimizer comparison: {size}, {counted(study.budget, 'evaluation')}")
         yield _tag("p", first, "finding")
         yield from (_tag("p", text, "caution") for text in rest if text.startswith("Caution: "))
         points = [_tag("li", text) for text in rest if not text.startswith("Caution: ")]
@@ -175,7 +176,7 @@ class _Page:
     def _settings(self) -> Iterator[str]:
         study = self.study
         rows = [
-            ("Budget", f"{count_of(study.budget, 'evaluation')} a run"),
+            ("Budget", f"{counted(study.budget, 'evaluation')} a run"),
             ("Seeds", _seeds(study.seeds)),
             ("Software", ", ".join(" ".join(each) for each in versions().items())),
         ]

@@ -89,8 +89,7 @@ def _answer(case: Case, meter: Meter, seconds: float) -> Run:
     if found.x is None and (x := meter.found_on_sample.x) is not None:
         found.keep(x, float(problem.evaluate(x)[0]), meter.spent)  # Cut short on a sample.
     if found.x is None:
-        error = f"no finite, feasible value was found in {meter.spent:,} evaluations"
-        return Run(meter.spent, seconds, error=error)
+        return Run(meter.spent, seconds, error=_why_no_answer(meter))
     if problem.n_obj == 1:
         x, F = found.x, np.array([[found.value]])
     else:
@@ -100,6 +99,12 @@ def _answer(case: Case, meter: Meter, seconds: float) -> Run:
     if case.truth is not None:
         accuracy = matched_accuracy(np.ravel(case.truth), case.labels(x).ravel())
     return Run(meter.spent, seconds, x, F, np.array(found.at), np.array(found.values), accuracy)
+
+
+def _why_no_answer(meter: Meter) -> str:
+    if not meter.has_scored and meter.spent == meter.budget:
+        return f"the optimizer's start costs the whole budget of {meter.budget:,}: raise it"
+    return f"no finite, feasible value was found in {meter.spent:,} evaluations"
 
 
 @contextlib.contextmanager

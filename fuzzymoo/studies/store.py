@@ -3,7 +3,6 @@
 import dataclasses
 import functools
 import json
-import math
 import platform
 from importlib import metadata
 from pathlib import Path
@@ -12,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from fuzzymoo.clustering.atomic import StrPath, atomic_path
+from fuzzymoo.clustering.records import jsonable
 from fuzzymoo.studies.fingerprint import fingerprint
 from fuzzymoo.studies.runs import Plan, Run, Task
 
@@ -57,20 +57,12 @@ class Store:
 
     def save(self, task: Task, run: Run) -> None:
         record = {"format": FORMAT, "version": VERSION, **task._asdict(), "budget": self.budget}
-        record |= {name: None if _is_nan(value) else value for name, value in vars(run).items()}
+        record |= vars(run) | {"software": versions()}
         with atomic_path(self._path(task)) as temporary:
-            temporary.write_text(json.dumps(record | {"software": versions()}, default=_listed))
+            temporary.write_text(json.dumps(jsonable(record), default=repr))
 
 
 def _from_record(record: dict[str, Any]) -> Run:
     found = {field.name: record[field.name] for field in dataclasses.fields(Run)}
     found |= {name: np.array(found[name]) for name in _ARRAYS}
     return Run(**{name: value for name, value in found.items() if value is not None})
-
-
-def _is_nan(value: Any) -> bool:
-    return isinstance(value, float) and math.isnan(value)
-
-
-def _listed(value: Any) -> Any:
-    return value.tolist() if isinstance(value, np.ndarray | np.generic) else repr(value)

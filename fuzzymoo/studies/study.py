@@ -98,6 +98,7 @@ class Study:
         """A row for each problem and optimizer: median and spread, success, cost and accuracy."""
         runs = self.runs if problem is None else self._run_table(problem)
         runs = runs.assign(success=runs.to_target.notna(), failed=runs.error.notna())
+        runs[["evaluations", "seconds"]] = runs[["evaluations", "seconds"]].mask(runs.failed)
         groups = runs.groupby(["problem", "optimizer"], sort=False)
         columns = {
             "median": groups.best.median(),

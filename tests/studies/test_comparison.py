@@ -86,3 +86,21 @@ def test_bad_input_is_refused_by_name(changes, message):
     arguments = {"problems": FCMEnergy(blobs()[0], 3), "optimizers": ["ga"]} | changes
     with pytest.raises(ValueError, match=message):
         fm.compare(**arguments)
+
+
+def test_every_optimizer_repeats_from_its_seed():
+    names = ["lion", "ga", "pso", "de", "cmaes", "nelder-mead", "pattern-search", "random"]
+    first, again = (fm.compare(Sphere(), names, 1, 150).curves() for _ in range(2))
+    assert first.equals(again)
+
+
+def test_failed_runs_stay_out_of_every_median():
+    class Flaky(Guess):
+        def _infill(self):
+            if self.seed:
+                raise RuntimeError("flaky")
+            return super()._infill()
+
+    with pytest.warns(UserWarning, match="2 of 3 runs failed"):
+        summary = fm.compare(Sphere(), [Flaky()], 3, 100).summary()
+    assert (summary.evaluations[0], summary.failed[0]) == (100, 2)

@@ -133,3 +133,8 @@ def test_an_optimizer_that_stops_evaluating_ends():
             return None
 
     assert one_run(Sphere(), Idle(), 100).evaluations == 10
+
+
+def test_a_budget_that_ends_during_the_start_says_so():
+    with pytest.warns(UserWarning, match="start costs the whole budget of 2"):
+        one_run(FCMEnergy(blobs()[0], 3), "alternating", 2)

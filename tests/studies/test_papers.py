@@ -10,7 +10,7 @@ from scipy.io import savemat
 from fuzzymoo.cli.app import run
 from fuzzymoo.objectives import FCMEnergy
 from fuzzymoo.studies.papers import drawn, lab, lion, mifca, skifcm
-from fuzzymoo.studies.papers.claims import counted
+from fuzzymoo.studies.papers.claims import tallied
 from fuzzymoo.studies.papers.gallery import Gallery
 from fuzzymoo.studies.papers.iteration import PublishedIteration
 from fuzzymoo.studies.papers.reproduction import reproduce
@@ -102,7 +102,7 @@ def test_the_published_iteration_stops_at_the_first_small_change():
     ("cases", "holds"), [([1, 1], "yes"), ([1, 0], "partly"), ([1, 0, 0], "no")]
 )
 def test_verdicts(cases, holds):
-    assert counted("", cases, "").holds == holds
+    assert tallied("", cases, "").holds == holds
 
 
 def test_people_vote_on_the_truth(tmp_path):

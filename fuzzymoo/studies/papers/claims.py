@@ -25,11 +25,11 @@ def tally(cases: ArrayLike) -> str:
     return f"{np.count_nonzero(cases)} of {np.size(cases)}"
 
 
-def counted(claim: str, cases: ArrayLike, figures: str) -> Claim:
+def tallied(claim: str, cases: ArrayLike, figures: str) -> Claim:
     """A claim that is true or false in each case."""
     return Claim(claim, f"True in {tally(cases)}. {figures}", verdict(cases))
 
 
-def listed(values: Any, form: str = ".1f", unit: str = "") -> str:
+def itemised(values: Any, form: str = ".1f", unit: str = "") -> str:
     """A Series or a dict, as "FCM 1.0, IFCM 2.0"."""
     return ", ".join(f"{name} {value:{form}}{unit}" for name, value in values.items())

@@ -13,9 +13,9 @@ from matplotlib.axes import Axes
 from fuzzymoo.clustering.scores import score_labels
 from fuzzymoo.compute.progress import listening, report
 from fuzzymoo.imaging.figures import drawing
-from fuzzymoo.imaging.palette import palette
 from fuzzymoo.imaging.segmentation import Segmentation, segment
 from fuzzymoo.studies.papers.gallery import Gallery, Picture
+from fuzzymoo.studies.plots import coloured
 from fuzzymoo.studies.tables import write_table
 
 _CELL = 1.5  # Inches.
@@ -115,17 +115,13 @@ _SIDEWAYS: Any = {"rotation": 90, "ha": "right", "va": "center", "ma": "center",
 
 def _cells(trials: Trials, picture: Picture) -> dict[str, tuple[np.ndarray, str]]:
     """Each column's pixels and caption."""
-
-    def colored(labels: np.ndarray) -> np.ndarray:
-        return palette(int(labels.max()) + 1)[labels]
-
     cells = {"Input": (picture.pixels, "")}
     if picture.truth is not None:
-        cells["Truth"] = colored(picture.truth), ""
+        cells["Truth"] = coloured(picture.truth), ""
     for row in trials.rows:
         if row["picture"] == picture.name:
             caption = f"{row['accuracy']:.1f}% right" if "accuracy" in row else ""
-            cells[row["method"]] = colored(trials.labels[picture.name, row["method"]]), caption
+            cells[row["method"]] = coloured(trials.labels[picture.name, row["method"]]), caption
     return cells
 
 

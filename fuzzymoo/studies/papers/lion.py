@@ -8,7 +8,7 @@ import pandas as pd
 from fuzzymoo.imaging.figures import draw_count, drawing
 from fuzzymoo.studies.cases import image_case
 from fuzzymoo.studies.comparison import compare
-from fuzzymoo.studies.papers.claims import SAME, Claim, counted, listed
+from fuzzymoo.studies.papers.claims import SAME, Claim, itemised, tallied
 from fuzzymoo.studies.papers.gallery import Picture, four_levels
 from fuzzymoo.studies.papers.iteration import PublishedIteration
 from fuzzymoo.studies.papers.lab import Lab, Trials, by_method
@@ -77,25 +77,25 @@ def _two_clusters(lab: Lab, photographs: list[Picture]) -> Iterator[Claim]:
 def _quality_claims(runs: pd.DataFrame) -> Iterator[Claim]:
     excess, accuracy = by_method(runs, "excess"), by_method(runs, "accuracy")
     fcm = runs[runs.method == FCM]
-    yield counted(
+    yield tallied(
         "FCM is sensitive to its start, and falls into local minima",
         fcm.excess > SAME,
         f"Its worst run ends {fcm.excess.max():.2g}% above the least energy",
     )
-    yield counted(
+    yield tallied(
         "GAFCM segments better than FCM",
         accuracy["GAFCM"] > accuracy[FCM] + SAME,
-        f"Accuracy: {listed(accuracy[[FCM, 'GAFCM']].mean(), unit='%')}",
+        f"Accuracy: {itemised(accuracy[[FCM, 'GAFCM']].mean(), unit='%')}",
     )
-    yield counted(
+    yield tallied(
         "The lion swarm finds lower energy than FCM and GAFCM",
         excess[LION] + SAME < excess[_BASELINES].min(axis=1),
-        f"Above the least energy: {listed(excess.mean(), '.3f', '%')}",
+        f"Above the least energy: {itemised(excess.mean(), '.3f', '%')}",
     )
-    yield counted(
+    yield tallied(
         "It makes fewer errors than they do",
         accuracy[LION] > accuracy[_BASELINES].max(axis=1) + SAME,
-        f"Accuracy: {listed(accuracy.mean(), unit='%')}",
+        f"Accuracy: {itemised(accuracy.mean(), unit='%')}",
     )
 
 
@@ -103,13 +103,13 @@ def _speed_claims(runs: pd.DataFrame) -> Iterator[Claim]:
     iterations, passes, seconds = (by_method(runs, m) for m in ("iterations", "passes", "seconds"))
     for rival in FCM, "GAFCM":
         pair = [LION, rival]
-        yield counted(
+        yield tallied(
             f"It needs fewer iterations than {rival}",
             iterations[LION] < iterations[rival],
-            f"To within {SAME}% of the least energy: {listed(iterations[pair].mean())}; "
-            f"in passes over the data, {listed(passes[pair].mean(), ',.0f')}",
+            f"To within {SAME}% of the least energy: {itemised(iterations[pair].mean())}; "
+            f"in passes over the data, {itemised(passes[pair].mean(), ',.0f')}",
         )
-        yield counted(
+        yield tallied(
             f"It takes less time than {rival}",
             seconds[LION] < seconds[rival],
             f"It takes {seconds[LION].sum() / seconds[rival].sum():.1f} times as long",
@@ -135,7 +135,7 @@ def _counts(lab: Lab, photographs: list[Picture], shapes: Picture) -> Iterator[C
     counts = trials["clusters"]
     lab.table("counts", {"clusters": counts, "accuracy, %": trials["accuracy"]})
     lab.grid("counts", trials)
-    yield counted(
+    yield tallied(
         "The Xie-Beni index finds the number of clusters",
         counts[LION] == [2] * len(photographs) + [4],
         f"For the photographs, which the paper splits in 2, and for 4 generated levels, it picks "

@@ -9,7 +9,7 @@ import pandas as pd
 
 from fuzzymoo.imaging.segmentation import Segmentation
 from fuzzymoo.studies.papers import drawn
-from fuzzymoo.studies.papers.claims import SAME, Claim, counted, listed, tally, verdict
+from fuzzymoo.studies.papers.claims import SAME, Claim, itemised, tallied, tally, verdict
 from fuzzymoo.studies.papers.gallery import Picture, four_levels, generated
 from fuzzymoo.studies.papers.iteration import PublishedIteration
 from fuzzymoo.studies.papers.lab import Lab, Trials, by_method
@@ -109,8 +109,8 @@ def _unbeaten(claim: str, scores: pd.DataFrame, measure: str = "Accuracy") -> Cl
     return _for_both_forms(
         claim,
         scores.gt(scores[_BASELINES].max(axis=1) - SAME, axis=0),
-        f"{measure}: {listed(means[[MIFCA, PUBLISHED]], unit='%')}; "
-        f"best baseline, {listed(means[_BASELINES].nlargest(1), unit='%')}",
+        f"{measure}: {itemised(means[[MIFCA, PUBLISHED]], unit='%')}; "
+        f"best baseline, {itemised(means[_BASELINES].nlargest(1), unit='%')}",
     )
 
 
@@ -119,10 +119,10 @@ def _synthetic(lab: Lab, pictures: list[Picture]) -> Iterator[Claim]:
     trials = _trials(lab, pictures, "table-1-synthetic")
     lab.grid("figures-2-3-synthetic", trials)
     gaussian = trials["accuracy"].iloc[0].drop(PUBLISHED)
-    yield counted(
+    yield tallied(
         "MSFCA and MIFCA resist Gaussian noise better than the rest",
         gaussian[["MSFCA", MIFCA]] > gaussian.drop(["MSFCA", MIFCA]).max(),
-        f"Accuracy: {listed(gaussian, unit='%')}",
+        f"Accuracy: {itemised(gaussian, unit='%')}",
     )
     yield _unbeaten("MIFCA is the most accurate on the synthetic image", trials["accuracy"])
     yield _starts(lab, pictures)
@@ -138,7 +138,7 @@ def _starts(lab: Lab, pictures: list[Picture]) -> Claim:
     return _for_both_forms(
         "MIFCA depends less on its start than IVFCM",
         spread.lt(spread["IVFCM"] - SAME, axis=0),
-        f"Range of accuracy over {STARTS} seeds, in points: {listed(spread.mean())}",
+        f"Range of accuracy over {STARTS} seeds, in points: {itemised(spread.mean())}",
     )
 
 
@@ -170,7 +170,7 @@ def _corner(trials: Trials, names: list[str]) -> Claim:
     return _for_both_forms(
         "On 3096 it gets the dark lower-left corner right",
         dark < SAME,
-        f"Wrong in the corner's 40 x 40 pixels: {listed(dark.mean(), '.0f', '%')}",
+        f"Wrong in the corner's 40 x 40 pixels: {itemised(dark.mean(), '.0f', '%')}",
     )
 
 

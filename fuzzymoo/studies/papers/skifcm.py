@@ -8,7 +8,7 @@ import pandas as pd
 import skimage.measure
 
 from fuzzymoo.studies.papers import drawn
-from fuzzymoo.studies.papers.claims import SAME, Claim, counted, listed
+from fuzzymoo.studies.papers.claims import SAME, Claim, itemised, tallied
 from fuzzymoo.studies.papers.gallery import Picture, generated
 from fuzzymoo.studies.papers.iteration import PublishedIteration
 from fuzzymoo.studies.papers.lab import Lab, Trials
@@ -85,7 +85,7 @@ def _percentages(trials: Trials, *measures: str) -> dict[str, pd.DataFrame]:
 
 def _crispest(trials: Trials, where: str, published: str) -> Claim:
     coefficient, entropy = trials["V_PC"], trials["V_PE"]
-    return counted(
+    return tallied(
         f"{where}, SKIFCM has the best V_PC and V_PE ({published})",
         (coefficient.idxmax(axis=1) == SKIFCM) & (entropy.idxmin(axis=1) == SKIFCM),
         f"{coefficient[SKIFCM].mean():.2f}% and {entropy[SKIFCM].mean():.2f}%; "
@@ -95,10 +95,10 @@ def _crispest(trials: Trials, where: str, published: str) -> Claim:
 
 def _cleanest(trials: Trials, where: str) -> Claim:
     regions = trials["regions"]
-    return counted(
+    return tallied(
         f"{where}, SIFCM and SKIFCM remove noise that FCM, IFCM and KIFCM leave",
         regions[_WINDOWED].max(axis=1) < regions[_NO_WINDOW].min(axis=1),
-        f"Connected regions: {listed(regions.mean(), ',.0f')}",
+        f"Connected regions: {itemised(regions.mean(), ',.0f')}",
     )
 
 
@@ -112,22 +112,22 @@ def _noisy_patterns(lab: Lab, pictures: list[Picture]) -> Iterator[Claim]:
 
     accuracy, xb = trials["accuracy"], trials["V_XB"]
     yield _cleanest(trials, "On patterns")
-    yield counted(
+    yield tallied(
         "The kernel makes clustering more accurate (here: KIFCM against IFCM, under noise)",
         accuracy["KIFCM"] > accuracy["IFCM"] + SAME,
-        f"Accuracy: {listed(accuracy[['KIFCM', 'IFCM']].mean(), unit='%')}",
+        f"Accuracy: {itemised(accuracy[['KIFCM', 'IFCM']].mean(), unit='%')}",
     )
-    yield counted(
+    yield tallied(
         "Under noise, SKIFCM keeps detail better than SIFCM",
         accuracy[SKIFCM] > accuracy["SIFCM"] + SAME,
-        f"Accuracy: {listed(accuracy.mean(), unit='%')}",
+        f"Accuracy: {itemised(accuracy.mean(), unit='%')}",
     )
-    yield counted(
+    yield tallied(
         "The window raises V_XB above that of FCM, IFCM and KIFCM",
         xb[_WINDOWED].min(axis=1) > xb[_NO_WINDOW].max(axis=1),
-        f"Median V_XB: {listed(xb.median(), unit='%')}",
+        f"Median V_XB: {itemised(xb.median(), unit='%')}",
     )
-    yield counted(
+    yield tallied(
         "SKIFCM's V_XB is about 4.18% below SIFCM's",
         xb[SKIFCM] < xb["SIFCM"],
         f"SKIFCM's minus SIFCM's: {(xb[SKIFCM] - xb['SIFCM']).median():+.2f} points at the median",
@@ -143,15 +143,15 @@ def _colour_patterns(lab: Lab, pictures: list[Picture]) -> Iterator[Claim]:
     lab.table("table-3-colour", _percentages(trials, "V_PC", "V_PE") | {"regions": regions})
 
     yield _crispest(trials, "In colour", "97.91% and 3.42%")
-    yield counted(
+    yield tallied(
         "In colour, FCM has the worst V_PC (89.96%)",
         trials["V_PC"].idxmin(axis=1) == "FCM",
-        f"V_PC: {listed(trials['V_PC'].mean(), unit='%')}",
+        f"V_PC: {itemised(trials['V_PC'].mean(), unit='%')}",
     )
-    yield counted(
+    yield tallied(
         "In colour, SKIFCM's regions are the most continuous",
         regions[SKIFCM] <= regions.min(axis=1),
-        f"Connected regions: {listed(regions.mean(), ',.0f')}",
+        f"Connected regions: {itemised(regions.mean(), ',.0f')}",
     )
     yield from _efficiency(lab, trials)
 
@@ -163,17 +163,17 @@ def _efficiency(lab: Lab, trials: Trials) -> Iterator[Claim]:
         _measure(lab, trials, picture, plain, _skifcm(0, p, q))
     steps, seconds = trials["iterations"], trials["seconds"]
     lab.table("table-5-time", {"CPU seconds": seconds, "iterations": steps})
-    yield counted(
+    yield tallied(
         "SKIFCM needs fewer iterations than KIFCM",
         steps[SKIFCM] < steps["KIFCM"],
-        f"Iterations: {listed(steps[[SKIFCM, 'KIFCM']].mean())}",
+        f"Iterations: {itemised(steps[[SKIFCM, 'KIFCM']].mean())}",
     )
-    yield counted(
+    yield tallied(
         "The competitive penalty saves iterations",
         steps[SKIFCM] < steps[plain],
-        f"Iterations: {listed(steps[[SKIFCM, plain]].mean())}",
+        f"Iterations: {itemised(steps[[SKIFCM, plain]].mean())}",
     )
-    yield counted(
+    yield tallied(
         "SKIFCM takes less time than KIFCM",
         seconds[SKIFCM] < seconds["KIFCM"],
         f"It takes {seconds[SKIFCM].sum() / seconds['KIFCM'].sum():.1f} times as long",
@@ -190,8 +190,8 @@ def _defects(lab: Lab, pictures: list[Picture]) -> Iterator[Claim]:
     lab.grid("figure-5-defects", trials)
     lab.table("table-4-defects", _percentages(trials, "V_PC", "V_PE", "accuracy", "iou"))
     overlap = trials["iou"]
-    yield counted(
+    yield tallied(
         f"SKIFCM finds every fabric defect (here: a mean IoU above {_FOUND}%)",
         overlap[SKIFCM] > _FOUND,
-        f"Mean IoU: {listed(overlap.mean(), unit='%')}",
+        f"Mean IoU: {itemised(overlap.mean(), unit='%')}",
     )

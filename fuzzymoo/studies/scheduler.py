@@ -28,7 +28,7 @@ _CONNECT_SECONDS = 10
 _one_run_at_a_time = threading.Lock()
 
 
-def run_on_cluster(plan: Plan, tasks: Sequence[Task], scheduler: Any) -> Results:
+def run_on_scheduler(plan: Plan, tasks: Sequence[Task], scheduler: Any) -> Results:
     """Each run as it finishes. `scheduler` is an address or a `distributed.Client`."""
     with _own_modules_by_value(plan):
         packed = pack(plan)
