@@ -11,7 +11,7 @@ import numpy as np
 from fuzzymoo.objectives.fcm import FCMEnergy
 from fuzzymoo.objectives.nearest import cell_means, nearest_centers
 from fuzzymoo.objectives.points import Points
-from fuzzymoo.objectives.survey import SURE, survey
+from fuzzymoo.objectives.survey import SURE, Survey, survey
 from fuzzymoo.optimizers.running import run
 from fuzzymoo.optimizers.swap import SwapSearch
 
@@ -21,14 +21,16 @@ CLEAR_MARGIN = 3.0
 _PRICE, _FIRST_PRICE, _UNIFORM_PRICE = 2.0, 1.5, 10.0
 _REFUTED = -1.5  # A valley with less evidence than this isn't there.
 _DECISIVE = 10.0  # No one valley counts for more, either way.
-_BEND_WEIGHT = 15.0
+_BEND_WEIGHT, _LEAST_BEND = 20.0, 0.15  # Smaller bends occur by chance.
+_REACH = 8  # How far the bend can move the count.
 _FEW_VALUES, _FEW_ROWS = 16, 9
 
 
 def valley_scores(points: Points, least: int = 1) -> dict[int, float]:
     """A score for each count from 1 to a little past the best and `least`. The highest wins."""
     gains = _gains(points)
-    most = min(max(np.flatnonzero(gains > 0).max(initial=-1) + 2, least) + 4, points.n_rows)
+    last_rise = np.flatnonzero(gains > 0).max(initial=-1) + 2
+    most = min(max(last_rise, least) + 4, points.n_rows)
     gains = np.pad(gains, (0, most), constant_values=-_DECISIVE)[: most - 1]
     return dict(enumerate([0.0, *np.cumsum(gains).tolist()], 1))
 
@@ -44,19 +46,35 @@ def _gains(points: Points) -> np.ndarray:
     if points.n_rows <= _FEW_ROWS and points.weights.min() > 0.1:
         return _gains_by_gaps(points)
 
-    found = survey(points)
+    return _gains_by_valleys(survey(points))
+
+
+def _gains_by_valleys(found: Survey) -> np.ndarray:
     evidence = np.array([valley.evidence for valley in found.valleys])
     first_price = _UNIFORM_PRICE if found.is_uniform else _FIRST_PRICE
     if not len(evidence) or evidence[0] <= first_price:
         return np.maximum(evidence - first_price, -_DECISIVE)
+
     chance = math.log(1 + np.sum(evidence <= SURE))  # Of many weak valleys, one will look real.
+    fewest, most = _doubtful_counts(found, evidence, chance)
+    evidence, doubtful = np.append(evidence, np.full(most, -np.inf)), slice(fewest - 1, most - 1)
+    evidence[doubtful] = evidence[doubtful].clip(0)
     gains = np.clip(evidence - _PRICE - chance, -_DECISIVE, _DECISIVE)
     gains[0] = min(evidence[0] - first_price, _DECISIVE)
-    fewest, most = max(1 + np.sum(evidence > SURE + chance), 2), 1 + np.sum(evidence > _REFUTED)
-    most = min(most, len(found.inliers) - 2)
     if fewest < most:
-        gains[fewest - 1 : most - 1] += _BEND_WEIGHT * np.diff(_bends(found.inliers, fewest, most))
+        bends = np.maximum(_bends(found.inliers, fewest, most), _LEAST_BEND)
+        gains[doubtful] += _BEND_WEIGHT * np.diff(bends)
     return gains
+
+
+def _doubtful_counts(found: Survey, evidence: np.ndarray, chance: float) -> tuple[int, int]:
+    """The least and the greatest count that the valleys leave open."""
+    levels = SURE + chance, _PRICE + chance, _REFUTED
+    sure, likely, possible = (1 + int(np.sum(evidence > level)) for level in levels)
+    most = found.mixture.count if found.mixture.family.alike else possible
+    if np.any((evidence > 0) & (evidence <= SURE)):  # Groups overlap, and some may be hidden.
+        most = max(most, int(1.4 * possible) + 1)
+    return max(sure, likely - _REACH, 2), min(most, likely + _REACH, len(found.inliers) // 2)
 
 
 def _gains_by_gaps(points: Points) -> np.ndarray:
@@ -81,10 +99,10 @@ def _bends(rows: np.ndarray, fewest: int, most: int) -> np.ndarray:
     if spreads.max() > 10 * spreads.min() > 0:  # The columns have different units.
         rows = rows / spreads
     points, counts = Points(rows, np.ones(len(rows))), np.arange(fewest - 1, most + 2)
-    errors, centers = [], None
+    errors, centers = list[float](), points.mean[None]
     for count in counts:
         problem = FCMEnergy(points, int(count), m=1.2)
-        start = None if centers is None else problem.join(one_more_center(points, centers))
+        start = problem.join(one_more_center(points, centers)) if errors else None
         centers = problem.centers(run(problem, SwapSearch(patience=2, tol=1e-3), 0, None, start).X)
         errors.append(math.log(nearest_centers(points, cell_means(points, centers)).cost.sum()))
     slopes = -np.diff(errors) / np.diff(np.log(counts))

@@ -22,7 +22,7 @@ class Sample(NamedTuple):
 def draw_sample(points: Points) -> Sample:
     """Each cell is moved at random within its step, or rounding would look like clusters."""
     rng = np.random.default_rng(0)
-    columns = varying_columns(points)[0]
+    columns, spans = varying_columns(points)
     most = min(_MOST_DRAWS, max(_MOST_CELLS // points.n_features, 500))
     distinct = points.take(_draw(np.ones(points.n_rows), min(points.n_rows, most), rng))[:, columns]
     steps = np.array([_step(column) for column in distinct.T])
@@ -33,6 +33,7 @@ def draw_sample(points: Points) -> Sample:
         widths = np.sqrt(12 * np.nanvar(rows, axis=0))
         second, first = np.sort(widths)[-2:]
         steps = np.minimum(steps, np.where(widths == first, second, first))
+    steps = np.maximum(steps, 1e-14 * spans)  # Even if a single row has nearly all the weight.
     return Sample(rows + steps * rng.uniform(-0.5, 0.5, rows.shape), steps, size)
 
 

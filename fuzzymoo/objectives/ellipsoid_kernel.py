@@ -67,7 +67,7 @@ def ellipsoid_moments(points: Points, clusters: Ellipsoids, rule: Rule) -> Momen
         return moments
 
     parts = parallel_map(add, range(0, points.n_rows, size))
-    energy, masses, pulls, sums, lower = (sum(part) for part in zip(*parts, strict=True))
+    energy, masses, pulls, sums, lower = (np.sum(each, axis=0) for each in zip(*parts, strict=True))
     squares = lower + lower.mT
     np.einsum("kii->ki", squares)[...] /= 2
     return Moments(energy[0], masses, pulls, sums, squares)
@@ -99,8 +99,8 @@ def ellipsoid_membership(
 
 def _no_moments(clusters: Ellipsoids) -> Moments:
     c = len(clusters.centers)
-    shapes = 1, c, c, clusters.centers.shape, clusters.covariances.shape
-    return Moments(*map(np.zeros, shapes))
+    shapes = (1,), (c,), (c,), clusters.centers.shape, clusters.covariances.shape
+    return Moments(*(np.zeros(shape) for shape in shapes))
 
 
 def _prepare(

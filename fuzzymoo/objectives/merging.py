@@ -1,7 +1,7 @@
 """Mixtures of every useful size, each started from the last by merging its closest components."""
 
 import math
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -17,7 +17,8 @@ from fuzzymoo.objectives.scatters import Family, Pool, Scatters, log_determinant
 _PATIENCE = 3
 
 
-class Mixture(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Mixture:
     cost: float
     """Minus the log evidence, approximately: half of BIC, with the priors."""
     clusters: Ellipsoids
@@ -52,8 +53,8 @@ class Merging:
             groups = Scatters.of_moments(moments, clusters.centers)
             if abs(last - moments.energy) < 0.1:
                 break
-            last = moments.energy
-        # The first cluster's parameters are common to every mixture.
+            last = float(moments.energy)
+        # The first cluster's parameters are common to every mixture, so they cost nothing.
         descriptions = pool.description(groups.sizes, self.points.n_rows)
         priors = pool.correlation() + pool.unlikeness(clusters.covariances).sum()
         cost = moments.energy + priors + descriptions.sum() - descriptions.max()

@@ -1,5 +1,7 @@
 """The default model of a table: heavy-tailed clusters of any size and shape, on a background."""
 
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -9,6 +11,8 @@ from fuzzymoo.objectives.points import Points
 from fuzzymoo.objectives.scatters import Family, Pool, Scatters
 from fuzzymoo.objectives.starts import k_means
 from fuzzymoo.objectives.survey import MOST_SHAPED_FEATURES, survey
+
+_MOST_SURVEYED = 300
 
 
 class MixtureEnergy(EllipsoidProblem):
@@ -22,7 +26,6 @@ class MixtureEnergy(EllipsoidProblem):
 
     descends = False  # The priors move with the clusters.
     optimizer = "alternating"
-    tolerance = 1e-3
 
     def __init__(
         self, X: ArrayLike | Points, n_clusters: int, sample_weight: ArrayLike | None = None
@@ -34,14 +37,16 @@ class MixtureEnergy(EllipsoidProblem):
             found = survey(self.points)
             rows, steps, worth = found.sample
             self._rounding = steps**2 / 12
-            if len(rows) >= 3 * n_clusters:
+            if n_clusters <= min(len(rows) / 3, _MOST_SURVEYED):
                 labels, self.family = found.split(n_clusters)
                 self._labelled = rows[labels >= 0], labels[labels >= 0]
         self.rule = self.family.rule
         self._row_weight = self.points.total_weight / worth
+        # A twentieth of a centre's standard error.
+        self.tolerance = max(0.05 * math.sqrt(n_clusters / worth), 1e-3)
 
     def initial(self, rng: np.random.Generator) -> np.ndarray:
-        """The survey's groups, which need no seed; k-means if there are few rows a cluster."""
+        """The survey's groups, which need no seed; k-means if the clusters are too many."""
         if self._labelled is None:
             return self.around(k_means(self._search_points(), self.n_clusters, rng))
         rows, labels = self._labelled

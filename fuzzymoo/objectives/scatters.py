@@ -59,11 +59,13 @@ class Scatters(NamedTuple):
         """From moments about `centers`. A cluster with no pull stays where it is."""
         masses, pulls = np.maximum([moments.masses, moments.pulls], 1e-100)
         shifts = moments.sums / pulls[:, None]
-        if moments.squares.shape[1] < centers.shape[1]:
+        side = moments.squares.shape[1]
+        squares = moments.squares * (1 + 1e-13 * np.eye(side))  # More than rounding takes away.
+        if side < centers.shape[1]:
             explained = (moments.sums * shifts).sum(axis=1)[:, None, None]
-            squares = (moments.squares - explained) / centers.shape[1]
+            squares = (squares - explained) / centers.shape[1]
         else:
-            squares = moments.squares - moments.sums[:, :, None] * shifts[:, None, :]
+            squares -= moments.sums[:, :, None] * shifts[:, None, :]
         # Averaging over the pulls has EM's fixed point, and is far quicker (Kent et al., 1994).
         return cls(masses, centers + shifts, squares * (masses / pulls)[:, None, None])
 

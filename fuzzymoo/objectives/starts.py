@@ -2,16 +2,30 @@
 
 import numpy as np
 
-from fuzzymoo.objectives.nearest import cell_means, greedy_kmeans_plus_plus, nearest_centers
+from fuzzymoo.objectives.nearest import (
+    cell_means,
+    greedy_kmeans_plus_plus,
+    greedy_trials,
+    nearest_centers,
+)
 from fuzzymoo.objectives.points import Points
 
+_TRIES, _STEPS = 3, 3
 
-def k_means(points: Points, count: int, rng: np.random.Generator, tries: int = 3) -> np.ndarray:
+
+def k_means(
+    points: Points, count: int, rng: np.random.Generator, tries: int = _TRIES
+) -> np.ndarray:
     """The centres of the best of a few short k-means runs, in the frame's units."""
     runs = [greedy_kmeans_plus_plus(points, count, rng) for _ in range(tries)]
-    for _ in range(3):
+    for _ in range(_STEPS):
         runs = [cell_means(points, centers) for centers in runs]
     return min(runs, key=lambda centers: nearest_centers(points, centers).cost.sum())
+
+
+def k_means_passes(count: int, tries: int = _TRIES) -> int:
+    """What `k_means` costs, in passes over the points."""
+    return tries * (greedy_trials(count) + _STEPS + 1)
 
 
 def without_far_rows(points: Points, count: int) -> Points:

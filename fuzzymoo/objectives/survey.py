@@ -57,7 +57,7 @@ class Survey:
 
         def path_from(view: Points) -> list[Mixture]:
             report(f"Looking for up to {count} groups")
-            return self._merging.path(self._k_means(view, count, rng), Family())
+            return self._merging.path(self._k_means(view, count, rng, tries=1), Family())
 
         paths = [path_from(self._views[0])]
         while count < most and self._is_crowded(min(paths[0], key=cost_of), count):
@@ -78,8 +78,8 @@ class Survey:
         valleys = find_valleys(self._filled, mixture.clusters, self._merging.membership(mixture))
         return sum(valley.evidence > 0 for valley in valleys) >= 0.5 * started_with - 1
 
-    def _k_means(self, view: Points, count: int, rng: np.random.Generator) -> Scatters:
-        labels = nearest_centers(view, k_means(view, count, rng, tries=1)).labels
+    def _k_means(self, view: Points, count: int, rng: np.random.Generator, tries: int) -> Scatters:
+        labels = nearest_centers(view, k_means(view, count, rng, tries)).labels
         return Scatters.of_labels(self._filled, labels, count)
 
     @functools.cached_property
@@ -125,14 +125,22 @@ class Survey:
         starts = [self._between_valleys(count)] if count <= self.mixture.count else []
         if not starts or sum(each > SURE for each in evidence) != count - 1:
             rng = np.random.default_rng(0)
-            starts += [self._k_means(view, count, rng) for view in self._views * 2]
+            starts += [self._k_means(view, count, rng, tries=8) for view in self._views]
             starts += self._merged_to(count)
-        settle, kinds = self._merging.settle, (Family(), Family(alike=True))
-        start, kind = min(itertools.product(starts, kinds), key=lambda pair: settle(*pair, 8).cost)
-        tails = (kind._replace(freedom=freedom) for freedom in _FREEDOMS)
-        best = min((settle(start, family, 15) for family in tails), key=cost_of)
+        settle, kinds = self._merging.settle, [Family(), Family(alike=True)]
+        start, kind = min(
+            itertools.product(starts, kinds), key=lambda pair: settle(*pair, steps=8).cost
+        )
+        best = self._with_best_tails(start, kind)
+        # A tight group inside a wide one is fair if the count is just what the mixture needs.
+        if count != self.mixture.count and not kind.alike and _is_nested(best.clusters):
+            best = self._with_best_tails(start, Family(alike=True))
         membership = self._merging.membership(best)
         return np.where(membership.sum(axis=1) > 0.01, membership.argmax(axis=1), -1), best.family
+
+    def _with_best_tails(self, start: Scatters, kind: Family) -> Mixture:
+        families = (kind._replace(freedom=freedom) for freedom in _FREEDOMS)
+        return min((self._merging.settle(start, family, 25) for family in families), key=cost_of)
 
     def _between_valleys(self, count: int) -> Scatters:
         """The groups that are left when all but the surest valleys are filled in."""
@@ -150,6 +158,13 @@ class Survey:
         return [mixture.groups] if mixture else []
 
 
+def _is_nested(clusters: Ellipsoids) -> bool:
+    """Whether a cluster has left its own peak, to gather the tails of the ones around it."""
+    whiteners = np.linalg.inv(np.linalg.cholesky(clusters.covariances))
+    gaps = (clusters.centers - clusters.centers[:, None]) @ whiteners.mT
+    return bool(np.sum((gaps * gaps).sum(axis=2) < 4) > len(gaps))
+
+
 def _leading_components(rows: np.ndarray) -> np.ndarray:
     """Wide rows on their principal axes: with few rows a feature, any split looks clean."""
     width = min(MOST_SHAPED_FEATURES, max(len(rows) // 10, 4))
@@ -160,6 +175,12 @@ def _leading_components(rows: np.ndarray) -> np.ndarray:
     for _ in range(3):  # Subspace iteration, whose time is linear in the rows and the features.
         basis = np.linalg.qr(centered.T @ (centered @ basis))[0]
     left, values, _ = np.linalg.svd(centered @ basis, full_matrices=False)
+    # Axes no longer than pure noise would make them (Marchenko and Pastur) only blur the groups.
+    (n, d), squares = rows.shape, values[:width] ** 2
+    used = np.arange(len(squares))
+    noise = (np.vdot(centered, centered) - np.cumsum(squares) + squares) / (n - used) / (d - used)
+    is_noise = squares <= noise * (math.sqrt(n) + math.sqrt(d)) ** 2
+    width = min(width, int(np.append(is_noise, True).argmax()) + 4)
     return (left * values)[:, :width][:, values[:width] > 1e-9 * values[0]]
 
 
