@@ -26,7 +26,7 @@ def main():
     rng = np.random.default_rng(0)
     images = {
         "256 x 256 phantom": (40 + 55 * blobs(4, rng)).astype(np.uint8),
-        "512 x 512 grey photograph": data.camera(),
+        "256 x 256 grey photograph": data.camera()[::2, ::2],
         "300 x 451 colour photograph": data.chelsea(),
     }
     print_header()

@@ -11,8 +11,9 @@ from typing import Any
 
 import numpy as np
 
+from fuzzymoo.clustering.count_choice import CountChoice
 from fuzzymoo.clustering.settings import Settings
-from fuzzymoo.clustering.solver import CountChoice, Fit, Solver
+from fuzzymoo.clustering.solver import Fit, Solver
 from fuzzymoo.filters.spacing import pixel_steps, window_holding
 from fuzzymoo.filters.windows import window_mean, window_sum
 from fuzzymoo.objectives.nearest import squared_distances
@@ -50,13 +51,14 @@ def choose_levels(solver: Solver) -> Fit:
     best = peaks = max((count for count in valleys if valleys[count] < _VALLEY), default=least)
     while best + 1 in fits and image.needs_more(centers[best], centers[best + 1]):
         best += 1
+    runner_up = best + 1 if best + 1 in fits else None
     if best == peaks and valleys.get(best, 1) < _VALLEY:
-        runner_up = min(valleys.keys() - {best}, key=valleys.__getitem__, default=None)
-        choice = CountChoice("valley-height", valleys, False, best, runner_up)
+        rule = f"largest count below {_VALLEY}"
+        choice = CountChoice("valley-height", valleys, False, best, runner_up, rule=rule)
     else:
         left = {count: image.unexplained(centers[count]) for count in fits}
-        runner_up = next((count for count in (best + 1, best - 1) if count in fits), None)
-        choice = CountChoice("unexplained-variance", left, False, best, runner_up)
+        rule = "fewest that fit every area"
+        choice = CountChoice("unexplained-variance", left, False, best, runner_up, rule=rule)
     start = fits[best].x if settings.optimizer == "auto" else None
     return replace(solver.solve_problem(fits[best].problem, start), count=choice)
 
