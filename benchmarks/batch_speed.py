@@ -15,6 +15,22 @@ from timing import fastest, print_header, print_row
 COMMAND = [Path(sys.executable).with_name("fuzzymoo"), "segment"]
 COPIES = 3
 
+SCRIPT = """
+import sys
+from matplotlib.figure import Figure
+from skimage import io, restoration
+from sklearn.cluster import KMeans
+
+image = io.imread(sys.argv[1])
+smooth = restoration.denoise_nl_means(image, h=0.08, channel_axis=-1)
+labels = KMeans(4, random_state=0).fit_predict(smooth.reshape(-1, 3)).reshape(image.shape[:2])
+io.imsave(sys.argv[2] + "/labels.png", labels.astype("uint8"), check_contrast=False)
+figure = Figure(figsize=(10, 4))
+for axes, picture in zip(figure.subplots(1, 2), (image, labels)):
+    axes.imshow(picture)
+figure.savefig(sys.argv[2] + "/summary.png", dpi=150)
+"""
+
 
 def seconds(*command, **options):
     return fastest(lambda: subprocess.run(command, check=True, capture_output=True), **options)
@@ -29,6 +45,8 @@ def main(data):
         one = seconds(*segment, photographs[0], repeats=3)
         work = "`fuzzymoo segment` of one photograph, start-up and picture included"
         print_row(work, one, 4 * imports, "4 x importing numba and skimage.io", 1)
+        script = seconds(sys.executable, "-c", SCRIPT, photographs[0], segment[-1], repeats=2)
+        print_row("The same", one, script, "scikit-image and k-means script, count given", 2)
 
         for copy in range(COPIES):
             for photograph in photographs:
