@@ -42,11 +42,14 @@ class ImageModel(Model):
         """Refuse 16-bit or 0..1 pixels for a model of 8-bit ones, and the like."""
         super().check_input(data)
         found = data.values.dtype.name
-        if found == self.pixel_type or not self.peak or not (peak := _peak(data)):
+        is_float, is_same = found.startswith("float"), found == self.pixel_type
+        if (is_same and not is_float) or not self.peak or not (peak := _peak(data)):
             return
-        narrower = found == "uint8" and self.peak > 16 * 255
-        fractions = found.startswith("float") and peak <= 1 < self.peak / 16
-        if peak > 16 * self.peak or narrower or fractions:
+        # Floats of one type may be measurements with any peak, unless one side is 0..1.
+        wider = peak > 16 * self.peak and (self.peak <= 1 or not is_same)
+        narrower = not is_same and peak <= 255 < self.peak / 16
+        fractions = is_float and peak <= 1 < self.peak / 16
+        if wider or narrower or fractions:
             raise ValueError(
                 f"the model was fitted on {self.pixel_type} pixels up to {self.peak:g}, but "
                 f"these are {found} up to {peak:g}: convert the image to the same range"

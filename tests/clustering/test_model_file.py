@@ -82,6 +82,13 @@ def test_an_image_in_another_range_is_refused(reloaded):
             fm.segment(other, model=model)
 
 
+@pytest.mark.parametrize(("fitted", "given"), [(1, 255), (255, 1)])
+def test_a_model_of_floats_refuses_floats_of_the_other_usual_range(reloaded, fitted, given):
+    model = reloaded(fm.segment(PICTURE / fitted, 2, "fcm"))
+    with pytest.raises(ValueError, match="convert the image"):
+        fm.segment(PICTURE / given, model=model)
+
+
 def test_version_1_files_keep_opening():
     """Never regenerate these files: they stand for the ones that users have."""
     rows = np.array([[0.7, 2500.0], [1.9, 5000.0]])
@@ -94,6 +101,31 @@ def test_version_1_files_keep_opening():
     found = fm.segment(PICTURE, model=fm.load_model(SAVED / "image-v1.json")).membership
     expected = textbook.membership(PICTURE.reshape(-1, 1), np.array([[40.0], [120], [200]]), 1.5)
     np.testing.assert_allclose(found.reshape(-1, 3), expected, atol=1e-5)
+
+
+def test_a_version_1_file_of_the_default_table_method_keeps_its_labels():
+    """Fitted on a long thin group about (0, 0) and a small round one about (12, 3000)."""
+    model = fm.load_model(SAVED / "mixture-v1.json")
+    assert model_file.method_name(model.model.method) == "mixture"
+    rows = [[0, 0], [12, 3000], [12, 0], [np.nan, 3000], [-9999, 3000], [-8, np.nan]]
+    table = pd.DataFrame(rows, columns=["length", "mass"])
+    assert model.predict(table).tolist() == [0, 1, 0, 1, 1, 0]
+    assert (model.predict_proba(table).max(axis=1) > 0.9).all()
+
+
+@pytest.mark.parametrize(
+    ("name", "levels"),
+    [("grey", [50, 125, 200]), ("colour", [[40, 50, 160], [200, 70, 60], [150, 220, 120]])],
+)
+def test_a_version_1_file_of_the_default_image_method_keeps_its_labels(name, levels):
+    """Fitted on upright stripes of these levels, under noise of 30."""
+    model = fm.load_model(SAVED / f"noise-aware-{name}-v1.json")
+    assert model_file.method_name(model.method) == "noise-aware"
+    np.testing.assert_allclose(model.centers.squeeze(), levels, atol=4)
+    stripes = np.tile(np.repeat([2, 0, 1], 16), (40, 1)).T
+    noisy = np.random.default_rng(1).normal(np.array(levels)[stripes], 30)
+    labels = fm.segment(noisy.clip(0, 255).astype(np.uint8), model=model).labels
+    assert np.mean(labels == stripes) > 0.99  # the nearest level to each grey pixel scores 0.86
 
 
 def rewritten(tmp_path, **changes):
