@@ -84,7 +84,7 @@ class Verdict:
             extent = f"run from {number(medians.min(), 3)} to {number(medians.max(), 3)}"
         advice = " More seeds may tell them apart." if self.n_seeds < _ENOUGH_SEEDS else ""
         return (
-            f"no test separates {who}. {self.order[0]} leads with a median "
+            f"no test separates {who}. {self.order[0]} ranks best, with a median "
             f"{self.outcomes.measure} of {value}, and their medians {extent}.{advice}"
         )
 
