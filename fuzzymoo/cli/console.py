@@ -63,12 +63,8 @@ def showing_progress() -> Iterator[None]:
 
     stage = TextColumn("{task.description}", markup=False)
     columns = SpinnerColumn(), stage, BarColumn(), TimeElapsedColumn()
-    options: Any = {
-        "transient": True,
-        "redirect_stdout": out.is_terminal,
-        "disable": not err.is_terminal,
-    }
-    with Progress(*columns, console=err, **options) as bar:
+    bar = Progress(*columns, console=err, transient=True, redirect_stdout=out.is_terminal)
+    with bar if err.is_terminal else contextlib.nullcontext():
         task = bar.add_task("Starting", total=None)
 
         def show(stage: str, fraction: float | None) -> None:

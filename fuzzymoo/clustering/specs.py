@@ -118,7 +118,7 @@ def _look_up(kind: str, name: str, table: Mapping[str, Entry]) -> Entry:
         raise ValueError(f"write the parameters of a {kind} as {known}:name=value, not {name}")
     if ":" in name:
         return Entry(name, "a user's own")
-    raise unknown_name(kind, name, table)
+    raise unknown_name(kind, name, [*table, "or give your own as module:Class"])
 
 
 def build(name: str, target: str, parameters: dict[str, Any]) -> Any:

@@ -21,6 +21,12 @@ def check_pairing(problem: Any, algorithm: Algorithm) -> None:
         raise ValueError(
             f"{name} needs several objectives, but {problem.name()} has one: use {_SINGLE}"
         )
+    directions = getattr(algorithm, "ref_dirs", None)
+    if directions is not None and directions.shape[1] != problem.n_obj:
+        raise ValueError(
+            f"{name} has reference directions for {directions.shape[1]} objectives, but "
+            f"{problem.name()} has {problem.n_obj}: use nsga2, sms-emoa or spea2"
+        )
     if not getattr(problem, "searchable", True) and not getattr(algorithm, "iterates", False):
         raise ValueError(
             f"{problem.name()} carries its memberships from step to step, so {name} can't search "
