@@ -73,7 +73,7 @@ class ClusteringProblem(Problem):
         self._low = frame.enter(frame.low)
         spans = frame.enter(frame.high) - self._low
         self._free = np.flatnonzero(spans) if spans.any() else np.zeros(1, int)
-        self._spans = spans[self._free]
+        self._spans = np.maximum(spans[self._free], 1e-300)  # Constant data has a span of 0.
         self._extras = np.asarray(extras, float)
         n_var = self.n_clusters * (len(self._free) + len(self._extras))
         super().__init__(n_var=n_var, n_obj=1, xl=0, xu=1, vtype=float, requires_kwargs=True)
@@ -160,11 +160,15 @@ class ClusteringProblem(Problem):
 
     def join(self, centers: np.ndarray, extras: np.ndarray | None = None) -> np.ndarray:
         """The inverse of `centers` and `extras`. Extras default to their starting values."""
-        X = np.empty((*centers.shape[:-2], self.n_var))
-        fractions = (centers - self._low)[..., self._free] / np.maximum(self._spans, 1e-300)
-        self.by_cluster(X)[..., : len(self._free)] = fractions
-        self.extras(X)[...] = self._extras if extras is None else extras
-        return X
+        offsets = centers - self._low
+        if len(self._free) < len(self._low):
+            offsets = offsets[..., self._free]
+        clusters = offsets / self._spans
+        if len(self._extras):
+            shape = *clusters.shape[:-1], len(self._extras)
+            extras = np.broadcast_to(self._extras if extras is None else extras, shape)
+            clusters = np.concatenate([clusters, extras], axis=-1)
+        return clusters.reshape(*centers.shape[:-2], self.n_var)
 
     # What optimizers ask for: see `fuzzymoo.optimizers.Steppable`.
 
