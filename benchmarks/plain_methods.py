@@ -197,9 +197,12 @@ def on_a_front(job):
 
 
 def mifca(job):
-    """With one pass of the filter, where ours makes two and looks for impulses."""
+    """Two passes of the filter, as in ours, but with no search for impulses."""
     is_table = job.pixels.shape[1] == 1
-    return on_a_front(job if is_table else job._replace(pixels=non_local_means(job)))
+    for _ in range(0 if is_table else 2):
+        job = job._replace(pixels=non_local_means(job))
+        yield
+    return (yield from on_a_front(job))
 
 
 def msfca(job):

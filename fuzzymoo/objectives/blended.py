@@ -15,11 +15,22 @@ import numpy as np
 from fuzzymoo.objectives.base import Block
 from fuzzymoo.objectives.fcm import FCMEnergy
 from fuzzymoo.objectives.fcm_kernel import fcm_assign, fcm_statistics
-from fuzzymoo.objectives.points import Points
+from fuzzymoo.objectives.points import Frame, Points
 
 
 def lifted_centers(centers: np.ndarray) -> np.ndarray:
     return np.concatenate([centers, np.zeros_like(centers[..., :1])], axis=-1)
+
+
+def blends_of(lifted: Points) -> Points:
+    """The points z, which give only the coding and the starts, so a sample of many serves."""
+    sample, frame = lifted.sample(4096), lifted.frame
+    rows, weights = frame.leave(sample.take())[:, :-1], sample.weights * frame.heaviest
+    if sample is lifted:
+        return Points.of(rows, weights)
+    blends = Points(rows, weights, Frame(frame.low[:-1], frame.high[:-1], frame.heaviest))
+    blends.mean = blends.frame.enter(frame.leave(lifted.mean)[:-1])  # Exact, for the indices.
+    return blends
 
 
 class BlendedEnergy(FCMEnergy):

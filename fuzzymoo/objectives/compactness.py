@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 from pymoo.core.problem import Problem
 
 from fuzzymoo.compute.checks import number_above, whole_number
+from fuzzymoo.compute.pairing import check_first_evaluation
 from fuzzymoo.objectives.base import ClusteringProblem
 from fuzzymoo.objectives.compactness_kernel import cluster_statistics, separations
 from fuzzymoo.objectives.fcm import FCMEnergy
@@ -50,7 +51,14 @@ class CompactnessSeparation(Problem):
         self.max_clusters = min(most, points.n_rows)
         self.min_clusters = min_clusters or min(2, points.n_rows)
         n_var = self.max_clusters * (self.n_genes + 1)
-        super().__init__(n_var=n_var, n_obj=2, xl=np.zeros(n_var), xu=np.ones(n_var), vtype=float)
+        super().__init__(
+            n_var=n_var,
+            n_obj=2,
+            xl=np.zeros(n_var),
+            xu=np.ones(n_var),
+            vtype=float,
+            requires_kwargs=True,
+        )
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         return self  # Nothing here changes, and pymoo's history would copy the data each time.
@@ -91,7 +99,9 @@ class CompactnessSeparation(Problem):
 
     def _starting_genes(self, count: int, rng: np.random.Generator) -> np.ndarray:
         points = self.points.sample(4096)
-        return self._genes_of(cell_means(points, greedy_kmeans_plus_plus(points, count, rng)))
+        # Nudged, or a level midway between two centres would go where the data's units send it.
+        centers = greedy_kmeans_plus_plus(points, count, rng) + 1e-5 * points.spread
+        return self._genes_of(cell_means(points, centers))
 
     def at_count(self, n_clusters: int) -> ClusteringProblem:
         """FCM under the same distance, which gives a solution its memberships and indices."""
@@ -100,19 +110,22 @@ class CompactnessSeparation(Problem):
     # What users call.
 
     def _evaluate(self, X: np.ndarray, out: dict[str, Any], *args: Any, **kwargs: Any) -> None:
+        check_first_evaluation(self, kwargs.get("algorithm"))
         out["F"] = self.objectives(*self.centers(np.asarray(X, float)))
 
     def decode(self, x: ArrayLike) -> np.ndarray:
         """The active centres of one solution, (c, d), in the data's units and in rising order."""
+        return self._values_of(self._active_centers(x))
+
+    def _active_centers(self, x: ArrayLike) -> np.ndarray:
         x = np.asarray(x, float)
         if x.shape != (self.n_var,):
             raise ValueError(
-                f"decode takes one solution of {self.n_var} numbers, not shape {x.shape}: "
-                "solutions differ in their count, so decode them one at a time"
+                f"a solution has {self.n_var} numbers, not shape {x.shape}: "
+                "solutions differ in their count, so take them one at a time"
             )
         (centers,), (count,) = self.centers(x[None])
-        values = self._values_of(centers[:count])
-        return values[np.argsort(values[:, 0], kind="stable")]
+        return centers[np.argsort(self._values_of(centers[:count])[:, 0], kind="stable")]
 
     def encode(self, centers: ArrayLike) -> np.ndarray:
         """A solution in which just these centres, in the data's units, are active."""
@@ -198,5 +211,6 @@ class CompactnessSeparation(Problem):
     def canonical(self, X: np.ndarray) -> np.ndarray:
         """The same solutions, with their centres in order of the first gene."""
         genes, switches = self.split(X)
-        slots = np.arange(len(X))[:, None], np.argsort(genes[..., 0], axis=1, kind="stable")
+        keys = genes[..., 0].round(9)  # Or the data's units would order equal centres.
+        slots = np.arange(len(X))[:, None], np.argsort(keys, axis=1, kind="stable")
         return np.hstack([genes[slots].reshape(len(X), -1), switches[slots]])

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from fuzzymoo.filters.layout import ChannelAxis
 from fuzzymoo.objectives.compactness import CompactnessSeparation
+from fuzzymoo.objectives.fcm_kernel import fcm_assign
 from fuzzymoo.objectives.fuzzified import FuzzifiedEnergy, FuzzifiedPoints
 from fuzzymoo.objectives.fuzzy_sets import IntervalSets, SetParameters, valid_intervals
 from fuzzymoo.objectives.grid import Picture
@@ -33,6 +34,7 @@ class IntervalObjectives(CompactnessSeparation):
 
     optimizer = "interval-nsga2"
     points: FuzzifiedPoints
+    picture: Picture | None
 
     def __init__(
         self,
@@ -51,9 +53,10 @@ class IntervalObjectives(CompactnessSeparation):
             raise ValueError(f"coding must be levels or bounds, not {coding!r}")
         self.coding, chosen = coding, SetParameters(**parameters)
         if isinstance(image, Points):
-            source = image
+            self.picture, source = None, image
         else:
-            source = Picture.of(np.atleast_2d(image), mask, channel_axis).points()
+            self.picture = Picture.of(np.atleast_2d(image), mask, channel_axis)
+            source = self.picture.points()
         if chosen.value_range is None:
             chosen = replace(chosen, value_range=(source.frame.low, source.frame.high))
         self.sets = IntervalSets(chosen, reduced=coding == "levels")
@@ -62,6 +65,15 @@ class IntervalObjectives(CompactnessSeparation):
 
     def at_count(self, n_clusters: int) -> FuzzifiedEnergy:
         return FuzzifiedEnergy(self.points, n_clusters, self.m)
+
+    def membership(self, x: ArrayLike) -> np.ndarray:
+        """The (pixels, c) memberships, in the order of `decode`. They are 0 outside the mask."""
+        prototypes = self.points.frame.leave(self._active_centers(x))
+        rows = self.points.values if self.picture is None else self.picture.rows
+        membership = fcm_assign(self.sets.coordinates(rows), prototypes, self.m).membership
+        if self.picture is not None and self.picture.mask is not None:
+            membership[~self.picture.mask.ravel()] = 0
+        return membership
 
     def repaired(self, X: np.ndarray) -> np.ndarray:
         """The same solutions, with genes that are valid intervals as they stand."""

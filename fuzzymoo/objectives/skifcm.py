@@ -14,10 +14,9 @@ from fuzzymoo.filters.layout import ChannelAxis
 from fuzzymoo.filters.windows import Size, window_radii
 from fuzzymoo.objectives.base import ClusteringProblem
 from fuzzymoo.objectives.grid import Grid, Picture
-from fuzzymoo.objectives.nearest import greedy_trials
 from fuzzymoo.objectives.points import Points, to_tiles
 from fuzzymoo.objectives.skifcm_kernel import Rule, staged_statistics
-from fuzzymoo.objectives.starts import k_means
+from fuzzymoo.objectives.starts import k_means, k_means_passes
 from fuzzymoo.objectives.windowed import WindowedProblem
 
 
@@ -99,6 +98,8 @@ class StagedEnergy(ClusteringProblem):
         self.descends = not (s.alpha or s.beta != 1 or s.sugeno or s.has_window)
         if not self.descends:
             self.optimizer, self.tolerance = "alternating", 1e-4
+        if s.kernel:  # Its memberships don't soften with the count as FCM's do.
+            self.index = "pbm"
         self._rule = s.rule(self.m, self.width, self.points.frame.scale)
 
     def _checked(self, stages: dict[str, Any]) -> Stages:
@@ -118,16 +119,15 @@ class StagedEnergy(ClusteringProblem):
         hesitation = hesitations / (self.points.total_weight * frame.heaviest)
         entropy = (hesitation * np.exp(1 - hesitation)).sum(axis=1)
         np.divide(sums, masses, out=centers, where=masses > 0)  # A centre with no pull stays.
-        return energies * (1 if self.stages.kernel else frame.scale**2) + entropy, self.join(
-            centers
-        )
+        unit = 1 if self.stages.kernel else frame.scale**2
+        return energies * unit + entropy, self.join(centers)
 
     def assign(self, x: np.ndarray, rows: np.ndarray) -> np.ndarray:
         return row_membership(rows, self.decode(x), self.stages, self.m, self.width)
 
     @property
     def start_passes(self) -> int:
-        return 3 * (greedy_trials(self.n_clusters) + 4)
+        return k_means_passes(self.n_clusters)
 
     def initial(self, rng: np.random.Generator) -> np.ndarray:
         return self.join(k_means(self._search_points(), self.n_clusters, rng))

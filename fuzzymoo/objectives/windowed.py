@@ -9,8 +9,7 @@ import numpy as np
 from fuzzymoo.filters.windows import window_median
 from fuzzymoo.objectives.base import Block, ClusteringProblem
 from fuzzymoo.objectives.grid import Picture
-from fuzzymoo.objectives.nearest import greedy_trials
-from fuzzymoo.objectives.starts import k_means
+from fuzzymoo.objectives.starts import k_means, k_means_passes
 
 _START_PIXELS = 4096
 
@@ -31,15 +30,14 @@ class WindowedProblem(ClusteringProblem):
     @property
     def start_passes(self) -> int:
         share = min(1, _START_PIXELS / math.prod(self.picture.pixels.shape[:3]))
-        return 1 + math.ceil(share * self._tries * (greedy_trials(self.n_clusters) + 4))
+        return 1 + math.ceil(share * k_means_passes(self.n_clusters, self._tries))
 
     def initial(self, rng: np.random.Generator) -> np.ndarray:
         """k-means on the 3 x 3 median, unless that has too few levels left."""
         pixels, mask = self.picture
         medians = Picture(window_median(pixels, 3, mask), mask).points()
-        sample = (medians if medians.n_rows >= self.n_clusters else self.points).sample(
-            _START_PIXELS
-        )
+        points = medians if medians.n_rows >= self.n_clusters else self.points
+        sample = points.sample(_START_PIXELS)
         return self.encode(sample.frame.leave(k_means(sample, self.n_clusters, rng, self._tries)))
 
     def sample(self) -> Self:

@@ -73,7 +73,8 @@ class ScalingMutation(Mutation):
         rows, genes, signs = _chosen_genes(self, problem, X, random_state)
         X = X.astype(float)
         old = X[rows, genes]
-        X[rows, genes] += signs * 2 * random_state.random(len(genes)) * np.where(old == 0, 1, old)
+        scale = np.where(abs(old) < 1e-9, 1, old)
+        X[rows, genes] += signs * 2 * random_state.random(len(genes)) * scale
         return _within_bounds(problem, X)
 
 

@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 import textbook
 from numpy.testing import assert_allclose
+from pymoo.algorithms.soo.nonconvex.ga import GA
+from pymoo.optimize import minimize
 
 from fuzzymoo.clustering.indices import Partition
 from fuzzymoo.objectives import CompactnessSeparation, IntervalObjectives
@@ -140,3 +142,16 @@ def test_the_problem_pickles_and_is_not_copied_by_history():
 def test_bad_settings_are_named(options, message):
     with pytest.raises(ValueError, match=message):
         IntervalObjectives(PIXELS, **options)
+
+
+def test_memberships_follow_the_decoded_centres_and_the_mask():
+    image, mask = PIXELS[None], np.array([[True, True, False, True, True]])
+    problem = IntervalObjectives(image, mask=mask, step_first=False, value_range=BYTES)
+    membership = problem.membership(problem.encode(CENTERS[::-1]))
+    expected = [[0.952381, 0.038095, 0.009524], [0, 0, 0], [0.009636, 0.026767, 0.963597]]
+    assert_allclose(membership[::2], expected, atol=1e-6)
+
+
+def test_a_stock_optimizer_of_one_objective_is_told_which_ones_fit():
+    with pytest.raises(ValueError, match="use interval-nsga2"):
+        minimize(IntervalObjectives(PIXELS), GA(10), ("n_gen", 2), seed=0)

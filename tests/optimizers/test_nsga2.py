@@ -9,6 +9,7 @@ from pymoo.core.population import Population
 from pymoo.core.problem import Problem
 from pymoo.indicators.hv import HV
 from pymoo.operators.survival.rank_and_crowding import RankAndCrowding
+from pymoo.operators.survival.rank_and_crowding.metrics import calc_crowding_distance
 from pymoo.optimize import minimize
 from pymoo.problems import get_problem
 from scipy import stats
@@ -20,6 +21,7 @@ from fuzzymoo.optimizers import (
     IntervalPoissonMutation,
     LaplaceCrossover,
 )
+from fuzzymoo.optimizers.nsga2 import _crowding
 from fuzzymoo.optimizers.operators import CenterCrossover, ScalingMutation
 
 PIXELS = np.random.default_rng(0).normal([40, 120, 220], 5, (60, 3)).round()
@@ -117,3 +119,9 @@ def test_misuse_is_named():
         IntervalNSGA2(popsize=7)
     with pytest.raises(ValueError, match="probability"):
         IntervalNSGA2(mutation_prob=2)
+
+
+def test_crowding_is_pymoos():
+    first = np.sort(np.random.default_rng(0).random(20))
+    F = np.random.default_rng(1).permutation(np.column_stack([first, 5 / (first + 0.1)]))
+    np.testing.assert_allclose(_crowding(F), calc_crowding_distance(F))

@@ -1,5 +1,6 @@
 """FCM_S1, FCM_S2, FCM_NLS and EnFCM: fuzzy c-means on a blend of an image and a smoothed copy."""
 
+import functools
 import math
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -15,13 +16,15 @@ from fuzzymoo.filters.nl_means import nl_means_pixels
 from fuzzymoo.filters.windows import (
     Size,
     float_type,
+    inside_mask,
     window_mean,
     window_median,
     window_radii,
     window_reach,
 )
-from fuzzymoo.objectives.blended import BlendedEnergy, lifted_centers
+from fuzzymoo.objectives.blended import BlendedEnergy, blends_of, lifted_centers
 from fuzzymoo.objectives.fcm_kernel import Assignment
+from fuzzymoo.objectives.points import Points
 
 
 @dataclass(frozen=True)
@@ -82,6 +85,10 @@ class _Blend(Data):
     lifted: Data = field(kw_only=True)
     """The blend, with its residual as one more channel."""
 
+    @functools.cached_property
+    def points(self) -> Points:
+        return blends_of(self.lifted.points)
+
 
 @dataclass(frozen=True)
 class _TwoDistances(_Blending):
@@ -134,8 +141,8 @@ class FCMNLS(NonLocalSettings, _TwoDistances):
             number_above("h", self.h, 0)
 
     def calibrate(self, data: Data) -> Self:
-        frame = data.points.frame
-        span = float(np.max(frame.high - frame.low)) or 1.0
+        channels = inside_mask(data.values, data.weights).T
+        span = max(float(each.max()) - float(each.min()) for each in channels) or 1.0
         return super().calibrate(data).with_filter_for(data, span)
 
     def smooth(self, pixels: np.ndarray, mask: np.ndarray | None) -> np.ndarray:

@@ -1,6 +1,6 @@
 """MOVGA and MSFCA: the multi-objective methods that MIFCA's paper compares itself with."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -34,6 +34,10 @@ class MSFCA(ParetoMethod, FCMNLS):
 
     The objectives are given divided by 1 + b.
     """
+
+    def prepare(self, data: Data) -> Data:
+        # In float32 the blend's rounding, and so the search, would depend on the image's type.
+        return super().prepare(replace(data, values=data.values.astype(float, copy=False)))
 
     def objectives(self, prepared: Any, most: int, least: int | None) -> CompactnessSeparation:
         points = prepared.lifted.points.sample(SEARCH_ROWS)

@@ -76,3 +76,26 @@ def test_each_member_has_the_objectives_of_its_centres(method, b):
             assert_allclose(found.membership.reshape(u.shape), u, atol=1e-4)
     assert found.front.chosen == np.argmax([member.scores["pbm"] for member in found.front])
     assert found.n_clusters == 3
+
+
+@pytest.mark.parametrize("method", ["movga", "msfca", "mifca"])
+def test_a_search_does_not_depend_on_the_units(method):
+    image = fm.imaging.add_noise(np.tile(IMAGE.astype(np.uint8), (3, 3)))
+    forms = image, image * 1e7
+    plain, scaled = (fm.segment(each, method=method, max_iter=20) for each in forms)
+    assert_allclose(scaled.front.F / scaled.front.scatter, plain.front.F / plain.front.scatter)
+
+
+def test_a_hot_pixel_leaves_movga_the_other_levels():
+    image = IMAGE.copy()
+    image[0, 0] = 1e5
+    assert fm.segment(image, 4, "movga", max_iter=5).fit.objectives.points.n_rows > 100
+
+
+def test_a_swarm_on_a_sample_leads_to_the_fixed_point_of_all_the_rows():
+    X, _ = textbook.blobs(size=1000)
+    swarm, plain = (
+        fm.FuzzyClustering(3, name, random_state=0).fit(X) for name in ("pso-it2fcm", "it2fcm")
+    )
+    assert_allclose(swarm.cluster_centers_, plain.cluster_centers_, atol=1e-4)
+    assert swarm.objective_ == pytest.approx(plain.objective_, rel=1e-5)
