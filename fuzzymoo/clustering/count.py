@@ -7,8 +7,10 @@ import numpy as np
 
 from fuzzymoo.clustering.count_choice import CountChoice
 from fuzzymoo.clustering.indices import INDICES
+from fuzzymoo.clustering.settings import Settings
 from fuzzymoo.clustering.solver import Fit, Solver
 from fuzzymoo.clustering.valley_count import CLEAR_MARGIN, one_more_center, valley_scores
+from fuzzymoo.objectives.points import Points
 
 _USUAL_MOST = 10
 
@@ -21,12 +23,22 @@ def choose_count(solver: Solver) -> Fit:
     return _by_index(solver)
 
 
+def allowed_valleys(points: Points, settings: Settings) -> dict[int, float]:
+    """The valleys' score for each count within the user's bounds."""
+    least, most = settings.min_clusters or 1, settings.max_clusters or math.inf
+    scores = valley_scores(points, least)
+    return {count: score for count, score in scores.items() if least <= count <= most}
+
+
+def most_worth_trying(groups: int) -> int:
+    """Where a sweep ends, if the valleys mark out this many groups."""
+    return max(_USUAL_MOST, math.ceil(1.3 * groups))
+
+
 def _by_valleys(solver: Solver) -> Fit:
-    least, most = solver.settings.min_clusters or 1, solver.settings.max_clusters or math.inf
-    scores = valley_scores(solver.prepared.points, least)
-    scores = {count: score for count, score in scores.items() if least <= count <= most}
+    scores = allowed_valleys(solver.prepared.points, solver.settings)
     if not scores:  # Too few rows, which the problem reports.
-        return solver.solve(least)
+        return solver.solve(solver.settings.min_clusters or 1)
     choice = CountChoice.of("valleys", scores, higher_is_better=True, clear_margin=CLEAR_MARGIN)
     return replace(solver.solve(choice.best), count=choice)
 
@@ -35,7 +47,7 @@ def _by_index(solver: Solver) -> Fit:
     """Fit every count, and keep the best by the index."""
     settings, points = solver.settings, solver.prepared.points
     least = settings.min_clusters or 1
-    most = min(settings.max_clusters or max(_most_worth_trying(solver), least), points.n_rows)
+    most = min(settings.max_clusters or max(_usual_end(solver), least), points.n_rows)
     if most < max(least, 2):  # No index can judge one cluster. Too few rows is an error there.
         return solver.solve(least)
 
@@ -48,11 +60,11 @@ def _by_index(solver: Solver) -> Fit:
     return replace(fits[choice.best], count=choice)
 
 
-def _most_worth_trying(solver: Solver) -> int:
+def _usual_end(solver: Solver) -> int:
     if solver.prepared.is_image:
         return _USUAL_MOST
     scores = valley_scores(solver.prepared.points)
-    return max(_USUAL_MOST, math.ceil(1.3 * max(scores, key=scores.__getitem__)))
+    return most_worth_trying(max(scores, key=scores.__getitem__))
 
 
 def _warm_start(solver: Solver, last: Fit | None) -> np.ndarray | None:

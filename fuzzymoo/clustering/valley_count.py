@@ -18,7 +18,7 @@ from fuzzymoo.optimizers.swap import SwapSearch
 CLEAR_MARGIN = 3.0
 """Scores are on the scale of log-likelihoods, where this is odds of 20 to 1."""
 
-_PRICE, _FIRST_PRICE, _UNIFORM_PRICE = 2.0, 1.5, 10.0
+_PRICE, _FIRST_PRICE, _UNIFORM_PRICE = 2.0, 1.5, 6.0
 _REFUTED = -1.5  # A valley with less evidence than this isn't there.
 _DECISIVE = 10.0  # No one valley counts for more, either way.
 _BEND_WEIGHT, _LEAST_BEND = 20.0, 0.15  # Smaller bends occur by chance.
@@ -51,11 +51,11 @@ def _gains(points: Points) -> np.ndarray:
 
 def _gains_by_valleys(found: Survey) -> np.ndarray:
     evidence = np.array([valley.evidence for valley in found.valleys])
-    first_price = _UNIFORM_PRICE if found.is_uniform else _FIRST_PRICE
+    chance = math.log(1 + np.sum(evidence <= SURE))  # Of many weak valleys, one will look real.
+    first_price = _UNIFORM_PRICE + chance if found.is_uniform else _FIRST_PRICE
     if not len(evidence) or evidence[0] <= first_price:
         return np.maximum(evidence - first_price, -_DECISIVE)
 
-    chance = math.log(1 + np.sum(evidence <= SURE))  # Of many weak valleys, one will look real.
     fewest, most = _doubtful_counts(found, evidence, chance)
     evidence, doubtful = np.append(evidence, np.full(most, -np.inf)), slice(fewest - 1, most - 1)
     evidence[doubtful] = evidence[doubtful].clip(0)
@@ -74,6 +74,8 @@ def _doubtful_counts(found: Survey, evidence: np.ndarray, chance: float) -> tupl
     most = found.mixture.count if found.mixture.family.alike else possible
     if np.any((evidence > 0) & (evidence <= SURE)):  # Groups overlap, and some may be hidden.
         most = max(most, int(1.4 * possible) + 1)
+    if found.inliers.shape[1] == 1:  # On a line, no group can hide.
+        most = likely
     return max(sure, likely - _REACH, 2), min(most, likely + _REACH, len(found.inliers) // 2)
 
 

@@ -46,11 +46,13 @@ class CosineEnergy(FCMEnergy):
 
 def directions(rows: np.ndarray) -> np.ndarray:
     """Rows scaled to length 1, as if empty cells were like the rest. Zero rows become empty."""
-    refuse_infinite(rows)
-    unit = rows.astype(np.result_type(rows, np.float32) if rows.dtype.kind == "f" else float)
-    with np.errstate(invalid="ignore"):
-        unit /= np.fmax.reduce(abs(unit), axis=-1, keepdims=True)  # Squares could overflow.
-        seen = ~np.isnan(unit)
-        squares = np.sum(unit * unit, axis=-1, keepdims=True, where=seen)
-        unit /= np.sqrt(squares / seen.mean(axis=-1, keepdims=True))
+    unit = rows.astype(np.float64)
+    squares = np.einsum("...i,...i", unit, unit)
+    if (awkward := ~((squares > 1e-200) & (squares < 1e200))).any():
+        refuse_infinite(rows)
+        with np.errstate(invalid="ignore"):
+            few = unit[awkward] / np.fmax.reduce(abs(unit[awkward]), axis=1, keepdims=True)
+            squares[awkward] = np.nansum(few * few, axis=1) / (~np.isnan(few)).mean(axis=1)
+        unit[awkward] = few
+    unit /= np.sqrt(squares)[..., None]
     return unit

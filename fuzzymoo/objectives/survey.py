@@ -100,8 +100,12 @@ class Survey:
 
     @property
     def is_uniform(self) -> bool:
-        """Whether an even spread over the bounding box describes the rows better."""
+        """Whether an even spread over the bounding box fits each column, and beats the mixture."""
         rows, frame = self._merging.rows, self._merging.points.frame
+        ranked = np.sort(self._completed, axis=0)
+        lags = (ranked - ranked[0]) / np.ptp(ranked, axis=0) - np.linspace(0, 1, len(rows))[:, None]
+        if abs(lags).max() * math.sqrt(len(rows)) > 1.95:  # Kolmogorov-Smirnov, at 0.1%.
+            return False
         log_spans = np.log(frame.high - frame.low)
         return bool((~np.isnan(rows) @ log_spans).sum() < self.mixture.cost)
 
@@ -128,9 +132,8 @@ class Survey:
             starts += [self._k_means(view, count, rng, tries=8) for view in self._views]
             starts += self._merged_to(count)
         settle, kinds = self._merging.settle, [Family(), Family(alike=True)]
-        start, kind = min(
-            itertools.product(starts, kinds), key=lambda pair: settle(*pair, steps=8).cost
-        )
+        pairs = itertools.product(starts, kinds)
+        start, kind = min(pairs, key=lambda pair: settle(pair[0], pair[1], 8).cost)
         best = self._with_best_tails(start, kind)
         # A tight group inside a wide one is fair if the count is just what the mixture needs.
         if count != self.mixture.count and not kind.alike and _is_nested(best.clusters):

@@ -13,6 +13,7 @@ from fuzzymoo.objectives.ellipsoid_kernel import Ellipsoids
 from fuzzymoo.objectives.scatters import log_determinant
 
 _NEIGHBOURS = 4
+_LEVEL = 0.25  # Components whose log densities are this close stand equally high.
 _SHALLOWEST = 0.9  # A valley is at most this share of the lower peak,
 _DEEPEST = 0.05  # and is not trusted to be emptier than this.
 
@@ -30,15 +31,24 @@ def find_valleys(rows: np.ndarray, clusters: Ellipsoids, membership: np.ndarray)
     """A valley for each component but the densest, the surest first."""
     _, centers, covariances = clusters
     heights = np.log(membership.sum(axis=0) + 1e-9) - log_determinant(covariances) / 2
-    order, valleys = np.argsort(-heights), []
+    order, valleys = np.argsort(-heights), {}
+    peaks = np.arange(len(order))  # Where each component gets to by climbing over level ground.
     for rank, low in enumerate(order[1:], 1):
         denser = order[:rank]
         gaps = centers[denser] - centers[low]
         pulls = np.linalg.solve(covariances[denser] + covariances[low], gaps[..., None])[..., 0]
-        nearest = denser[np.argsort((gaps * pulls).sum(axis=1))[:_NEIGHBOURS]]
-        tubes = {high: _Tube(rows, clusters, membership, low, high) for high in nearest}
-        valleys.append(min(Valley(tubes[high].evidence(denser), low, high) for high in nearest))
-    return sorted(valleys, reverse=True)
+        ways = sorted(
+            Valley(_Tube(rows, clusters, membership, low, high).evidence(denser), low, high)
+            for high in denser[np.argsort((gaps * pulls).sum(axis=1))[:_NEIGHBOURS]]
+        )
+        valleys[low] = ways[0]
+        reached = [peaks[way.denser] for way in ways if way.evidence < 0]
+        peaks[low] = top = max(reached, key=heights.__getitem__, default=low)
+        # On a curved plateau, the level way from one peak to another is not a straight line.
+        for peak in set(reached) - {top}:
+            if heights[peak] - heights[low] < _LEVEL:
+                valleys[peak], peaks[peaks == peak] = Valley(-math.inf, peak, top), top
+    return sorted(valleys.values(), reverse=True)
 
 
 class _Tube:

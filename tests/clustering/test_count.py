@@ -24,6 +24,11 @@ def diamonds(rng):
     return square + np.outer(np.arange(800) % 2, [4.1, 0])
 
 
+def shell(size):
+    heights, turns = np.linspace(-1, 1, size), np.arange(size) * np.pi * (3 - 5**0.5)
+    return np.c_[np.sqrt(1 - heights**2)[:, None] * np.c_[np.cos(turns), np.sin(turns)], heights]
+
+
 CASES = {
     "one blob": (1, lambda rng: rng.normal(size=(500, 2))),
     "one wide blob": (1, lambda rng: rng.normal(size=(60, 100))),
@@ -32,6 +37,8 @@ CASES = {
     "one rounded blob": (1, lambda rng: rng.normal(size=(3000, 2)).round()),
     "one blob with holes": (1, lambda rng: with_holes(rng, rng.normal(size=(600, 3)))),
     "uniform noise": (1, lambda rng: rng.random((1000, 2))),
+    "an even shell": (1, lambda rng: shell(2000)),
+    "two even boxes": (2, lambda rng: rng.random((60, 2)) + np.outer(np.arange(60) % 2, [1.6, 0])),
     "two rows": (1, lambda rng: [[0], [1]]),
     "four rows": (2, lambda rng: [[0], [1], [10], [11]]),
     "flat tops that touch": (2, diamonds),

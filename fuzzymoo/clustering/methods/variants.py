@@ -67,7 +67,12 @@ class Cosine(FCM):
     """A row of zeros has no direction, and gets no cluster."""
 
     def calibrate(self, data: Data) -> Self:
-        return super().calibrate(self.prepare(data)) if self.m == "auto" else self
+        if self.m != "auto":
+            return self
+        if data.weights is None and len(data.rows) > 10_000:  # A sample tells m as well.
+            sample = np.random.default_rng(0).choice(data.rows, 4000)
+            data = Data(sample) if (abs(sample) > 0).any() and np.isfinite(sample).all() else data
+        return super().calibrate(self.prepare(data))
 
     def prepare(self, data: Data) -> Data:
         return replace(data, values=directions(data.values))
