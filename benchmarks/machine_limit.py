@@ -41,7 +41,7 @@ multiplies, divisions = (
     ROUNDS * LANES / fastest(partial(f, start)) for f in (multiply_add, divide)
 )
 print(
-    f"{multiplies / 1e9:.1f} billion multiply-adds or {divisions / 1e9:.1f} billion divisions a second.\n"
+    f"Billions a second: {multiplies / 1e9:.1f} multiply-adds, {divisions / 1e9:.1f} divisions.\n"
 )
 print("| Pass | Time | Least time | Set by | Share of the limit |\n|---|---|---|---|---|")
 for n, d, c in (200_000, 3, 5), (100_000, 16, 10), (20_000, 128, 16):
