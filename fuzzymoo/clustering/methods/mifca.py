@@ -102,7 +102,15 @@ class MIFCA(NonLocalSettings, ParetoMethod, FuzzifiedFCM):
         return 0 if self.h == 0 else 3 + 2 * self.filter_reach(data)
 
     def objectives(self, prepared: Any, most: int, least: int | None) -> IntervalObjectives:
-        points = search_points(prepared.source, self)
+        # Below one grey level, a filtered image holds only the filter's rounding.
+        is_filtered, fewest = prepared.is_image and self.h, least or 1
+        points = search_points(prepared.source, self, 1 if is_filtered else fewest)
+        if is_filtered and (levels := points.n_rows) < fewest:
+            left = "is constant" if levels == 1 else f"has only {levels} levels"
+            raise ValueError(
+                f"{least} clusters were asked for, but once filtered the image {left}: "
+                "h=0 keeps all its detail"
+            )
         options = {"m": self.m, "coding": self.coding, "step_first": self.step_first}
         return IntervalObjectives(
             points, most, min_clusters=least, **options, **self.set_parameters

@@ -13,7 +13,7 @@ from fuzzymoo.clustering.methods.search_points import SEARCH_ROWS, search_points
 from fuzzymoo.objectives.compactness import CompactnessSeparation
 from fuzzymoo.objectives.fuzzy_sets import SetParameters
 
-_FEWEST_LEVELS = 64
+_FEWEST_LEVELS = 64  # With fewer, a hot pixel may have squeezed the rest together.
 
 
 @dataclass(frozen=True)
@@ -22,9 +22,8 @@ class MOVGA(ParetoMethod):
 
     def objectives(self, prepared: Data, most: int, least: int | None) -> CompactnessSeparation:
         box = prepared.points.frame
-        points = search_points(prepared, SetParameters((box.low, box.high)))
-        if points.n_rows < max(most, _FEWEST_LEVELS):  # A hot pixel may have squeezed the rest.
-            points = prepared.points.sample(SEARCH_ROWS)
+        scale = SetParameters((box.low, box.high))
+        points = search_points(prepared, scale, max(most, _FEWEST_LEVELS))
         return CompactnessSeparation(points, most, least, self.m)
 
 

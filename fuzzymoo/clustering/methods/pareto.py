@@ -1,26 +1,25 @@
 """Methods that search for a front of compactness against separation, and keep one member."""
 
-import math
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
 
+from fuzzymoo.clustering.count import allowed_valleys, most_worth_trying
+from fuzzymoo.clustering.count_choice import CountChoice
 from fuzzymoo.clustering.data import Data
 from fuzzymoo.clustering.front import Front, Member, higher_is_better
 from fuzzymoo.clustering.indices import Partition
 from fuzzymoo.clustering.methods.fcm import FCM
 from fuzzymoo.clustering.model import Model, numbered
 from fuzzymoo.clustering.settings import Settings
-from fuzzymoo.clustering.solver import CountChoice, Fit, Solver
+from fuzzymoo.clustering.solver import Fit, Solver
 from fuzzymoo.clustering.specs import make_optimizer
-from fuzzymoo.clustering.valley_count import CLEAR_MARGIN, valley_scores
+from fuzzymoo.clustering.valley_count import CLEAR_MARGIN
 from fuzzymoo.compute.pairing import check_pairing
 from fuzzymoo.objectives.compactness import MOST_CENTERS, CompactnessSeparation
 from fuzzymoo.objectives.nearest import draw_rows, nearest_centers, squared_distances
 from fuzzymoo.objectives.points import Points
-
-_USUAL_MOST = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,9 +123,7 @@ def _valleys(prepared: Data, settings: Settings) -> dict[int, float]:
     """Each allowed count's score by the valleys between groups, where a fit would consult them."""
     if settings.n_clusters != "auto" or (prepared.is_image and settings.index != "valleys"):
         return {}
-    least, most = settings.min_clusters or 1, settings.max_clusters or MOST_CENTERS
-    scores = valley_scores(prepared.points, least)
-    return {count: score for count, score in scores.items() if least <= count <= most}
+    return allowed_valleys(prepared.points, settings)
 
 
 def _count_range(settings: Settings, valleys: dict[int, float]) -> tuple[int, int]:
@@ -136,7 +133,7 @@ def _count_range(settings: Settings, valleys: dict[int, float]) -> tuple[int, in
     groups = max(valleys, key=valleys.__getitem__, default=0)
     if groups == 1 and settings.index in ("auto", "valleys"):  # No index can judge one cluster.
         return 1, 1
-    most = max(_USUAL_MOST, min(math.ceil(1.3 * groups), MOST_CENTERS), least)
+    most = max(min(most_worth_trying(groups), MOST_CENTERS), least)
     return least, settings.max_clusters or most
 
 

@@ -14,10 +14,16 @@ NEARLY_HALF = 0.4871
 _GREY_LEVELS = 256
 
 
-def search_points(data: Data, scale: SetParameters) -> Points:
-    """A grey image's mean value and number of pixels at each level of `scale`; else a sample."""
-    if not data.is_image or data.values.shape[-1] > 1:
-        return data.points.sample(SEARCH_ROWS)
+def search_points(data: Data, scale: SetParameters, fewest: int) -> Points:
+    """A grey image's histogram over `scale`, if it has `fewest` levels; otherwise a sample."""
+    is_grey = data.is_image and data.values.shape[-1] == 1
+    if is_grey and (histogram := _histogram(data, scale)).n_rows >= fewest:
+        return histogram
+    return data.points.sample(SEARCH_ROWS)
+
+
+def _histogram(data: Data, scale: SetParameters) -> Points:
+    """The mean value and the number of pixels at each occupied level."""
     levels = scale.levels(inside_mask(data.values, data.weights)).ravel()
     levels.clip(0, 1, out=levels)
     bins = (levels * (_GREY_LEVELS - 1) + NEARLY_HALF).astype(np.intp)

@@ -186,3 +186,15 @@ def test_tables(method):
     estimator = pickle.loads(pickle.dumps(fitted(X)))
     assert_array_equal(estimator.predict(X), estimator.labels_)
     assert estimator.pick(X, n_clusters=2).membership_.shape == (len(X), 2)
+
+
+def test_a_count_that_the_filter_rules_out_names_the_filter():
+    specks = np.where(np.random.default_rng(0).random((30, 30)) < 0.05, 255, 100)
+    with pytest.raises(ValueError, match="once filtered"):
+        fm.segment(specks, 2, "mifca:h=30,value_range=(0,255)")
+
+
+def test_a_fixed_count_may_exceed_the_histograms_levels():
+    image = np.random.default_rng(0).random((12, 12))
+    image[0, 0] = 1e4
+    assert fm.segment(image, 4, "mifca:h=0,value_range=(0,1e4)", max_iter=3).sizes.all()
