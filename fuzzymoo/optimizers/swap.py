@@ -11,7 +11,7 @@ from fuzzymoo.optimizers.descent import Descent
 from fuzzymoo.optimizers.lean import population
 from fuzzymoo.optimizers.steppable import Steppable, require_steppable
 
-_TRIALS, _TRIAL_STEPS = 4, 6
+_TRIALS, _TRIAL_STEPS, _MOST_ROUNDS = 4, 6, 4
 _ROUGH_TOLERANCE = 1e-4
 _LEAST_GAIN = 1e-5
 
@@ -19,9 +19,9 @@ _LEAST_GAIN = 1e-5
 class SwapSearch(Optimizer):
     """Converge, then keep trying to move a cheap centre to where the data is poorly served.
 
-    Each generation tries a few swaps, with a few alternating steps each, and follows the best to
-    convergence if it has lowered the energy. The run ends after `patience` generations with no
-    gain. Large data is searched on a sample, and the last generation converges on all of it.
+    Each generation tries some rounds of four swaps, with a few alternating steps each, and follows
+    the best to convergence if it has lowered the energy. The run ends after `patience` rounds with
+    no gain. Large data is searched on a sample, and the last generation converges on all of it.
     `tol` and `max_iter` apply to each convergence. Every pass counts as an evaluation.
     """
 
@@ -58,23 +58,25 @@ class SwapSearch(Optimizer):
         return population(self.best.x[None])
 
     def _infill(self) -> Population:
-        if self._failures >= self._patience:
+        # Most searches end in a run of failures, which costs less in ever larger batches.
+        rounds = min(self._failures + 1, self._patience - self._failures, _MOST_ROUNDS)
+        if rounds == 0:
             self.best = self._converge(self.problem, self.best.x, self.tol)
             self.converged = self.best.converged
             self.finish()
-        elif self._swap():
+        elif self._swap(_TRIALS * rounds):
             self._failures = 0
         else:
-            self._failures += 1
+            self._failures += rounds
             return self.pop  # Already evaluated, so this costs no pass.
         return population(self.best.x[None])
 
-    def _swap(self) -> bool:
+    def _swap(self, count: int) -> bool:
         """Try some swaps, and return whether one of them improved on the best solution."""
-        trials = self.sample.swaps(self.best.x, _TRIALS, self.random_state)
+        trials = self.sample.swaps(self.best.x, count, self.random_state)
         for _ in range(_TRIAL_STEPS):
             energies, trials = self.sample.iterate(trials)
-        self.evaluator.n_eval += _TRIALS * _TRIAL_STEPS
+        self.evaluator.n_eval += count * _TRIAL_STEPS
         to_beat = self.best.energy - _LEAST_GAIN * abs(self.best.energy)
         if energies.min() >= to_beat:
             return False
