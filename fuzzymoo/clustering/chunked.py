@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -154,7 +154,7 @@ class ChunkedPoints(Points):
     def summed(self, statistics: Callable[..., Statistics], *args: Any) -> Statistics:
         job = self._method, self.frame, statistics, args
         parts = [part for part in _each_chunk(_chunk_statistics, self._data, *job) if part]
-        return tuple(sum(terms) for terms in zip(*parts, strict=True))  # type: ignore[return-value]
+        return cast(Statistics, tuple(map(sum, zip(*parts, strict=True))))
 
     def sample(self, size: int) -> Points:
         return self._sample.sample(size)

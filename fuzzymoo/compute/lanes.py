@@ -227,7 +227,6 @@ def _power(builder: Any, x: Any, p: Any) -> Any:
 
 minimum = _binary(lambda builder, a, b: _select_less(builder, a, b, a, b))
 maximum = _binary(lambda builder, a, b: _select_less(builder, b, a, a, b))
-absolute = _unary(lambda builder, x: _call(builder, "fabs", x.type, x))
 sqrt = _unary(lambda builder, x: _call(builder, "sqrt", x.type, x))
 exp = _unary(lambda builder, x: _exp2(builder, builder.fmul(x, _splat(x.type, 1 / math.log(2)))))
 # 2^x for x <= 0, to one part in 10,000.

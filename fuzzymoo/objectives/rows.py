@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 def masked_as_nan(X: Any) -> Any:
     """A masked array with NaN in its masked cells; anything else as it is."""
-    return X.astype(float).filled(np.nan) if isinstance(X, np.ma.MaskedArray) else X
+    return np.ma.filled(X.astype(float), np.nan) if isinstance(X, np.ma.MaskedArray) else X
 
 
 def as_rows(X: ArrayLike) -> np.ndarray:
