@@ -65,10 +65,20 @@ def tables():
     }
 
 
+def agreed_tolerance(name, image):
+    """The tolerance that ours iterates to, after checking that both sides then label alike."""
+    ours = fm.segment(image, COUNT, name)
+    tolerance = ours.fit.problem.tolerance
+    if name not in WITH_A_FRONT:
+        *_, labels = passes(name, image[None, ..., None], None, COUNT, tolerance)
+        assert fm.clustering.matched_accuracy(ours.labels.ravel(), labels.ravel()) > 0.95, name
+    return tolerance
+
+
 def works(name, images, tables):
     """For each input: its name and size, our run, and the plain version's passes."""
     count = "auto" if name in WITH_A_FRONT else COUNT
-    tolerance = fm.segment(images["32 x 32 grey"][0], COUNT, name).fit.problem.tolerance
+    tolerance = agreed_tolerance(name, images["32 x 32 grey"][0])
     for title, (image, mask) in images.items():
         layout = Layout.of(image.shape)
         plain = partial(passes, name, layout.pixels(image), layout.mask(mask), COUNT, tolerance)
