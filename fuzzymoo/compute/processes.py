@@ -1,6 +1,7 @@
 """Worker processes that share the cores, and never run the user's script again."""
 
 import signal
+import time
 from typing import Any
 
 from fuzzymoo.compute.threads import set_threads
@@ -26,7 +27,15 @@ def one_process(threads: int) -> Any:
     """An executor with one process, which leaves Ctrl-C for its parent to handle."""
     from joblib.externals.loky import ProcessPoolExecutor
 
-    return ProcessPoolExecutor(
+    class OneProcess(ProcessPoolExecutor):
+        def submit(self, *args: Any) -> Any:
+            # loky prints a traceback if it is shut down with a task that it has not yet passed on.
+            future = super().submit(*args)
+            while not future.running() and not future.done():
+                time.sleep(1e-4)
+            return future
+
+    return OneProcess(
         1,
         timeout=_IDLE_SECONDS,
         env=dict.fromkeys(_THREAD_LIMITS, str(threads)),

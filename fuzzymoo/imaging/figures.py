@@ -10,6 +10,7 @@ import matplotlib
 import numpy as np
 from matplotlib import font_manager
 from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
@@ -17,6 +18,7 @@ from fuzzymoo.clustering.atomic import StrPath, atomic_path
 from fuzzymoo.clustering.count_choice import CountChoice
 
 INK, ACCENT = "#27365c", "#e8683e"
+DOUBT = LinearSegmentedColormap.from_list("doubt", ["#dde2ea", "#f0a24a", "#c23b4e", "#38104f"])
 
 _EAST_ASIAN_FONTS = "Noto Sans CJK JP", "Microsoft YaHei", "Malgun Gothic", "Arial Unicode MS"
 _STYLE: Any = {

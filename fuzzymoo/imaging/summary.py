@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from fuzzymoo.clustering.atomic import StrPath
-from fuzzymoo.imaging.figures import draw_count, drawing, plain
+from fuzzymoo.imaging.figures import DOUBT, draw_count, drawing, plain
 from fuzzymoo.imaging.palette import palette
 from fuzzymoo.imaging.preview import Preview, preview
 
@@ -63,9 +63,7 @@ def _draw_images(
     box: Any = {"extent": (0, 1, 0, view.aspect)}
     panels[0].imshow(view.colours, **box)
     panels[1].imshow(colours[view.labels], **box)
-    shown = panels[2].imshow(
-        view.uncertainty, cmap="magma_r", vmin=0, vmax=1 - 1 / max(c, 2), **box
-    )
+    shown = panels[2].imshow(view.uncertainty, cmap=DOUBT, vmin=0, vmax=1 - 1 / max(c, 2), **box)
     bar = colour_bar.figure.colorbar(shown, colour_bar, orientation="horizontal")
     bar.set_label("1 \N{MINUS SIGN} largest membership", size=8)
     bar.ax.tick_params(labelsize=8)

@@ -7,14 +7,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PathCollection
-from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.patheffects import withStroke
 
 from fuzzymoo.clustering.atomic import StrPath
 from fuzzymoo.clustering.tables.scaling import Bulk
 from fuzzymoo.clustering.wording import counted, short_number
-from fuzzymoo.imaging.figures import draw_count, drawing, plain
+from fuzzymoo.imaging.figures import DOUBT, draw_count, drawing, plain
 from fuzzymoo.imaging.palette import palette
 
 if TYPE_CHECKING:
@@ -23,7 +22,6 @@ if TYPE_CHECKING:
 _SIZE = 10.0, 8.2  # inches; the panels' places below are fractions of it
 _MOST_ROWS, _MOST_FEATURES, _MOST_NUMBERED = 8000, 32, 60
 # Pale where sure, so that the doubtful rows stand out.
-_DOUBT = LinearSegmentedColormap.from_list("doubt", ["#c9d1dc", "#f0a24a", "#c23b4e", "#38104f"])
 _NO_CLUSTER = 0.7, 0.7, 0.7
 
 
@@ -179,7 +177,7 @@ def _draw_uncertainty(axes: Axes, bar: Axes, result: "ClusteredTable", view: _Vi
     doubt = 1 - result.membership[view.rows].max(axis=1)
     order = np.argsort(doubt)
     top = max(0.5, doubt.max(initial=0))
-    dots = _scatter(axes, view.points[order], c=doubt[order], cmap=_DOUBT, vmin=0, vmax=top)
+    dots = _scatter(axes, view.points[order], c=doubt[order], cmap=DOUBT, vmin=0, vmax=top)
     axes.figure.colorbar(dots, bar).set_label("1 \N{MINUS SIGN} largest membership", size=8)
     bar.tick_params(labelsize=8)
     _frame(axes, view)
