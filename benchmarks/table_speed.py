@@ -19,6 +19,7 @@ from labelled_tables import read_folder
 from sklearn.cluster import KMeans
 from sklearn.datasets import make_blobs
 from sklearn.metrics import silhouette_score
+from sklearn.mixture import GaussianMixture
 from timing import fastest, print_header, print_row
 
 from fuzzymoo import FuzzyClustering, FuzzyCMeans
@@ -76,6 +77,9 @@ def methods(rows, features, count):
         "noise-cluster": fcmeans.FCM,
         "cosine": partial(fcmeans.FCM, distance="cosine"),
     }
+    ours = fastest(partial(FuzzyClustering(count, random_state=0).fit, X), 3)
+    theirs = fastest(partial(GaussianMixture(count, random_state=0).fit, X), 3)
+    print_row(f"`mixture`, {rows:,} x {features}, c={count}", ours, theirs, "`GaussianMixture`", 2)
     for name, peer in peers.items():
         ours = fastest(partial(FuzzyClustering(count, name, random_state=0).fit, X), 3)
         theirs = once(partial(peer(n_clusters=count, init="k-means++", random_state=0).fit, X))

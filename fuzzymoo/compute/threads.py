@@ -16,7 +16,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 # Waking a thread takes about as long as this many arithmetic operations.
-_WORTH_A_THREAD = 1_000_000
+_WORTH_A_THREAD = 300_000
 
 _threads: int = numba.config.NUMBA_NUM_THREADS
 

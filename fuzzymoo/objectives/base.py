@@ -206,7 +206,7 @@ class ClusteringProblem(Problem):
         points, centers = self._search_points(), self.centers(x)
         labels, cost, second_cost = nearest_centers(points, centers)
         cheapest = np.argsort(np.bincount(labels, second_cost - cost, self.n_clusters))
-        moved = cheapest[(rng.geometric(0.4, count) - 1) % self.n_clusters]
+        moved = cheapest[(rng.geometric(0.3, count) - 1) % self.n_clusters]
         trials = np.tile(centers, (count, 1, 1))
         trials[np.arange(count), moved] = draw_rows(
             points, self.swap_chances(cost, points), count, rng
@@ -214,8 +214,12 @@ class ClusteringProblem(Problem):
         return self.join(trials, self.extras(x))
 
     def swap_chances(self, cost: np.ndarray, points: Points) -> np.ndarray:
-        """How likely each row is to receive a moved centre, given its cost at its nearest one."""
-        return cost
+        """How likely each row is to receive a moved centre, given its cost at its nearest one.
+
+        Half of the chance follows distance rather than its square, or outliers would take it all.
+        """
+        by_distance = np.sqrt(cost * points.weights)
+        return cost * by_distance.sum() + by_distance * cost.sum()
 
     def sample(self) -> Self:
         """The same objective, with the same coding, on fewer rows; itself if they are few.

@@ -19,10 +19,10 @@ _LEAST_GAIN = 1e-5
 class SwapSearch(Optimizer):
     """Converge, then keep trying to move a cheap centre to where the data is poorly served.
 
-    Each generation tries some rounds of four swaps, with a few alternating steps each, and follows
-    the best to convergence if it has lowered the energy. The run ends after `patience` rounds with
-    no gain. Large data is searched on a sample, and the last generation converges on all of it.
-    `tol` and `max_iter` apply to each convergence. Every pass counts as an evaluation.
+    Each generation tries some rounds of four swaps, with up to six alternating steps each, and
+    follows the best to convergence if it has lowered the energy. The run ends after `patience`
+    rounds with no gain. Large data is searched on a sample, and the last generation converges on
+    all of it. `tol` and `max_iter` apply to each convergence. Every pass counts as an evaluation.
     """
 
     def __init__(
@@ -50,7 +50,7 @@ class SwapSearch(Optimizer):
             return 0
         if self.sample is not problem or getattr(problem, "is_one_dimensional", False):
             return 2 + problem.n_clusters // 3
-        return 6 + problem.n_clusters // 2
+        return 10 + problem.n_clusters // 2
 
     def _initialize_infill(self) -> Population:
         start = self.sample.initial(self.random_state) if self.start is None else self.start
@@ -74,12 +74,16 @@ class SwapSearch(Optimizer):
     def _swap(self, count: int) -> bool:
         """Try some swaps, and return whether one of them improved on the best solution."""
         trials = self.sample.swaps(self.best.x, count, self.random_state)
-        for _ in range(_TRIAL_STEPS):
-            energies, trials = self.sample.iterate(trials)
-        self.evaluator.n_eval += count * _TRIAL_STEPS
         to_beat = self.best.energy - _LEAST_GAIN * abs(self.best.energy)
-        if energies.min() >= to_beat:
-            return False
+        energies = np.full(count, np.finfo(float).max / _TRIAL_STEPS)
+        for steps_left in reversed(range(_TRIAL_STEPS)):
+            before, (energies, trials) = energies, self.sample.iterate(trials)
+            self.evaluator.n_eval += len(trials)
+            # Gains shrink from step to step, so drop the trials that their last gain can't save.
+            hopeful = energies - steps_left * np.maximum(before - energies, 0) < to_beat
+            if not hopeful.any():
+                return False
+            energies, trials = energies[hopeful], trials[hopeful]
         challenger = self._converge(self.sample, trials[energies.argmin()], _ROUGH_TOLERANCE)
         if improved := challenger.energy < to_beat:
             self.best = challenger
