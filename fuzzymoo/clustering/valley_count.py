@@ -23,6 +23,7 @@ _REFUTED = -1.5  # A valley with less evidence than this isn't there.
 _DECISIVE = 10.0  # No one valley counts for more, either way.
 _BEND_WEIGHT, _LEAST_BEND = 20.0, 0.15  # Smaller bends occur by chance.
 _REACH = 8  # How far the bend can move the count.
+_UNEVEN = 4.0  # The largest share over the median one.
 _FEW_VALUES, _FEW_ROWS = 16, 9
 
 
@@ -72,7 +73,9 @@ def _doubtful_counts(found: Survey, evidence: np.ndarray, chance: float) -> tupl
     levels = SURE + chance, _PRICE + chance, _REFUTED
     sure, likely, possible = (1 + int(np.sum(evidence > level)) for level in levels)
     most = found.mixture.count if found.mixture.family.alike else possible
-    if np.any((evidence > 0) & (evidence <= SURE)):  # Groups overlap, and some may be hidden.
+    shares = found.mixture.clusters.shares
+    is_even = shares.max() < _UNEVEN * np.median(shares)  # Or the bend would split the largest.
+    if is_even and np.any((evidence > 0) & (evidence <= SURE)):  # Some groups may be hidden.
         most = max(most, int(1.4 * possible) + 1)
     if found.inliers.shape[1] == 1:  # On a line, no group can hide.
         most = likely

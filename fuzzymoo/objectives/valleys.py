@@ -37,12 +37,11 @@ def find_valleys(rows: np.ndarray, clusters: Ellipsoids, membership: np.ndarray)
         denser = order[:rank]
         gaps = centers[denser] - centers[low]
         pulls = np.linalg.solve(covariances[denser] + covariances[low], gaps[..., None])[..., 0]
-        ways = sorted(
-            Valley(_Tube(rows, clusters, membership, low, high).evidence(denser), low, high)
-            for high in denser[np.argsort((gaps * pulls).sum(axis=1))[:_NEIGHBOURS]]
-        )
-        valleys[low] = ways[0]
-        reached = [peaks[way.denser] for way in ways if way.evidence < 0]
+        nearest = denser[np.argsort((gaps * pulls).sum(axis=1))[:_NEIGHBOURS]]
+        tubes = {high: _Tube(rows, clusters, membership, low, high) for high in nearest}
+        valleys[low] = min(Valley(tube.evidence(denser), low, high) for high, tube in tubes.items())
+        # A way is level only if all the rows say so: a flank has no valley of its own to anywhere.
+        reached = [peaks[high] for high, tube in tubes.items() if tube.evidence(denser[:0]) < 0]
         peaks[low] = top = max(reached, key=heights.__getitem__, default=low)
         # On a curved plateau, the level way from one peak to another is not a straight line.
         for peak in set(reached) - {top}:

@@ -117,3 +117,10 @@ def test_a_score_that_is_not_a_number_ranks_last():
     choice = CountChoice.of("xie-beni", {2: np.nan, 3: 0.5, 4: 0.49, 5: 2.0}, False)
     assert (choice.best, choice.runner_up, choice.clarity) == (4, 3, "close")
     assert choice.margin == pytest.approx(0.01)
+
+
+@pytest.mark.parametrize("seed", [0, 6])
+def test_two_groups_stay_apart_when_the_mixture_spends_two_components_on_each(seed):
+    rng = np.random.default_rng(seed)
+    rows = np.vstack([rng.normal(center, 40, (1024, 2)) for center in (500, 600)])
+    assert FuzzyCMeans().fit(rows).n_clusters_ == 2
