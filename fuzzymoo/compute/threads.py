@@ -6,6 +6,7 @@ in order. Results therefore never depend on the number of threads.
 
 import functools
 import os
+import weakref
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
@@ -56,7 +57,9 @@ def parallel_map(function: Callable[[Item], Result], items: Sequence[Item]) -> l
             for _ in waiting:  # After an error or Ctrl-C, leave nothing for the other threads.
                 pass
 
-    futures = [_pool(_threads - 1).submit(work) for _ in range(helpers)]
+    # A cancelled task stays queued while the pool is busy, so it must not keep our arrays alive.
+    task = weakref.proxy(work)
+    futures = [_pool(_threads - 1).submit(task) for _ in range(helpers)]
     work()
     for future in futures:
         if not future.cancel():

@@ -1,7 +1,10 @@
+import threading
+import weakref
+
 import numpy as np
 import pytest
 
-from fuzzymoo.compute.threads import parallel_map, run_blocks
+from fuzzymoo.compute.threads import parallel_map, run_blocks, set_threads
 
 
 def test_nested_maps_keep_their_order():
@@ -9,6 +12,23 @@ def test_nested_maps_keep_their_order():
         return parallel_map(lambda j: i * j, range(5))
 
     assert parallel_map(row, range(7)) == np.outer(range(7), range(5)).tolist()
+
+
+def test_a_nested_map_keeps_nothing_alive_while_the_pool_is_busy():
+    def outer(_):
+        array = np.zeros(3)
+        parallel_map(array.__getitem__, range(3))
+        watched, array = weakref.ref(array), None
+        both_checked.wait(10)
+        alive = watched() is not None
+        both_checked.wait(10)
+        return alive
+
+    previous, both_checked = set_threads(2), threading.Barrier(2)
+    try:
+        assert parallel_map(outer, range(2)) == [False, False]
+    finally:
+        set_threads(previous)
 
 
 def test_an_error_in_any_thread_reaches_the_caller():
