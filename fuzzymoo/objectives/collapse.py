@@ -29,7 +29,9 @@ def _has_many_repeats(rows: np.ndarray) -> bool:
     count = 8 * math.isqrt(len(rows))
     stride = len(rows) // count
     probe = np.arange(count) * stride + np.random.default_rng(0).integers(stride, size=count)
-    return len(_merge(rows[probe], None)[0]) <= count - 16
+    repeats = _merge(rows[probe], None)[1]
+    # Repeated values are counted once each, or a few clipped pixels would pass for many.
+    return len(repeats) <= count // 2 or np.count_nonzero(repeats > 1) >= 16
 
 
 def _merge(rows: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
