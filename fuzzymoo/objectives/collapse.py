@@ -38,7 +38,7 @@ def _merge(rows: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray, np
     bits = np.ascontiguousarray(rows).view(f"u{rows.itemsize}")
     bits.flags.writeable = False  # One specialisation serves read-only input too.
     first, merged = _distinct(bits, np.empty(0) if weights is None else np.array(weights))
-    return rows[first], merged
+    return rows.take(first, axis=0), merged
 
 
 def _lexicographic_order(rows: np.ndarray) -> np.ndarray:
