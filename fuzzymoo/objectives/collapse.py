@@ -31,7 +31,7 @@ def _has_many_repeats(rows: np.ndarray) -> bool:
     probe = np.arange(count) * stride + np.random.default_rng(0).integers(stride, size=count)
     repeats = _merge(rows[probe], None)[1]
     # Repeated values are counted once each, or a few clipped pixels would pass for many.
-    return len(repeats) <= count // 2 or np.count_nonzero(repeats > 1) >= 16
+    return len(repeats) <= count // 2 or int(np.count_nonzero(repeats > 1)) >= 16
 
 
 def _merge(rows: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:

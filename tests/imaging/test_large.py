@@ -31,7 +31,7 @@ def small_limits(monkeypatch):
     monkeypatch.setattr(tiles, "_HALOS_PER_SIDE", 1)
 
 
-@pytest.mark.filterwarnings("ignore:the centres were still moving")
+@pytest.mark.filterwarnings("ignore:the centres were still moving", "ignore:the Gaussian")
 @pytest.mark.parametrize("method", IMAGE_METHODS)
 def test_tiles_leave_no_seams(method, small_limits):
     image = noisy_waves((130, 150))[0]
