@@ -44,6 +44,9 @@ def measure_noise(values: np.ndarray, mask: np.ndarray | None, windows: Windows)
     median = mirrored_median(values, windows.wide, mask)
     usable = inside & (values > low) & (values < high)
     deviation = noise_level(values, usable, np.minimum(median - low, high - median))
+    if _is_line_art(values, inside, usable, windows, (low, high)):
+        # The greys beside a stroke are no noise, and the stroke's core is no impulse.
+        deviation, inside = 0.0, inside & (window_sum(usable[..., None], windows.near)[..., 0] == 0)
     extremes = []
     for value in (low, high):
         company = _company(values, median, inside, windows, value, deviation)[inside]
@@ -54,6 +57,25 @@ def measure_noise(values: np.ndarray, mask: np.ndarray | None, windows: Windows)
     if is_dotted or sum(shares) > _DITHERED:
         extremes = [extreme._replace(share=0.0) for extreme in extremes]
     return ChannelNoise(deviation, *extremes)
+
+
+def _is_line_art(
+    values: np.ndarray,
+    inside: np.ndarray,
+    usable: np.ndarray,
+    windows: Windows,
+    ends: tuple[float, float],
+) -> bool:
+    """Whether the ground is plain, and values between the extremes only fringe what is on it."""
+
+    def filled(pixels: np.ndarray) -> int:
+        return np.count_nonzero(
+            window_sum(pixels[..., None], windows.near) == np.prod(windows.near)
+        )
+
+    return filled(usable) < 0.05 * usable.sum() and any(
+        filled(inside & (values == end)) > 0.1 * inside.sum() for end in ends
+    )
 
 
 def _impulse_share(

@@ -46,6 +46,8 @@ def has_spikes(
     texture = mirrored_median(heights, windows.wide, mask)
     calm = inside & (texture <= np.median(texture[inside]))
     tall &= calm & (heights > 5 * texture)
+    stands_out = inside & (heights > max(_DEVIATIONS * noise.deviation, _LEAST_HEIGHT))
+    tall &= window_sum(stands_out[..., None], windows.near)[..., 0] <= np.prod(windows.near) / 4
     lone = np.count_nonzero(_alike(values, heights, tall, mask, windows) == 0)
     return bool(lone > max(_COMMON * np.count_nonzero(calm), 8))
 

@@ -97,6 +97,8 @@ class NoiseAware(Method):
             for value, share, _ in self.noise[0][1:]:
                 if share:
                     hits = pixels[..., 0] == value
+                    if not self.deviations[0]:  # Repair kept it, as part of a line or a region.
+                        hits &= repaired[..., 0] != value
                     evidence[hits], limits[hits] = value, max(math.log(0.5 / share), 0)
         step = max(self.deviations) / 40
         return Denoised(denoised, data.weights, data.spacing, evidence, limits, data, step)

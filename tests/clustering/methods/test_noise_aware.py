@@ -274,3 +274,19 @@ def test_another_optimizer_reaches_the_same_labels():
     classes = regions(3)
     result = fm.segment(noisy(painted(classes)), optimizer="cmaes")
     assert error(result, classes) < 0.005
+
+
+def test_lone_dots_do_not_erase_the_lines_of_a_black_and_white_image():
+    image = np.full((96, 96), 255, np.uint8)
+    image[::8], image[4::8, ::16] = 0, 0
+    assert (fm.segment(image).labels[::8] == 0).all()
+
+
+def test_the_soft_edges_of_clean_line_art_are_not_taken_for_noise():
+    image = np.full((128, 128), 255, np.uint8)
+    for start in range(4, 100, 9):
+        rows, columns, ink = draw.line_aa(start, 5, start + 23, 120)
+        image[rows, columns] = 255 * (1 - ink)
+    result = fm.segment(image, 2)
+    assert result.model.method.deviations == (0,)
+    assert np.mean(result.labels[image < 64] == 0) > 0.95
