@@ -69,9 +69,7 @@ def _is_line_art(
     """Whether the ground is plain, and values between the extremes only fringe what is on it."""
 
     def filled(pixels: np.ndarray) -> int:
-        return np.count_nonzero(
-            window_sum(pixels[..., None], windows.near) == np.prod(windows.near)
-        )
+        return int(np.sum(window_sum(pixels[..., None], windows.near) == np.prod(windows.near)))
 
     return filled(usable) < 0.05 * usable.sum() and any(
         filled(inside & (values == end)) > 0.1 * inside.sum() for end in ends
