@@ -7,6 +7,7 @@ splits each value over the registers that the processor has.
 Lanes exist only inside kernels, and nothing checks bounds: pad arrays to whole lanes.
 """
 
+import ctypes
 import math
 import operator
 from collections.abc import Callable
@@ -25,8 +26,9 @@ def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> np.ndarray:
     """Zeros that start on a cache line, so that no load of lanes straddles two."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
     buffer = np.zeros(size + 64, np.uint8)
-    start = -buffer.ctypes.data % 64
-    return buffer[start : start + size].view(dtype).reshape(shape)
+    return np.ndarray(
+        shape, dtype, buffer, -ctypes.addressof(ctypes.c_char.from_buffer(buffer)) % 64
+    )
 
 
 class Lanes(types.Type):

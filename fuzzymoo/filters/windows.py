@@ -26,12 +26,12 @@ def window_radii(
     size: Size, depth: int = 1, name: str = "window", most: int = _MOST_PIXELS
 ) -> tuple[int, ...]:
     """How far a window reaches along (z, y, x). In a flat picture it is flat."""
-    sides = np.atleast_1d(size)
+    sides = np.array(size, ndmin=1)
     if sides.dtype.kind not in "iu" or sides.shape not in ((1,), (3,)):
         raise ValueError(f"{name} must be a whole number, or three for (z, y, x), not {size!r}")
-    if (sides < 1).any() or (sides % 2 == 0).any():
+    if any(side < 1 or side % 2 == 0 for side in sides.tolist()):
         raise ValueError(f"{name} must be odd and positive, not {size!r}")
-    z, y, x = (int(side) // 2 for side in np.broadcast_to(sides, 3))
+    z, y, x = (side // 2 for side in sides.tolist() * (3 // len(sides)))
     radii = (z if depth > 1 else 0, y, x)
     if max(z, y, x) > _LONGEST_SIDE // 2 or math.prod(2 * radius + 1 for radius in radii) > most:
         raise ValueError(
@@ -46,9 +46,12 @@ def window_reach(size: Size, depth: int) -> int:
     return max(window_radii(size, depth))
 
 
+@functools.lru_cache
 def window_offsets(radii: tuple[int, ...]) -> np.ndarray:
     """Each place in a window, relative to its middle: rows of (dz, dy, dx)."""
-    return np.array(list(itertools.product(*(range(-radius, radius + 1) for radius in radii))))
+    offsets = np.array(list(itertools.product(*(range(-radius, radius + 1) for radius in radii))))
+    offsets.flags.writeable = False
+    return offsets
 
 
 def inside_mask(pixels: np.ndarray, mask: np.ndarray | None) -> np.ndarray:

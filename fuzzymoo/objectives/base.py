@@ -10,17 +10,14 @@ from pymoo.core.problem import Problem
 
 from fuzzymoo.compute.checks import whole_number
 from fuzzymoo.compute.pairing import check_first_evaluation
-from fuzzymoo.objectives.nearest import (
-    cell_means,
-    draw_rows,
-    greedy_kmeans_plus_plus,
-    greedy_trials,
-    nearest_centers,
-)
+from fuzzymoo.objectives.coding import decode_centers, encode_means, largest_move
+from fuzzymoo.objectives.nearest import cell_means, nearest_centers
 from fuzzymoo.objectives.points import Points
 from fuzzymoo.objectives.rows import as_rows
+from fuzzymoo.objectives.starts import draw_rows, greedy_kmeans_plus_plus, greedy_trials
 
 MAX_CLUSTERS = 10_000
+_MOST_REMOVALS, _FAR = 64, 1e4
 
 
 class Block(NamedTuple):
@@ -49,6 +46,8 @@ class ClusteringProblem(Problem):
     """False if only alternating iteration can solve it."""
     tolerance = 1e-6
     """The `movement` below which iteration has converged."""
+    tolerates_far_centers = False
+    """Whether a centre far outside the box is safe to evaluate, and counts as no centre."""
     m = 2.0
 
     def __init__(
@@ -147,12 +146,20 @@ class ClusteringProblem(Problem):
 
     def centers(self, X: np.ndarray) -> np.ndarray:
         """The centres, (..., c, d), in the frame's units."""
-        offsets = self.by_cluster(X)[..., : len(self._free)] * self._spans
-        if len(self._free) == len(self._low):
-            return offsets + self._low
-        centers = np.tile(self._low, (*offsets.shape[:-1], 1))
-        centers[..., self._free] += offsets
-        return centers
+        clusters = self._each_cluster(X)
+        centers = np.empty((len(clusters), len(self._low)))
+        decode_centers(clusters, self._free, self._low, self._spans, centers)
+        return centers.reshape(*X.shape[:-1], self.n_clusters, len(self._low))
+
+    def moved_to_means(self, X: np.ndarray, sums: np.ndarray, masses: np.ndarray) -> np.ndarray:
+        """A copy of X whose centres are sums / masses. A centre with no mass stays."""
+        stepped = np.array(X, float, order="C")
+        sums, masses = sums.reshape(-1, sums.shape[-1]), masses.reshape(-1, masses.shape[-1])
+        encode_means(sums, masses, self._free, self._low, self._spans, self._each_cluster(stepped))
+        return stepped
+
+    def _each_cluster(self, X: np.ndarray) -> np.ndarray:
+        return np.ascontiguousarray(X, float).reshape(-1, self.n_var // self.n_clusters)
 
     def extras(self, X: np.ndarray) -> np.ndarray:
         """Each cluster's further variables, (..., c, extras)."""
@@ -181,6 +188,11 @@ class ClusteringProblem(Problem):
         """What `initial` costs, in evaluations."""
         return greedy_trials(self.n_clusters) + 1
 
+    @property
+    def operations(self) -> int:
+        """Roughly what a pass costs."""
+        return self.points.n_rows * self.n_clusters * (self.points.n_features + 4)
+
     def initial(self, rng: np.random.Generator) -> np.ndarray:
         """Greedy k-means++, then one k-means step: at large m a centre on a row would stick."""
         points = self._search_points()
@@ -188,12 +200,8 @@ class ClusteringProblem(Problem):
 
     def movement(self, x: np.ndarray, other: np.ndarray) -> float:
         """The largest move of a centre, relative to the data's spread, or of an extra."""
-        change = self.by_cluster(other - x)
-        moves = change[:, : len(self._free)] * self._spans
-        largest = np.sqrt((moves * moves).sum(axis=1).max()) / (self.points.spread or 1.0)
-        if len(self._extras):
-            largest = max(largest, abs(change[:, len(self._free) :]).max())
-        return float(largest)
+        unit = self.points.spread or 1.0
+        return largest_move(self._each_cluster(x), self._each_cluster(other), self._spans, unit)
 
     def canonical(self, X: np.ndarray) -> np.ndarray:
         """Each row of X with its clusters in order of their first coordinate."""
@@ -205,13 +213,30 @@ class ClusteringProblem(Problem):
         """Copies of x, each with a cheap centre moved to a row that is far from every centre."""
         points, centers = self._search_points(), self.centers(x)
         labels, cost, second_cost = nearest_centers(points, centers)
-        cheapest = np.argsort(np.bincount(labels, second_cost - cost, self.n_clusters))
+        cheapest = np.bincount(labels, second_cost - cost, self.n_clusters).argsort()
         moved = cheapest[(rng.geometric(0.3, count) - 1) % self.n_clusters]
-        trials = np.tile(centers, (count, 1, 1))
+        trials, places = np.zeros((2, count, *centers.shape))
         trials[np.arange(count), moved] = draw_rows(
             points, self.swap_chances(cost, points), count, rng
         )
-        return self.join(trials, self.extras(x))
+        places[np.arange(count), moved] = 1
+        return self.moved_to_means(x[None].repeat(count, axis=0), trials, places)
+
+    def removals(self, x: np.ndarray) -> tuple[np.ndarray, float] | None:
+        """If x's clusters lie far apart: x without each, and the largest one's share of the energy."""
+        if not self.tolerates_far_centers or self.n_clusters > _MOST_REMOVALS:
+            return None
+        points = self._search_points()
+        labels, cost, second_cost = nearest_centers(points, self.centers(x))
+        costs, losses, weights = (
+            np.bincount(labels, each, self.n_clusters)
+            for each in (cost, second_cost - cost, points.weights)
+        )
+        if losses.min() <= 2 * costs.max():
+            return None
+        without = np.where(np.eye(self.n_clusters)[..., None], _FAR, self.by_cluster(x))
+        share = max(costs.max() / (costs.sum() or 1), weights.max() / points.total_weight)
+        return without.reshape(self.n_clusters, -1), share
 
     def swap_chances(self, cost: np.ndarray, points: Points) -> np.ndarray:
         """How likely each row is to receive a moved centre, given its cost at its nearest one.

@@ -17,11 +17,15 @@ def collapse(rows: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray, 
     """
     if len(rows) >= _ALWAYS_COLLAPSE_BELOW and _has_many_repeats(rows):
         rows, weights = _merge(rows, weights)
-    if len(rows) < _ALWAYS_COLLAPSE_BELOW:
+    weights = np.ones(len(rows)) if weights is None else weights
+    if len(rows) >= _ALWAYS_COLLAPSE_BELOW:
+        return rows, weights
+    order = rows[:, 0].argsort()
+    firsts = rows[:, 0].take(order)
+    if not (firsts[:-1] < firsts[1:]).all():  # Most measurements differ in their first column.
         rows, weights = _merge(rows + rows.dtype.type(0), weights)  # The sum turns -0.0 into 0.0.
         order = _lexicographic_order(rows)
-        return rows[order], weights[order]
-    return rows, np.ones(len(rows)) if weights is None else weights
+    return rows.take(order, axis=0), weights[order]
 
 
 def _has_many_repeats(rows: np.ndarray) -> bool:

@@ -12,8 +12,9 @@ from fuzzymoo.objectives.base import ClusteringProblem
 from fuzzymoo.objectives.compactness_kernel import cluster_statistics, separations
 from fuzzymoo.objectives.fcm import FCMEnergy
 from fuzzymoo.objectives.fuzzified import checked_centers
-from fuzzymoo.objectives.nearest import cell_means, greedy_kmeans_plus_plus, greedy_trials
+from fuzzymoo.objectives.nearest import cell_means
 from fuzzymoo.objectives.points import Points
+from fuzzymoo.objectives.starts import greedy_kmeans_plus_plus, greedy_trials
 
 MOST_CENTERS = 256
 

@@ -15,6 +15,8 @@ class CosineEnergy(FCMEnergy):
     `Points` must hold `directions` already.
     """
 
+    tolerates_far_centers = False  # Every centre lies on the sphere.
+
     def __init__(
         self,
         X: ArrayLike | Points,

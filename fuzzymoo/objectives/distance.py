@@ -41,9 +41,8 @@ def sum_over_blocks(
     `add_jobs(start, stop, *parts)` adds to `part[block, candidate]` for each job in its range,
     where `block, candidate = divmod(job, len(candidates))`.
     """
-    n_blocks = min(max(len(tiles) // block_tiles, 1), 32)
-    parts = [np.zeros((n_blocks, len(candidates), *shape)) for shape in shapes]
-    operations = len(tiles) * LANES * (candidates.size + 4 * candidates[..., 0].size)
-    n_jobs = n_blocks * len(candidates)
-    run_blocks(lambda start, stop: add_jobs(start, stop, *parts), n_jobs, operations)
-    return tuple(part[0] if n_blocks == 1 else part.sum(axis=0) for part in parts)
+    n_blocks, (count, c, d) = min(len(tiles) // block_tiles or 1, 32), candidates.shape
+    parts = [np.zeros((n_blocks, count, *shape)) for shape in shapes]
+    operations = len(tiles) * LANES * count * c * (d + 4)
+    run_blocks(lambda start, stop: add_jobs(start, stop, *parts), n_blocks * count, operations)
+    return tuple([part[0] if n_blocks == 1 else np.add.reduce(part) for part in parts])

@@ -18,6 +18,8 @@ class FCMEnergy(ClusteringProblem):
     partial distances.
     """
 
+    tolerates_far_centers = True
+
     def __init__(
         self,
         X: ArrayLike | Points,
@@ -40,8 +42,7 @@ class FCMEnergy(ClusteringProblem):
     def iterate(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         centers = self.centers(X)
         energies, sums, masses = self.points.summed(fcm_statistics, centers, self.m, True)
-        np.divide(sums, masses, out=centers, where=masses > 0)  # A centre with no pull stays.
-        return energies * self.points.frame.energy_unit, self.join(centers)
+        return energies * self.points.frame.energy_unit, self.moved_to_means(X, sums, masses)
 
     def assign(self, x: np.ndarray, rows: np.ndarray) -> np.ndarray:
         return fcm_assign(rows, self.decode(x), self.m).membership
@@ -56,7 +57,9 @@ def safe_fuzzifier(points: Points) -> float:
     if points.n_features <= 3:  # Then L >= 1/3.
         return 2.0
     points = points.sample(5000)
-    centered = np.nan_to_num(points.take() - points.mean)
+    centered = points.take() - points.mean
+    if points.observed is not None:
+        centered[np.isnan(centered)] = 0
     lengths = np.linalg.norm(centered, axis=1)
     factors = np.sqrt(points.weights / points.total_weight) / np.where(lengths, lengths, np.inf)
     Z = centered * factors[:, None]

@@ -64,8 +64,7 @@ class FLICMEnergy(WindowedProblem):
             before = self._sweeper.start(centers)
         after = self._sweeper.grid.lines(self.n_clusters)
         energy, sums, masses = self._sweeper.sweep(centers, before, after)
-        np.divide(sums, masses, out=centers, where=masses > 0)  # A centre with no pull stays.
-        stepped = self.join(centers)
+        stepped = self.moved_to_means(x, sums, masses)
         self._last = stepped, after
         return energy * self.points.frame.scale**2, stepped
 

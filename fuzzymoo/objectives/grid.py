@@ -83,7 +83,7 @@ class Grid:
         """A (z, y, x, count) view of `count` lines."""
         first, (_, height, width) = self.reach * LANES, self.shape
         body = lines[:, first : first + math.prod(self._padded)].reshape(-1, *self._padded)
-        return np.moveaxis(body[:, :, :height, :width], 0, -1)
+        return body[:, :, :height, :width].transpose(1, 2, 3, 0)
 
 
 def chunk_tiles(reach: int) -> int:

@@ -1,5 +1,7 @@
 """An image's grey levels or colours, as a mixture of unequal shares and one known variance."""
 
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -41,9 +43,7 @@ class LevelsEnergy(ClusteringProblem):
         if self.points.observed is not None:
             raise ValueError("X has empty cells (NaN), which LevelsEnergy can't use")
         noise = number_above("noise", noise, 0, inclusive=True) / self.points.frame.scale
-        centers = self.centers(self.initial(np.random.default_rng(0)))
-        for _ in range(4):
-            centers = cell_means(self.points, centers)
+        centers = cell_means(self.points, self.centers(self.initial(np.random.default_rng(0))), 4)
         self.variance = noise**2 + _SOFTNESS * self.scatter(centers) + 1e-12
 
     def scatter(self, centers: np.ndarray) -> float:
@@ -52,18 +52,18 @@ class LevelsEnergy(ClusteringProblem):
         gaps = points.take() - centers[nearest_centers(points, centers).labels]
         return float((points.weights @ gaps**2).max() / points.total_weight)
 
-    def shares(self, X: np.ndarray) -> np.ndarray:
-        """Each cluster's share of the rows. The variables are their square roots, to any scale."""
-        sizes = self.extras(X)[..., 0] ** 2 + _LEAST_SHARE
-        return sizes / sizes.sum(axis=-1, keepdims=True)
+    def shares(self, x: np.ndarray) -> np.ndarray:
+        """Each cluster's share of the rows."""
+        log_shares = np.empty(self.n_clusters)
+        _log_shares(self.extras(x)[:, 0].copy(), log_shares)
+        return np.exp(log_shares)
 
     def iterate(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        centers = self.centers(X)
         energies, sums, masses = self.points.summed(
-            _statistics, centers, np.log(self.shares(X)), 0.5 / self.variance
+            _statistics, self.centers(X), self.extras(X)[..., 0].copy(), 0.5 / self.variance
         )
-        np.divide(sums, masses, out=centers, where=masses > 1e-12)  # A centre with no pull stays.
-        stepped = self.join(centers, np.sqrt(masses / masses.sum(axis=1, keepdims=True)))
+        stepped = self.moved_to_means(X, sums, masses * (masses > 1e-12))
+        np.sqrt(masses / np.add.reduce(masses, 1, keepdims=True), out=self.extras(stepped))
         return energies * (2 * self.variance * self.points.frame.energy_unit), stepped
 
     def swap_chances(self, cost: np.ndarray, points: Points) -> np.ndarray:
@@ -78,11 +78,11 @@ class LevelsEnergy(ClusteringProblem):
 
 
 def _statistics(
-    points: Points, candidates: np.ndarray, log_shares: np.ndarray, precision: float
+    points: Points, candidates: np.ndarray, roots: np.ndarray, precision: float
 ) -> tuple[np.ndarray, ...]:
     """For each set of centres: the negative log-likelihood, sum_i w u x, and sum_i w u."""
     candidates = np.ascontiguousarray(candidates, points.tiles.dtype)
-    args = points.tiles, points.weight_tiles, candidates, log_shares, precision
+    args = points.tiles, points.weight_tiles, candidates, roots, precision
     shapes = [(), candidates.shape[1:], (candidates.shape[1], 1)]
     return sum_over_blocks(
         lambda *job: _add_statistics(*args, *job), points.tiles, candidates, shapes
@@ -90,11 +90,21 @@ def _statistics(
 
 
 @kernel
+def _log_shares(roots: np.ndarray, out: np.ndarray) -> None:
+    """The variables are the shares' square roots, to any scale."""
+    summed = 0.0
+    for root in roots:
+        summed += root * root + _LEAST_SHARE
+    for k, root in enumerate(roots):
+        out[k] = math.log((root * root + _LEAST_SHARE) / summed)
+
+
+@kernel
 def _add_statistics(
     tiles: np.ndarray,
     weights: np.ndarray,
     candidates: np.ndarray,
-    log_shares: np.ndarray,
+    roots: np.ndarray,
     precision: float,
     start: int,
     stop: int,
@@ -102,16 +112,17 @@ def _add_statistics(
     sums: np.ndarray,
     masses: np.ndarray,
 ) -> None:
-    scores = np.empty((candidates.shape[1], LANES), tiles.dtype)
+    scores, log_shares = np.empty((roots.shape[1], LANES), tiles.dtype), np.empty(roots.shape[1])
     for job in range(start, stop):
         block, candidate = divmod(job, len(candidates))
         centers = candidates[candidate]
+        _log_shares(roots[candidate], log_shares)
         job_sums, job_masses = sums[block, candidate], masses[block, candidate]
         for tile in tiles_of_block(block, len(energies), len(tiles)):
             best, summed = full(tiles, -np.inf), full(tiles, 0)
             for k in range(len(centers)):
                 distance = squared_distance(tiles, None, tile, centers, k)
-                score = log_shares[candidate, k] - precision * distance
+                score = log_shares[k] - precision * distance
                 store(scores, (k,), score)
                 best = maximum(best, score)
             for k in range(len(centers)):

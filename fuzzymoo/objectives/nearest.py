@@ -1,14 +1,13 @@
-"""Hard assignments, from which searches start: nearest centres, cell means and k-means++."""
+"""Hard assignments: each row's nearest centre, and the means of the cells that they make."""
 
-import math
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from fuzzymoo.compute.jit import kernel
+from fuzzymoo.compute.jit import inline, kernel
 from fuzzymoo.compute.lanes import LANES, full, if_less, load, maximum, minimum, store, total
 from fuzzymoo.compute.threads import run_blocks
-from fuzzymoo.objectives.distance import squared_distance
+from fuzzymoo.objectives.distance import squared_distance, sum_over_blocks, tiles_of_block
 
 if TYPE_CHECKING:
     from fuzzymoo.objectives.points import Points
@@ -28,7 +27,7 @@ def nearest_centers(points: "Points", centers: np.ndarray) -> Nearest:
     found = np.empty((3, len(tiles), LANES), tiles.dtype)
     args = tiles, points.observed, points.weight_tiles, np.array(centers, tiles.dtype, order="C")
     run_blocks(
-        lambda start, stop: _two_nearest(*args, start, stop, found),
+        lambda start, stop: _find_nearest(*args, start, stop, found),
         len(tiles),
         tiles.size * len(centers),
     )
@@ -47,43 +46,44 @@ def squared_distances(rows: np.ndarray, centers: np.ndarray) -> np.ndarray:
     return distances
 
 
-def cell_means(points: "Points", centers: np.ndarray) -> np.ndarray:
-    """One k-means step: each centre moves to the mean of the rows nearest to it."""
-    sums, masses = np.zeros((2, *centers.shape))
-    labels = nearest_centers(points, centers).labels
-    _add_to_cells(points.tiles, points.observed, points.weights, labels, sums, masses)
-    return np.divide(sums, masses, out=np.array(centers, float), where=masses > 0)
+def cell_means(points: "Points", centers: np.ndarray, steps: int = 1) -> np.ndarray:
+    """Steps of k-means: each centre moves to the mean of the rows nearest to it.
 
-
-def draw_rows(
-    points: "Points", chances: np.ndarray, count: int, rng: np.random.Generator
-) -> np.ndarray:
-    """`count` rows drawn in proportion to `chances`, with the mean in their empty cells."""
-    cumulative = np.cumsum(chances, dtype=float)
-    drawn = np.searchsorted(cumulative, rng.random(count) * cumulative[-1], side="right")
-    rows = points.take(np.minimum(drawn, points.n_rows - 1))
-    return rows if points.observed is None else np.where(np.isnan(rows), points.mean, rows)
-
-
-def greedy_trials(count: int) -> int:
-    return 2 + int(2 * math.log(count))
-
-
-def greedy_kmeans_plus_plus(points: "Points", count: int, rng: np.random.Generator) -> np.ndarray:
-    """Each new centre is the best of a few rows, drawn by squared distance from the others."""
-    tiles, trials = points.tiles, greedy_trials(count)
-    cost = np.full_like(points.weight_tiles, np.inf)
-    centers = np.empty((count, points.n_features))
-    for k in range(count):
-        chances = cost.ravel() if k else points.weights
-        candidates = draw_rows(points, chances, trials if k else 1, rng).astype(tiles.dtype)
-        best = _adopt_best(tiles, points.observed, points.weight_tiles, candidates, cost)
-        centers[k] = candidates[best]
+    `centers` are (c, d), or several such sets.
+    """
+    centers = np.array(centers, float, order="C")
+    candidates = centers.reshape(-1, *centers.shape[-2:])
+    for _ in range(steps):
+        _, sums, masses = cell_statistics(points, candidates)
+        np.divide(sums, masses, out=candidates, where=masses > 0)
     return centers
 
 
+def cell_statistics(points: "Points", candidates: np.ndarray) -> tuple[np.ndarray, ...]:
+    """For each set of centres: the summed cost, and each cell's sum w x and sum w."""
+    candidates = np.ascontiguousarray(candidates, points.tiles.dtype)
+    c, d = candidates.shape[1:]
+    args = points.tiles, points.observed, points.weight_tiles, points.weights, candidates
+    shapes = [(), (c, d), (c, 1 if points.observed is None else d)]
+    return sum_over_blocks(lambda *job: _add_cells(*args, *job), points.tiles, candidates, shapes)
+
+
+@inline
+def _nearest_two(
+    tiles: np.ndarray, observed: np.ndarray | None, tile: int, centers: np.ndarray
+) -> tuple[Any, Any, Any]:
+    """Lanes of the nearest centre, and of the squared distances to it and to the next."""
+    label, first, second = full(tiles, 0), full(tiles, 1e30), full(tiles, 1e30)
+    for k in range(len(centers)):
+        distance = squared_distance(tiles, observed, tile, centers, k)
+        label = if_less(distance, first, k, label)
+        second = minimum(second, maximum(first, distance))
+        first = minimum(first, distance)
+    return label, first, second
+
+
 @kernel
-def _two_nearest(
+def _find_nearest(
     tiles: np.ndarray,
     observed: np.ndarray | None,
     weights: np.ndarray,
@@ -93,15 +93,42 @@ def _two_nearest(
     found: np.ndarray,
 ) -> None:
     for tile in range(start, stop):
-        label, first, second = full(tiles, 0), full(tiles, 1e30), full(tiles, 1e30)
-        for k in range(len(centers)):
-            distance = squared_distance(tiles, observed, tile, centers, k)
-            label = if_less(distance, first, k, label)
-            second = minimum(second, maximum(first, distance))
-            first = minimum(first, distance)
+        label, first, second = _nearest_two(tiles, observed, tile, centers)
         store(found, (0, tile), label)
         store(found, (1, tile), first * load(weights, (tile,)))
         store(found, (2, tile), second * load(weights, (tile,)))
+
+
+@kernel
+def _add_cells(
+    tiles: np.ndarray,
+    observed: np.ndarray | None,
+    weight_tiles: np.ndarray,
+    weights: np.ndarray,
+    candidates: np.ndarray,
+    start: int,
+    stop: int,
+    costs: np.ndarray,
+    sums: np.ndarray,
+    masses: np.ndarray,
+) -> None:
+    labels = np.empty(LANES, tiles.dtype)
+    for job in range(start, stop):
+        block, candidate = divmod(job, len(candidates))
+        centers, job_sums = candidates[candidate], sums[block, candidate]
+        job_masses = masses[block, candidate]
+        for tile in tiles_of_block(block, len(costs), len(tiles)):
+            label, distance, _ = _nearest_two(tiles, observed, tile, centers)
+            costs[block, candidate] += total(distance * load(weight_tiles, (tile,)))
+            store(labels, (0,), label)
+            for lane in range(min(LANES, len(weights) - tile * LANES)):
+                k, weight = np.uintp(labels[lane]), weights[tile * LANES + lane]
+                if observed is None:
+                    job_masses[k, 0] += weight
+                for feature in range(tiles.shape[1]):
+                    job_sums[k, feature] += weight * tiles[tile, feature, lane]
+                    if observed is not None:
+                        job_masses[k, feature] += weight * observed[tile, feature, lane]
 
 
 @kernel
@@ -112,45 +139,3 @@ def _add_squared_gaps(columns: np.ndarray, centers: np.ndarray, distances: np.nd
             for row in range(columns.shape[1]):
                 gap = columns[feature, row] - center
                 distances[k, row] += 0.0 if np.isnan(gap) else gap * gap
-
-
-@kernel
-def _add_to_cells(
-    tiles: np.ndarray,
-    observed: np.ndarray | None,
-    weights: np.ndarray,
-    labels: np.ndarray,
-    sums: np.ndarray,
-    masses: np.ndarray,
-) -> None:
-    for row in range(len(labels)):
-        tile, lane = row // LANES, row % LANES
-        for feature in range(tiles.shape[1]):
-            weight = weights[row]
-            if observed is not None:
-                weight *= observed[tile, feature, lane]
-            sums[labels[row], feature] += weight * tiles[tile, feature, lane]
-            masses[labels[row], feature] += weight
-
-
-@kernel
-def _adopt_best(
-    tiles: np.ndarray,
-    observed: np.ndarray | None,
-    weights: np.ndarray,
-    candidates: np.ndarray,
-    cost: np.ndarray,
-) -> int:
-    """The candidate that lowers the summed `cost` most; `cost` is updated for it."""
-    best, least = 0, np.inf
-    for k in range(len(candidates)):
-        summed = 0.0
-        for tile in range(len(tiles)):
-            new = load(weights, (tile,)) * squared_distance(tiles, observed, tile, candidates, k)
-            summed += total(minimum(new, load(cost, (tile,))))
-        if summed < least:
-            best, least = k, summed
-    for tile in range(len(tiles)):
-        new = load(weights, (tile,)) * squared_distance(tiles, observed, tile, candidates, best)
-        store(cost, (tile,), minimum(new, load(cost, (tile,))))
-    return best

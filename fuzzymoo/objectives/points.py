@@ -28,7 +28,7 @@ class Frame:
     """The unit of weight."""
 
     def __post_init__(self) -> None:
-        for column in np.flatnonzero(np.isnan(self.low))[:1]:
+        for column in np.isnan(self.low).nonzero()[0][:1]:
             raise ValueError(f"column {column} of X, counting from 0, is empty (all NaN)")
         if not 1e-305 < self.energy_unit < 1e305:
             raise ValueError(
@@ -39,7 +39,7 @@ class Frame:
     @functools.cached_property
     def origin(self) -> np.ndarray:
         """The box's point nearest zero: subtracting it never costs precision."""
-        return np.clip(0.0, self.low, self.high)
+        return np.minimum(np.maximum(0.0, self.low), self.high)
 
     @functools.cached_property
     def scale(self) -> float:
@@ -62,7 +62,7 @@ def to_tiles(rows: np.ndarray, dtype: Any) -> np.ndarray:
     """(n, ...) as (tiles, ..., LANES), padded with zeros."""
     whole, rest = divmod(len(rows), LANES)
     tiles = aligned_zeros((whole + bool(rest), *rows.shape[1:], LANES), dtype)
-    by_row = np.moveaxis(tiles, -1, 1)
+    by_row = tiles.transpose(0, -1, *range(1, rows.ndim))
     by_row[:whole] = rows[: whole * LANES].reshape(whole, LANES, *rows.shape[1:])
     if rest:
         by_row[whole, :rest] = rows[whole * LANES :]
@@ -89,7 +89,7 @@ class Points:
             )
             frame = Frame(low, high, float(weights.max()))
         tiles -= frame.origin[:, None].astype(tiles.dtype)
-        np.ldexp(tiles, -round(math.log2(frame.scale)), out=tiles)
+        tiles *= np.float64(1 / frame.scale)  # Exact, even where float32 could not hold the factor.
 
         self.frame, self.tiles = frame, tiles
         self.weights = weights / frame.heaviest

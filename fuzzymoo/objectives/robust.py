@@ -43,8 +43,7 @@ class _RobustEnergy(FCMEnergy):
     def iterate(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         centers = self.centers(X)
         energies, sums, masses = self.points.summed(_statistics, centers, (self.m, *self.terms))
-        np.divide(sums, masses, out=centers, where=masses > 0)
-        return energies * self.points.frame.energy_unit, self.join(centers)
+        return energies * self.points.frame.energy_unit, self.moved_to_means(X, sums, masses)
 
 
 class NoiseClusterEnergy(_RobustEnergy):

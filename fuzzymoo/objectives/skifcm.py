@@ -83,6 +83,8 @@ class StagedEnergy(ClusteringProblem):
     `stages` are the fields of `Stages`. Only kernel FCM's step is sure to lower the energy.
     """
 
+    tolerates_far_centers = True
+
     def __init__(
         self,
         X: ArrayLike | Points,
@@ -118,9 +120,8 @@ class StagedEnergy(ClusteringProblem):
         energies, hesitations, sums, masses = self._statistics(centers)
         hesitation = hesitations / (self.points.total_weight * frame.heaviest)
         entropy = (hesitation * np.exp(1 - hesitation)).sum(axis=1)
-        np.divide(sums, masses, out=centers, where=masses > 0)  # A centre with no pull stays.
         unit = 1 if self.stages.kernel else frame.scale**2
-        return energies * unit + entropy, self.join(centers)
+        return energies * unit + entropy, self.moved_to_means(X, sums, masses)
 
     def assign(self, x: np.ndarray, rows: np.ndarray) -> np.ndarray:
         return row_membership(rows, self.decode(x), self.stages, self.m, self.width)

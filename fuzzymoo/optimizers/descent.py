@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from fuzzymoo.compute.jit import inline, kernel
 from fuzzymoo.optimizers.steppable import Steppable
 
 _MEMORY = 6
@@ -23,44 +24,35 @@ class Descent:
     ) -> None:
         self.problem, self.accelerate = problem, accelerate and problem.searchable
         self.tol = problem.tolerance if tol is None else tol
-        self.proposal = self.x = start
+        self.proposal = self.x = self._stepped = start
         self.energy = self._movement = np.inf
         self.converged = self._extrapolated = False
-        self._stepped: list[np.ndarray] = []
-        self._residuals: list[np.ndarray] = []
+        self._history, self._known = np.empty((2, _MEMORY + 1, len(start))), 0
 
     def record(self, energy: float, stepped: np.ndarray) -> bool:
         """Take in the proposal's energy and plain update. Returns whether it became `x`."""
-        problem = self.problem
+        problem, energy = self.problem, float(energy)
         movement = problem.movement(self.proposal, stepped)
         improved = energy <= self.energy if problem.descends else movement <= self._movement
         if self._extrapolated and not improved:
             # Fall back on the plain step, and forget the history that misled.
-            self.proposal, self._extrapolated = self._stepped[-1], False
-            del self._stepped[:-1], self._residuals[:-1]
+            self.proposal, self._extrapolated, self._known = self._stepped, False, 1
             return False
-
         # A far outlier makes every movement look small, so the energy must have settled too.
         settled = not problem.descends or self.energy - energy <= self.tol * abs(energy)
         self.converged = movement <= self.tol and settled
         self.x, self.energy, self._movement = self.proposal, energy, movement
-        self._stepped = [*self._stepped[-_MEMORY:], stepped]
-        self._residuals = [*self._residuals[-_MEMORY:], stepped - self.x]
-        self._extrapolated = self.accelerate and len(self._stepped) > 1 and not self.converged
-        self.proposal = self._extrapolate() if self._extrapolated else stepped
-        if (self.proposal - self.x) @ (stepped - self.x) < 0:  # That way lies a saddle.
-            self.proposal, self._extrapolated = stepped, False
+        self.proposal = self._stepped = stepped
+        self._extrapolated = self.accelerate and not self.converged and self._extrapolate()
         return True
 
-    def _extrapolate(self) -> np.ndarray:
-        """The mix of recent updates whose residuals cancel best."""
-        stepped, residuals = np.array(self._stepped), np.array(self._residuals)
-        changes = residuals[:-1] - residuals[-1]
-        gram = changes @ changes.T
-        gram.flat[:: len(gram) + 1] = gram.diagonal() * (1 + 1e-9) + 1e-300
-        mix = np.linalg.solve(gram, changes @ residuals[-1])
-        x = stepped[-1] - mix @ (stepped[:-1] - stepped[-1])
-        return np.minimum(np.maximum(x, self.problem.xl), self.problem.xu)
+    def _extrapolate(self) -> bool:
+        """Propose a mix of the recent updates, if it leads the same way as the last of them."""
+        mixed, self._known = self._stepped.astype(float), min(self._known, _MEMORY) + 1
+        bounds = self.problem.xl, self.problem.xu
+        if leads_on := _anderson(self.x, self._history, self._known, *bounds, mixed):
+            self.proposal = mixed
+        return leads_on
 
     def run(self, max_passes: int) -> int:
         """Iterate until converged, and return the number of passes made."""
@@ -70,3 +62,51 @@ class Descent:
             self.record(energies[0], stepped[0])
             passes += 1
         return passes
+
+
+@kernel
+def _anderson(
+    x: np.ndarray,
+    history: np.ndarray,
+    known: int,
+    low: np.ndarray,
+    high: np.ndarray,
+    new: np.ndarray,
+) -> bool:
+    """Remember `new`, the update of x, and replace it by the mix whose residuals cancel best.
+
+    `history` holds the `known` updates and their residuals, the latest first.
+    """
+    updates, residuals = history[0], history[1]
+    for i in range(len(x)):
+        for age in range(known - 1, 0, -1):
+            updates[age, i], residuals[age, i] = updates[age - 1, i], residuals[age - 1, i]
+        updates[0, i], residuals[0, i] = new[i], new[i] - x[i]
+    mix, along = _least_squares_mix(residuals, known - 1), 0.0
+    for i in range(len(x)):
+        for age in range(1, known):
+            new[i] -= mix[age - 1, -1] * (updates[age, i] - updates[0, i])
+        new[i] = min(max(new[i], low[i]), high[i])
+        along += (new[i] - x[i]) * residuals[0, i]
+    return known > 1 and along >= 0  # The other way lies a saddle.
+
+
+@inline
+def _least_squares_mix(residuals: np.ndarray, size: int) -> np.ndarray:
+    """The normal equations for r_0 = sum_a mix_a (r_a - r_0), solved. The mix is the last column."""
+    system = np.zeros((size, size + 1))
+    for i in range(residuals.shape[1]):
+        for a in range(size):
+            change = residuals[a + 1, i] - residuals[0, i]
+            for b in range(size):
+                system[a, b] += change * (residuals[b + 1, i] - residuals[0, i])
+            system[a, size] += change * residuals[0, i]
+    for a in range(size):
+        system[a, a] = system[a, a] * (1 + 1e-9) + 1e-300
+    for a in range(size):  # Positive definite, so Gauss-Jordan needs no pivoting.
+        for b in range(size, a - 1, -1):
+            system[a, b] /= system[a, a]
+            for other in range(size):
+                if other != a:
+                    system[other, b] -= system[other, a] * system[a, b]
+    return system

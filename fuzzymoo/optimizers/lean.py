@@ -86,6 +86,8 @@ class LeanEvaluator(Evaluator):
 
     def eval(self, problem: Any, pop: Any, **kwargs: Any) -> Any:
         plain = isinstance(pop, Population) and len(pop) and kwargs.keys() <= {"algorithm"}
+        if plain and not self.callback and all(map(_is_evaluated, pop.tolist())):
+            return pop
         if not plain or self.callback or any(map(_is_evaluated, pop.tolist())):
             return super().eval(problem, pop, **kwargs)
         self._eval(problem, pop, self.evaluate_values_of, **kwargs)

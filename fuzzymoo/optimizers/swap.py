@@ -8,12 +8,13 @@ from pymoo.core.population import Population
 from fuzzymoo.compute.checks import number_above, whole_number
 from fuzzymoo.optimizers.base import Optimizer
 from fuzzymoo.optimizers.descent import Descent
-from fuzzymoo.optimizers.lean import population
+from fuzzymoo.optimizers.lean import population, set_objectives
 from fuzzymoo.optimizers.steppable import Steppable, require_steppable
 
 _TRIALS, _TRIAL_STEPS, _MOST_ROUNDS = 4, 6, 4
 _ROUGH_TOLERANCE = 1e-4
 _LEAST_GAIN = 1e-5
+_WORTH_A_BATCH = 100_000  # Operations: for fewer, proposing takes longer than trying.
 
 
 class SwapSearch(Optimizer):
@@ -21,7 +22,7 @@ class SwapSearch(Optimizer):
 
     Each generation tries some rounds of four swaps, with up to six alternating steps each, and
     follows the best to convergence if it has lowered the energy. The run ends after `patience`
-    rounds with no gain. Large data is searched on a sample, and the last generation converges on
+    rounds with no gain, or at once if the clusters lie so far apart that no swap could gain. Large data is searched on a sample, and the last generation converges on
     all of it. `tol` and `max_iter` apply to each convergence. Every pass counts as an evaluation.
     """
 
@@ -41,7 +42,7 @@ class SwapSearch(Optimizer):
         require_steppable(problem, "SwapSearch")
         self.sample: Steppable = problem.sample()
         self._patience = self._usual_patience(problem) if self.patience is None else self.patience
-        self._failures = 0
+        self._fewest_rounds = _WORTH_A_BATCH // getattr(self.sample, "operations", _WORTH_A_BATCH)
         self.converged = False
 
     def _usual_patience(self, problem: Any) -> int:
@@ -54,22 +55,44 @@ class SwapSearch(Optimizer):
 
     def _initialize_infill(self) -> Population:
         start = self.sample.initial(self.random_state) if self.start is None else self.start
-        self.best = self._converge(self.sample, np.array(start, float), _ROUGH_TOLERANCE)
-        return population(self.best.x[None])
+        self._adopt(self._converge(self.sample, np.array(start, float), _ROUGH_TOLERANCE))
+        return self._best_population()
 
     def _infill(self) -> Population:
         # Most searches end in a run of failures, which costs less in ever larger batches.
-        rounds = min(self._failures + 1, self._patience - self._failures, _MOST_ROUNDS)
-        if rounds == 0:
+        rounds = max(min(self._failures + 1, _MOST_ROUNDS), self._fewest_rounds)
+        if (rounds := min(rounds, self._patience - self._failures)) == 0:
             self.best = self._converge(self.problem, self.best.x, self.tol)
             self.converged = self.best.converged
             self.finish()
-        elif self._swap(_TRIALS * rounds):
-            self._failures = 0
-        else:
+        elif not self._swap(_TRIALS * rounds):
             self._failures += rounds
             return self.pop  # Already evaluated, so this costs no pass.
-        return population(self.best.x[None])
+        return self._best_population()
+
+    def _best_population(self) -> Population:
+        best = population(self.best.x[None])
+        if self.best.problem is self.problem:
+            set_objectives(best, np.array([[self.best.energy]]))
+        return best
+
+    def _adopt(self, best: Descent) -> None:
+        self.best = best
+        self._failures = self._patience if self._patience and self._is_settled() else 0
+
+    def _is_settled(self) -> bool:
+        """Whether every centre saves more than it could anywhere else.
+
+        A new centre saves one cluster's energy at most. Neighbours that move win back about half
+        of what a removal loses.
+        """
+        found = self.sample.removals(self.best.x) if hasattr(self.sample, "removals") else None
+        if found is None:
+            return False
+        without, largest_share = found
+        losses = self.sample.iterate(without)[0] - self.best.energy
+        self.evaluator.n_eval += len(without)
+        return bool(losses.min() / 2 > largest_share * self.best.energy)
 
     def _swap(self, count: int) -> bool:
         """Try some swaps, and return whether one of them improved on the best solution."""
@@ -81,12 +104,12 @@ class SwapSearch(Optimizer):
             self.evaluator.n_eval += len(trials)
             # Gains shrink from step to step, so drop the trials that their last gain can't save.
             hopeful = energies - steps_left * np.maximum(before - energies, 0) < to_beat
-            if not hopeful.any():
+            if not len(energies := energies[hopeful]):
                 return False
-            energies, trials = energies[hopeful], trials[hopeful]
+            trials = trials[hopeful]
         challenger = self._converge(self.sample, trials[energies.argmin()], _ROUGH_TOLERANCE)
         if improved := challenger.energy < to_beat:
-            self.best = challenger
+            self._adopt(challenger)
         return improved
 
     def _converge(self, problem: Steppable, start: np.ndarray, tol: float | None) -> Descent:

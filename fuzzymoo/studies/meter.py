@@ -102,6 +102,7 @@ class Meter:
             "energies": scoring("energies", np.asarray),
             "step": costing("step", lambda x: np.size(x) // problem.n_var),
             "swaps": costing("swaps", lambda x: 1),
+            "removals": costing("removals", lambda x: 1),
             "membership": costing("membership", lambda x: 1),
             "initial": costing("initial", lambda rng: start_passes),
             "starts": costing("starts", lambda count: count * start_passes),

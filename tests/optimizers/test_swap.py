@@ -39,3 +39,22 @@ def test_a_search_on_a_sample_ends_at_a_fixed_point_of_all_the_rows():
 def test_a_negative_patience_is_refused():
     with pytest.raises(ValueError, match="patience"):
         SwapSearch(patience=-1)
+
+
+def passes(problem, **parameters):
+    return minimize(problem, SwapSearch(**parameters), seed=0).algorithm.evaluator.n_eval
+
+
+def test_no_swap_is_tried_on_clusters_that_lie_far_apart():
+    noise = np.random.default_rng(0).normal(size=(4, 100, 2))
+    corners = np.array([[0, 0], [0, 1], [1, 0], [1, 1]])[:, None]
+    far, near = (FCMEnergy((noise + gap * corners).reshape(-1, 2), 4) for gap in (20, 3))
+    assert passes(far, patience=50) <= passes(far, patience=0) + 4
+    assert passes(near, patience=50) > 200
+
+
+def test_a_far_pair_of_groups_under_one_centre_is_still_split():
+    noise = np.random.default_rng(0).normal(size=(3, 100, 1)) * 0.1
+    problem = FCMEnergy((noise + np.array([0, 50, 60])[:, None, None]).reshape(-1, 1), 3)
+    result = minimize(problem, SwapSearch(start=problem.encode([-0.1, 0.1, 55])), seed=0)
+    np.testing.assert_allclose(np.sort(problem.decode(result.X).ravel()), [0, 50, 60], atol=0.1)

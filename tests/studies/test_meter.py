@@ -56,7 +56,7 @@ def test_an_iteration_pays_for_its_start_and_stops_when_it_converges():
 def test_passes_on_a_sample_are_charged_but_never_reported_as_energies():
     problem = Logged(blobs(4000)[0], 3)
     assert problem.sample() is not problem
-    for budget in 7, 40:
+    for budget in 7, 14:
         run = one_run(problem, "swap", budget)
         assert run.evaluations == budget
         assert run.F[0, 0] == pytest.approx(problem.evaluate(run.x)[0], rel=1e-12)

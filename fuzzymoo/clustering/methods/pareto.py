@@ -18,8 +18,9 @@ from fuzzymoo.clustering.specs import make_optimizer
 from fuzzymoo.clustering.valley_count import CLEAR_MARGIN
 from fuzzymoo.compute.pairing import check_pairing
 from fuzzymoo.objectives.compactness import MOST_CENTERS, CompactnessSeparation
-from fuzzymoo.objectives.nearest import draw_rows, nearest_centers, squared_distances
+from fuzzymoo.objectives.nearest import nearest_centers, squared_distances
 from fuzzymoo.objectives.points import Points
+from fuzzymoo.objectives.starts import draw_rows
 
 
 @dataclass(frozen=True, eq=False)
