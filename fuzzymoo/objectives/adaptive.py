@@ -4,10 +4,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fuzzymoo.compute.checks import number_above
-from fuzzymoo.objectives.ellipsoid_kernel import Ellipsoids, Rule
+from fuzzymoo.objectives.ellipsoid_pass import Ellipsoids, Rule
 from fuzzymoo.objectives.ellipsoids import EllipsoidProblem
+from fuzzymoo.objectives.matrices import log_determinant
 from fuzzymoo.objectives.points import Points
-from fuzzymoo.objectives.scatters import Scatters, log_determinant
+from fuzzymoo.objectives.scatters import Scatters
 from fuzzymoo.objectives.starts import k_means
 
 

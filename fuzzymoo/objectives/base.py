@@ -223,7 +223,7 @@ class ClusteringProblem(Problem):
         return self.moved_to_means(x[None].repeat(count, axis=0), trials, places)
 
     def removals(self, x: np.ndarray) -> tuple[np.ndarray, float] | None:
-        """If x's clusters lie far apart: x without each, and the largest one's share of the energy."""
+        """If x's clusters lie apart: x without each, and the largest one's share of the energy."""
         if not self.tolerates_far_centers or self.n_clusters > _MOST_REMOVALS:
             return None
         points = self._search_points()

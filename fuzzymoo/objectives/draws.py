@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fuzzymoo.objectives.ellipsoid_kernel import varying_columns
 from fuzzymoo.objectives.points import Points
 
 _MOST_DRAWS, _MOST_CELLS = 10_000, 20_000_000
@@ -22,7 +21,7 @@ class Sample(NamedTuple):
 def draw_sample(points: Points) -> Sample:
     """Each cell is moved at random within its step, or rounding would look like clusters."""
     rng = np.random.default_rng(0)
-    columns, spans = varying_columns(points)
+    columns, spans = points.varying_columns
     most = min(_MOST_DRAWS, max(_MOST_CELLS // points.n_features, 500))
     distinct = points.take(_draw(np.ones(points.n_rows), min(points.n_rows, most), rng))[:, columns]
     steps = np.array([_step(column) for column in distinct.T])

@@ -7,13 +7,12 @@ from numpy.typing import ArrayLike
 
 from fuzzymoo.compute.threads import parallel_map
 from fuzzymoo.objectives.base import ClusteringProblem
-from fuzzymoo.objectives.ellipsoid_kernel import (
+from fuzzymoo.objectives.ellipsoid_pass import (
     Ellipsoids,
     Moments,
     Rule,
     ellipsoid_membership,
     ellipsoid_moments,
-    varying_columns,
 )
 from fuzzymoo.objectives.nearest import nearest_centers
 from fuzzymoo.objectives.points import Points
@@ -42,7 +41,7 @@ class EllipsoidProblem(ClusteringProblem):
     ) -> None:
         """With more than `most_shaped` columns that vary, clusters are spheres."""
         super().__init__(X, n_clusters, sample_weight)
-        self.columns, self.spans = varying_columns(self.points)
+        self.columns, self.spans = self.points.varying_columns
         self.spherical = len(self.spans) > most_shaped
         self._width_units = self.spans.max(keepdims=True) if self.spherical else self.spans
         side = len(self._width_units)

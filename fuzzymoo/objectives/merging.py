@@ -5,14 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fuzzymoo.objectives.ellipsoid_kernel import (
-    Ellipsoids,
-    ellipsoid_membership,
-    ellipsoid_moments,
-    varying_columns,
-)
+from fuzzymoo.objectives.ellipsoid_pass import Ellipsoids, ellipsoid_membership, ellipsoid_moments
+from fuzzymoo.objectives.matrices import invert_each, traces
 from fuzzymoo.objectives.points import Points
-from fuzzymoo.objectives.scatters import Family, Pool, Scatters, log_determinant
+from fuzzymoo.objectives.pool import Family, Pool
+from fuzzymoo.objectives.scatters import Scatters
 
 _PATIENCE = 3
 
@@ -24,6 +21,8 @@ class Mixture:
     clusters: Ellipsoids
     groups: Scatters
     family: Family
+    reach: np.ndarray
+    """Which components have any part in each tile of rows."""
 
     @property
     def count(self) -> int:
@@ -35,30 +34,34 @@ class Merging:
 
     def __init__(self, points: Points) -> None:
         self.points, self.rows = points, points.take()
-        self._spans = varying_columns(points)[1]
+        self._spans = points.varying_columns[1]
         self._fewest = min(max(points.n_rows / 12, 1.5), 4.5)  # Fewer rows than this are outliers.
 
     def membership(self, mixture: Mixture) -> np.ndarray:
         """What is missing from a row's sum belongs to the background."""
-        return ellipsoid_membership(self.rows, mixture.clusters, mixture.family.rule, self._spans)
+        rule = mixture.family.rule
+        return ellipsoid_membership(self.rows, mixture.clusters, rule, self._spans, mixture.reach)
 
     def settle(self, groups: Scatters, family: Family, steps: int, fewest: float = 0.0) -> Mixture:
         """Some EM steps, which drop the components that have fewer than `fewest` rows."""
-        last = math.inf
+        last, rule, reach = math.inf, family.rule, np.empty((0, 0), bool)
         for _ in range(steps):
-            groups = groups.take(groups.sizes >= min(fewest, groups.sizes.max()))
+            if min(sizes := groups.sizes.tolist()) < fewest:
+                groups = groups.take(groups.sizes >= min(fewest, max(sizes)))
+            if reach.shape[1] != len(groups.sizes):
+                reach = np.ones((len(self.points.tiles), len(groups.sizes)), bool)
             pool = Pool(groups, family.alike)
             clusters = pool.clusters(groups)
-            moments = ellipsoid_moments(self.points, clusters, family.rule)
+            moments = ellipsoid_moments(self.points, clusters, rule, reach)
             groups = Scatters.of_moments(moments, clusters.centers)
             if abs(last - moments.energy) < 0.1:
                 break
             last = float(moments.energy)
         # The first cluster's parameters are common to every mixture, so they cost nothing.
         descriptions = pool.description(groups.sizes, self.points.n_rows)
-        priors = pool.correlation() + pool.unlikeness(clusters.covariances).sum()
+        priors = pool.priors(clusters.covariances)
         cost = moments.energy + priors + descriptions.sum() - descriptions.max()
-        return Mixture(float(cost), clusters, groups, family)
+        return Mixture(float(cost), clusters, groups, family, reach)
 
     def path(self, groups: Scatters, family: Family) -> list[Mixture]:
         """Ever fewer components, until the cost has clearly passed its least."""
@@ -99,10 +102,11 @@ class Merging:
 
     def _costs(self, groups: Scatters, pool: Pool) -> np.ndarray:
         """Each group's part of the cost, were its rows wholly its own."""
-        sizes, covariances = groups.sizes, pool.clusters(groups).covariances
-        distances = (np.linalg.inv(covariances) * groups.squares).sum(axis=(1, 2))
-        fit = (sizes * log_determinant(covariances) + distances) / 2 - sizes * np.log(sizes)
-        return fit + pool.unlikeness(covariances) + pool.description(sizes, self.points.n_rows)
+        sizes, shapes = groups.sizes, invert_each(pool.clusters(groups).covariances, False)
+        precisions, log_determinants = shapes
+        distances = np.einsum("kij,kij->k", precisions, groups.squares)
+        fit = (sizes * log_determinants + distances) / 2 - sizes * np.log(sizes)
+        return fit + pool.unlikeness(*shapes) + pool.description(sizes, self.points.n_rows)
 
 
 def cost_of(mixture: Mixture) -> float:
@@ -112,7 +116,7 @@ def cost_of(mixture: Mixture) -> float:
 def _neighbours(groups: Scatters, pool: Pool) -> np.ndarray:
     """The pairs, (2, pairs), in which one group is among the four nearest to the other."""
     white = groups.centers @ np.linalg.cholesky(pool.precision)
-    widths = (pool.precision * pool.clusters(groups).covariances).sum(axis=(1, 2))
+    widths = traces(pool.clusters(groups).covariances, pool.precision)
     distances = ((white[:, None] - white) ** 2).sum(axis=2) / (widths[:, None] + widths)
     np.fill_diagonal(distances, np.inf)
     near = np.zeros(distances.shape, bool)

@@ -5,10 +5,11 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fuzzymoo.objectives.ellipsoid_kernel import Ellipsoids
+from fuzzymoo.objectives.ellipsoid_pass import Ellipsoids
 from fuzzymoo.objectives.ellipsoids import EllipsoidProblem
 from fuzzymoo.objectives.points import Points
-from fuzzymoo.objectives.scatters import Family, Pool, Scatters
+from fuzzymoo.objectives.pool import Family, Pool
+from fuzzymoo.objectives.scatters import Scatters
 from fuzzymoo.objectives.starts import k_means
 from fuzzymoo.objectives.survey import MOST_SHAPED_FEATURES, survey
 
@@ -76,7 +77,7 @@ class MixtureEnergy(EllipsoidProblem):
         sizes = clusters.shares * self.points.total_weight / self._row_weight
         squares = clusters.covariances * sizes[:, None, None]
         pool = Pool(Scatters(sizes, clusters.centers, squares), self.family.alike)
-        priors = pool.correlation() + pool.unlikeness(clusters.covariances).sum()
+        priors = pool.priors(clusters.covariances)
         return (summed + priors * self._row_weight) * self.points.frame.heaviest
 
 

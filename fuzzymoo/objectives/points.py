@@ -124,6 +124,14 @@ class Points:
         return taken
 
     @functools.cached_property
+    def varying_columns(self) -> tuple[Any, np.ndarray]:
+        """An index for the columns that aren't constant, and their spans in the frame's units."""
+        spans = (self.frame.high - self.frame.low) / self.frame.scale
+        if not spans.any():
+            return slice(1), np.ones(1)
+        return slice(None) if spans.all() else np.flatnonzero(spans), spans[spans > 0]
+
+    @functools.cached_property
     def total_weight(self) -> float:
         return float(self.weights.sum())
 

@@ -9,12 +9,13 @@ import numpy as np
 
 from fuzzymoo.compute.progress import report
 from fuzzymoo.objectives.draws import draw_sample
-from fuzzymoo.objectives.ellipsoid_kernel import Ellipsoids, ellipsoid_membership
+from fuzzymoo.objectives.ellipsoid_pass import Ellipsoids, ellipsoid_membership
 from fuzzymoo.objectives.merging import Merging, Mixture, cost_of
-from fuzzymoo.objectives.nearest import nearest_centers
+from fuzzymoo.objectives.nearest import cell_means, nearest_centers
 from fuzzymoo.objectives.points import Points
-from fuzzymoo.objectives.scatters import Family, Scatters
-from fuzzymoo.objectives.starts import k_means
+from fuzzymoo.objectives.pool import Family
+from fuzzymoo.objectives.scatters import Scatters
+from fuzzymoo.objectives.starts import draw_rows, k_means
 from fuzzymoo.objectives.valleys import Valley, find_valleys
 
 MOST_SHAPED_FEATURES = 32
@@ -40,6 +41,8 @@ class Survey:
         self.sample = draw_sample(points)
         rows = _leading_components(self.sample.rows)
         rows = rows[:, np.fmax.reduce(rows) > np.fmin.reduce(rows)]
+        order = _neighbours_together(rows)
+        self.sample, rows = self.sample._replace(rows=self.sample.rows[order]), rows[order]
         self._merging = Merging(Points(rows, np.ones(len(rows))))
         rows = self._merging.rows
         self._filled = np.where(np.isnan(rows), np.nanmean(rows, axis=0), rows)
@@ -159,6 +162,17 @@ class Survey:
             most = (mixture.count - count) // 2
             mixture = self._merging.settle(self._merging.merge(mixture, most), mixture.family, 4)
         return [mixture.groups] if mixture else []
+
+
+def _neighbours_together(rows: np.ndarray) -> np.ndarray:
+    """An order in which each tile of rows lies near few components, so a pass can skip the rest."""
+    cells = min(len(rows) // 48, 64)
+    if cells < 4:
+        return np.arange(len(rows))
+    rows = rows / np.nanstd(rows, axis=0).clip(1e-100) ** 0.5
+    points = Points(rows, np.ones(len(rows)))
+    pivots = draw_rows(points, points.weights, cells, np.random.default_rng(0))
+    return nearest_centers(points, cell_means(points, pivots, 2)).labels.argsort(kind="stable")
 
 
 def _is_nested(clusters: Ellipsoids) -> bool:

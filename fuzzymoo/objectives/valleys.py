@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fuzzymoo.objectives.ellipsoid_kernel import Ellipsoids
-from fuzzymoo.objectives.scatters import log_determinant
+from fuzzymoo.objectives.ellipsoid_pass import Ellipsoids
+from fuzzymoo.objectives.matrices import log_determinant
 
 _NEIGHBOURS = 4
 _LEVEL = 0.25  # Components whose log densities are this close stand equally high.

@@ -93,7 +93,7 @@ def _anderson(
 
 @inline
 def _least_squares_mix(residuals: np.ndarray, size: int) -> np.ndarray:
-    """The normal equations for r_0 = sum_a mix_a (r_a - r_0), solved. The mix is the last column."""
+    """The normal equations for r_0 = sum_a mix_a (r_a - r_0), solved into their last column."""
     system = np.zeros((size, size + 1))
     for i in range(residuals.shape[1]):
         for a in range(size):

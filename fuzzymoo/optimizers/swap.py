@@ -22,8 +22,9 @@ class SwapSearch(Optimizer):
 
     Each generation tries some rounds of four swaps, with up to six alternating steps each, and
     follows the best to convergence if it has lowered the energy. The run ends after `patience`
-    rounds with no gain, or at once if the clusters lie so far apart that no swap could gain. Large data is searched on a sample, and the last generation converges on
-    all of it. `tol` and `max_iter` apply to each convergence. Every pass counts as an evaluation.
+    rounds with no gain, or at once if the clusters lie so far apart that no swap could gain. Large
+    data is searched on a sample, and the last generation converges on all of it. `tol` and
+    `max_iter` apply to each convergence. Every pass counts as an evaluation.
     """
 
     def __init__(

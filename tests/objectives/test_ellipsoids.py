@@ -10,7 +10,7 @@ from scipy.stats import multivariate_normal, multivariate_t
 from sklearn.datasets import make_blobs
 
 from fuzzymoo.objectives.adaptive import GathGevaEnergy, GustafsonKesselEnergy
-from fuzzymoo.objectives.ellipsoid_kernel import ellipsoid_moments
+from fuzzymoo.objectives.ellipsoid_pass import ellipsoid_moments
 from fuzzymoo.objectives.mixture import MixtureEnergy
 from fuzzymoo.optimizers import Alternating, LionSwarm
 

@@ -48,7 +48,7 @@ def passes(problem, **parameters):
 def test_no_swap_is_tried_on_clusters_that_lie_far_apart():
     noise = np.random.default_rng(0).normal(size=(4, 100, 2))
     corners = np.array([[0, 0], [0, 1], [1, 0], [1, 1]])[:, None]
-    far, near = (FCMEnergy((noise + gap * corners).reshape(-1, 2), 4) for gap in (20, 3))
+    far, near = (FCMEnergy((noise + gap * corners).reshape(-1, 2), 4) for gap in (20, 1))
     assert passes(far, patience=50) <= passes(far, patience=0) + 4
     assert passes(near, patience=50) > 200
 

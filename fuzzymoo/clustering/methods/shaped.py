@@ -9,10 +9,10 @@ from fuzzymoo.clustering.data import Data
 from fuzzymoo.clustering.methods.base import Method, Parameters
 from fuzzymoo.compute.checks import number_above
 from fuzzymoo.objectives.adaptive import GathGevaEnergy, GustafsonKesselEnergy
-from fuzzymoo.objectives.ellipsoid_kernel import Rule
+from fuzzymoo.objectives.ellipsoid_pass import Rule
 from fuzzymoo.objectives.ellipsoids import shaped_membership
 from fuzzymoo.objectives.mixture import MixtureEnergy
-from fuzzymoo.objectives.scatters import Family
+from fuzzymoo.objectives.pool import Family
 
 
 @dataclass(frozen=True)

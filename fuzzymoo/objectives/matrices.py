@@ -1,0 +1,61 @@
+"""Inverting many small positive definite matrices, where LAPACK's overhead would dominate."""
+
+import math
+
+import numpy as np
+
+from fuzzymoo.compute.jit import inline, kernel
+from fuzzymoo.compute.lanes import LANES, load, store
+
+
+@inline
+def workspace(side: int) -> np.ndarray:
+    """Room for one matrix, with each row padded to whole lanes."""
+    return np.zeros((side, side + -side % LANES))
+
+
+@kernel
+def eliminate(work: np.ndarray, side: int, fully: bool) -> float:
+    """Gaussian elimination of `work[:side, :side]`, in place. Returns its log determinant.
+
+    Done `fully`, it leaves the inverse. Otherwise the lower triangle is D^-1 L^-1, for L D L'.
+    """
+    log_determinant = 0.0
+    for p in range(side):
+        pivot, work[p, p] = work[p, p], 1.0
+        log_determinant += math.log(pivot)
+        for j in range(0, side, LANES):
+            store(work, (p, j), load(work, (p, j)) * (1 / pivot))
+        for i in range(0 if fully else p + 1, side):
+            if i != p:
+                factor = work[i, p]
+                for j in range(0, side, LANES):
+                    store(work, (i, j), load(work, (i, j)) - factor * load(work, (p, j)))
+                work[i, p] = -factor / pivot
+    return log_determinant
+
+
+@kernel
+def invert_each(matrices: np.ndarray, whiten: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Each inverse and log determinant; with `whiten`, the inverse of each Cholesky factor."""
+    count, side, _ = matrices.shape
+    found, log_determinants, work = np.zeros(matrices.shape), np.empty(count), workspace(side)
+    for k in range(count):
+        for i in range(side):
+            for j in range(side):
+                work[i, j] = matrices[k, i, j]
+        log_determinants[k] = eliminate(work, side, not whiten)
+        for i in range(side):
+            factor = 1 / math.sqrt(work[i, i]) if whiten else 1.0
+            for j in range(i + 1 if whiten else side):
+                found[k, i, j] = work[i, j] * factor
+    return found, log_determinants
+
+
+def log_determinant(matrices: np.ndarray) -> np.ndarray:
+    return invert_each(np.ascontiguousarray(matrices), True)[1]
+
+
+def traces(matrices: np.ndarray, symmetric: np.ndarray) -> np.ndarray:
+    """The trace of each matrix times a symmetric one."""
+    return matrices.reshape(len(matrices), -1) @ symmetric.ravel()
