@@ -11,7 +11,7 @@ from fuzzymoo.objectives.points import Points
 from fuzzymoo.objectives.pool import Family, Pool
 from fuzzymoo.objectives.scatters import Scatters
 
-_PATIENCE = 3
+_PATIENCE, _NEIGHBOURS = 3, 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,22 +83,23 @@ class Merging:
         groups = mixture.groups
         pool = Pool(groups, mixture.family.alike)
         first, second = _neighbours(groups, pool)
-        joined, own = groups.take(first).joined(groups.take(second)), self._costs(groups, pool)
+        joined = groups.take(first).joined(groups.take(second))
+        both = Scatters(*map(np.concatenate, zip(groups, joined, strict=True)))
+        costs = self._costs(both, pool)
         shared = self.membership(mixture).astype(np.float32)
         shared[shared < 1e-9] = 0
         # A merge also removes the doubt between the two, whose entropy is about 3 u u'.
         doubt = 3 * (shared.T @ shared)[first, second]
-        changes = self._costs(joined, pool) - own[first] - own[second] + doubt
+        changes = costs[mixture.count :] - costs[first] - costs[second] + doubt
 
-        free, chosen = np.ones(mixture.count, bool), list[int]()
-        for pair in np.argsort(changes)[: max(1, 2 * mixture.count // 3)]:
+        free, chosen = set(range(mixture.count)), list[int]()
+        for pair in changes.argsort()[: max(1, 2 * mixture.count // 3)].tolist():
             if chosen and (changes[pair] > 0 or len(chosen) >= most):
                 break
-            if free[first[pair]] and free[second[pair]]:
-                free[[first[pair], second[pair]]] = False
-                chosen.append(pair)
-        parts = zip(groups.take(free), joined.take(np.array(chosen)), strict=True)
-        return Scatters(*map(np.concatenate, parts))
+            if (parts := {first[pair], second[pair]}) <= free:
+                free -= parts
+                chosen.append(mixture.count + pair)
+        return both.take(np.array(sorted(free) + chosen))
 
     def _costs(self, groups: Scatters, pool: Pool) -> np.ndarray:
         """Each group's part of the cost, were its rows wholly its own."""
@@ -113,12 +114,14 @@ def cost_of(mixture: Mixture) -> float:
     return mixture.cost
 
 
-def _neighbours(groups: Scatters, pool: Pool) -> np.ndarray:
-    """The pairs, (2, pairs), in which one group is among the four nearest to the other."""
-    white = groups.centers @ np.linalg.cholesky(pool.precision)
+def _neighbours(groups: Scatters, pool: Pool) -> tuple[np.ndarray, ...]:
+    """Both sides of the pairs in which one group is among the nearest to the other."""
+    numbers = np.arange(len(groups.sizes))
+    if len(numbers) <= _NEIGHBOURS + 1:
+        return (numbers[:, None] < numbers).nonzero()
+    white = groups.centers @ invert_each(pool.covariance[None], True)[0][0].T
     widths = traces(pool.clusters(groups).covariances, pool.precision)
     distances = ((white[:, None] - white) ** 2).sum(axis=2) / (widths[:, None] + widths)
-    np.fill_diagonal(distances, np.inf)
     near = np.zeros(distances.shape, bool)
-    np.put_along_axis(near, np.argsort(distances)[:, :4], True, axis=1)
-    return np.array(np.nonzero(np.triu(near | near.T, 1)))
+    near[numbers[:, None], distances.argsort()[:, : _NEIGHBOURS + 1]] = True  # Itself, too.
+    return ((near | near.T) & (numbers[:, None] < numbers)).nonzero()

@@ -10,6 +10,7 @@ from fuzzymoo.objectives.ellipsoids import EllipsoidProblem
 from fuzzymoo.objectives.points import Points
 from fuzzymoo.objectives.pool import Family, Pool
 from fuzzymoo.objectives.scatters import Scatters
+from fuzzymoo.objectives.splitting import split
 from fuzzymoo.objectives.starts import k_means
 from fuzzymoo.objectives.survey import MOST_SHAPED_FEATURES, survey
 
@@ -39,7 +40,7 @@ class MixtureEnergy(EllipsoidProblem):
             rows, steps, worth = found.sample
             self._rounding = steps**2 / 12
             if n_clusters <= min(len(rows) / 3, _MOST_SURVEYED):
-                labels, self.family = found.split(n_clusters)
+                labels, self.family = split(found, n_clusters)
                 self._labelled = rows[labels >= 0], labels[labels >= 0]
         self.rule = self.family.rule
         self._row_weight = self.points.total_weight / worth

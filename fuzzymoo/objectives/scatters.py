@@ -31,10 +31,13 @@ class Scatters(NamedTuple):
         weights = np.ones(len(rows)) if weights is None else weights
         sizes, side = np.bincount(labels, weights, count), 1 if spherical else rows.shape[1]
         centers, squares = rows[np.arange(count) % len(rows)], np.zeros((count, side, side))
-        for k in np.flatnonzero(sizes):
-            own = np.flatnonzero(labels == k)
+        order, ends = labels.argsort(kind="stable"), np.bincount(labels).cumsum().tolist()
+        rows, weights = rows.take(order, axis=0), weights[order]
+        roots = np.sqrt(weights)[:, None]
+        for k in sizes.nonzero()[0].tolist():
+            own = slice(ends[k - 1] if k else 0, ends[k])
             centers[k] = weights[own] @ rows[own] / sizes[k]
-            gaps = (rows[own] - centers[k]) * np.sqrt(weights[own, None])
+            gaps = (rows[own] - centers[k]) * roots[own]
             squares[k] = np.vdot(gaps, gaps) / rows.shape[1] if spherical else gaps.T @ gaps
         return cls(np.maximum(sizes, 1e-9), centers, squares)
 

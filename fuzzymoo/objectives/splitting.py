@@ -1,0 +1,94 @@
+"""A surveyed table's rows in a given number of groups: where the default method starts."""
+
+import itertools
+from typing import NamedTuple
+
+import numpy as np
+
+from fuzzymoo.objectives.ellipsoid_pass import Ellipsoids
+from fuzzymoo.objectives.matrices import invert_each
+from fuzzymoo.objectives.merging import Mixture, cost_of
+from fuzzymoo.objectives.pool import Family
+from fuzzymoo.objectives.scatters import Scatters
+from fuzzymoo.objectives.survey import SURE, Survey
+
+_FREEDOMS = 2.5, 8.0, 32.0
+_TRIES, _STEPS = 4, 8
+
+
+class _Attempt(NamedTuple):
+    start: Scatters
+    mixture: Mixture
+
+
+def split(found: Survey, count: int) -> tuple[np.ndarray, Family]:
+    """The sample's rows in `count` groups (-1 for outliers), and the family that they fit.
+
+    Groups that sure valleys keep apart stand. k-means finds most of those, so the survey's search
+    through every count is made only for the rest.
+    """
+    rng = np.random.default_rng(0)
+    attempts = _attempts(found, [found.k_means(view, count, rng, _TRIES) for view in found.views])
+    quick = _best(attempts).mixture
+    if all(valley.evidence > SURE for valley in found.valleys_of(quick)):
+        best = _with_best_tails(found, quick.groups, quick.family)
+    else:
+        best = _from_the_survey(found, count, attempts)
+    membership = found.merging.membership(best)
+    return np.where(membership.sum(axis=1) > 0.01, membership.argmax(axis=1), -1), best.family
+
+
+def _from_the_survey(found: Survey, count: int, others: list[_Attempt]) -> Mixture:
+    attempts = []
+    if count <= found.mixture.count:
+        attempts = _attempts(found, [_between_valleys(found, count)])
+    # Likelihood alone would sooner split a large, lopsided group than keep two small ones apart.
+    if not attempts or sum(valley.evidence > SURE for valley in found.valleys) != count - 1:
+        attempts += others + _attempts(found, _merged_to(found, count))
+    start, mixture = _best(attempts)
+    best = _with_best_tails(found, start, mixture.family)
+    # A tight group inside a wide one is fair if the count is just what the mixture needs.
+    if count != found.mixture.count and not best.family.alike and _is_nested(best.clusters):
+        return _with_best_tails(found, start, Family(alike=True))
+    return best
+
+
+def _attempts(found: Survey, starts: list[Scatters]) -> list[_Attempt]:
+    pairs = itertools.product(starts, [Family(), Family(alike=True)])
+    return [_Attempt(start, found.merging.settle(start, kind, _STEPS)) for start, kind in pairs]
+
+
+def _best(attempts: list[_Attempt]) -> _Attempt:
+    return min(attempts, key=lambda attempt: attempt.mixture.cost)
+
+
+def _with_best_tails(found: Survey, start: Scatters, kind: Family) -> Mixture:
+    families = (kind._replace(freedom=freedom) for freedom in _FREEDOMS)
+    return min((found.merging.settle(start, family, 25) for family in families), key=cost_of)
+
+
+def _between_valleys(found: Survey, count: int) -> Scatters:
+    """The groups that are left when all but the surest valleys are filled in."""
+    group = np.arange(found.mixture.count)
+    for valley in found.valleys[count - 1 :]:
+        group[group == group[valley.component]] = group[valley.denser]
+    labels = np.unique(group, return_inverse=True)[1][found.inlier_components]
+    return Scatters.of_labels(found.inliers, labels, count)
+
+
+def _merged_to(found: Survey, count: int) -> list[Scatters]:
+    merging = found.merging
+    mixture = min(
+        (each for each in found.mixtures if each.count >= count), key=cost_of, default=None
+    )
+    while mixture and mixture.count > count:
+        most = (mixture.count - count) // 2
+        mixture = merging.settle(merging.merge(mixture, most), mixture.family, 4)
+    return [mixture.groups] if mixture else []
+
+
+def _is_nested(clusters: Ellipsoids) -> bool:
+    """Whether a cluster has left its own peak, to gather the tails of the ones around it."""
+    whiteners = invert_each(clusters.covariances, True)[0]
+    gaps = (clusters.centers - clusters.centers[:, None]) @ whiteners.mT
+    return bool(np.sum((gaps * gaps).sum(axis=2) < 4) > len(gaps))
