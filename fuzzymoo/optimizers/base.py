@@ -17,6 +17,11 @@ DEFAULT_BUDGET = 10_000
 _PYMOO_PARAMETERS = inspect.signature(Algorithm.__init__).parameters.keys()
 
 
+def require_bounds(problem: Any, optimizer: str) -> None:
+    if not problem.has_bounds() or not np.isfinite(problem.bounds()).all():
+        raise ValueError(f"{optimizer} needs finite bounds, and {problem.name()} has none")
+
+
 class UntilFinished(Termination):
     """Leaves the decision to the optimizer, or to whoever sets `perc`."""
 

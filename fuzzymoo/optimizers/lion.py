@@ -8,7 +8,7 @@ from pymoo.core.population import Population
 from pymoo.termination.max_eval import MaximumFunctionCallTermination
 
 from fuzzymoo.compute.checks import number_above, whole_number
-from fuzzymoo.optimizers.base import DEFAULT_BUDGET, Optimizer
+from fuzzymoo.optimizers.base import DEFAULT_BUDGET, Optimizer, require_bounds
 from fuzzymoo.optimizers.lean import population, positions
 
 _LEAST_ADULTS = 3  # The king, and two lionesses so that each has a partner.
@@ -50,8 +50,7 @@ class LionSwarm(Optimizer):
         return ["king"] + ["lioness"] * (self.n_adults - 1) + ["cub"] * cubs
 
     def _setup(self, problem: Any, **kwargs: Any) -> None:
-        if not problem.has_bounds() or not np.isfinite(problem.bounds()).all():
-            raise ValueError(f"LionSwarm needs finite bounds, and {problem.name()} has none")
+        require_bounds(problem, "LionSwarm")
 
     def _initialize_infill(self) -> Population:
         X = self.random_state.uniform(*self.problem.bounds(), (self.pop_size, self.problem.n_var))

@@ -20,6 +20,8 @@ from fuzzymoo.compute.progress import report
 from fuzzymoo.optimizers.base import DEFAULT_BUDGET, Optimizer
 from fuzzymoo.optimizers.lean import LeanEvaluator
 
+_PYMOO_CMAES = "pymoo.algorithms.soo.nonconvex.cmaes"
+
 
 def run(
     problem: Any,
@@ -36,7 +38,7 @@ def run(
     algorithm = lean_copy(algorithm)
     if start is not None:
         start_from(algorithm, start)
-    if derives_from(algorithm, "cmaes"):  # It takes seed 0 to mean the clock.
+    if derives_from(algorithm, _PYMOO_CMAES):  # It takes seed 0 to mean the clock.
         seed = draw_seed(np.random.default_rng(seed))
     termination = copy.deepcopy(termination) or _own_termination(algorithm)
     with _global_generator_kept(algorithm):
@@ -118,7 +120,9 @@ def _own_termination(algorithm: Algorithm) -> Any:
 @contextlib.contextmanager
 def _global_generator_kept(algorithm: Algorithm) -> Iterator[None]:
     """pymoo's CMA-ES classes seed NumPy's global generator and draw from it."""
-    if not any(derives_from(stage, "cmaes") for stage in getattr(algorithm, "stages", [algorithm])):
+    if not any(
+        derives_from(stage, _PYMOO_CMAES) for stage in getattr(algorithm, "stages", [algorithm])
+    ):
         yield
         return
     state = np.random.get_state()  # noqa: NPY002

@@ -1,0 +1,51 @@
+import cma
+import numpy as np
+import pytest
+from pymoo.core.problem import Problem
+from pymoo.optimize import minimize
+
+from fuzzymoo.clustering import make_optimizer
+
+ROTATION = np.linalg.qr(np.random.default_rng(0).normal(size=(6, 6)))[0]
+
+
+def ellipsoid(X):
+    return ((X - 1) @ ROTATION) ** 2 @ np.logspace(0, 5, 6)
+
+
+class Boxed(Problem):
+    def __init__(self, function, low=-5.0, high=5.0):
+        super().__init__(n_var=6, xl=low, xu=high)
+        self.function = function
+
+    def _evaluate(self, X, out, *args, **kwargs):
+        out["F"] = self.function(X)
+
+
+def test_it_solves_a_rotated_ellipsoid_about_as_soon_as_the_reference_implementation():
+    def reference(seed):
+        search = cma.CMAEvolutionStrategy(np.full(6, -1.0), 1, {"seed": seed, "verbose": -9})
+        while search.best.f > 1e-8:
+            X = search.ask()
+            search.tell(X, ellipsoid(np.array(X)))
+        return search.countevals
+
+    def ours(seed):
+        result = minimize(Boxed(ellipsoid), make_optimizer("cmaes"), ("fmin", 1e-8), seed=seed)
+        assert result.F[0] <= 1e-8
+        return result.algorithm.evaluator.n_eval
+
+    assert np.mean([ours(seed) for seed in (1, 2, 3)]) < 1.2 * reference(1)
+
+
+def test_it_finds_an_optimum_in_a_corner_and_then_stops():
+    result = minimize(Boxed(lambda X: X.sum(axis=1), 2.0, 7.0), make_optimizer("cmaes"), seed=0)
+    np.testing.assert_allclose(result.X, 2, atol=1e-6)
+    assert result.algorithm.evaluator.n_eval < 5000
+
+
+@pytest.mark.parametrize("pop_size", [2, 3, 200])
+def test_any_population_size_makes_progress(pop_size):
+    problem = Boxed(lambda X: ((X - 1) ** 2).sum(axis=1))
+    result = minimize(problem, make_optimizer(f"cmaes:pop_size={pop_size}"), seed=0)
+    assert result.F[0] < 1e-4
