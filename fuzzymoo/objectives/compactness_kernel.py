@@ -4,9 +4,14 @@ import numpy as np
 
 from fuzzymoo.compute.jit import kernel
 from fuzzymoo.compute.lanes import LANES, load, store, total
-from fuzzymoo.objectives.distance import squared_distance, sum_over_blocks, tiles_of_block
-from fuzzymoo.objectives.fcm_kernel import add_weighted_rows, affinities
+from fuzzymoo.objectives.fcm_kernel import affinities
 from fuzzymoo.objectives.points import Points
+from fuzzymoo.objectives.tiling import (
+    add_weighted_rows,
+    squared_distance,
+    sum_over_blocks,
+    tiles_of_block,
+)
 
 
 def cluster_statistics(

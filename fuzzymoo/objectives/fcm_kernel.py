@@ -8,8 +8,13 @@ import numpy as np
 from fuzzymoo.compute.jit import inline, kernel
 from fuzzymoo.compute.lanes import LANES, full, if_less, load, minimum, power, store, total
 from fuzzymoo.compute.threads import parallel_map
-from fuzzymoo.objectives.distance import squared_distance, sum_over_blocks, tiles_of_block
 from fuzzymoo.objectives.points import Points
+from fuzzymoo.objectives.tiling import (
+    add_weighted_rows,
+    squared_distance,
+    sum_over_blocks,
+    tiles_of_block,
+)
 
 
 @inline
@@ -46,25 +51,6 @@ def affinities(costs: np.ndarray, m: float) -> tuple[Any, Any, Any]:
     share = 1 / summed
     pull = power(share, m - 1)
     return least * pull, share, pull
-
-
-@inline
-def add_weighted_rows(
-    tiles: np.ndarray,
-    observed: np.ndarray | None,
-    tile: int,
-    weight: Any,
-    k: int,
-    sums: np.ndarray,
-    masses: np.ndarray,
-) -> None:
-    """Add a tile's rows, times the lanes `weight`, to centre `k`'s numerator and denominator."""
-    if observed is None:
-        masses[k, 0] += total(weight)
-    for feature in range(tiles.shape[1]):
-        sums[k, feature] += total(weight * load(tiles, (tile, feature)))
-        if observed is not None:
-            masses[k, feature] += total(weight * load(observed, (tile, feature)))
 
 
 @kernel
@@ -115,6 +101,18 @@ class Assignment(NamedTuple):
     """-1 where there is no cluster."""
     membership: np.ndarray
     """One more axis than the labels, for the clusters. It is empty if it was not asked for."""
+
+
+def hard_labels(membership: np.ndarray) -> np.ndarray:
+    """The cluster of the largest membership along the last axis, or -1 where all are 0."""
+    if membership.shape[-1] > 8:
+        return np.where(membership.any(-1), membership.argmax(-1), -1)
+    # NumPy reduces a short last axis several times more slowly than this.
+    labels, largest = np.full(membership.shape[:-1], -1, np.int8), np.zeros_like(membership[..., 0])
+    for k in range(membership.shape[-1]):
+        np.maximum(labels, (membership[..., k] > largest) * np.int8(k + 1) - np.int8(1), out=labels)
+        np.maximum(largest, membership[..., k], out=largest)
+    return labels.astype(np.intp)
 
 
 def fcm_assign(rows: np.ndarray, centers: np.ndarray, m: float, fuzzy: bool = True) -> Assignment:

@@ -11,9 +11,9 @@ import numpy as np
 from fuzzymoo.compute.jit import inline, kernel
 from fuzzymoo.compute.lanes import LANES, full, load, maximum, power, store, total
 from fuzzymoo.filters.windows import Size, window_offsets, window_radii
-from fuzzymoo.objectives.distance import squared_distance, sum_over_blocks
-from fuzzymoo.objectives.fcm_kernel import add_weighted_rows, affinities
+from fuzzymoo.objectives.fcm_kernel import affinities
 from fuzzymoo.objectives.grid import Grid, Picture, chunk_scratch, chunk_tiles, inner_tiles
+from fuzzymoo.objectives.tiling import add_weighted_rows, squared_distance, sum_over_blocks
 
 SETTLING_SWEEPS = 20
 """Memberships at given centres are FCM's, updated this many times."""

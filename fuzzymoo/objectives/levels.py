@@ -9,10 +9,14 @@ from fuzzymoo.compute.checks import number_above
 from fuzzymoo.compute.jit import kernel
 from fuzzymoo.compute.lanes import LANES, exp, full, load, log, maximum, store, total
 from fuzzymoo.objectives.base import ClusteringProblem
-from fuzzymoo.objectives.distance import squared_distance, sum_over_blocks, tiles_of_block
-from fuzzymoo.objectives.fcm_kernel import add_weighted_rows
 from fuzzymoo.objectives.nearest import cell_means, nearest_centers, squared_distances
 from fuzzymoo.objectives.points import Points
+from fuzzymoo.objectives.tiling import (
+    add_weighted_rows,
+    squared_distance,
+    sum_over_blocks,
+    tiles_of_block,
+)
 
 _LEAST_SHARE = 1e-7
 _SOFTNESS = 0.6

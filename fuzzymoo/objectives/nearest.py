@@ -7,7 +7,13 @@ import numpy as np
 from fuzzymoo.compute.jit import inline, kernel
 from fuzzymoo.compute.lanes import LANES, full, if_less, load, maximum, minimum, store, total
 from fuzzymoo.compute.threads import run_blocks
-from fuzzymoo.objectives.distance import squared_distance, sum_over_blocks, tiles_of_block
+from fuzzymoo.objectives.tiling import (
+    add_weighted_rows,
+    coverage,
+    squared_distance,
+    sum_over_blocks,
+    tiles_of_block,
+)
 
 if TYPE_CHECKING:
     from fuzzymoo.objectives.points import Points
@@ -63,7 +69,7 @@ def cell_statistics(points: "Points", candidates: np.ndarray) -> tuple[np.ndarra
     """For each set of centres: the summed cost, and each cell's sum w x and sum w."""
     candidates = np.ascontiguousarray(candidates, points.tiles.dtype)
     c, d = candidates.shape[1:]
-    args = points.tiles, points.observed, points.weight_tiles, points.weights, candidates
+    args = points.tiles, points.observed, points.weight_tiles, candidates
     shapes = [(), (c, d), (c, 1 if points.observed is None else d)]
     return sum_over_blocks(lambda *job: _add_cells(*args, *job), points.tiles, candidates, shapes)
 
@@ -103,7 +109,6 @@ def _find_nearest(
 def _add_cells(
     tiles: np.ndarray,
     observed: np.ndarray | None,
-    weight_tiles: np.ndarray,
     weights: np.ndarray,
     candidates: np.ndarray,
     start: int,
@@ -112,23 +117,19 @@ def _add_cells(
     sums: np.ndarray,
     masses: np.ndarray,
 ) -> None:
-    labels = np.empty(LANES, tiles.dtype)
     for job in range(start, stop):
         block, candidate = divmod(job, len(candidates))
         centers, job_sums = candidates[candidate], sums[block, candidate]
         job_masses = masses[block, candidate]
         for tile in tiles_of_block(block, len(costs), len(tiles)):
             label, distance, _ = _nearest_two(tiles, observed, tile, centers)
-            costs[block, candidate] += total(distance * load(weight_tiles, (tile,)))
-            store(labels, (0,), label)
-            for lane in range(min(LANES, len(weights) - tile * LANES)):
-                k, weight = np.uintp(labels[lane]), weights[tile * LANES + lane]
-                if observed is None:
-                    job_masses[k, 0] += weight
-                for feature in range(tiles.shape[1]):
-                    job_sums[k, feature] += weight * tiles[tile, feature, lane]
-                    if observed is not None:
-                        job_masses[k, feature] += weight * observed[tile, feature, lane]
+            weight = load(weights, (tile,))
+            costs[block, candidate] += total(weight * distance)
+            weight *= coverage(tiles, observed, tile)
+            for k in range(len(centers)):
+                own = if_less((label - k) * (label - k), 0.5, weight, 0)
+                if total(own) > 0:
+                    add_weighted_rows(tiles, observed, tile, own, k, job_sums, job_masses)
 
 
 @kernel

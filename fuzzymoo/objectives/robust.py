@@ -8,12 +8,18 @@ from numpy.typing import ArrayLike
 from fuzzymoo.compute.checks import number_above
 from fuzzymoo.compute.jit import kernel
 from fuzzymoo.compute.lanes import LANES, full, load, store, total
-from fuzzymoo.objectives.distance import squared_distance, sum_over_blocks, tiles_of_block
 from fuzzymoo.objectives.fcm import FCMEnergy
-from fuzzymoo.objectives.fcm_kernel import add_weighted_rows, affinities
+from fuzzymoo.objectives.fcm_kernel import affinities
 from fuzzymoo.objectives.nearest import nearest_centers, squared_distances
 from fuzzymoo.objectives.points import Points
 from fuzzymoo.objectives.starts import k_means, without_far_rows
+from fuzzymoo.objectives.tiling import (
+    add_weighted_rows,
+    coverage,
+    squared_distance,
+    sum_over_blocks,
+    tiles_of_block,
+)
 
 
 class _RobustEnergy(FCMEnergy):
@@ -168,11 +174,7 @@ def _add_statistics(
         job_sums, job_masses = sums[block, candidate], masses[block, candidate]
         for tile in tiles_of_block(block, len(energies), len(tiles)):
             # The weights hold the factor of the partial distances, so constant costs shed it.
-            seen, summed = full(tiles, 1), full(tiles, 0)
-            if observed is not None:
-                seen = full(tiles, 0)
-                for feature in range(tiles.shape[1]):
-                    seen += load(observed, (tile, feature)) / tiles.shape[1]
+            seen, summed = coverage(tiles, observed, tile), full(tiles, 0)
             for k in range(c):
                 distance = squared_distance(tiles, observed, tile, candidates[candidate], k)
                 store(costs, (0, k), distance)

@@ -23,9 +23,14 @@ from fuzzymoo.compute.lanes import (
     total,
 )
 from fuzzymoo.filters.windows import window_offsets
-from fuzzymoo.objectives.distance import squared_distance, sum_over_blocks
-from fuzzymoo.objectives.fcm_kernel import add_weighted_rows, affinities
+from fuzzymoo.objectives.fcm_kernel import affinities
 from fuzzymoo.objectives.grid import Grid, chunk_scratch, chunk_tiles, inner_tiles
+from fuzzymoo.objectives.tiling import (
+    add_weighted_rows,
+    coverage,
+    squared_distance,
+    sum_over_blocks,
+)
 
 # The scratch holds these for each cluster and each lane of a chunk: u*, D, K, and part of H.
 _GRADE, _COST, _SIMILARITY, _COLUMN = range(4)
@@ -43,17 +48,6 @@ class Rule(NamedTuple):
     own: float
     nb: float
     floor: float
-
-
-@inline
-def _coverage(tiles: np.ndarray, observed: np.ndarray | None, tile: int) -> Any:
-    """The share of each row's cells that it has, by which its partial distances are divided."""
-    if observed is None:
-        return full(tiles, 1)
-    cells = full(tiles, 0)
-    for feature in range(tiles.shape[1]):
-        cells += load(observed, (tile, feature))
-    return maximum(cells, 1) / tiles.shape[1]
 
 
 @inline
@@ -126,9 +120,9 @@ def _compete(
     work: np.ndarray,
 ) -> Any:
     """Store a tile's D and K. Returns the factor that turns `work[1]` into u = M(D - a) (18)."""
-    coverage, least = _coverage(tiles, observed, tile), full(tiles, np.inf)
+    seen, least = coverage(tiles, observed, tile), full(tiles, np.inf)
     for k in range(len(centers)):
-        cost = squared_distance(tiles, observed, tile, centers, k) / coverage
+        cost = squared_distance(tiles, observed, tile, centers, k) / seen
         similarity = full(tiles, 1)
         if rule.sharpness != 0:
             similarity, cost = _kernel_cost(cost * rule.sharpness, tiles.itemsize)
@@ -161,7 +155,7 @@ def _add_tile(
         energy, slack, least = energy + powered * cost, slack + (u - powered), minimum(least, cost)
         pull = weight * powered * load(scratch, (_SIMILARITY, k, at))
         add_weighted_rows(tiles, observed, tile, pull, k, sums, masses)
-    return total(weight * _coverage(tiles, observed, tile) * (energy + rule.alpha * least * slack))
+    return total(weight * coverage(tiles, observed, tile) * (energy + rule.alpha * least * slack))
 
 
 @kernel
@@ -197,7 +191,7 @@ def _add_statistics(
             for tile in range(first - reach, last + reach):
                 at = edge + (tile - first) * LANES
                 share = _compete(tiles, observed, tile, centers, rule, scratch, at, work)
-                weight = load(weights, (tile,)) * _coverage(tiles, observed, tile)
+                weight = load(weights, (tile,)) * coverage(tiles, observed, tile)
                 for k in range(c):
                     u = load(work, (1, k)) * share
                     grade = _with_hesitation(u, rule)

@@ -6,9 +6,9 @@ import numpy as np
 
 from fuzzymoo.compute.jit import inline, kernel
 from fuzzymoo.compute.lanes import LANES, full, load, minimum, store, total
-from fuzzymoo.objectives.distance import squared_distance
 from fuzzymoo.objectives.nearest import cell_means, cell_statistics
 from fuzzymoo.objectives.points import Points
+from fuzzymoo.objectives.tiling import squared_distance
 
 _TRIES, _STEPS = 3, 3
 

@@ -7,9 +7,9 @@ from fuzzymoo.compute.checks import number_above
 from fuzzymoo.compute.jit import kernel
 from fuzzymoo.compute.lanes import LANES, if_less, load, maximum, minimum, power, store, total
 from fuzzymoo.objectives.base import ClusteringProblem
-from fuzzymoo.objectives.distance import squared_distance, sum_over_blocks, tiles_of_block
 from fuzzymoo.objectives.fcm_kernel import affinities, fcm_assign, fcm_statistics
 from fuzzymoo.objectives.points import Points
+from fuzzymoo.objectives.tiling import squared_distance, sum_over_blocks, tiles_of_block
 
 _MOST_REDUCTIONS = 50  # Karnik and Mendel's iteration is Newton's method: it needs about five.
 

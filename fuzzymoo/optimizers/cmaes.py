@@ -94,16 +94,12 @@ class _Normal:
         self.mean = self.mean + self.sigma * step  # (42)
 
         whitened = self.B @ (w[:mu] @ z[:mu])
-        self.p_s = (1 - c_s) * self.p_s + math.sqrt(
-            c_s * (2 - c_s) * self.mu_eff
-        ) * whitened  # (43)
+        self.p_s = (1 - c_s) * self.p_s + math.sqrt(c_s * (2 - c_s) * mu_eff) * whitened  # (43)
         length = math.sqrt(self.p_s @ self.p_s) / self.usual_length
         self.sigma *= math.exp(min(c_s / self.d_s * (length - 1), 1))  # (44)
 
         h = length / math.sqrt(1 - (1 - c_s) ** (2 * self.generation)) < 1.4 + 2 / (n + 1)
-        self.p_c = (1 - c_c) * self.p_c + h * math.sqrt(
-            c_c * (2 - c_c) * self.mu_eff
-        ) * step  # (45)
+        self.p_c = (1 - c_c) * self.p_c + h * math.sqrt(c_c * (2 - c_c) * mu_eff) * step  # (45)
         kept = 1 + self.c_1 * ((not h) * c_c * (2 - c_c) - 1) - self.c_mu * w.sum()
         w[mu:] *= n / np.einsum("ij,ij->i", z[mu:], z[mu:])  # (46)
         self.C *= kept

@@ -12,6 +12,7 @@ from fuzzymoo.clustering.model import Model, numbered
 from fuzzymoo.clustering.settings import Settings
 from fuzzymoo.clustering.solver import Fit, fit
 from fuzzymoo.clustering.specs import make_method
+from fuzzymoo.objectives.fcm_kernel import hard_labels
 from fuzzymoo.objectives.grid import Picture
 
 _MEMBERS_JUDGED = 100  # Of a front, evenly spread, when the method chooses one.
@@ -63,7 +64,7 @@ class Case:
     def labels(self, x: np.ndarray) -> np.ndarray:
         """Each row's or pixel's cluster under a run's answer; -1 for none."""
         membership = self.problem.membership(x)
-        labels = np.where(membership.any(axis=-1), membership.argmax(axis=-1), -1)
+        labels = hard_labels(membership)
         if self.picture is None:
             return labels
         order = numbered(

@@ -7,7 +7,7 @@ import numpy as np
 
 from fuzzymoo.clustering.data import Data
 from fuzzymoo.objectives.base import ClusteringProblem
-from fuzzymoo.objectives.fcm_kernel import Assignment
+from fuzzymoo.objectives.fcm_kernel import Assignment, hard_labels
 
 if TYPE_CHECKING:
     from fuzzymoo.clustering.solver import Fit, Solver
@@ -54,7 +54,7 @@ class Method:
     def assign(self, parameters: Parameters, prepared: Data, fuzzy: bool) -> Assignment:
         """Labels, and memberships if `fuzzy`. Override this where labels alone cost less."""
         membership = self.membership(parameters, prepared)
-        return Assignment(np.where(membership.any(-1), membership.argmax(-1), -1), membership)
+        return Assignment(hard_labels(membership), membership)
 
     def halo(self, data: Data) -> int:
         """How many pixels away `prepare` and then `assign` can look, together; 0 for none.

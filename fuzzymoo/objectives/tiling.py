@@ -1,4 +1,4 @@
-"""Squared Euclidean distance from a tile of rows to a centre, and running a kernel over tiles."""
+"""The steps that kernels share on a tile of rows, and running a kernel over all the tiles."""
 
 from collections.abc import Callable
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from fuzzymoo.compute.jit import inline
-from fuzzymoo.compute.lanes import LANES, full, load
+from fuzzymoo.compute.lanes import LANES, full, load, maximum, total
 from fuzzymoo.compute.threads import run_blocks
 
 
@@ -22,6 +22,36 @@ def squared_distance(
             gap *= load(observed, (tile, feature))
         summed += gap * gap
     return summed
+
+
+@inline
+def coverage(tiles: np.ndarray, observed: np.ndarray | None, tile: int) -> Any:
+    """The share of each row's cells that it has, by which its partial distances are divided."""
+    if observed is None:
+        return full(tiles, 1)
+    cells = full(tiles, 0)
+    for feature in range(tiles.shape[1]):
+        cells += load(observed, (tile, feature))
+    return maximum(cells, 1) / tiles.shape[1]
+
+
+@inline
+def add_weighted_rows(
+    tiles: np.ndarray,
+    observed: np.ndarray | None,
+    tile: int,
+    weight: Any,
+    k: int,
+    sums: np.ndarray,
+    masses: np.ndarray,
+) -> None:
+    """Add a tile's rows, times the lanes `weight`, to centre `k`'s numerator and denominator."""
+    if observed is None:
+        masses[k, 0] += total(weight)
+    for feature in range(tiles.shape[1]):
+        sums[k, feature] += total(weight * load(tiles, (tile, feature)))
+        if observed is not None:
+            masses[k, feature] += total(weight * load(observed, (tile, feature)))
 
 
 @inline
