@@ -4,4 +4,5 @@ from .cases import image_case as image_case
 from .comparison import compare as compare
 from .papers.reproduction import reproduce as reproduce
 from .runs import Run as Run
+from .store import stored_runs as stored_runs
 from .study import Study as Study

@@ -6,7 +6,7 @@ import json
 import platform
 from importlib import metadata
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -15,7 +15,11 @@ from fuzzymoo.clustering.records import jsonable
 from fuzzymoo.studies.fingerprint import fingerprint
 from fuzzymoo.studies.runs import Plan, Run, Task
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 FORMAT, VERSION = "fuzzymoo-run", 1
+_LABELS = *Task._fields, "budget", "software"
 _ARRAYS = "x", "F", "at", "values"
 
 
@@ -41,25 +45,52 @@ class Store:
 
     def load(self, task: Task) -> Run | None:
         """The stored run, unless there is none, it is damaged, or it failed."""
-        path = self._path(task)
-        try:
-            record = json.loads(path.read_bytes())
-            version = record["version"]
-            run = _from_record(record) if version == VERSION else None
-        except (FileNotFoundError, ValueError, KeyError, TypeError):
-            return None
-        if run is None:
-            raise ValueError(
-                f"{path} is in version {version} of the format, and this fuzzymoo reads version "
-                f"{VERSION}: upgrade it, or choose another folder"
-            )
-        return None if run.error else run
+        found = _read(self._path(task))
+        return None if found is None or found[1].error else found[1]
 
     def save(self, task: Task, run: Run) -> None:
         record = {"format": FORMAT, "version": VERSION, **task._asdict(), "budget": self.budget}
         record |= vars(run) | {"software": versions()}
         with atomic_path(self._path(task)) as temporary:
             temporary.write_text(json.dumps(jsonable(record), default=repr))
+
+
+def stored_runs(folder: StrPath) -> "pd.DataFrame":
+    """Every run in a store, or in the command's output folder, whichever release made it.
+
+    A row has what was run, when and with which software, and the fields of `Run`. `best` is the
+    final value of a run with one objective.
+    """
+    import pandas as pd
+
+    folder, rows = Path(folder), []
+    for path in sorted([*folder.glob("*.json"), *folder.glob("store/*.json")]):
+        if found := _read(path):
+            record, run = found
+            best = run.F.item() if run.F.size == 1 else np.nan
+            saved = pd.Timestamp(path.stat().st_mtime, unit="s", tz="UTC")
+            rows.append({key: record[key] for key in _LABELS} | {"saved": saved, "best": best})
+            rows[-1] |= vars(run)
+    if not rows:
+        raise ValueError(f"there are no stored runs in {folder}")
+    return pd.DataFrame(rows).sort_values([*Task._fields, "saved"], ignore_index=True)
+
+
+def _read(path: Path) -> tuple[dict[str, Any], Run] | None:
+    """A file's record and its run; None if it is missing or damaged."""
+    try:
+        record = json.loads(path.read_bytes())
+        version = record["version"]
+        if record["format"] != FORMAT:
+            return None
+        if version == VERSION:
+            return (record, _from_record(record)) if record.keys() >= {*_LABELS} else None
+    except (FileNotFoundError, ValueError, KeyError, TypeError):
+        return None
+    raise ValueError(
+        f"{path} is in version {version} of the format, and this fuzzymoo reads version "
+        f"{VERSION}: upgrade it, or choose another folder"
+    )
 
 
 def _from_record(record: dict[str, Any]) -> Run:

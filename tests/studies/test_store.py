@@ -1,5 +1,6 @@
 import json
 import threading
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -121,3 +122,28 @@ def test_a_failure_is_stored_and_tried_again(tmp_path):
         study = fm.compare(Sphere(), Guess(fail_on=0), 2, 20, store=tmp_path)
     assert study.reused == 1
     assert sum("unlucky" in path.read_text() for path in tmp_path.iterdir()) == 1
+
+
+def test_runs_stored_in_format_version_1_open_whole():
+    folder = Path(__file__).with_name("saved-v1")
+    records = [json.loads(path.read_text()) for path in folder.iterdir()]
+    runs = fm.studies.stored_runs(folder).set_index("problem")
+    assert len(runs) == len(records) == 2
+    for record in records:
+        run = runs.loc[record["problem"]]
+        for key in "optimizer", "seed", "budget", "evaluations", "seconds", "software":
+            assert run[key] == record[key]
+        for key in "x", "F", "at", "values":
+            np.testing.assert_array_equal(run[key], record[key])
+    assert runs.best["line"] == pytest.approx(3.9591926776)
+    assert np.isnan(runs.best["zdt1"])
+
+
+def test_stored_runs_keeps_those_that_a_changed_study_no_longer_uses(tmp_path):
+    first, second = small(tmp_path / "store"), small(tmp_path / "store", budget=30)
+    (tmp_path / "notes.json").write_text("[1]")
+    runs = fm.studies.stored_runs(tmp_path)
+    for study in first, second:
+        assert sorted(runs.best[runs.budget == study.budget]) == sorted(study.runs.best)
+    with pytest.raises(ValueError, match="no stored runs"):
+        fm.studies.stored_runs(tmp_path / "other")
