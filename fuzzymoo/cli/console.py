@@ -9,6 +9,7 @@ from typing import Any
 from rich.console import Console
 
 from fuzzymoo.clustering.records import jsonable
+from fuzzymoo.clustering.wording import printable
 
 # No markup or emoji: file and column names must print as they are.
 out = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
@@ -24,8 +25,7 @@ def one_line(problem: BaseException | str) -> str:
         )
     elif isinstance(problem, MemoryError):
         problem = f"not enough memory. {problem}"
-    printable = (letter if letter.isprintable() else " " for letter in str(problem))
-    return " ".join("".join(printable).split())
+    return " ".join(printable(problem).split())
 
 
 def note(text: BaseException | str) -> None:

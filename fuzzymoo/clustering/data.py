@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from fuzzymoo.filters.layout import usable_pixels
+from fuzzymoo.filters.spacing import pixel_steps
 from fuzzymoo.objectives.points import Points
 
 Region = tuple[slice, ...]
@@ -36,6 +37,11 @@ class Data:
     @property
     def rows(self) -> np.ndarray:
         return self.values.reshape(-1, self.values.shape[-1])
+
+    @property
+    def steps(self) -> np.ndarray:
+        """The distance to an image's next pixel along z, y and x, with the least as 1."""
+        return pixel_steps(len(self.values), self.spacing)
 
     def crop(self, region: Region) -> "Data":
         weights = None if self.weights is None else self.weights[region]

@@ -112,8 +112,8 @@ def repair(
             doubt[hits] = alone * share / (share + _clipping(around, value, deviation))
     if doubt.any():
         sound = inside & (doubt < 0.5)
-        has_neighbors = window_sum(sound[..., None], windows.near)[..., 0] > 0
-        fill = np.where(has_neighbors, mirrored_median(values, windows.near, sound), median)
+        has_neighbours = window_sum(sound[..., None], windows.near)[..., 0] > 0
+        fill = np.where(has_neighbours, mirrored_median(values, windows.near, sound), median)
         repaired = doubt * fill + (1 - doubt) * repaired
     return repaired
 

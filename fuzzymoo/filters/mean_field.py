@@ -18,7 +18,7 @@ SWEEPS = 8
 """Each sweep looks one pixel further."""
 
 _STEP = 0.65  # All pixels move at once, so whole steps would oscillate.
-_NEIGHBOR_WIDTH = 1.25
+_NEIGHBOUR_WIDTH = 1.25
 _TOTAL_COUPLING = 9.0
 _SELF_COUPLING = -1.0  # Neighbours partly echo a pixel's own membership: take that back.
 
@@ -36,9 +36,9 @@ class Evidence(NamedTuple):
     """The most that each pixel can count against a cluster."""
 
 
-def neighbor_coupling(steps: np.ndarray) -> np.ndarray:
+def neighbour_coupling(steps: np.ndarray) -> np.ndarray:
     """The 3 x 3 x 3 weights, for these distances to the next pixel along z, y and x."""
-    z, y, x = np.exp(-0.5 * (np.outer(steps, [1, 0, 1]).clip(max=99) / _NEIGHBOR_WIDTH) ** 2)
+    z, y, x = np.exp(-0.5 * (np.outer(steps, [1, 0, 1]).clip(max=99) / _NEIGHBOUR_WIDTH) ** 2)
     coupling = z[:, None, None] * y[:, None] * x
     coupling[1, 1, 1] = 0
     coupling[coupling < 0.02] = 0

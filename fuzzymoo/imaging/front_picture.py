@@ -11,8 +11,8 @@ from matplotlib.ticker import LogLocator, NullFormatter
 from fuzzymoo.clustering.atomic import StrPath
 from fuzzymoo.clustering.data import Data
 from fuzzymoo.clustering.front import Front, required
-from fuzzymoo.imaging.figures import ACCENT, INK, drawing, plain
-from fuzzymoo.imaging.palette import palette
+from fuzzymoo.imaging.figures import ACCENT, INK, add_panel, draw_title, drawing
+from fuzzymoo.imaging.palette import painted
 
 if TYPE_CHECKING:
     from fuzzymoo.imaging.segmentation import Segmentation
@@ -37,19 +37,12 @@ def draw_front(result: "Segmentation", path: StrPath | None, title: str | None =
     size = left + n_columns * (wide + _GAP), top + (0.35 if title else 0.05)
 
     with drawing(path, size) as figure:
-
-        def place(x: float, y: float, across: float, up: float) -> Axes:
-            return figure.add_axes((x / size[0], y / size[1], across / size[0], up / size[1]))
-
-        draw_members(place(_MARGIN, _BELOW, _PLOT, top - _BELOW - _HEADING), front)
+        draw_members(add_panel(figure, _MARGIN, _BELOW, _PLOT, top - _BELOW - _HEADING), front)
         for order, at in enumerate(shown):
             row, column = divmod(order, n_columns)
             corner = left + column * (wide + _GAP), top - (row + 1) * (tall + _HEADING)
-            _draw_segments(place(*corner, wide, tall), front, at, plane, aspect)
-        if title:
-            figure.text(
-                _GAP / size[0], 1 - 0.1 / size[1], plain(title), va="top", size=11, weight="bold"
-            )
+            _draw_segments(add_panel(figure, *corner, wide, tall), front, at, plane, aspect)
+        draw_title(figure, title)
     return figure
 
 
@@ -97,9 +90,8 @@ def _prepared_plane(result: "Segmentation") -> Data:
 
 def _draw_segments(axes: Axes, front: Front, at: int, plane: Data, aspect: float) -> None:
     count, is_chosen = front[at].n_clusters, at == front.chosen
-    colours = np.vstack([palette(count), (255, 255, 255)]).astype(np.uint8)  # -1 takes the last.
     labels = front[at].model.assign_prepared(plane, fuzzy=False).labels[0]
-    axes.imshow(colours[labels], extent=(0, 1, 0, aspect))
+    axes.imshow(painted(labels, count), extent=(0, 1, 0, aspect))
     heading = f"{count} cluster{'s' * (count > 1)}: member {at}{', chosen' * is_chosen}"
     axes.set_title(heading, loc="left", color=ACCENT if is_chosen else INK)
     axes.set_anchor("NW")

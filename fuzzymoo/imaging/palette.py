@@ -17,6 +17,11 @@ _ANCHORS = np.array(
 _CHOSEN = {1: [2], 2: [0, 5], 3: [0, 2, 5], 4: [0, 2, 3, 5], 5: [0, 2, 3, 4, 5], 6: list(range(6))}
 
 
+def painted(labels: np.ndarray, n_clusters: int) -> np.ndarray:
+    """Labels as 8-bit colours, with white for -1."""
+    return np.vstack([palette(n_clusters), (255, 255, 255)]).astype(np.uint8)[labels]
+
+
 def palette(n_clusters: int) -> np.ndarray:
     """(n_clusters, 3) 8-bit colours that run from dark to bright, as the labels do."""
     stops = np.arange(len(_ANCHORS))

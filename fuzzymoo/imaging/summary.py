@@ -9,14 +9,14 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from fuzzymoo.clustering.atomic import StrPath
-from fuzzymoo.imaging.figures import DOUBT, draw_count, drawing, plain
-from fuzzymoo.imaging.palette import palette
+from fuzzymoo.imaging.figures import DOUBT, add_panel, draw_count, draw_title, drawing
+from fuzzymoo.imaging.palette import painted, palette
 from fuzzymoo.imaging.preview import Preview, preview
 
 if TYPE_CHECKING:
     from fuzzymoo.imaging.segmentation import Segmentation
 
-# In inches. Fixed places draw twice as fast as a layout engine finds them.
+# In inches.
 _PANEL, _GAP, _PLOT, _PLOT_MARGIN, _BELOW, _ABOVE = 3.2, 0.15, 2.7, 0.9, 0.7, 0.35
 _MOST_IN_LEGEND = 10
 
@@ -31,9 +31,7 @@ def draw_summary(result: "Segmentation", path: StrPath | None, title: str | None
     with drawing(path, size) as figure:
 
         def place(left: float, width: float, bottom: float = _BELOW, tall: float = height) -> Axes:
-            return figure.add_axes(
-                (left / size[0], bottom / size[1], width / size[0], tall / size[1])
-            )
+            return add_panel(figure, left, bottom, width, tall)
 
         lefts = [_GAP + k * (_PANEL + _GAP) for k in range(3)]
         panels = [place(left, _PANEL) for left in lefts]
@@ -48,10 +46,7 @@ def draw_summary(result: "Segmentation", path: StrPath | None, title: str | None
         plot.set_title(
             "(d) Choice of the count" if result.count else "(d) Cluster sizes", loc="left"
         )
-        if title:
-            figure.text(
-                _GAP / size[0], 1 - 0.1 / size[1], plain(title), va="top", size=11, weight="bold"
-            )
+        draw_title(figure, title)
     return figure
 
 
@@ -59,10 +54,9 @@ def _draw_images(
     panels: list[Axes], colour_bar: Axes, result: "Segmentation", view: Preview
 ) -> None:
     c = result.n_clusters
-    colours = np.vstack([palette(c), (255, 255, 255)]).astype(np.uint8)  # Label -1 takes the last.
     box: Any = {"extent": (0, 1, 0, view.aspect)}
     panels[0].imshow(view.colours, **box)
-    panels[1].imshow(colours[view.labels], **box)
+    panels[1].imshow(painted(view.labels, c), **box)
     shown = panels[2].imshow(view.uncertainty, cmap=DOUBT, vmin=0, vmax=1 - 1 / max(c, 2), **box)
     bar = colour_bar.figure.colorbar(shown, colour_bar, orientation="horizontal")
     bar.set_label("1 \N{MINUS SIGN} largest membership", size=8)

@@ -13,7 +13,7 @@ from matplotlib.patheffects import withStroke
 from fuzzymoo.clustering.atomic import StrPath
 from fuzzymoo.clustering.tables.scaling import Bulk
 from fuzzymoo.clustering.wording import counted, short_number
-from fuzzymoo.imaging.figures import DOUBT, draw_count, drawing, plain
+from fuzzymoo.imaging.figures import DOUBT, draw_count, draw_title, drawing, plain
 from fuzzymoo.imaging.palette import palette
 
 if TYPE_CHECKING:
@@ -51,8 +51,7 @@ def plot_table(
             last.set(xlabel="Cluster", ylabel="Rows")
         name = "Choice of the count" if result.count else "Cluster sizes"
         last.set_title(f"(d) {name}", loc="left")
-        if title:
-            figure.text(0.02, 0.985, plain(title), va="top", size=11, weight="bold")
+        draw_title(figure, title)
     return figure
 
 

@@ -105,7 +105,8 @@ def ellipsoid_membership(
 
 def _no_moments(clusters: Ellipsoids) -> Moments:
     shares, centers, covariances = clusters
-    return Moments(*map(np.zeros, (1, len(shares), len(shares), centers.shape, covariances.shape)))
+    shapes = (1,), shares.shape, shares.shape, centers.shape, covariances.shape
+    return Moments(*[np.zeros(shape) for shape in shapes])
 
 
 def _prepare(

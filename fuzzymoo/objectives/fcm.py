@@ -33,7 +33,7 @@ class FCMEnergy(ClusteringProblem):
         if decades > 280:
             raise ValueError(f"m={m} is so large that the energy of {n_clusters} clusters is 0")
         if decades > 25 and self.points.tiles.dtype == np.float32:
-            self.points = self.points.in_float64()
+            self.points = self.points.subset(slice(None), dtype=np.float64)
 
     def energies(self, X: np.ndarray) -> np.ndarray:
         energies = self.points.summed(fcm_statistics, self.centers(X), self.m, False)[0]

@@ -110,8 +110,10 @@ class Points:
         """`statistics(points, *args)`, which must add up over blocks of rows."""
         return statistics(self, *args)
 
-    def in_float64(self) -> "Points":
-        return Points(self.frame.leave(self.take()), self.weights * self.frame.heaviest, self.frame)
+    def subset(self, rows: Any, chance: Any = 1.0, dtype: Any = None) -> "Points":
+        """Some rows in the same frame, weighted up if each had only a `chance` of being kept."""
+        values = self.frame.leave(self.take(rows)).astype(dtype or self.tiles.dtype, copy=False)
+        return Points(values, self.weights[rows] / chance * self.frame.heaviest, self.frame)
 
     def take(self, rows: Any = slice(None)) -> np.ndarray:
         """Rows by position, in the frame's units, with NaN in empty cells."""
@@ -161,9 +163,7 @@ class Points:
             chance = size / 2 * (self.weights / self.total_weight + scatter / scatter.sum())
             chance = np.minimum(chance, 1)
             kept = np.flatnonzero(np.random.default_rng(0).random(self.n_rows) < chance)
-            rows = self.frame.leave(self.take(kept)).astype(self.tiles.dtype)
-            weights = self.weights[kept] / chance[kept] * self.frame.heaviest
-            self._samples[size] = Points(rows, weights, self.frame)
+            self._samples[size] = self.subset(kept, chance[kept])
         return self._samples[size]
 
 

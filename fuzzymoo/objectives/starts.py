@@ -138,5 +138,4 @@ def without_far_rows(points: Points, count: int) -> Points:
     near = distances <= 2 * quantile(distances, 0.95)
     if near.all() or near.sum() < max(count, 2):
         return points
-    kept = points.frame.leave(points.take(np.flatnonzero(near))).astype(points.tiles.dtype)
-    return Points(kept, points.weights[near] * points.frame.heaviest, points.frame)
+    return points.subset(np.flatnonzero(near))

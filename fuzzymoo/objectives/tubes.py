@@ -48,7 +48,7 @@ class Tube:
         heights = sizes / widths / math.sqrt(2 * math.pi)
         self.parts = heights * np.exp(-np.minimum(scores * scores, 200) / 2)
         within = (along[:count] > start) & (along[:count] < stop)
-        floor = max(strays[:count] @ within, 0) / (stop - start) + 1e-12
+        floor = max(float(strays[:count] @ within), 0) / (stop - start) + 1e-12
         self.profile = self.parts.sum(axis=1) + floor
         self.places = (along[:count][within] - start) * ((len(_GRID) - 1) / (stop - start))
 

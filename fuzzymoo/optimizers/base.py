@@ -1,6 +1,8 @@
 """The base of fuzzymoo's own optimizers."""
 
+import functools
 import inspect
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -14,7 +16,16 @@ from fuzzymoo.optimizers.lean import LeanEvaluator
 DEFAULT_BUDGET = 10_000
 """Evaluations for a search with no end of its own: the papers' 100 members x 100 generations."""
 
-_PYMOO_PARAMETERS = inspect.signature(Algorithm.__init__).parameters.keys()
+
+def refuse_unknown(kind: type, given: Iterable[str], owners: Iterable[type]) -> None:
+    """pymoo would swallow a keyword that none of the `owners` takes."""
+    for name in set(given).difference(*map(_parameters, owners)):
+        raise TypeError(f"{kind.__name__} has no parameter {name!r}")
+
+
+@functools.cache
+def _parameters(kind: Any) -> Iterable[str]:
+    return inspect.signature(kind.__init__).parameters
 
 
 def require_bounds(problem: Any, optimizer: str) -> None:
@@ -33,8 +44,7 @@ class Optimizer(Algorithm):
     """A single-objective Algorithm that refuses misspelt keywords and can start from a solution."""
 
     def __init__(self, start: np.ndarray | None = None, **kwargs: Any) -> None:
-        for name in kwargs.keys() - _PYMOO_PARAMETERS:
-            raise TypeError(f"{type(self).__name__} has no parameter {name!r}")
+        refuse_unknown(type(self), kwargs, [Algorithm])
         defaults = {"evaluator": LeanEvaluator(), "termination": UntilFinished()}
         super().__init__(**defaults | kwargs)
         self.start = start

@@ -1,6 +1,5 @@
 """pymoo's NSGA-II, with the operators and settings of MIFCA and of MOVGA."""
 
-import inspect
 from collections.abc import Callable
 from typing import Any, ClassVar
 
@@ -15,6 +14,7 @@ from pymoo.util.display.multi import MultiObjectiveOutput
 
 from fuzzymoo.compute.checks import whole_number
 from fuzzymoo.compute.pairing import check_pairing
+from fuzzymoo.optimizers.base import refuse_unknown
 from fuzzymoo.optimizers.lean import LeanEvaluator, population, positions
 from fuzzymoo.optimizers.memetic import MemeticEvaluator
 from fuzzymoo.optimizers.operators import (
@@ -39,9 +39,7 @@ class _LeanNSGA2(NSGA2):
         mutation_prob: float = 0.1,
         **kwargs: Any,
     ) -> None:
-        known = {"sampling", *inspect.signature(Algorithm.__init__).parameters}
-        for name in kwargs.keys() - known:
-            raise TypeError(f"{type(self).__name__} has no parameter {name!r}")
+        refuse_unknown(type(self), kwargs.keys() - {"sampling"}, [Algorithm])
         generations = MaximumGenerationTermination(whole_number("n_gen", n_gen, 1))
         termination = kwargs.pop("termination", generations)
         defaults = {

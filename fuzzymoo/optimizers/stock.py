@@ -1,12 +1,12 @@
 """pymoo's own optimizers. Each is imported when it is asked for: some take seconds to load."""
 
-import inspect
 import pkgutil
 from typing import Any
 
 from pymoo.core.algorithm import Algorithm
 
 from fuzzymoo.compute.checks import whole_number
+from fuzzymoo.optimizers.base import refuse_unknown
 
 _LEAST = {"pop_size": 2, "n_offsprings": 1, "n_sample_points": 1, "n_points_per_iteration": 1}
 
@@ -24,9 +24,7 @@ _LEAN = {
 def stock(path: str, **parameters: Any) -> Algorithm:
     """The Algorithm at `pymoo.algorithms.<path>`, refusing the keywords that it would swallow."""
     kind = pkgutil.resolve_name(_LEAN.get(path, f"pymoo.algorithms.{path}"))
-    known = {name for base in kind.__mro__ for name in inspect.signature(base.__init__).parameters}
-    for name in parameters.keys() - known:
-        raise TypeError(f"{kind.__name__} has no parameter {name!r}")
+    refuse_unknown(kind, parameters, kind.__mro__)
     for name in parameters.keys() & _LEAST.keys():
         whole_number(name, parameters[name], _LEAST[name])
     try:

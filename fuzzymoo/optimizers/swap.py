@@ -27,6 +27,9 @@ class SwapSearch(Optimizer):
     `max_iter` apply to each convergence. Every pass counts as an evaluation.
     """
 
+    best: Descent
+    _failures: int
+
     def __init__(
         self,
         patience: int | None = None,

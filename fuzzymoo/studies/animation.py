@@ -15,10 +15,10 @@ from PIL import Image
 
 from fuzzymoo.clustering.atomic import StrPath, atomic_path
 from fuzzymoo.clustering.specs import make_optimizer
+from fuzzymoo.clustering.wording import number
 from fuzzymoo.compute.checks import whole_number
 from fuzzymoo.imaging.figures import ACCENT, INK, plain
 from fuzzymoo.optimizers.running import run
-from fuzzymoo.studies.wording import number
 
 FOUR_SEARCHES = {
     "Genetic algorithm": "ga:pop_size=30",

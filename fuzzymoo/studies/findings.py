@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fuzzymoo.clustering.wording import counted
+from fuzzymoo.clustering.wording import counted, listed, number, p_value, percent
 from fuzzymoo.studies.outcomes import Outcomes
 from fuzzymoo.studies.statistics import ALPHA, pairwise
 from fuzzymoo.studies.study import Study
-from fuzzymoo.studies.wording import listed, number, p_value, percent
 
 _SMALL_DIFFERENCE = 0.01
 _TOO_FAR_FOR_PERCENT = 0.9

@@ -38,7 +38,7 @@ class Best:
         self.values.append(value)
 
 
-class Front:
+class BestFront:
     """The points that nothing evaluated dominates, and every point that ever joined them."""
 
     def __init__(self) -> None:
@@ -67,7 +67,7 @@ class Meter:
 
     def __init__(self, budget: int, n_obj: int) -> None:
         self.budget, self.spent, self.has_scored = budget, 0, False
-        self.found: Any = Best() if n_obj == 1 else Front()
+        self.found: Any = Best() if n_obj == 1 else BestFront()
         self.found_on_sample = Best()
 
     def around(self, problem: Any, found: Any = None) -> Any:

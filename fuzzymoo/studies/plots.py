@@ -10,13 +10,13 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter, PercentFormatter
 
+from fuzzymoo.clustering.wording import printable
 from fuzzymoo.imaging.figures import INK, plain
 from fuzzymoo.imaging.palette import palette
 from fuzzymoo.imaging.preview import displayable
 from fuzzymoo.studies.outcomes import FrontOutcomes, Outcomes
 from fuzzymoo.studies.statistics import Ranking
 from fuzzymoo.studies.study import Study
-from fuzzymoo.studies.wording import printable
 
 # Okabe and Ito's colours, which survive colour blindness.
 _COLOURS = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333"

@@ -13,7 +13,7 @@ import matplotlib
 import pandas as pd
 
 from fuzzymoo.clustering.atomic import atomic_path
-from fuzzymoo.clustering.wording import counted
+from fuzzymoo.clustering.wording import counted, number, p_value, printable
 from fuzzymoo.imaging.figures import drawing
 from fuzzymoo.optimizers.chain import Chain
 from fuzzymoo.studies.outcomes import TIE
@@ -22,7 +22,6 @@ from fuzzymoo.studies.statistics import ALPHA
 from fuzzymoo.studies.store import versions
 from fuzzymoo.studies.study import Study
 from fuzzymoo.studies.tables import as_html, write_table
-from fuzzymoo.studies.wording import number, p_value, printable
 
 TABLE_FILES = ["runs.csv", "curves.csv"] + [
     f"{name}.{kind}" for name in ("summary", "pairwise", "ranks") for kind in ("csv", "tex")

@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from fuzzymoo.clustering.atomic import StrPath, atomic_path
-from fuzzymoo.studies.wording import number, p_value, percent, printable
+from fuzzymoo.clustering.wording import number, p_value, percent, printable
 
 _COLUMNS: dict[str, tuple[str, Callable[[Any], str]]] = {
     "q1": ("Q1", number),

@@ -3,7 +3,7 @@ import pytest
 from scipy import ndimage
 from scipy.special import softmax
 
-from fuzzymoo.filters.mean_field import SWEEPS, Evidence, mean_field, neighbor_coupling
+from fuzzymoo.filters.mean_field import SWEEPS, Evidence, mean_field, neighbour_coupling
 from fuzzymoo.filters.spacing import pixel_steps
 
 
@@ -14,7 +14,7 @@ def test_follows_the_formula(grid):
     start = Evidence(rng.normal(size=(*grid, 2)), 0.5, rng.normal(size=3))
     limits = rng.uniform(1, 5, grid)
     own = Evidence(rng.normal(size=(*grid, 2)), np.array([0.3, 2]), rng.normal(size=3), limits)
-    coupling = neighbor_coupling(pixel_steps(grid[0], (1.5, 1, 1)))
+    coupling = neighbour_coupling(pixel_steps(grid[0], (1.5, 1, 1)))
 
     def scores(values, variance, priors, limits):
         costs = ((values - centers[:, None, None, None]) ** 2 / (2 * variance)).sum(axis=-1)

@@ -15,7 +15,6 @@ from fuzzymoo.clustering.methods.search_points import NEARLY_HALF, search_points
 from fuzzymoo.compute.checks import number_above
 from fuzzymoo.filters import restoration
 from fuzzymoo.filters.nl_means import iterative_nl_means_pixels
-from fuzzymoo.filters.spacing import pixel_steps
 from fuzzymoo.filters.windows import inside_mask, window_median, window_sum
 from fuzzymoo.objectives.fuzzy_sets import FuzzySets, IntervalSets
 from fuzzymoo.objectives.interval import IntervalObjectives
@@ -59,7 +58,7 @@ class MIFCA(NonLocalSettings, ParetoMethod, FuzzifiedFCM):
         method = super().calibrate(data)
         if not data.is_image:
             return method
-        noise = restoration.measure(method._rounded_levels(data), data.weights, _steps(data))
+        noise = restoration.measure(method._rounded_levels(data), data.weights, data.steps)
         is_clean = not any(each.deviation or each.low.share or each.high.share for each in noise)
         if is_clean and self.is_adaptive and self.h is None:  # Then every value is meant.
             return replace(method, h=0.0, value_range=self.value_range or super()._range_of(data))
@@ -83,7 +82,7 @@ class MIFCA(NonLocalSettings, ParetoMethod, FuzzifiedFCM):
             extremes = ends[..., 0].T.astype(np.float32)
         else:  # The darkest and brightest pixels are detail or clipped noise, not impulses.
             extremes = np.full(2, np.nan)
-            levels = restoration.repaired(levels, mask, _steps(data), self.noise)
+            levels = restoration.repaired(levels, mask, data.steps, self.noise)
         sizes = round(self.h / self.span, 6), self.patch_size, self.search_size
         filtered = iterative_nl_means_pixels(levels, *sizes, mask=mask, extremes=tuple(extremes))
         return replace(data, values=self.values(filtered))
@@ -160,7 +159,3 @@ def _range_without_specks(pixels: np.ndarray, mask: np.ndarray | None) -> tuple[
     if counted.any():
         ends += list(np.quantile(pixels[counted], [_OUTLYING, 1 - _OUTLYING], method="nearest"))
     return float(min(ends)), float(max(ends))
-
-
-def _steps(data: Data) -> np.ndarray:
-    return pixel_steps(data.values.shape[0], data.spacing)

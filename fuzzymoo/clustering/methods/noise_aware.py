@@ -13,9 +13,8 @@ from fuzzymoo.clustering.methods.base import Method, Parameters
 from fuzzymoo.clustering.methods.noise_aware_count import choose_levels
 from fuzzymoo.clustering.solver import Fit, Solver
 from fuzzymoo.filters import restoration
-from fuzzymoo.filters.color_basis import color_basis
-from fuzzymoo.filters.mean_field import SWEEPS, Evidence, mean_field, neighbor_coupling
-from fuzzymoo.filters.spacing import pixel_steps
+from fuzzymoo.filters.colour_basis import colour_basis
+from fuzzymoo.filters.mean_field import SWEEPS, Evidence, mean_field, neighbour_coupling
 from fuzzymoo.filters.spikes import range_without_outliers
 from fuzzymoo.objectives.levels import LevelsEnergy
 from fuzzymoo.objectives.points import Points
@@ -68,12 +67,12 @@ class NoiseAware(Method):
     def calibrate(self, data: Data) -> Self:
         low, high, has_outliers = range_without_outliers(data.values, data.weights)
         ranged = replace(self, low=low, span=high - low or 1.0)
-        pixels, grid = ranged._scaled(data), (data.weights, _steps(data))
+        pixels, grid = ranged._scaled(data), (data.weights, data.steps)
         noise = restoration.measure(pixels, *grid)
         if spiky := has_outliers or restoration.is_spiky(pixels, *grid, noise):
             pixels = restoration.without_spikes(pixels, *grid, noise)
             noise = restoration.measure(pixels, *grid)
-        basis, deviations = color_basis(pixels, data.weights, noise)
+        basis, deviations = colour_basis(pixels, data.weights, noise)
         return replace(
             ranged,
             noise=noise,
@@ -83,7 +82,7 @@ class NoiseAware(Method):
         )
 
     def prepare(self, data: Data) -> Denoised:
-        pixels, setting = self._scaled(data), (data.weights, _steps(data), self.noise)
+        pixels, setting = self._scaled(data), (data.weights, data.steps, self.noise)
         if self.spiky:
             pixels = restoration.without_spikes(pixels, *setting)
         repaired = restoration.repaired(pixels, *setting)
@@ -106,9 +105,9 @@ class NoiseAware(Method):
     def problem(self, prepared: Any, n_clusters: int) -> LevelsEnergy:
         points = prepared.points
         if n_clusters > points.n_rows:  # The image may have had enough values before denoising.
-            colors = prepared.source.points
-            rows = self.to_features(colors.frame.leave(colors.take()))
-            points = Points.of(rows, colors.weights)
+            colours = prepared.source.points
+            rows = self.to_features(colours.frame.leave(colours.take()))
+            points = Points.of(rows, colours.weights)
         return _FeatureLevels(self, points, n_clusters)
 
     def choose(self, solver: Solver) -> Fit:
@@ -128,11 +127,11 @@ class NoiseAware(Method):
         variance = np.maximum(noise, _TEXTURE_SHARE * scatter + _GRID**-2)
         start = Evidence(prepared.values, fitted, priors)
         own = Evidence(prepared.evidence, variance, _PRIOR_SHARE * priors, prepared.limits)
-        coupling = neighbor_coupling(_steps(prepared))
+        coupling = neighbour_coupling(prepared.steps)
         return np.moveaxis(mean_field(centers, start, own, coupling, prepared.weights), 0, -1)
 
     def halo(self, data: Data) -> int:
-        return restoration.reach(_steps(data)) + SWEEPS
+        return restoration.reach(data.steps) + SWEEPS
 
     @property
     def is_clean(self) -> bool:
@@ -145,10 +144,10 @@ class NoiseAware(Method):
         """The distance from black to white in the features."""
         return float(np.linalg.norm(np.sum(self.basis, axis=0)))
 
-    def to_features(self, colors: np.ndarray) -> np.ndarray:
-        return (colors - self.low) / self.span @ self.basis
+    def to_features(self, colours: np.ndarray) -> np.ndarray:
+        return (colours - self.low) / self.span @ self.basis
 
-    def to_colors(self, features: np.ndarray) -> np.ndarray:
+    def to_colours(self, features: np.ndarray) -> np.ndarray:
         return np.clip(features @ np.linalg.inv(self.basis), 0, 1) * self.span + self.low
 
     def _scaled(self, data: Data) -> np.ndarray:
@@ -167,14 +166,10 @@ class _FeatureLevels(LevelsEnergy):
         self.method = method
 
     def encode(self, centers: ArrayLike) -> np.ndarray:
-        colors = np.asarray(centers, float)
-        if colors.shape[-1:] == self.points.frame.low.shape or self.points.n_features == 1:
-            colors = self.method.to_features(colors[:, None] if colors.ndim == 1 else colors)
-        return super().encode(colors)  # This refuses any other shape.
+        colours = np.asarray(centers, float)
+        if colours.shape[-1:] == self.points.frame.low.shape or self.points.n_features == 1:
+            colours = self.method.to_features(colours[:, None] if colours.ndim == 1 else colours)
+        return super().encode(colours)  # This refuses any other shape.
 
     def decode(self, x: ArrayLike) -> np.ndarray:
-        return self.method.to_colors(super().decode(x))
-
-
-def _steps(data: Data) -> np.ndarray:
-    return pixel_steps(len(data.values), data.spacing)
+        return self.method.to_colours(super().decode(x))

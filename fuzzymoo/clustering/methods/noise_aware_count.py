@@ -14,7 +14,7 @@ import numpy as np
 from fuzzymoo.clustering.count_choice import CountChoice
 from fuzzymoo.clustering.settings import Settings
 from fuzzymoo.clustering.solver import Fit, Solver
-from fuzzymoo.filters.spacing import pixel_steps, window_holding
+from fuzzymoo.filters.spacing import window_holding
 from fuzzymoo.filters.windows import window_mean, window_sum
 from fuzzymoo.objectives.nearest import squared_distances
 
@@ -68,7 +68,7 @@ class _Image:
 
     def __init__(self, prepared: Any, method: Any) -> None:
         self.prepared, self.method = prepared, method
-        self.steps = pixel_steps(len(prepared.values), prepared.spacing)
+        self.steps = prepared.steps
         self.inside = prepared.weights
         if self.inside is None:
             self.inside = np.ones(prepared.values.shape[:3], bool)

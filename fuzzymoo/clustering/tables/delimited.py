@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from fuzzymoo.clustering.tables.header import HEAD_ROWS, Layout, find_layout
+from fuzzymoo.clustering.tables.header import HEAD_ROWS, Start, find_start
 from fuzzymoo.clustering.tables.parsing import holds_any, looks_like_number
 from fuzzymoo.clustering.tables.table import Dialect, Table, check_size
 from fuzzymoo.clustering.wording import counted
@@ -55,22 +55,22 @@ def _read(path: Path, header_row: int | None, encoding: str) -> Table:
     separator = _find_separator(lines)
     head = _split(lines, separator)
     check_size(0, max(map(len, head), default=0))
-    layout = find_layout(head, header_row)
-    header, width = _header_and_width(head, layout)
-    padded = separator == " " or _pads_cells(lines[layout.header or 0 :], separator)
+    start = find_start(head, header_row)
+    header, width = _header_and_width(head, start)
+    padded = separator == " " or _pads_cells(lines[start.header or 0 :], separator)
     regular = not padded and not any("\n" in cell for row in head for cell in row)
-    cells = _read_regular(path, encoding, separator, layout, width) if regular else None
+    cells = _read_regular(path, encoding, separator, start, width) if regular else None
     if cells is not None:
-        row_numbers = np.arange(len(cells)) + layout.first_data + 1
+        row_numbers = np.arange(len(cells)) + start.first_data + 1
     else:
         with _open(path, encoding) as file:
             records = _records(file, separator, padded)
-            cells, row_numbers = _gather(islice(records, layout.first_data, None), width, header)
+            cells, row_numbers = _gather(islice(records, start.first_data, None), width, header)
     # Excel needs the mark to read UTF-8, and the output is UTF-8 whatever the input was.
     with path.open("rb") as raw:
         dialect = Dialect(separator, encoding != "utf-8" or raw.read(3) == codecs.BOM_UTF8)
     frame = cells.combine_chunks().to_pandas(types_mapper=pd.ArrowDtype)
-    return Table(frame, header, row_numbers, path, dialect, notes=layout.notes)
+    return Table(frame, header, row_numbers, path, dialect, notes=start.notes)
 
 
 def _open(path: Path, encoding: str) -> TextIO:
@@ -113,14 +113,14 @@ def _pads_cells(lines: Sequence[str], separator: str) -> bool:
     return 0 < first.count(separator) == first.count(separator + " ")
 
 
-def _header_and_width(head: list[list[str]], layout: Layout) -> tuple[list[str] | None, int]:
-    rows = [row for row in head[layout.first_data :] if "".join(row).strip()]
+def _header_and_width(head: list[list[str]], start: Start) -> tuple[list[str] | None, int]:
+    rows = [row for row in head[start.first_data :] if "".join(row).strip()]
     if not rows and len(head) < HEAD_ROWS:
         raise ValueError("it has a header but no rows")
-    width = statistics.mode(map(len, rows or head[layout.header or 0 :][:1]))
-    if layout.header is None:
+    width = statistics.mode(map(len, rows or head[start.header or 0 :][:1]))
+    if start.header is None:
         return None, width
-    header = head[layout.header]
+    header = head[start.header]
     if header[0] == "#" and len(header) == width + 1:
         return header[1:], width  # as numpy.savetxt writes it
     if width == len(header) + 1 and any(row[-1].strip() for row in rows):
@@ -134,12 +134,12 @@ def _header_and_width(head: list[list[str]], layout: Layout) -> tuple[list[str] 
 
 
 def _read_regular(
-    path: Path, encoding: str, separator: str, layout: Layout, width: int
+    path: Path, encoding: str, separator: str, start: Start, width: int
 ) -> pa.Table | None:
     """The fast path, for one full row on every line; None for any other file."""
     names = [str(position) for position in range(width)]
     reading = pyarrow.csv.ReadOptions(
-        skip_rows=layout.first_data,
+        skip_rows=start.first_data,
         column_names=names,
         encoding=encoding,
         block_size=max(2**22, 4000 * width),

@@ -15,7 +15,7 @@ _NOT_A_NAME = re.compile(r"#.*:|.*:$|sep=")  # comments, export details and Exce
 
 
 @dataclass(frozen=True)
-class Layout:
+class Start:
     """Positions among the file's rows, from 0."""
 
     header: int | None
@@ -23,26 +23,26 @@ class Layout:
     notes: tuple[str, ...] = ()
 
 
-def find_layout(head: Sequence[Row], header_row: int | None = None) -> Layout:
+def find_start(head: Sequence[Row], header_row: int | None = None) -> Start:
     """Where the table starts. `header_row` is the user's word: a row from 1, or 0 for none."""
     if not any(map(_filled, head)):
         raise ValueError("there is no table in it: it is empty")
     if header_row is not None and not 0 <= header_row <= len(head):
         raise ValueError(f"header must be from 0 (none) to {len(head)}, got {header_row}")
     if header_row == 0:
-        return Layout(None, 0)
+        return Start(None, 0)
     rows = _Rows([row[:_HEAD_COLUMNS] for row in head])
     header = rows.find_header() if header_row is None else header_row - 1
     if header is None:
         first = rows.find_first_data()
         note = "Found no header: the columns are named column_1, column_2, ... (see --header)."
-        return Layout(None, first, (*_skipped(head[:first]), note))
+        return Start(None, first, (*_skipped(head[:first]), note))
     notes = _skipped(head[:header])
     if any(map(looks_like_number, head[header])):
         notes += (f"Took the numbers in row {header + 1} as column names (see --header).",)
     if header + 1 < len(head) and rows.holds_units(header + 1):
-        return Layout(header, header + 2, (*notes, f"Skipped row {header + 2}, a row of units."))
-    return Layout(header, header + 1, notes)
+        return Start(header, header + 2, (*notes, f"Skipped row {header + 2}, a row of units."))
+    return Start(header, header + 1, notes)
 
 
 class _Rows:

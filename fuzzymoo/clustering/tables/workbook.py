@@ -15,7 +15,7 @@ import numpy as np
 import openpyxl
 import pandas as pd
 
-from fuzzymoo.clustering.tables.header import HEAD_ROWS, find_layout
+from fuzzymoo.clustering.tables.header import HEAD_ROWS, find_start
 from fuzzymoo.clustering.tables.parsing import looks_like_number
 from fuzzymoo.clustering.tables.table import Table
 from fuzzymoo.clustering.wording import list_some
@@ -111,10 +111,10 @@ def _read_sheet(worksheet: Any, path: Path, header_row: int | None, notes: tuple
     rows = _rows(worksheet)
     head = list(islice(rows, HEAD_ROWS))
     texts = _as_text(head)
-    layout = find_layout(texts, header_row)
-    header = None if layout.header is None else texts[layout.header]
+    start = find_start(texts, header_row)
+    header = None if start.header is None else texts[start.header]
     body, width = [], len(header or ())
-    for row in chain(head[layout.first_data :], rows):
+    for row in chain(head[start.first_data :], rows):
         body.append(row)
         width = max(width, len(row))
         if row:
@@ -126,6 +126,6 @@ def _read_sheet(worksheet: Any, path: Path, header_row: int | None, notes: tuple
         cells[position, : len(row)] = row
     if header is not None:
         header += [""] * (width - len(header))
-    row_numbers = np.arange(len(body)) + layout.first_data + 1
+    row_numbers = np.arange(len(body)) + start.first_data + 1
     frame = pd.DataFrame(cells, dtype=object)
-    return Table(frame, header, row_numbers, path, notes=notes + layout.notes)
+    return Table(frame, header, row_numbers, path, notes=notes + start.notes)

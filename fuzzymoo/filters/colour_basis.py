@@ -11,7 +11,7 @@ _SHADING = 3.0  # How much more its brightness varies.
 _NOISE_LEFT = 0.2
 
 
-def color_basis(
+def colour_basis(
     pixels: np.ndarray, mask: np.ndarray | None, noise: tuple[ChannelNoise, ...]
 ) -> tuple[np.ndarray, np.ndarray]:
     """A matrix that turns pixels into features, and the deviation of each feature's noise.
@@ -37,9 +37,9 @@ def color_basis(
     return axes * weights, deviations * weights
 
 
-def _noise_shares(colors: np.ndarray, usable: np.ndarray) -> np.ndarray:
+def _noise_shares(colours: np.ndarray, usable: np.ndarray) -> np.ndarray:
     """How the noise divides between the axes. In grey stored as RGB it is all brightness."""
     unclipped = np.ones(usable.shape, np.float32)
     axes = _OPPONENTS.T.astype(np.float32)
-    levels = np.array([noise_level(colors @ axis, usable, unclipped) for axis in axes])
+    levels = np.array([noise_level(colours @ axis, usable, unclipped) for axis in axes])
     return levels / np.linalg.norm(levels) if levels.any() else np.full(3, 3**-0.5)
