@@ -81,7 +81,7 @@ def _read(path: Path) -> tuple[dict[str, Any], Run] | None:
     try:
         record = json.loads(path.read_bytes())
         version = record["version"]
-        if record["format"] != FORMAT:
+        if record.get("format", FORMAT) != FORMAT:
             return None
         if version == VERSION:
             return (record, _from_record(record)) if record.keys() >= {*_LABELS} else None
