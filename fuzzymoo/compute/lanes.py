@@ -27,7 +27,7 @@ def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> np.ndarray:
     size = math.prod(shape) * np.dtype(dtype).itemsize
     buffer = np.zeros(size + 64, np.uint8)
     return np.ndarray(
-        shape, dtype, buffer, -ctypes.addressof(ctypes.c_char.from_buffer(buffer)) % 64
+        shape, dtype, buffer, -ctypes.addressof(ctypes.c_char.from_buffer(buffer.data)) % 64
     )
 
 
