@@ -88,19 +88,18 @@ def whole_fit(photographs, kind, c):
     print_median(work, times, name, 100)
 
 
-def table_fit(n, d, c, dtype=float, empty=0.0):
+def table_fit(n, d, c, dtype=float, empty=0.0, overlapping=False):
     """The peers take no empty cells, so they get the full table."""
     rng = np.random.default_rng(0)
-    X = (rng.normal(size=(n, d)) + 3 * rng.normal(size=(c, d))[rng.integers(c, size=n)]).astype(
-        dtype
-    )
+    noise, centers = rng.normal(size=(n, d)), (1 if overlapping else 3) * rng.normal(size=(c, d))
+    X = (noise + centers[rng.integers(c, size=n)]).astype(dtype)
     holed = np.where(rng.random(X.shape) < empty, np.nan, X)
     ours = fastest(partial(FuzzyCMeans(c, 2.0, random_state=0).fit, holed))
-    repeats = 5 if n < 5000 else 1
+    repeats = 5 if n <= 5000 else 1
     peer, name = min(
         (fastest(partial(PEERS[name], X, c, 2.0), repeats, False), name) for name in PEERS
     )
-    kind = f"{X.dtype}, {empty:.0%} empty" if empty else X.dtype
+    kind = str(X.dtype) + f", {empty:.0%} empty" * (empty > 0) + ", overlapping" * overlapping
     print_row(f"Default fit, {n:,} x {d} ({kind}), c={c}", ours, peer, name, 2)
 
 
@@ -141,7 +140,9 @@ if __name__ == "__main__":
     whole_fit(greys, "grey", 4)
     whole_fit(colours, "colour", 6)
     table_fit(150, 4, 3)
+    table_fit(150, 4, 3, overlapping=True)
     table_fit(3000, 4, 6)
+    table_fit(3000, 4, 6, overlapping=True)
     table_fit(30_000, 4, 6, np.float32)
     table_fit(30_000, 10, 6, empty=0.1)
     table_fit(5000, 200, 6)

@@ -17,9 +17,10 @@ import numpy as np
 import skfuzzy
 from labelled_tables import read_folder
 from sklearn.cluster import KMeans
-from sklearn.datasets import make_blobs
+from sklearn.datasets import load_breast_cancer, load_digits, load_iris, load_wine, make_blobs
 from sklearn.metrics import silhouette_score
 from sklearn.mixture import GaussianMixture
+from sklearn.preprocessing import scale
 from timing import fastest, print_header, print_row
 
 from fuzzymoo import FuzzyClustering, FuzzyCMeans
@@ -67,6 +68,24 @@ def million_rows():
         print_row(work, ours, peer, "20 scikit-fuzzy iterations", 1)
 
 
+def mixture(name, X, count):
+    ours = fastest(partial(FuzzyClustering(count, random_state=0).fit, X), 3)
+    theirs = fastest(partial(GaussianMixture(count, random_state=0).fit_predict, X), 3)
+    print_row(f"`mixture`, {name}, c={count}", ours, theirs, "`GaussianMixture`", 2)
+
+
+def small_table(name, X, count):
+    """With the count given, and with it left open against a sweep from 2 to 10."""
+
+    def sweep():
+        return [silhouette_score(X, KMeans(c, random_state=0).fit_predict(X)) for c in range(2, 11)]
+
+    name = f"{name} ({len(X):,} x {X.shape[1]})"
+    mixture(name, X, count)
+    ours, theirs = fastest(partial(FuzzyClustering().fit, X), 3), fastest(sweep, 3)
+    print_row(f"`FuzzyClustering()`, {name}", ours, theirs, "k-means and silhouette", 2)
+
+
 def methods(rows, features, count):
     """Whole fits, the peer's from its better start. Its FCM and FPCM stand in for what it lacks."""
     X = make_blobs(rows, features, centers=count, cluster_std=2, random_state=0)[0]
@@ -77,9 +96,7 @@ def methods(rows, features, count):
         "noise-cluster": fcmeans.FCM,
         "cosine": partial(fcmeans.FCM, distance="cosine"),
     }
-    ours = fastest(partial(FuzzyClustering(count, random_state=0).fit, X), 3)
-    theirs = fastest(partial(GaussianMixture(count, random_state=0).fit, X), 3)
-    print_row(f"`mixture`, {rows:,} x {features}, c={count}", ours, theirs, "`GaussianMixture`", 2)
+    mixture(f"{rows:,} x {features}", X, count)
     for name, peer in peers.items():
         ours = fastest(partial(FuzzyClustering(count, name, random_state=0).fit, X), 3)
         theirs = once(partial(peer(n_clusters=count, init="k-means++", random_state=0).fit, X))
@@ -94,5 +111,9 @@ if __name__ == "__main__":
     automatic_count(tables["a3"])
     optimum(tables.values())
     million_rows()
+    small_table("iris", load_iris().data, 3)
+    small_table("wine", scale(load_wine().data), 3)
+    small_table("breast cancer", scale(load_breast_cancer().data), 2)
+    small_table("digits", load_digits().data, 10)
     methods(2000, 2, 5)
     methods(20_000, 8, 6)
