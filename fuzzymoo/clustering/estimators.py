@@ -87,7 +87,10 @@ class FuzzyEstimator(ClusterMixin, BaseEstimator):
             data = chunked_table(X, sample_weight)
             validate_data(self, data.values, reset=reset, skip_check_array=True)
             return data
-        rows = as_rows(validate_data(self, masked_as_nan(X), reset=reset, ensure_all_finite=False))
+        # scikit-learn's conversion takes a tenth of a small fit, and leaves such an array as it is.
+        is_ready = type(X) is np.ndarray and X.ndim == 2 and X.size > 0 and X.dtype.kind in "uif"
+        options = {"reset": reset, "skip_check_array": is_ready, "ensure_all_finite": False}
+        rows = as_rows(validate_data(self, masked_as_nan(X), **options))
         refuse_infinite(rows)
         return Data(rows, as_weights(sample_weight, len(rows)))
 
