@@ -17,7 +17,8 @@ from fuzzymoo.objectives.rows import as_rows
 from fuzzymoo.objectives.starts import draw_rows, greedy_kmeans_plus_plus, greedy_trials
 
 MAX_CLUSTERS = 10_000
-_MOST_REMOVALS, _FAR = 64, 1e4
+_MOST_REMOVALS, _SOFTEST, _FAR = 64, 3.0, 1e4
+_APART, _FEW_BORDERLINE = 4.0, 0.1  # A ratio of squared distances, and a share of their sum.
 
 
 class Block(NamedTuple):
@@ -167,15 +168,18 @@ class ClusteringProblem(Problem):
 
     def join(self, centers: np.ndarray, extras: np.ndarray | None = None) -> np.ndarray:
         """The inverse of `centers` and `extras`. Extras default to their starting values."""
-        offsets = centers - self._low
-        if len(self._free) < len(self._low):
-            offsets = offsets[..., self._free]
-        clusters = offsets / self._spans
+        clusters = self._fractions(centers)
         if len(self._extras):
             shape = *clusters.shape[:-1], len(self._extras)
             extras = np.broadcast_to(self._extras if extras is None else extras, shape)
             clusters = np.concatenate([clusters, extras], axis=-1)
         return clusters.reshape(*centers.shape[:-2], self.n_var)
+
+    def _fractions(self, centers: np.ndarray) -> np.ndarray:
+        offsets = centers - self._low
+        if len(self._free) < len(self._low):
+            offsets = offsets[..., self._free]
+        return offsets / self._spans
 
     # What optimizers ask for: see `fuzzymoo.optimizers.Steppable`.
 
@@ -189,7 +193,7 @@ class ClusteringProblem(Problem):
         return greedy_trials(self.n_clusters) + 1
 
     @property
-    def operations(self) -> int:
+    def pass_operations(self) -> int:
         """Roughly what a pass costs."""
         return self.points.n_rows * self.n_clusters * (self.points.n_features + 4)
 
@@ -215,16 +219,19 @@ class ClusteringProblem(Problem):
         labels, cost, second_cost = nearest_centers(points, centers)
         cheapest = np.bincount(labels, second_cost - cost, self.n_clusters).argsort()
         moved = cheapest[(rng.geometric(0.3, count) - 1) % self.n_clusters]
-        trials, places = np.zeros((2, count, *centers.shape))
-        trials[np.arange(count), moved] = draw_rows(
-            points, self.swap_chances(cost, points), count, rng
+        places = draw_rows(points, self.swap_chances(cost, points), count, rng)
+        trials = x[None].repeat(count, axis=0)
+        self.by_cluster(trials)[np.arange(count), moved, : len(self._free)] = self._fractions(
+            places
         )
-        places[np.arange(count), moved] = 1
-        return self.moved_to_means(x[None].repeat(count, axis=0), trials, places)
+        return trials
 
     def removals(self, x: np.ndarray) -> tuple[np.ndarray, float] | None:
-        """If x's clusters lie apart: x without each, and the largest one's share of the energy."""
-        if not self.tolerates_far_centers or self.n_clusters > _MOST_REMOVALS:
+        """If x's clusters lie apart: x without each, and the largest one's share of the energy.
+
+        Rows that are nearly as close to a second centre may be a group that a swap would move.
+        """
+        if not self.tolerates_far_centers or self.n_clusters > _MOST_REMOVALS or self.m > _SOFTEST:
             return None
         points = self._search_points()
         labels, cost, second_cost = nearest_centers(points, self.centers(x))
@@ -232,7 +239,8 @@ class ClusteringProblem(Problem):
             np.bincount(labels, each, self.n_clusters)
             for each in (cost, second_cost - cost, points.weights)
         )
-        if losses.min() <= 2 * costs.max():
+        borderline = cost @ (second_cost < _APART * cost)
+        if losses.min() <= _APART * costs.max() or borderline > _FEW_BORDERLINE * costs.sum():
             return None
         without = np.where(np.eye(self.n_clusters)[..., None], _FAR, self.by_cluster(x))
         share = max(costs.max() / (costs.sum() or 1), weights.max() / points.total_weight)

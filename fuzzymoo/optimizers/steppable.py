@@ -6,7 +6,10 @@ import numpy as np
 
 
 class Steppable(Protocol):
-    """An objective with an alternating update. Every `ClusteringProblem` is one."""
+    """An objective with an alternating update. Every `ClusteringProblem` is one.
+
+    `SwapSearch` ends sooner if it also has that class's `removals` and `pass_operations`.
+    """
 
     descends: bool
     """Whether a step never raises the energy."""

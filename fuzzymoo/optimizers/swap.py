@@ -22,7 +22,7 @@ class SwapSearch(Optimizer):
 
     Each generation tries some rounds of four swaps, with up to six alternating steps each, and
     follows the best to convergence if it has lowered the energy. The run ends after `patience`
-    rounds with no gain, or at once if the clusters lie so far apart that no swap could gain. Large
+    rounds with no gain, or at once if the clusters lie far apart. Large
     data is searched on a sample, and the last generation converges on all of it. `tol` and
     `max_iter` apply to each convergence. Every pass counts as an evaluation.
     """
@@ -41,13 +41,15 @@ class SwapSearch(Optimizer):
         self.patience = None if patience is None else whole_number("patience", patience, 0)
         self.tol = None if tol is None else number_above("tol", tol, 0, inclusive=True)
         self.max_iter = whole_number("max_iter", max_iter, 1)
+        self.converged = False
 
     def _setup(self, problem: Any, **kwargs: Any) -> None:
         require_steppable(problem, "SwapSearch")
         self.sample: Steppable = problem.sample()
         self._patience = self._usual_patience(problem) if self.patience is None else self.patience
-        self._fewest_rounds = _WORTH_A_BATCH // getattr(self.sample, "operations", _WORTH_A_BATCH)
-        self.converged = False
+        self._fewest_rounds = _WORTH_A_BATCH // getattr(
+            self.sample, "pass_operations", _WORTH_A_BATCH
+        )
 
     def _usual_patience(self, problem: Any) -> int:
         """Less where more would be wasted: a line has few optima, and a sample blurs close ones."""

@@ -58,3 +58,11 @@ def test_a_far_pair_of_groups_under_one_centre_is_still_split():
     problem = FCMEnergy((noise + np.array([0, 50, 60])[:, None, None]).reshape(-1, 1), 3)
     result = minimize(problem, SwapSearch(start=problem.encode([-0.1, 0.1, 55])), seed=0)
     np.testing.assert_allclose(np.sort(problem.decode(result.X).ravel()), [0, 50, 60], atol=0.1)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_with_too_few_centres_the_nearer_pair_of_groups_shares_one(seed):
+    rows = np.repeat([0, 40, 70.0], [39, 67, 97]) + np.random.default_rng(0).normal(size=203)
+    rows = rows[:, None]
+    best = textbook.energy(rows, textbook.converged(rows, np.array([[0.0], [58]]), 1.5), 1.5)
+    assert minimize(FCMEnergy(rows, 2, m=1.5), SwapSearch(), seed=seed).F[0] < best * 1.001
