@@ -45,12 +45,19 @@ class CMAES(Optimizer):
 
     def _infill(self) -> Population:
         mirrored = 1 - abs(self.normal.draw(self.random_state) % 2 - 1)
-        return population(np.minimum(self.problem.xl + self.spans * mirrored, self.problem.xu))
+        candidates = population(
+            np.minimum(self.problem.xl + self.spans * mirrored, self.problem.xu)
+        )
+        for draw, candidate in enumerate(candidates.tolist()):
+            candidate.data["draw"] = draw
+        return candidates
 
     def _advance(self, infills: Population, **kwargs: Any) -> None:
-        self.pop, keys = infills, [fitness(infills)]
-        if self.problem.has_constraints():
-            keys.append(infills.get("cv"))
+        """`tell` may give the candidates in any order. Those that it leaves out rank last."""
+        self.pop, keys = infills, np.full((2, len(self.normal.weights)), np.inf)
+        draws = [candidate.data["draw"] for candidate in infills.tolist()]
+        keys[0, draws] = fitness(infills)
+        keys[1, draws] = infills.get("cv") if self.problem.has_constraints() else 0
         self.normal.adapt(np.lexsort(keys))
         if self.normal.is_spent:
             self.finish()

@@ -49,3 +49,11 @@ def test_any_population_size_makes_progress(pop_size):
     problem = Boxed(lambda X: ((X - 1) ** 2).sum(axis=1))
     result = minimize(problem, make_optimizer(f"cmaes:pop_size={pop_size}"), seed=0)
     assert result.F[0] < 1e-4
+
+
+def test_candidates_may_be_told_in_any_order_or_left_out():
+    problem = Boxed(lambda X: ((X - 1) ** 2).sum(axis=1))
+    search = make_optimizer("cmaes").setup(problem, seed=0)
+    for _ in range(150):
+        search.tell(infills=search.evaluator.eval(problem, search.ask()[:0:-1]))
+    assert search.opt[0].f < 1e-6
