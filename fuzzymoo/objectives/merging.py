@@ -35,7 +35,7 @@ class Merging:
     def __init__(self, points: Points) -> None:
         self.points, self.rows = points, points.take()
         self._spans = points.varying_columns[1]
-        self._fewest = min(max(points.n_rows / 12, 1.5), 4.5)  # Fewer rows than this are outliers.
+        self.fewest = min(max(points.n_rows / 12, 1.5), 4.5)  # Fewer rows than this are outliers.
 
     def membership(self, mixture: Mixture) -> np.ndarray:
         """What is missing from a row's sum belongs to the background."""
@@ -72,11 +72,11 @@ class Merging:
             merged = self.merge(path[-1], count // 3)
             is_coarse = count < 0.7 * len(groups.sizes)
             steps = 4 if len(merged.sizes) < count - 1 else 12
-            path.append(self.settle(merged, family, steps, self._fewest if is_coarse else 1.5))
+            path.append(self.settle(merged, family, steps, self.fewest if is_coarse else 1.5))
         return path
 
     def polish(self, mixture: Mixture) -> Mixture:
-        return self.settle(mixture.groups, mixture.family, 30, self._fewest)
+        return self.settle(mixture.groups, mixture.family, 30, self.fewest)
 
     def merge(self, mixture: Mixture, most: int) -> Scatters:
         """Merge the cheapest pair, and up to `most` pairs in all while that lowers the cost."""

@@ -41,7 +41,8 @@ class MixtureEnergy(EllipsoidProblem):
             self._rounding = steps**2 / 12
             if n_clusters <= min(len(rows) / 3, _MOST_SURVEYED):
                 labels, self.family = split(found, n_clusters)
-                self._labelled = rows[labels >= 0], labels[labels >= 0]
+                if np.count_nonzero(inside := labels >= 0) >= n_clusters:
+                    self._labelled = rows[inside], labels[inside]
         self.rule = self.family.rule
         self._row_weight = self.points.total_weight / worth
         # A twentieth of a centre's standard error.

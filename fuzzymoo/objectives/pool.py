@@ -11,7 +11,7 @@ from fuzzymoo.objectives.matrices import invert_each, traces
 from fuzzymoo.objectives.scatters import Scatters
 
 _SIZE_PRIOR = 4.0  # Each cluster gets this many more cells, of the typical size.
-_TINY = 1e-30
+_TINY = 1e-100
 
 
 class Family(NamedTuple):

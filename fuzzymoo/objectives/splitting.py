@@ -24,18 +24,33 @@ class _Attempt(NamedTuple):
 def split(found: Survey, count: int) -> tuple[np.ndarray, Family]:
     """The sample's rows in `count` groups (-1 for outliers), and the family that they fit.
 
-    Groups that sure valleys keep apart stand. k-means finds most of those, so the survey's search
-    through every count is made only for the rest.
+    k-means finds most groups that lie apart, so the survey's search through every count is made
+    only for the rest.
     """
-    rng = np.random.default_rng(0)
-    attempts = _attempts(found, [found.k_means(view, count, rng, _TRIES) for view in found.views])
+    attempts = _attempts(found, _k_means(found, count))
     quick = _best(attempts).mixture
-    if all(valley.evidence > SURE for valley in found.valleys_of(quick)):
+    if _is_plain(found, quick):
         best = _with_best_tails(found, quick.groups, quick.family)
     else:
         best = _from_the_survey(found, count, attempts)
     membership = found.merging.membership(best)
     return np.where(membership.sum(axis=1) > 0.01, membership.argmax(axis=1), -1), best.family
+
+
+def _k_means(found: Survey, count: int) -> list[Scatters]:
+    rng = np.random.default_rng(0)
+    return [found.k_means(view, count, rng, _TRIES) for view in found.views]
+
+
+def _is_plain(found: Survey, mixture: Mixture) -> bool:
+    """Whether sure valleys part the components, none is an outlier, and none holds two groups."""
+    if mixture.groups.sizes.min() < found.merging.fewest:
+        return False
+    if any(valley.evidence <= SURE for valley in found.valleys_of(mixture)):
+        return False
+    finer = _k_means(found, mixture.count + 1)
+    costs = (found.merging.settle(start, mixture.family, 4).cost for start in finer)
+    return min(costs) > mixture.cost
 
 
 def _from_the_survey(found: Survey, count: int, others: list[_Attempt]) -> Mixture:
