@@ -71,9 +71,11 @@ def _is_line_art(
     def filled(pixels: np.ndarray) -> int:
         return int(np.sum(window_sum(pixels[..., None], windows.near) == np.prod(windows.near)))
 
-    return filled(usable) < 0.05 * usable.sum() and any(
-        filled(inside & (values == end)) > 0.1 * inside.sum() for end in ends
-    )
+    ground = max((inside & (values == end) for end in ends), key=np.count_nonzero)
+    if (plain := filled(ground)) <= 0.1 * inside.sum():
+        return False
+    # Impulses break up solid areas too: the ground by one kind, and the rest by both.
+    return bool(filled(usable) < 0.1 * (plain / ground.sum()) ** 2 * usable.sum())
 
 
 def _impulse_share(

@@ -290,3 +290,13 @@ def test_the_soft_edges_of_clean_line_art_are_not_taken_for_noise():
     result = fm.segment(image, 2)
     assert result.model.method.deviations == (0,)
     assert np.mean(result.labels[image < 64] == 0) > 0.95
+
+
+@pytest.mark.parametrize(("shape", "amount"), [((160, 160), 0.35), ((48, 48, 48), 0.11)])
+def test_impulses_on_an_object_with_a_black_ground_are_not_taken_for_line_art(shape, amount):
+    radius = np.linalg.norm(np.indices(shape) / shape[0] - 0.5, axis=0)
+    truth = np.digitize(-radius, [-0.35, -0.2])
+    image = fm.imaging.add_noise(np.uint8([0, 110, 200])[truth], "salt-and-pepper", amount=amount)
+    result = fm.segment(image, 3)
+    assert result.model.method.noise[0].low.share == pytest.approx(amount / 2, rel=0.25)
+    assert np.mean(result.labels != truth) < 0.01
