@@ -52,7 +52,7 @@ def _gains(points: Points) -> np.ndarray:
 
 def _gains_by_valleys(found: Survey) -> np.ndarray:
     evidence = np.array([valley.evidence for valley in found.valleys])
-    chance = math.log(1 + np.sum(evidence <= SURE))  # Of many weak valleys, one will look real.
+    chance = _price_of_chance(evidence)
     first_price = _UNIFORM_PRICE + chance if found.is_uniform else _FIRST_PRICE
     if not len(evidence) or evidence[0] <= first_price:
         return np.maximum(evidence - first_price, -_DECISIVE)
@@ -66,6 +66,11 @@ def _gains_by_valleys(found: Survey) -> np.ndarray:
         bends = np.maximum(_bends(found.inliers, fewest, most), _LEAST_BEND)
         gains[doubtful] += _BEND_WEIGHT * np.diff(bends)
     return gains
+
+
+def _price_of_chance(evidence: np.ndarray) -> float:
+    """Of many false valleys, one will look real. About half of them have no evidence at all."""
+    return math.log(1 + min(np.sum(evidence <= SURE), 2 + 2 * np.sum(evidence <= 0)))
 
 
 def _doubtful_counts(found: Survey, evidence: np.ndarray, chance: float) -> tuple[int, int]:

@@ -124,3 +124,9 @@ def test_two_groups_stay_apart_when_the_mixture_spends_two_components_on_each(se
     rng = np.random.default_rng(seed)
     rows = np.vstack([rng.normal(center, 40, (1024, 2)) for center in (500, 600)])
     assert FuzzyCMeans().fit(rows).n_clusters_ == 2
+
+
+def test_many_weak_valleys_count_where_none_is_refuted():
+    centers = 4.0 * np.indices((5, 5)).reshape(2, -1).T
+    rows = centers[:, None] + np.random.default_rng(2).normal(size=(25, 50, 2))
+    assert FuzzyClustering().fit(rows.reshape(-1, 2)).n_clusters_ == 25
