@@ -18,6 +18,12 @@ from fuzzymoo.objectives.tiling import (
 
 
 @inline
+def _reciprocal(cost: Any, itemsize: int) -> Any:
+    """Finite at 0, so that a row on a centre belongs to it wholly."""
+    return 1 / (cost + (1e-200 if itemsize == 8 else 1e-30))
+
+
+@inline
 def affinities(costs: np.ndarray, m: float) -> tuple[Any, Any, Any]:
     """The FCM membership rule for one tile, from the costs d_k in `costs[0]`, (c, LANES).
 
@@ -28,9 +34,8 @@ def affinities(costs: np.ndarray, m: float) -> tuple[Any, Any, Any]:
     """
     summed = full(costs, 0)
     if m == 2:
-        tiny = 1e-200 if costs.itemsize == 8 else 1e-30  # A row on a centre belongs to it wholly.
         for k in range(costs.shape[1]):
-            affinity = 1 / (load(costs, (0, k)) + tiny)
+            affinity = _reciprocal(load(costs, (0, k)), costs.itemsize)
             store(costs, (0, k), affinity)
             store(costs, (1, k), affinity)
             summed += affinity
@@ -72,13 +77,23 @@ def _add_statistics(
         centers, summed = candidates[candidate], 0.0
         job_sums, job_masses = sums[block, candidate], masses[block, candidate]
         for tile in tiles_of_block(block, len(energies), len(tiles)):
-            for k in range(len(centers)):
-                store(costs, (0, k), squared_distance(tiles, observed, tile, centers, k))
-            energy, share, pull = affinities(costs, m)
+            if m == 2:  # Each division then overlaps the next distance, and one store serves.
+                share = full(tiles, 0)
+                for k in range(len(centers)):
+                    distance = squared_distance(tiles, observed, tile, centers, k)
+                    affinity = _reciprocal(distance, tiles.itemsize)
+                    store(costs, (1, k), affinity)
+                    share += affinity
+                energy = share = pull = 1 / share
+            else:
+                for k in range(len(centers)):
+                    store(costs, (0, k), squared_distance(tiles, observed, tile, centers, k))
+                energy, share, pull = affinities(costs, m)
             weight = load(weights, (tile,))
             summed += total(weight * energy)
             for k in range(len(job_sums)):
-                powered = (load(costs, (1, k)) * share) * (load(costs, (0, k)) * pull)
+                u = load(costs, (1, k)) * share
+                powered = u * u if m == 2 else u * (load(costs, (0, k)) * pull)
                 add_weighted_rows(tiles, observed, tile, weight * powered, k, job_sums, job_masses)
         energies[block, candidate] = summed
 
