@@ -70,7 +70,8 @@ def _gains_by_valleys(found: Survey) -> np.ndarray:
 
 def _price_of_chance(evidence: np.ndarray) -> float:
     """Of many false valleys, one will look real. About half of them have no evidence at all."""
-    return math.log(1 + min(np.sum(evidence <= SURE), 2 + 2 * np.sum(evidence <= 0)))
+    weak, refuted = (int(np.sum(evidence <= level)) for level in (SURE, 0))
+    return math.log(1 + min(weak, 2 + 2 * refuted))
 
 
 def _doubtful_counts(found: Survey, evidence: np.ndarray, chance: float) -> tuple[int, int]:
