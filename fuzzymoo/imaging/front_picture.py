@@ -12,7 +12,7 @@ from fuzzymoo.clustering.atomic import StrPath
 from fuzzymoo.clustering.data import Data
 from fuzzymoo.clustering.front import Front, required
 from fuzzymoo.imaging.figures import ACCENT, INK, add_panel, draw_title, drawing
-from fuzzymoo.imaging.palette import painted
+from fuzzymoo.imaging.palette import label_colours
 
 if TYPE_CHECKING:
     from fuzzymoo.imaging.segmentation import Segmentation
@@ -91,7 +91,7 @@ def _prepared_plane(result: "Segmentation") -> Data:
 def _draw_segments(axes: Axes, front: Front, at: int, plane: Data, aspect: float) -> None:
     count, is_chosen = front[at].n_clusters, at == front.chosen
     labels = front[at].model.assign_prepared(plane, fuzzy=False).labels[0]
-    axes.imshow(painted(labels, count), extent=(0, 1, 0, aspect))
+    axes.imshow(label_colours(labels, count), extent=(0, 1, 0, aspect))
     heading = f"{count} cluster{'s' * (count > 1)}: member {at}{', chosen' * is_chosen}"
     axes.set_title(heading, loc="left", color=ACCENT if is_chosen else INK)
     axes.set_anchor("NW")

@@ -17,7 +17,7 @@ _ANCHORS = np.array(
 _CHOSEN = {1: [2], 2: [0, 5], 3: [0, 2, 5], 4: [0, 2, 3, 5], 5: [0, 2, 3, 4, 5], 6: list(range(6))}
 
 
-def painted(labels: np.ndarray, n_clusters: int) -> np.ndarray:
+def label_colours(labels: np.ndarray, n_clusters: int) -> np.ndarray:
     """Labels as 8-bit colours, with white for -1."""
     return np.vstack([palette(n_clusters), (255, 255, 255)]).astype(np.uint8)[labels]
 

@@ -10,7 +10,7 @@ from matplotlib.patches import Patch
 
 from fuzzymoo.clustering.atomic import StrPath
 from fuzzymoo.imaging.figures import DOUBT, add_panel, draw_count, draw_title, drawing
-from fuzzymoo.imaging.palette import painted, palette
+from fuzzymoo.imaging.palette import label_colours, palette
 from fuzzymoo.imaging.preview import Preview, preview
 
 if TYPE_CHECKING:
@@ -56,7 +56,7 @@ def _draw_images(
     c = result.n_clusters
     box: Any = {"extent": (0, 1, 0, view.aspect)}
     panels[0].imshow(view.colours, **box)
-    panels[1].imshow(painted(view.labels, c), **box)
+    panels[1].imshow(label_colours(view.labels, c), **box)
     shown = panels[2].imshow(view.uncertainty, cmap=DOUBT, vmin=0, vmax=1 - 1 / max(c, 2), **box)
     bar = colour_bar.figure.colorbar(shown, colour_bar, orientation="horizontal")
     bar.set_label("1 \N{MINUS SIGN} largest membership", size=8)

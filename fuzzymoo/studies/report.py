@@ -21,7 +21,7 @@ from fuzzymoo.studies.plots import Plot, problem_plots, ranking_plot
 from fuzzymoo.studies.statistics import ALPHA
 from fuzzymoo.studies.store import versions
 from fuzzymoo.studies.study import Study
-from fuzzymoo.studies.tables import as_html, write_table
+from fuzzymoo.studies.tables import as_html, write_results_table
 
 TABLE_FILES = ["runs.csv", "curves.csv"] + [
     f"{name}.{kind}" for name in ("summary", "pairwise", "ranks") for kind in ("csv", "tex")
@@ -67,7 +67,7 @@ def write_everything(study: Study, folder: Path) -> Path:
     }
     for name in TABLE_FILES:
         table = tables[Path(name).stem]
-        write_table(_for_reading(table) if name.endswith(".tex") else table, folder / name)
+        write_results_table(_for_reading(table) if name.endswith(".tex") else table, folder / name)
     return _Page(study, folder / "figures", with_pdf=True).write(folder / "report.html")
 
 

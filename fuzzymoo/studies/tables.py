@@ -47,7 +47,7 @@ _LATEX = str.maketrans(
 _FORMULA = re.compile(r"\s*[-=+@]")
 
 
-def write_table(frame: pd.DataFrame, path: StrPath) -> None:
+def write_results_table(frame: pd.DataFrame, path: StrPath) -> None:
     """A .tex file, rounded for reading, or a .csv file with every digit."""
     text = as_latex(frame) if Path(path).suffix == ".tex" else as_csv(frame)
     with atomic_path(path) as temporary:

@@ -9,9 +9,9 @@ DEFECTS = "oil stain", "slub", "size spot", "crease"
 _Y, _X = np.mgrid[:SIZE, :SIZE] / SIZE
 
 
-def painted(classes: np.ndarray, colors: object, grain: float = 0) -> np.ndarray:
+def painted(classes: np.ndarray, colours: object, grain: float = 0) -> np.ndarray:
     """Each class in its grey level or colour, with a thread-like texture of `grain` levels."""
-    pixels = np.array(colors, float)[classes]
+    pixels = np.array(colours, float)[classes]
     texture = ndimage.gaussian_filter(np.random.default_rng(0).normal(size=classes.shape), (0.5, 1))
     texture *= grain / texture.std()
     return (pixels.T + texture.T).T.clip(0, 255).round().astype(np.uint8)

@@ -41,8 +41,8 @@ class Picture:
         )
 
 
-def generated(name: str, classes: np.ndarray, colors: object, grain: float = 0) -> Picture:
-    return Picture(name, drawn.painted(classes, colors, grain), classes, "generated")
+def generated(name: str, classes: np.ndarray, colours: object, grain: float = 0) -> Picture:
+    return Picture(name, drawn.painted(classes, colours, grain), classes, "generated")
 
 
 def four_levels() -> Picture:

@@ -16,7 +16,7 @@ from fuzzymoo.imaging.figures import drawing
 from fuzzymoo.imaging.segmentation import Segmentation, segment
 from fuzzymoo.studies.papers.gallery import Gallery, Picture
 from fuzzymoo.studies.plots import coloured
-from fuzzymoo.studies.tables import write_table
+from fuzzymoo.studies.tables import write_results_table
 
 _CELL = 1.5  # Inches.
 
@@ -88,8 +88,8 @@ class Lab:
             for title, values in measures.items()
         }
         frame = pd.concat(blocks, names=["measure", "picture"]).reset_index()
-        write_table(frame, self.file(f"{name}.csv"))
-        write_table(frame.round(3), self.file(f"{name}.tex"))
+        write_results_table(frame, self.file(f"{name}.csv"))
+        write_results_table(frame.round(3), self.file(f"{name}.tex"))
 
     def grid(self, name: str, trials: Trials, pictures: Sequence[Picture] = ()) -> None:
         """A row for each picture, by default all: itself, its truth and each method's labels."""
