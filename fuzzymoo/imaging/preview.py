@@ -6,6 +6,7 @@ import numpy as np
 
 from fuzzymoo.clustering.data import is_chunked
 from fuzzymoo.imaging.tiles import plane_membership
+from fuzzymoo.objectives.fcm_kernel import hard_labels
 
 if TYPE_CHECKING:
     from fuzzymoo.imaging.segmentation import Segmentation
@@ -29,7 +30,7 @@ def preview(result: "Segmentation") -> Preview:
     plane = depth // 2, slice(None, None, stride), slice(None, None, stride)
     membership = _membership(result, plane)
     certainty = membership.max(axis=-1)
-    labels = np.where(certainty > 0, membership.argmax(axis=-1), -1)
+    labels = hard_labels(membership)
     return Preview(
         displayable(np.asarray(data.values[plane]), labels >= 0),
         labels,

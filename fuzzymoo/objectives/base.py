@@ -219,11 +219,9 @@ class ClusteringProblem(Problem):
         labels, cost, second_cost = nearest_centers(points, centers)
         cheapest = np.bincount(labels, second_cost - cost, self.n_clusters).argsort()
         moved = cheapest[(rng.geometric(0.3, count) - 1) % self.n_clusters]
-        places = draw_rows(points, self.swap_chances(cost, points), count, rng)
+        places = self._fractions(draw_rows(points, self.swap_chances(cost, points), count, rng))
         trials = x[None].repeat(count, axis=0)
-        self.by_cluster(trials)[np.arange(count), moved, : len(self._free)] = self._fractions(
-            places
-        )
+        self.by_cluster(trials)[np.arange(count), moved, : len(self._free)] = places
         return trials
 
     def removals(self, x: np.ndarray) -> tuple[np.ndarray, float] | None:

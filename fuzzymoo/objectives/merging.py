@@ -34,13 +34,12 @@ class Merging:
 
     def __init__(self, points: Points) -> None:
         self.points, self.rows = points, points.take()
-        self._spans = points.varying_columns[1]
         self.fewest = min(max(points.n_rows / 12, 1.5), 4.5)  # Fewer rows than this are outliers.
 
     def membership(self, mixture: Mixture) -> np.ndarray:
         """What is missing from a row's sum belongs to the background."""
-        rule = mixture.family.rule
-        return ellipsoid_membership(self.rows, mixture.clusters, rule, self._spans, mixture.reach)
+        rule, (_, spans) = mixture.family.rule, self.points.varying_columns
+        return ellipsoid_membership(self.rows, mixture.clusters, rule, spans, mixture.reach)
 
     def settle(self, groups: Scatters, family: Family, steps: int, fewest: float = 0.0) -> Mixture:
         """Some EM steps, which drop the components that have fewer than `fewest` rows."""

@@ -75,6 +75,10 @@ def is_new(X: np.ndarray, known: np.ndarray, within: float) -> np.ndarray:
     return ~(repeats | (cdist(X, known) <= within).any(axis=1))
 
 
+def within_bounds(problem: Any, X: np.ndarray) -> np.ndarray:
+    return np.minimum(np.maximum(X, problem.xl), problem.xu) if problem.has_bounds() else X
+
+
 def is_plain(problem: Any) -> bool:
     """Whether a problem has one objective over real variables in a box, and no constraints."""
     in_a_box = isinstance(problem.xl, np.ndarray) and isinstance(problem.xu, np.ndarray)

@@ -9,7 +9,7 @@ from pymoo.core.individual import Individual
 from pymoo.core.population import Population
 from pymoo.core.replacement import is_better
 
-from fuzzymoo.optimizers.lean import best_of, population
+from fuzzymoo.optimizers.lean import best_of, population, within_bounds
 
 Moves = Generator[Population, Population, Any]
 """Yields what to evaluate, and is sent it back with its values."""
@@ -45,9 +45,7 @@ class PatternSearch(pattern.PatternSearch):
         return best
 
     def _visit(self, x: np.ndarray) -> Moves:
-        if self.problem.has_bounds():
-            x = np.minimum(np.maximum(x, self.problem.xl), self.problem.xu)
-        return (yield population(x[None]))[0]
+        return (yield population(within_bounds(self.problem, x)[None]))[0]
 
     def _beats(self, new: Individual, old: Individual) -> bool:
         return is_better(new, old) if self.problem.has_constraints() else new.f < old.f

@@ -9,7 +9,7 @@ from pymoo.termination.max_eval import MaximumFunctionCallTermination
 
 from fuzzymoo.compute.checks import number_above, whole_number
 from fuzzymoo.optimizers.base import DEFAULT_BUDGET, Optimizer, require_bounds
-from fuzzymoo.optimizers.lean import population, positions
+from fuzzymoo.optimizers.lean import fitness, population, positions
 
 _LEAST_ADULTS = 3  # The king, and two lionesses so that each has a partner.
 _REACH = 0.6
@@ -110,21 +110,21 @@ class LionSwarm(Optimizer):
         self._rerank()
 
     def _advance(self, infills: Population, **kwargs: Any) -> None:
-        violation, fitness = self._judge(infills)
+        violation, F = self._judge(infills)
         tied = violation == self.violation
-        better = np.where(tied, fitness < self.fitness, violation < self.violation)
+        better = np.where(tied, self.fitness > F, violation < self.violation)
         if better.any():
             self.pop[better] = infills[better]
             self.personal_best[better] = positions(infills[better])
-            self.violation[better], self.fitness[better] = violation[better], fitness[better]
+            self.violation[better], self.fitness[better] = violation[better], F[better]
         if self.n_gen % self.rerank_every == 0:
             self._rerank()
 
     def _judge(self, lions: Population) -> tuple[np.ndarray, np.ndarray]:
         """Each lion's constraint violation, which counts first, and its fitness."""
-        fitness = np.array([lion.F[0] for lion in lions.tolist()], float)
-        fitness[np.isnan(fitness)] = np.inf
-        return lions.get("cv") if self.problem.has_constraints() else np.zeros(len(lions)), fitness
+        F = fitness(lions)
+        F[np.isnan(F)] = np.inf
+        return lions.get("cv") if self.problem.has_constraints() else np.zeros(len(lions)), F
 
     def _ranking(self) -> np.ndarray:
         return np.lexsort((self.fitness, self.violation))

@@ -8,6 +8,7 @@ from pymoo.core.mutation import Mutation
 from pymoo.core.sampling import Sampling
 
 from fuzzymoo.compute.checks import number_above
+from fuzzymoo.optimizers.lean import within_bounds
 
 
 class LaplaceCrossover(Crossover):
@@ -22,7 +23,7 @@ class LaplaceCrossover(Crossover):
 
     def _do(self, problem: Any, X: np.ndarray, *_: Any, random_state: Any, **__: Any) -> np.ndarray:
         shift = random_state.laplace(0, self.scale, X.shape[1:]) * abs(X[0] - X[1])
-        return _within_bounds(problem, X + shift)
+        return within_bounds(problem, X + shift)
 
 
 class IntervalPoissonMutation(Mutation):
@@ -43,7 +44,7 @@ class IntervalPoissonMutation(Mutation):
         xi = np.minimum(random_state.poisson(self.mean, len(genes)) / 10, 1)
         X = X.astype(float)
         X[rows, genes] += signs * xi * (problem.xu - problem.xl)[genes]
-        X = _within_bounds(problem, X)
+        X = within_bounds(problem, X)
         return problem.repaired(X) if hasattr(problem, "repaired") else X
 
 
@@ -75,7 +76,7 @@ class ScalingMutation(Mutation):
         old = X[rows, genes]
         scale = np.where(abs(old) < 1e-9, 1, old)
         X[rows, genes] += signs * 2 * random_state.random(len(genes)) * scale
-        return _within_bounds(problem, X)
+        return within_bounds(problem, X)
 
 
 class ProblemSampling(Sampling):
@@ -96,10 +97,6 @@ def _chosen_genes(
     chance = np.reshape(mutation.get_prob_var(problem), (-1, 1))
     rows, genes = np.nonzero(rng.random(X.shape) < chance)
     return rows, genes, np.where(rng.random(len(genes)) < 0.5, -1, 1)
-
-
-def _within_bounds(problem: Any, X: np.ndarray) -> np.ndarray:
-    return np.minimum(np.maximum(X, problem.xl), problem.xu) if problem.has_bounds() else X
 
 
 def _probability(name: str, value: Any) -> float:

@@ -22,9 +22,9 @@ class SwapSearch(Optimizer):
 
     Each generation tries some rounds of four swaps, with up to six alternating steps each, and
     follows the best to convergence if it has lowered the energy. The run ends after `patience`
-    rounds with no gain, or at once if the clusters lie far apart. Large
-    data is searched on a sample, and the last generation converges on all of it. `tol` and
-    `max_iter` apply to each convergence. Every pass counts as an evaluation.
+    rounds with no gain, or at once if the clusters lie far apart. Large data is searched on a
+    sample, and the last generation converges on all of it. `tol` and `max_iter` apply to each
+    convergence. Every pass counts as an evaluation.
     """
 
     best: Descent
@@ -47,9 +47,8 @@ class SwapSearch(Optimizer):
         require_steppable(problem, "SwapSearch")
         self.sample: Steppable = problem.sample()
         self._patience = self._usual_patience(problem) if self.patience is None else self.patience
-        self._fewest_rounds = _WORTH_A_BATCH // getattr(
-            self.sample, "pass_operations", _WORTH_A_BATCH
-        )
+        operations = getattr(self.sample, "pass_operations", _WORTH_A_BATCH)
+        self._fewest_rounds = _WORTH_A_BATCH // operations
 
     def _usual_patience(self, problem: Any) -> int:
         """Less where more would be wasted: a line has few optima, and a sample blurs close ones."""

@@ -12,7 +12,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter, Percent
 
 from fuzzymoo.clustering.wording import printable
 from fuzzymoo.imaging.figures import INK, plain
-from fuzzymoo.imaging.palette import palette
+from fuzzymoo.imaging.palette import label_colours
 from fuzzymoo.imaging.preview import displayable
 from fuzzymoo.studies.outcomes import FrontOutcomes, Outcomes
 from fuzzymoo.studies.statistics import Ranking
@@ -239,9 +239,9 @@ def coloured(labels: np.ndarray) -> np.ndarray:
     """Labels of any kind as 8-bit colours, with white for none."""
     known = (labels != -1) & (labels == labels)
     classes, codes = np.unique(labels[known], return_inverse=True)
-    colours = np.full((*labels.shape, 3), 255, np.uint8)
-    colours[known] = palette(max(len(classes), 1))[codes]
-    return colours
+    numbered = np.full(labels.shape, -1)
+    numbered[known] = codes
+    return label_colours(numbered, max(len(classes), 1))
 
 
 def ranking_plot(ranking: Ranking) -> Plot:
