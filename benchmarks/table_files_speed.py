@@ -1,6 +1,7 @@
 """Table files beside pandas, and `fuzzymoo cluster` beside the script that a user would write."""
 
 import os
+import pickle
 import subprocess
 import sys
 import tempfile
@@ -10,6 +11,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
+from sklearn.mixture import GaussianMixture
 from timing import duration, fastest, print_header, print_row
 
 import fuzzymoo as fm
@@ -48,6 +50,18 @@ figure.savefig(sys.argv[2] + ".png", dpi=150)
 """
 
 
+PREDICTING_SCRIPT = """
+import pickle, sys
+import pandas as pd
+
+table = pd.read_csv(sys.argv[2])
+model = pickle.load(open(sys.argv[1], "rb"))
+chances = pd.DataFrame(model.predict_proba(table.drop(columns="id"))).round(8)
+table["cluster"] = chances.to_numpy().argmax(axis=1)
+pd.concat([table, chances], axis=1).to_csv(sys.argv[3], index=False)
+"""
+
+
 def write_sample(path, n_rows, n_columns):
     generator = np.random.default_rng(0)
     centers = generator.normal(0, 6, (N_GROUPS, n_columns))
@@ -83,6 +97,16 @@ def time_python(arguments, repeats=2, **environment):
     )
 
 
+def time_predict(source, rows, output):
+    ours, theirs = source.with_suffix(".json"), source.with_suffix(".pickle")
+    sample = pd.read_csv(source, nrows=5000).drop(columns="id")
+    fm.save_model(fm.FuzzyClustering(N_GROUPS).fit(sample), ours)
+    theirs.write_bytes(pickle.dumps(GaussianMixture(N_GROUPS, random_state=0).fit(sample)))
+    seconds = time_python(["-m", "fuzzymoo", "predict", ours, source, "-o", output])
+    peer = time_python(["-c", PREDICTING_SCRIPT, theirs, source, output])
+    print_row(f"`fuzzymoo predict`, {rows:,} rows", seconds, peer, "scikit-learn script", 2)
+
+
 def main(folder):
     print_header()
     for name, shape in FILES.items():
@@ -92,6 +116,7 @@ def main(folder):
         ours = time_python(["-m", "fuzzymoo", "cluster", source, "-o", output])
         peer = time_python(["-c", SCRIPT, source, output], 2 if source == small else 1)
         print_row(f"`fuzzymoo cluster`, {rows:,} rows", ours, peer, "scikit-learn script", 2)
+        time_predict(source, rows, output)
     command = ["-m", "fuzzymoo", "cluster", small, "-o", output]
     first = time_python(command, 1, NUMBA_CACHE_DIR=str(folder / "cache"))
     print(f"\nThe first `fuzzymoo cluster`, which compiles: {duration(first)}")
