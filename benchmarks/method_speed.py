@@ -24,7 +24,7 @@ from sklearn.datasets import load_iris, make_blobs
 from timing import duration, fastest
 
 import fuzzymoo as fm
-from fuzzymoo.clustering.names import METHODS
+from fuzzymoo.clustering.registry import METHODS
 from fuzzymoo.filters.layout import Layout
 
 COUNT, TARGET = 3, 2

@@ -15,9 +15,9 @@ from mifca_images import NOISES, flat_images, foreground, photograph
 from pymoo.optimize import minimize
 
 import fuzzymoo as fm
-from fuzzymoo.clustering.methods.fuzzified import FoldWarning
-from fuzzymoo.clustering.methods.mifca import MIFCA
-from fuzzymoo.clustering.scores import matched_accuracy, score_labels
+from fuzzymoo.clustering.methods.interval.ivfcm import FoldWarning
+from fuzzymoo.clustering.methods.interval.mifca import MIFCA
+from fuzzymoo.clustering.metrics.scores import matched_accuracy, score_labels
 from fuzzymoo.imaging.noise import add_noise
 from fuzzymoo.imaging.pixels import image_data
 from fuzzymoo.optimizers import Alternating, IntervalNSGA2

@@ -17,8 +17,8 @@ from noisy_images import NOISES, add_noise, brain_slices, multi_otsu, phantoms, 
 from skimage.restoration import denoise_tv_chambolle
 
 import fuzzymoo as fm
-from fuzzymoo.clustering.names import DEFAULT_IMAGE_METHOD, METHODS
-from fuzzymoo.clustering.scores import matched_accuracy
+from fuzzymoo.clustering.metrics.scores import matched_accuracy
+from fuzzymoo.clustering.registry import DEFAULT_IMAGE_METHOD, METHODS
 
 TARGETS = {"Phantoms": 0.4, "Photographs": 0.65, "Brain slices": 0.9}
 RIVALS = {

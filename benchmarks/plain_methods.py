@@ -17,7 +17,7 @@ from pymoo.core.problem import Problem
 from scipy.spatial.distance import cdist
 from skimage.restoration import denoise_nl_means
 
-from fuzzymoo.clustering.names import METHODS
+from fuzzymoo.clustering.registry import METHODS
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 import skifcm_reference as reference

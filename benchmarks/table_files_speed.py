@@ -15,7 +15,7 @@ from sklearn.mixture import GaussianMixture
 from timing import duration, fastest, print_header, print_row
 
 import fuzzymoo as fm
-from fuzzymoo.clustering.tables.columns import select_columns
+from fuzzymoo.tables.columns.selection import select_columns
 
 N_GROUPS = 5
 FILES = {

@@ -5,11 +5,11 @@ from . import optimizers as optimizers
 from . import studies as studies
 from .clustering.estimators import FuzzyClustering as FuzzyClustering
 from .clustering.estimators import FuzzyCMeans as FuzzyCMeans
-from .clustering.model_file import load_model as load_model
-from .clustering.model_file import save_model as save_model
-from .clustering.tables.fitting import cluster_table as cluster_table
-from .clustering.tables.reading import read_table as read_table
 from .compute.threads import set_threads as set_threads
 from .imaging.segmentation import segment as segment
-from .imaging.table_summary import plot_table as plot_table
+from .saved_models import load_model as load_model
+from .saved_models import save_model as save_model
 from .studies.comparison import compare as compare
+from .tables.fitting import cluster_table as cluster_table
+from .tables.io.reading import read_table as read_table
+from .tables.plots import plot_table as plot_table

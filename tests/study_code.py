@@ -10,7 +10,7 @@ from pymoo.core.problem import Problem
 
 from fuzzymoo.objectives import FCMEnergy
 from fuzzymoo.studies import Case, Run, Study
-from fuzzymoo.studies.runs import Plan, Task
+from fuzzymoo.studies.execution.runs import Plan, Task
 
 
 def blobs(n=30, seed=0):

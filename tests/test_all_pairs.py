@@ -5,8 +5,8 @@ import pytest
 import textbook
 
 from fuzzymoo.clustering import Data, make_method, make_optimizer
-from fuzzymoo.clustering.names import METHODS, OPTIMIZERS
-from fuzzymoo.compute.pairing import derives_from
+from fuzzymoo.clustering.registry import METHODS, OPTIMIZERS
+from fuzzymoo.common.pairing import derives_from
 from fuzzymoo.optimizers.running import run
 
 LEVELS = np.repeat([40.0, 90, 140], 4) + np.random.default_rng(0).normal(0, 5, (12, 12))

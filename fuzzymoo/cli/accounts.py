@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from fuzzymoo.cli import console
-from fuzzymoo.clustering.wording import short_number
+from fuzzymoo.common.wording import short_number
 
 _MOST_LINES = 30
 

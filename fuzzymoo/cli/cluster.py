@@ -59,9 +59,9 @@ def cluster(
 ) -> None:
     """Cluster the rows of a table, choosing its columns, their scaling and the count."""
     with console.showing_progress():
-        from fuzzymoo.clustering.model_file import save_model
-        from fuzzymoo.clustering.tables.fitting import cluster_table
-        from fuzzymoo.clustering.tables.reading import read_table
+        from fuzzymoo.saved_models import save_model
+        from fuzzymoo.tables.fitting import cluster_table
+        from fuzzymoo.tables.io.reading import read_table
 
         cells = read_table(table, sheet=sheet, header=header, decimal=decimal, encoding=encoding)
         outputs = table_results.plan_outputs(cells, output, [table], pictures, save)

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from fuzzymoo.cli import console, options
-from fuzzymoo.clustering.names import OPTIMIZERS
+from fuzzymoo.clustering.registry import OPTIMIZERS
 
 # A comma ends an optimizer, unless a parameter follows it or it lies within brackets.
 _BETWEEN_OPTIMIZERS = re.compile(r",(?!\s*[\w-]+\s*=)(?![^(\[]*[)\]])")
@@ -69,8 +69,8 @@ def compare(
     if output.exists() and not output.is_dir():
         raise ValueError(f"{output} is a file: the output must be a folder")
     with console.showing_progress():
-        from fuzzymoo.clustering.atomic import refuse_overwriting
-        from fuzzymoo.compute.progress import report
+        from fuzzymoo.common.atomic import refuse_overwriting
+        from fuzzymoo.common.progress import report
         from fuzzymoo.studies import comparison
         from fuzzymoo.studies.inputs import Reader, usual_optimizers
         from fuzzymoo.studies.report import TABLE_FILES

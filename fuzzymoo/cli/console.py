@@ -8,8 +8,8 @@ from typing import Any
 
 from rich.console import Console
 
-from fuzzymoo.clustering.records import jsonable
-from fuzzymoo.clustering.wording import printable
+from fuzzymoo.common.records import jsonable
+from fuzzymoo.common.wording import printable
 
 # No markup or emoji: file and column names must print as they are.
 out = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
@@ -48,7 +48,7 @@ def showing_progress() -> Iterator[None]:
     from numba.core import event
     from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
-    from fuzzymoo.compute.progress import listening
+    from fuzzymoo.common.progress import listening
 
     class CompileNotice(event.Listener):
         said = False

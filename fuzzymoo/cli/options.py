@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from fuzzymoo.clustering.names import METHODS, OPTIMIZERS
+from fuzzymoo.clustering.registry import METHODS, OPTIMIZERS
 
 
 def _count(text: str) -> Any:

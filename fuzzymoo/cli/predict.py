@@ -33,7 +33,7 @@ def predict(
     json: options.Json = False,
 ) -> None:
     """Label a table or images with a saved model. Columns are matched by name."""
-    from fuzzymoo.clustering.model_file import ImageModel, load_model
+    from fuzzymoo.saved_models import ImageModel, load_model
 
     loaded = load_model(model)
     if isinstance(loaded, ImageModel):
@@ -55,7 +55,7 @@ def predict(
     if len(inputs) > 1 or inputs[0].is_dir() or mask or page is not None:
         raise ValueError(f"{model} was fitted on a table: give one table, with no --mask or --page")
     with console.showing_progress():
-        from fuzzymoo.clustering.tables.reading import read_table
+        from fuzzymoo.tables.io.reading import read_table
 
         cells = read_table(
             inputs[0], sheet=sheet, header=header, decimal=decimal, encoding=encoding

@@ -8,10 +8,10 @@ import typer
 
 from fuzzymoo.cli import console, options
 from fuzzymoo.cli.accounts import center_lines, count_lines
-from fuzzymoo.clustering.wording import counted
+from fuzzymoo.common.wording import counted
 
 if TYPE_CHECKING:
-    from fuzzymoo.imaging.batch import Outcome
+    from fuzzymoo.imaging.batch.files import Outcome
 
 _DEFAULT_OUTPUT = Path("fuzzymoo-results")
 _INDEX_SYMBOLS = {"partition-coefficient": "V_PC", "partition-entropy": "V_PE", "xie-beni": "V_XB"}
@@ -122,7 +122,7 @@ def run_batch(inputs: Sequence[Path], output: Path | None, as_json: bool, **choi
     output = output or _DEFAULT_OUTPUT
     is_batch = len(inputs) > 1 or inputs[0].is_dir()
     with console.showing_progress():
-        from fuzzymoo.imaging.batch import segment_files
+        from fuzzymoo.imaging.batch.files import segment_files
 
         outcomes = segment_files(
             inputs, output, on_outcome=lambda each: _show(each, as_json, is_batch), **choices

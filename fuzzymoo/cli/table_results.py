@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 from fuzzymoo.cli import console
 from fuzzymoo.cli.accounts import center_lines, count_lines
-from fuzzymoo.clustering.atomic import refuse_overwriting
-from fuzzymoo.clustering.wording import counted, list_some
-from fuzzymoo.compute.progress import report
+from fuzzymoo.common.atomic import refuse_overwriting
+from fuzzymoo.common.progress import report
+from fuzzymoo.common.wording import counted, list_some
 
 if TYPE_CHECKING:
-    from fuzzymoo.clustering.tables.result import ClusteredTable
-    from fuzzymoo.clustering.tables.table import Table
+    from fuzzymoo.tables.io.table import Table
+    from fuzzymoo.tables.result import ClusteredTable
 
 
 def plan_outputs(
@@ -23,8 +23,8 @@ def plan_outputs(
     model: Path | None = None,
 ) -> dict[str, Path]:
     """The files to write, checked before any long work."""
-    from fuzzymoo.clustering.model_file import check_model_path
-    from fuzzymoo.clustering.tables.writing import check_output, default_name
+    from fuzzymoo.saved_models import check_model_path
+    from fuzzymoo.tables.io.writing import check_output, default_name
 
     if output is None or output.is_dir() or not (output.suffix or output.exists()):
         output = (output or Path()) / default_name(table)
@@ -43,7 +43,7 @@ def write(result: "ClusteredTable", outputs: dict[str, Path]) -> None:
     result.write(outputs["table"])
     if "picture" in outputs:
         report("Drawing")
-        from fuzzymoo.imaging.table_summary import plot_table
+        from fuzzymoo.tables.plots import plot_table
 
         plot_table(result, outputs["picture"], Path(result.table.path or "").name)
 

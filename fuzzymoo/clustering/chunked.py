@@ -12,9 +12,9 @@ from fuzzymoo.clustering.methods.base import Method
 from fuzzymoo.clustering.model import Model
 from fuzzymoo.clustering.settings import Settings
 from fuzzymoo.clustering.solver import Fit, Solver, fit
-from fuzzymoo.objectives.fcm_kernel import Assignment
-from fuzzymoo.objectives.points import Points, Statistics, counted_rows
-from fuzzymoo.objectives.rows import as_weights, masked_as_nan, refuse_infinite
+from fuzzymoo.objectives.data.points import Points, Statistics, counted_rows
+from fuzzymoo.objectives.data.validation import as_weights, masked_as_nan, refuse_infinite
+from fuzzymoo.objectives.fcm.kernel import Assignment
 
 try:
     import dask

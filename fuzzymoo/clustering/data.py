@@ -8,7 +8,7 @@ import numpy as np
 
 from fuzzymoo.filters.layout import usable_pixels
 from fuzzymoo.filters.spacing import pixel_steps
-from fuzzymoo.objectives.points import Points
+from fuzzymoo.objectives.data.points import Points
 
 Region = tuple[slice, ...]
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from fuzzymoo.clustering.data import Data
 from fuzzymoo.clustering.methods.base import Method, Parameters
-from fuzzymoo.objectives.fcm_kernel import Assignment
+from fuzzymoo.objectives.fcm.kernel import Assignment
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 from pymoo.core.result import Result
 
-from fuzzymoo.clustering.count_choice import CountChoice
+from fuzzymoo.clustering.count.choice import CountChoice
 from fuzzymoo.clustering.data import Data
-from fuzzymoo.clustering.indices import Partition
 from fuzzymoo.clustering.methods.base import Method
+from fuzzymoo.clustering.metrics.indices import Partition
 from fuzzymoo.clustering.model import Model, numbered
 from fuzzymoo.clustering.settings import Settings
 from fuzzymoo.clustering.specs import make_optimizer
-from fuzzymoo.compute.progress import report
+from fuzzymoo.common.progress import report
 from fuzzymoo.objectives.base import ClusteringProblem
-from fuzzymoo.objectives.fcm_kernel import Assignment
+from fuzzymoo.objectives.fcm.kernel import Assignment
 from fuzzymoo.optimizers.running import run
 
 

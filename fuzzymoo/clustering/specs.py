@@ -15,7 +15,7 @@ import numpy as np
 from pymoo.core.algorithm import Algorithm
 
 from fuzzymoo.clustering.methods.base import Method
-from fuzzymoo.clustering.names import (
+from fuzzymoo.clustering.registry import (
     DEFAULT_IMAGE_METHOD,
     DEFAULT_TABLE_METHOD,
     METHODS,

@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fuzzymoo.compute.checks import refuse_markers
+from fuzzymoo.common.checks import refuse_markers
 
 ChannelAxis = int | Literal["auto"] | None
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fuzzymoo.compute.checks import number_above
+from fuzzymoo.common.checks import number_above
 from fuzzymoo.compute.threads import run_blocks
 from fuzzymoo.filters.layout import ChannelAxis, Layout, usable_pixels
 from fuzzymoo.filters.nl_means_kernel import weighted_sums

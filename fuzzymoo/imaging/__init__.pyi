@@ -1,10 +1,10 @@
-from .batch import segment_files as segment_files
+from .batch.files import segment_files as segment_files
 from .denoising import iterative_nl_means as iterative_nl_means
 from .denoising import nl_means as nl_means
-from .image import Image as Image
-from .maps import write_labels as write_labels
-from .maps import write_membership as write_membership
+from .io.image import Image as Image
+from .io.maps import write_labels as write_labels
+from .io.maps import write_membership as write_membership
+from .io.read import read_image as read_image
 from .noise import add_noise as add_noise
-from .read import read_image as read_image
 from .segmentation import Segmentation as Segmentation
 from .segmentation import segment as segment

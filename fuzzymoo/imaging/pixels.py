@@ -9,8 +9,8 @@ import numpy as np
 
 from fuzzymoo.clustering.data import Data, is_chunked
 from fuzzymoo.filters.layout import ChannelAxis, Layout, usable_pixels
-from fuzzymoo.imaging.image import Image
-from fuzzymoo.imaging.read import read_image
+from fuzzymoo.imaging.io.image import Image
+from fuzzymoo.imaging.io.read import read_image
 
 NO_PIXELS = "no pixel is left to segment: all are masked, transparent or NaN"
 

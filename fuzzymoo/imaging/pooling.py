@@ -4,8 +4,8 @@ import collections
 from typing import Any
 
 from fuzzymoo.clustering.data import Data
-from fuzzymoo.compute.progress import report
-from fuzzymoo.imaging.job import Source
+from fuzzymoo.common.progress import report
+from fuzzymoo.imaging.batch.job import Source
 from fuzzymoo.imaging.mosaic import MOSAIC_PIXELS, mosaic, patches
 from fuzzymoo.imaging.pixels import image_data
 from fuzzymoo.imaging.segmentation import Segmentation, segment

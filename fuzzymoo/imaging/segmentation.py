@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fuzzymoo.clustering.atomic import StrPath
-from fuzzymoo.clustering.count_choice import CountChoice
+from fuzzymoo.clustering.count.choice import CountChoice
 from fuzzymoo.clustering.data import Data, is_chunked
 from fuzzymoo.clustering.methods.base import Method
 from fuzzymoo.clustering.model import Model
 from fuzzymoo.clustering.settings import Settings
 from fuzzymoo.clustering.solver import Fit, fit
 from fuzzymoo.clustering.specs import make_method
-from fuzzymoo.compute.progress import report
+from fuzzymoo.common.atomic import StrPath
+from fuzzymoo.common.progress import report
 from fuzzymoo.filters.layout import ChannelAxis, Layout
 from fuzzymoo.imaging.mosaic import MOSAIC_PIXELS, mosaic, patches
 from fuzzymoo.imaging.pixels import image_data, require_pixels
@@ -24,7 +24,7 @@ from fuzzymoo.imaging.tiles import LABEL_TYPE, MEMBERSHIP_TYPE, MOST_MEMBERSHIPS
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from fuzzymoo.clustering.front import Front
+    from fuzzymoo.clustering.pareto_front import Front
 
 _LARGE = 2_100_000  # Pixels. Up to full HD, an image is processed in one piece.
 _WHOLE = (slice(None),)
@@ -99,7 +99,7 @@ class Segmentation:
 
     def pick(self, member: int | None = None, *, n_clusters: int | None = None) -> "Segmentation":
         """The segmentation by another member of the front, with no new search."""
-        from fuzzymoo.clustering.front import required
+        from fuzzymoo.clustering.pareto_front import required
 
         required(self.front)
         picked = self.fit.pick(member, n_clusters=n_clusters)  # type: ignore[union-attr]
@@ -113,13 +113,13 @@ class Segmentation:
 
     def plot(self, path: StrPath | None = None, title: str | None = None) -> "Figure":
         """Draw the input, segments, uncertainty and index curve, and save them if given a path."""
-        from fuzzymoo.imaging.summary import draw_summary
+        from fuzzymoo.imaging.plots.summary import draw_summary
 
         return draw_summary(self, path, title)
 
     def plot_front(self, path: StrPath | None = None, title: str | None = None) -> "Figure":
         """Draw the front by cluster count, with a segmentation for each count."""
-        from fuzzymoo.imaging.front_picture import draw_front
+        from fuzzymoo.imaging.plots.pareto_front import draw_front
 
         return draw_front(self, path, title)
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from fuzzymoo.clustering.data import Data, Region, is_chunked
 from fuzzymoo.clustering.model import Model
-from fuzzymoo.compute.progress import report
+from fuzzymoo.common.progress import report
 from fuzzymoo.compute.threads import parallel_map
 from fuzzymoo.filters.layout import usable_pixels
 

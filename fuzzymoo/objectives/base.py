@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pymoo.core.problem import Problem
 
-from fuzzymoo.compute.checks import whole_number
-from fuzzymoo.compute.pairing import check_first_evaluation
-from fuzzymoo.objectives.coding import decode_centers, encode_means, largest_move
-from fuzzymoo.objectives.nearest import cell_means, nearest_centers
-from fuzzymoo.objectives.points import Points
-from fuzzymoo.objectives.rows import as_rows
-from fuzzymoo.objectives.starts import draw_rows, greedy_kmeans_plus_plus, greedy_trials
+from fuzzymoo.common.checks import whole_number
+from fuzzymoo.common.pairing import check_first_evaluation
+from fuzzymoo.objectives.data.kmeans_starts import draw_rows, greedy_kmeans_plus_plus, greedy_trials
+from fuzzymoo.objectives.data.nearest_centers import cell_means, nearest_centers
+from fuzzymoo.objectives.data.points import Points
+from fuzzymoo.objectives.data.validation import as_rows
+from fuzzymoo.objectives.encoding import decode_centers, encode_means, largest_move
 
 MAX_CLUSTERS = 10_000
 _MOST_REMOVALS, _SOFTEST, _FAR = 64, 3.0, 1e4

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from pymoo.core.population import Population
 
-from fuzzymoo.compute.checks import number_above, whole_number
+from fuzzymoo.common.checks import number_above, whole_number
+from fuzzymoo.optimizers.anderson import Descent
 from fuzzymoo.optimizers.base import Optimizer
-from fuzzymoo.optimizers.descent import Descent
 from fuzzymoo.optimizers.lean import LeanEvaluator, population, positions, set_objectives
 from fuzzymoo.optimizers.steppable import require_steppable
 

@@ -10,7 +10,7 @@ from pymoo.core.algorithm import Algorithm
 from pymoo.core.termination import Termination
 from pymoo.util.display.single import SingleObjectiveOutput
 
-from fuzzymoo.compute.pairing import check_pairing
+from fuzzymoo.common.pairing import check_pairing
 from fuzzymoo.optimizers.lean import LeanEvaluator
 
 DEFAULT_BUDGET = 10_000

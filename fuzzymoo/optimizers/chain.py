@@ -7,7 +7,7 @@ from pymoo.core.evaluator import Evaluator
 from pymoo.core.population import Population
 from pymoo.termination.max_eval import MaximumFunctionCallTermination
 
-from fuzzymoo.compute.pairing import check_pairing
+from fuzzymoo.common.pairing import check_pairing
 from fuzzymoo.optimizers.base import DEFAULT_BUDGET, Optimizer, UntilFinished
 from fuzzymoo.optimizers.running import draw_seed, lean_copy, start_from
 

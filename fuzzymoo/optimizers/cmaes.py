@@ -7,7 +7,7 @@ import numpy as np
 from pymoo.core.population import Population
 from pymoo.termination.max_eval import MaximumFunctionCallTermination
 
-from fuzzymoo.compute.checks import number_above, whole_number
+from fuzzymoo.common.checks import number_above, whole_number
 from fuzzymoo.optimizers.base import DEFAULT_BUDGET, Optimizer, require_bounds
 from fuzzymoo.optimizers.lean import best_of, fitness, population, positions
 

@@ -8,7 +8,7 @@ from pymoo.core.population import Population
 from pymoo.operators.repair.bounds_repair import repair_random_init
 from pymoo.operators.selection.rnd import fast_fill_random
 
-from fuzzymoo.compute.checks import number_above
+from fuzzymoo.common.checks import number_above
 from fuzzymoo.optimizers.lean import (
     best_of,
     chosen_genes,

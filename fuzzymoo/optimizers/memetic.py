@@ -6,7 +6,7 @@ from typing import Any
 from pymoo.core.algorithm import Algorithm
 from pymoo.core.population import Population
 
-from fuzzymoo.compute.checks import whole_number
+from fuzzymoo.common.checks import whole_number
 from fuzzymoo.optimizers.lean import LeanEvaluator, positions
 from fuzzymoo.optimizers.steppable import require_steppable
 

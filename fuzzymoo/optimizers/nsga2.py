@@ -12,8 +12,8 @@ from pymoo.core.population import Population
 from pymoo.termination.max_gen import MaximumGenerationTermination
 from pymoo.util.display.multi import MultiObjectiveOutput
 
-from fuzzymoo.compute.checks import whole_number
-from fuzzymoo.compute.pairing import check_pairing
+from fuzzymoo.common.checks import whole_number
+from fuzzymoo.common.pairing import check_pairing
 from fuzzymoo.optimizers.base import refuse_unknown
 from fuzzymoo.optimizers.lean import LeanEvaluator, population, positions
 from fuzzymoo.optimizers.memetic import MemeticEvaluator

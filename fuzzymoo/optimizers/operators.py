@@ -7,7 +7,7 @@ from pymoo.core.crossover import Crossover
 from pymoo.core.mutation import Mutation
 from pymoo.core.sampling import Sampling
 
-from fuzzymoo.compute.checks import number_above
+from fuzzymoo.common.checks import number_above
 from fuzzymoo.optimizers.lean import within_bounds
 
 

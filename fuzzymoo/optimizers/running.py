@@ -15,8 +15,8 @@ from pymoo.core.termination import NoTermination, Termination
 from pymoo.termination.default import DefaultTermination
 from pymoo.termination.max_eval import MaximumFunctionCallTermination
 
-from fuzzymoo.compute.pairing import check_pairing, derives_from
-from fuzzymoo.compute.progress import report
+from fuzzymoo.common.pairing import check_pairing, derives_from
+from fuzzymoo.common.progress import report
 from fuzzymoo.optimizers.base import DEFAULT_BUDGET, Optimizer
 from fuzzymoo.optimizers.lean import LeanEvaluator
 

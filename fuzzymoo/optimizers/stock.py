@@ -5,7 +5,7 @@ from typing import Any
 
 from pymoo.core.algorithm import Algorithm
 
-from fuzzymoo.compute.checks import whole_number
+from fuzzymoo.common.checks import whole_number
 from fuzzymoo.optimizers.base import refuse_unknown
 
 _LEAST = {"pop_size": 2, "n_offsprings": 1, "n_sample_points": 1, "n_points_per_iteration": 1}

@@ -6,7 +6,7 @@ import numpy as np
 from pymoo.core.algorithm import Algorithm
 from pymoo.termination.max_gen import MaximumGenerationTermination
 
-from fuzzymoo.compute.checks import whole_number
+from fuzzymoo.common.checks import whole_number
 from fuzzymoo.optimizers.stock import stock
 
 

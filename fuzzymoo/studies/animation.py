@@ -13,12 +13,12 @@ from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 from PIL import Image
 
-from fuzzymoo.clustering.atomic import StrPath, atomic_path
 from fuzzymoo.clustering.specs import make_optimizer
-from fuzzymoo.clustering.wording import number
-from fuzzymoo.compute.checks import whole_number
-from fuzzymoo.imaging.figures import ACCENT, INK, plain
+from fuzzymoo.common.atomic import StrPath, atomic_path
+from fuzzymoo.common.checks import whole_number
+from fuzzymoo.common.wording import number
 from fuzzymoo.optimizers.running import run
+from fuzzymoo.plotting.figures import ACCENT, INK, plain
 
 FOUR_SEARCHES = {
     "Genetic algorithm": "ga:pop_size=30",

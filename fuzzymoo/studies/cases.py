@@ -12,8 +12,8 @@ from fuzzymoo.clustering.model import Model, numbered
 from fuzzymoo.clustering.settings import Settings
 from fuzzymoo.clustering.solver import Fit, fit
 from fuzzymoo.clustering.specs import make_method
-from fuzzymoo.objectives.fcm_kernel import hard_labels
-from fuzzymoo.objectives.grid import Picture
+from fuzzymoo.objectives.data.pixel_grid import Picture
+from fuzzymoo.objectives.fcm.kernel import hard_labels
 
 _MEMBERS_JUDGED = 100  # Of a front, evenly spread, when the method chooses one.
 

@@ -8,16 +8,16 @@ from typing import Any
 
 from pymoo.core.algorithm import Algorithm
 
-from fuzzymoo.clustering.atomic import StrPath
 from fuzzymoo.clustering.specs import make_optimizer
-from fuzzymoo.compute.checks import whole_number
-from fuzzymoo.compute.pairing import check_pairing
-from fuzzymoo.compute.progress import report
+from fuzzymoo.common.atomic import StrPath
+from fuzzymoo.common.checks import whole_number
+from fuzzymoo.common.pairing import check_pairing
+from fuzzymoo.common.progress import report
 from fuzzymoo.studies.cases import Case
-from fuzzymoo.studies.runs import Plan, Run, Task
-from fuzzymoo.studies.store import Store
+from fuzzymoo.studies.execution.runs import Plan, Run, Task
+from fuzzymoo.studies.execution.store import Store
+from fuzzymoo.studies.execution.workers import Results, run_locally
 from fuzzymoo.studies.study import Study
-from fuzzymoo.studies.workers import Results, run_locally
 
 MAX_RUNS = 1_000_000
 _LARGEST_SEED = 2**32 - 1
@@ -140,7 +140,7 @@ def _tasks(plan: Plan, seeds: int | Iterable[int]) -> list[Task]:
 def _run(plan: Plan, tasks: Sequence[Task], workers: int | None, scheduler: Any) -> Results:
     if scheduler is None or not tasks:
         return run_locally(plan, tasks, workers)
-    from fuzzymoo.studies.scheduler import run_on_scheduler
+    from fuzzymoo.studies.execution.scheduler import run_on_scheduler
 
     return run_on_scheduler(plan, tasks, scheduler)
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fuzzymoo.clustering.wording import counted, listed, number, p_value, percent
+from fuzzymoo.common.wording import counted, listed, number, p_value, percent
 from fuzzymoo.studies.outcomes import Outcomes
 from fuzzymoo.studies.statistics import ALPHA, pairwise
 from fuzzymoo.studies.study import Study

@@ -10,10 +10,10 @@ import numpy as np
 
 from fuzzymoo.clustering.specs import build, parse_spec
 from fuzzymoo.clustering.tables import TABLE_SUFFIXES
-from fuzzymoo.clustering.wording import list_some
-from fuzzymoo.imaging import naming
-from fuzzymoo.imaging.job import Source
-from fuzzymoo.imaging.overlays import read_truth
+from fuzzymoo.common.wording import list_some
+from fuzzymoo.imaging.batch import naming
+from fuzzymoo.imaging.batch.job import Source
+from fuzzymoo.imaging.io.overlays import read_truth
 from fuzzymoo.studies.cases import Case, MethodCase, image_case
 
 
@@ -68,7 +68,7 @@ class Reader:
         return Input(naming.plain_stem(path), self._with_objective(case), files, _count(case))
 
     def _table(self, path: Path) -> Input:
-        from fuzzymoo.clustering.tables.fitting import cluster_table
+        from fuzzymoo.tables.fitting import cluster_table
 
         result = cluster_table(path, self.n_clusters, self.method, truth=self.truth)
         assert result.fit is not None

@@ -8,7 +8,7 @@ import moocore
 import numpy as np
 
 from fuzzymoo.studies.cases import Case
-from fuzzymoo.studies.runs import Run
+from fuzzymoo.studies.execution.runs import Run
 
 TIE = 1e-6
 """Values this close, as a share of their size, are the same optimum."""

@@ -10,10 +10,10 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter, PercentFormatter
 
-from fuzzymoo.clustering.wording import printable
-from fuzzymoo.imaging.figures import INK, plain
-from fuzzymoo.imaging.palette import label_colours
-from fuzzymoo.imaging.preview import displayable
+from fuzzymoo.common.wording import printable
+from fuzzymoo.imaging.plots.preview import displayable
+from fuzzymoo.plotting.figures import INK, plain
+from fuzzymoo.plotting.palette import label_colours
 from fuzzymoo.studies.outcomes import FrontOutcomes, Outcomes
 from fuzzymoo.studies.statistics import Ranking
 from fuzzymoo.studies.study import Study

@@ -12,16 +12,16 @@ from typing import Any
 import matplotlib
 import pandas as pd
 
-from fuzzymoo.clustering.atomic import atomic_path
-from fuzzymoo.clustering.wording import counted, number, p_value, printable
-from fuzzymoo.imaging.figures import drawing
+from fuzzymoo.common.atomic import atomic_path
+from fuzzymoo.common.wording import counted, number, p_value, printable
 from fuzzymoo.optimizers.chain import Chain
+from fuzzymoo.plotting.figures import drawing
+from fuzzymoo.studies.execution.store import versions
+from fuzzymoo.studies.export import as_html, write_results_table
 from fuzzymoo.studies.outcomes import TIE
 from fuzzymoo.studies.plots import Plot, problem_plots, ranking_plot
 from fuzzymoo.studies.statistics import ALPHA
-from fuzzymoo.studies.store import versions
 from fuzzymoo.studies.study import Study
-from fuzzymoo.studies.tables import as_html, write_results_table
 
 TABLE_FILES = ["runs.csv", "curves.csv"] + [
     f"{name}.{kind}" for name in ("summary", "pairwise", "ranks") for kind in ("csv", "tex")

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fuzzymoo.clustering.atomic import StrPath
+from fuzzymoo.common.atomic import StrPath
+from fuzzymoo.studies.execution.runs import Plan, Run, Task
 from fuzzymoo.studies.outcomes import FrontOutcomes, Outcomes
-from fuzzymoo.studies.runs import Plan, Run, Task
 
 if TYPE_CHECKING:
     import pandas as pd

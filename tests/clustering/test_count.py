@@ -4,8 +4,8 @@ import textbook
 from sklearn.datasets import make_blobs
 
 from fuzzymoo import FuzzyClustering, FuzzyCMeans
-from fuzzymoo.clustering.count_choice import CountChoice
-from fuzzymoo.clustering.indices import INDICES
+from fuzzymoo.clustering.count.choice import CountChoice
+from fuzzymoo.clustering.metrics.indices import INDICES
 
 X = textbook.blobs()[0]
 

@@ -8,13 +8,13 @@ from pymoo.optimize import minimize
 
 import fuzzymoo as fm
 from fuzzymoo.clustering.data import Data
-from fuzzymoo.clustering.indices import Partition
+from fuzzymoo.clustering.metrics.indices import Partition
+from fuzzymoo.clustering.metrics.scores import matched_accuracy
 from fuzzymoo.clustering.model import Model
-from fuzzymoo.clustering.scores import matched_accuracy
 from fuzzymoo.clustering.specs import make_method
 from fuzzymoo.imaging.noise import add_noise
-from fuzzymoo.objectives.flicm import FLICMEnergy
-from fuzzymoo.objectives.flicm_kernel import SETTLING_SWEEPS
+from fuzzymoo.objectives.spatial.flicm import FLICMEnergy
+from fuzzymoo.objectives.spatial.flicm_kernel import SETTLING_SWEEPS
 
 IMAGE = np.array([[0.1, 0.3, 0.7], [0.3, 0.9, 0.1], [0.1, 0.4, 0.6]])[None, ..., None]
 CENTERS = np.array([[0.2], [0.8]])

@@ -6,7 +6,7 @@ import textbook
 from scipy.spatial.distance import pdist
 from sklearn.metrics import calinski_harabasz_score, silhouette_samples
 
-from fuzzymoo.clustering.indices import INDICES, Partition
+from fuzzymoo.clustering.metrics.indices import INDICES, Partition
 from fuzzymoo.objectives import FCMEnergy
 
 X, TRUTH = textbook.blobs()

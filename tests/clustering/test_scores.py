@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
-from fuzzymoo.clustering.scores import matched_accuracy, score_labels
+from fuzzymoo.clustering.metrics.scores import matched_accuracy, score_labels
 
 
 def test_worked_example():

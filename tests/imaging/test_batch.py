@@ -7,8 +7,9 @@ import PIL.Image
 import pytest
 from numpy.testing import assert_array_equal
 
-from fuzzymoo.clustering.model_file import load_model
-from fuzzymoo.imaging import batch, results
+from fuzzymoo.imaging.batch import files as batch
+from fuzzymoo.imaging.batch import results
+from fuzzymoo.saved_models import load_model
 
 HALVES = np.repeat([[0, 1]], 12, axis=1).repeat(16, axis=0)
 

@@ -7,11 +7,11 @@ import zarr
 from numpy.testing import assert_allclose, assert_array_equal
 
 import fuzzymoo as fm
-from fuzzymoo.clustering.names import METHODS
+from fuzzymoo.clustering.registry import METHODS
 from fuzzymoo.imaging import segmentation, tiles
 from fuzzymoo.imaging.mosaic import mosaic, patches
 from fuzzymoo.imaging.pixels import image_data
-from fuzzymoo.imaging.preview import preview
+from fuzzymoo.imaging.plots.preview import preview
 
 IMAGE_METHODS = [name for name, entry in METHODS.items() if entry.data != "tables"]
 
@@ -85,6 +85,6 @@ def test_an_infinite_pixel_in_a_chunk_is_placed_in_the_whole_image(small_limits)
 
 
 def test_the_picture_of_a_large_image_shows_its_own_labels(small_limits, monkeypatch):
-    monkeypatch.setattr("fuzzymoo.imaging.preview._LONGEST_SIDE", 100)
+    monkeypatch.setattr("fuzzymoo.imaging.plots.preview._LONGEST_SIDE", 100)
     result = fm.segment(noisy_waves((290, 260))[0], 3, "fcm")
     assert_array_equal(preview(result).labels, result.labels[::3, ::3])

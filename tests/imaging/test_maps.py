@@ -5,9 +5,9 @@ import pytest
 import tifffile
 from numpy.testing import assert_array_equal
 
-from fuzzymoo.imaging.maps import write_labels, write_membership
-from fuzzymoo.imaging.overlays import read_truth
-from fuzzymoo.imaging.read import Image, read_image
+from fuzzymoo.imaging.io.maps import write_labels, write_membership
+from fuzzymoo.imaging.io.overlays import read_truth
+from fuzzymoo.imaging.io.read import Image, read_image
 
 GEOTIFF = [
     (33550, "d", 3, (30.0, 20.0, 0.0)),

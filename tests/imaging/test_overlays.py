@@ -5,8 +5,8 @@ import PIL.ImageFilter
 import pytest
 from numpy.testing import assert_array_equal
 
-from fuzzymoo.imaging.overlays import read_mask, read_truth
-from fuzzymoo.imaging.read import Image, read_image
+from fuzzymoo.imaging.io.overlays import read_mask, read_truth
+from fuzzymoo.imaging.io.read import Image, read_image
 
 DISC = np.hypot(*(np.indices((40, 40)) - 20)) < 12
 IMAGE = Image(np.zeros((40, 40)))

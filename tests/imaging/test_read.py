@@ -12,7 +12,7 @@ import PIL.ImageOps
 import pytest
 import tifffile
 
-from fuzzymoo.imaging.read import read_image
+from fuzzymoo.imaging.io.read import read_image
 
 
 def noise(*shape, dtype=np.uint8, top=256):

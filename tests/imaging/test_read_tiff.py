@@ -4,7 +4,7 @@ import pytest
 import tifffile
 from numpy.testing import assert_array_equal
 
-from fuzzymoo.imaging.read import read_image
+from fuzzymoo.imaging.io.read import read_image
 
 
 def noise(*shape, dtype=np.uint8):

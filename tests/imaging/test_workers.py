@@ -1,7 +1,7 @@
 import os
 import time
 
-from fuzzymoo.imaging.workers import process_map
+from fuzzymoo.imaging.batch.workers import process_map
 
 
 def test_helpers_share_the_work_and_a_dead_one_costs_one_item(tmp_path):

@@ -9,9 +9,9 @@ from scipy.special import logsumexp
 from scipy.stats import multivariate_normal, multivariate_t
 from sklearn.datasets import make_blobs
 
-from fuzzymoo.objectives.adaptive import GathGevaEnergy, GustafsonKesselEnergy
-from fuzzymoo.objectives.ellipsoid_pass import ellipsoid_moments
-from fuzzymoo.objectives.mixture import MixtureEnergy
+from fuzzymoo.objectives.ellipsoids.gustafson_kessel import GathGevaEnergy, GustafsonKesselEnergy
+from fuzzymoo.objectives.ellipsoids.moments import ellipsoid_moments
+from fuzzymoo.objectives.mixture.student_t import MixtureEnergy
 from fuzzymoo.optimizers import Alternating, LionSwarm
 
 RNG = np.random.default_rng(0)

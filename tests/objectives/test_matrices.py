@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from fuzzymoo.objectives.matrices import invert_each
+from fuzzymoo.objectives.ellipsoids.matrices import invert_each
 
 
 @pytest.mark.parametrize("side", [1, 2, 7, 32, 33, 70])

@@ -5,8 +5,12 @@ import pytest
 import textbook
 from numpy.testing import assert_allclose
 
-from fuzzymoo.objectives.cosine import CosineEnergy
-from fuzzymoo.objectives.robust import NoiseClusterEnergy, PossibilisticEnergy, typicality
+from fuzzymoo.objectives.fcm.cosine import CosineEnergy
+from fuzzymoo.objectives.fcm.possibilistic import (
+    NoiseClusterEnergy,
+    PossibilisticEnergy,
+    typicality,
+)
 
 X = textbook.blobs()[0]
 CENTERS = np.array([[1.0, 1], [4, 7], [8, 3]])

@@ -4,7 +4,7 @@ from pymoo.problems.multi import ZDT1
 from study_code import Guess, Sphere, blobs, without_times
 
 import fuzzymoo as fm
-from fuzzymoo.compute.progress import listening
+from fuzzymoo.common.progress import listening
 from fuzzymoo.objectives import FCMEnergy, SKIFCMEnergy
 from fuzzymoo.studies import Case, image_case
 from fuzzymoo.studies.comparison import FailedRunsWarning

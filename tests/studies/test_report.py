@@ -10,7 +10,7 @@ from pymoo.problems.multi import ZDT1
 from study_code import study_of
 
 import fuzzymoo as fm
-from fuzzymoo.studies.tables import as_csv, as_latex
+from fuzzymoo.studies.export import as_csv, as_latex
 
 NASTY = "=1+1 </td><script>$\\frac{a_b%&#~^\x00 -->"
 

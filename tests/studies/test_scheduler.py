@@ -5,7 +5,7 @@ import pytest
 from study_code import Guess, Sphere, blobs, without_times
 
 import fuzzymoo as fm
-from fuzzymoo.compute.progress import listening
+from fuzzymoo.common.progress import listening
 from fuzzymoo.objectives import FCMEnergy
 
 distributed = pytest.importorskip("distributed")

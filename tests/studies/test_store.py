@@ -13,9 +13,9 @@ from scipy.spatial import KDTree
 from study_code import Guess, Sphere, blobs, without_times
 
 import fuzzymoo as fm
-from fuzzymoo.compute.progress import listening
+from fuzzymoo.common.progress import listening
 from fuzzymoo.objectives import FCMEnergy
-from fuzzymoo.studies.fingerprint import fingerprint
+from fuzzymoo.studies.execution.fingerprint import fingerprint
 
 X, TRUTH = blobs()
 

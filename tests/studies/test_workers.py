@@ -8,7 +8,7 @@ import pytest
 from study_code import Guess, Sphere, without_times
 
 import fuzzymoo as fm
-from fuzzymoo.studies import workers
+from fuzzymoo.studies.execution import workers
 
 SCRIPT = """
 import numba, numpy as np, fuzzymoo as fm

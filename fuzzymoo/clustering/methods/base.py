@@ -7,7 +7,7 @@ import numpy as np
 
 from fuzzymoo.clustering.data import Data
 from fuzzymoo.objectives.base import ClusteringProblem
-from fuzzymoo.objectives.fcm_kernel import Assignment, hard_labels
+from fuzzymoo.objectives.fcm.kernel import Assignment, hard_labels
 
 if TYPE_CHECKING:
     from fuzzymoo.clustering.solver import Fit, Solver
@@ -38,7 +38,7 @@ class Method:
 
     def choose(self, solver: "Solver") -> "Fit":
         """The fit to keep: by default the given count's, or the best of a sweep over counts."""
-        from fuzzymoo.clustering.count import choose_count
+        from fuzzymoo.clustering.count.sweep import choose_count
 
         count = solver.settings.n_clusters
         return choose_count(solver) if count == "auto" else solver.solve(count)

@@ -9,10 +9,10 @@ import numpy as np
 from fuzzymoo.clustering.data import Data
 from fuzzymoo.clustering.methods.base import Method, Parameters
 from fuzzymoo.clustering.solver import Fit
-from fuzzymoo.compute.checks import number_above
-from fuzzymoo.objectives.fcm import FCMEnergy, safe_fuzzifier
-from fuzzymoo.objectives.fcm_kernel import Assignment, fcm_assign
-from fuzzymoo.objectives.nearest import nearest_centers
+from fuzzymoo.common.checks import number_above
+from fuzzymoo.objectives.data.nearest_centers import nearest_centers
+from fuzzymoo.objectives.fcm.energy import FCMEnergy, safe_fuzzifier
+from fuzzymoo.objectives.fcm.kernel import Assignment, fcm_assign
 
 
 class CollapseWarning(UserWarning):

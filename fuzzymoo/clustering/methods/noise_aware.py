@@ -8,16 +8,16 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fuzzymoo.clustering.count.image_levels import choose_levels
 from fuzzymoo.clustering.data import Data
 from fuzzymoo.clustering.methods.base import Method, Parameters
-from fuzzymoo.clustering.methods.noise_aware_count import choose_levels
 from fuzzymoo.clustering.solver import Fit, Solver
 from fuzzymoo.filters import restoration
 from fuzzymoo.filters.colour_basis import colour_basis
 from fuzzymoo.filters.mean_field import SWEEPS, Evidence, mean_field, neighbour_coupling
 from fuzzymoo.filters.spikes import range_without_outliers
-from fuzzymoo.objectives.levels import LevelsEnergy
-from fuzzymoo.objectives.points import Points
+from fuzzymoo.objectives.data.points import Points
+from fuzzymoo.objectives.mixture.isotropic import LevelsEnergy
 
 _GRID = 255 * 4096  # Scaled pixels are rounded to this, so that their original type can't matter.
 _PRIOR_SHARE = 0.1  # Of the clusters' log shares. The neighbours already speak for large ones.

@@ -12,8 +12,8 @@ from skimage.color import rgb2gray
 from skimage.filters import threshold_otsu
 from skimage.util import img_as_ubyte
 
+from fuzzymoo.imaging.io.read import read_image
 from fuzzymoo.imaging.noise import add_noise
-from fuzzymoo.imaging.read import read_image
 from fuzzymoo.studies.papers import drawn
 
 _DEFECT_CROP = 128

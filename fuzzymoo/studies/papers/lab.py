@@ -10,13 +10,13 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from fuzzymoo.clustering.scores import score_labels
-from fuzzymoo.compute.progress import listening, report
-from fuzzymoo.imaging.figures import drawing
+from fuzzymoo.clustering.metrics.scores import score_labels
+from fuzzymoo.common.progress import listening, report
 from fuzzymoo.imaging.segmentation import Segmentation, segment
+from fuzzymoo.plotting.figures import drawing
+from fuzzymoo.studies.export import write_results_table
 from fuzzymoo.studies.papers.gallery import Gallery, Picture
 from fuzzymoo.studies.plots import coloured
-from fuzzymoo.studies.tables import write_results_table
 
 _CELL = 1.5  # Inches.
 

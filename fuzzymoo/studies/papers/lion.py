@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from fuzzymoo.imaging.figures import draw_count, drawing
+from fuzzymoo.plotting.figures import draw_count, drawing
 from fuzzymoo.studies.cases import image_case
 from fuzzymoo.studies.comparison import compare
 from fuzzymoo.studies.papers.claims import SAME, Claim, itemised, tallied

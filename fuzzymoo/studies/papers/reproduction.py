@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
 
-from fuzzymoo.clustering.atomic import StrPath, atomic_path
 from fuzzymoo.clustering.methods.fcm import CollapseWarning
-from fuzzymoo.clustering.methods.fuzzified import FoldWarning
+from fuzzymoo.clustering.methods.interval.ivfcm import FoldWarning
 from fuzzymoo.clustering.solver import NotConvergedWarning
 from fuzzymoo.clustering.specs import unknown_name
-from fuzzymoo.compute.checks import whole_number
+from fuzzymoo.common.atomic import StrPath, atomic_path
+from fuzzymoo.common.checks import whole_number
 from fuzzymoo.studies.papers.claims import Claim
 from fuzzymoo.studies.papers.gallery import Gallery
 from fuzzymoo.studies.papers.lab import Lab

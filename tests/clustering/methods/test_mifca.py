@@ -7,11 +7,11 @@ import textbook
 from numpy.testing import assert_allclose, assert_array_equal
 
 import fuzzymoo as fm
-from fuzzymoo.clustering.methods.fuzzified import FoldWarning
-from fuzzymoo.clustering.model_file import load_model, save_model
-from fuzzymoo.clustering.scores import matched_accuracy
+from fuzzymoo.clustering.methods.interval.ivfcm import FoldWarning
+from fuzzymoo.clustering.metrics.scores import matched_accuracy
 from fuzzymoo.imaging.noise import add_noise
 from fuzzymoo.imaging.tiles import assign_by_tiles
+from fuzzymoo.saved_models import load_model, save_model
 
 
 def bands(levels, height=40, width=20):

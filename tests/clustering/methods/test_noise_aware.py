@@ -6,8 +6,8 @@ from skimage.filters import threshold_multiotsu
 
 import fuzzymoo as fm
 from fuzzymoo.clustering.data import Data
-from fuzzymoo.clustering.model_file import load_model, save_model
-from fuzzymoo.clustering.scores import matched_accuracy
+from fuzzymoo.clustering.metrics.scores import matched_accuracy
+from fuzzymoo.saved_models import load_model, save_model
 
 NOISES = [(25, 0), (40, 0), (0, 0.1), (0, 0.2), (25, 0.1)]
 COLORS = np.array([[200, 50, 50], [50, 200, 50], [50, 50, 200], [220, 220, 60], [128, 128, 128]])

@@ -1,0 +1,75 @@
+"""Choosing the number of clusters: by the valleys between groups, or by a validity index."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from fuzzymoo.clustering.count.choice import CountChoice
+from fuzzymoo.clustering.count.valleys import CLEAR_MARGIN, one_more_center, valley_scores
+from fuzzymoo.clustering.metrics.indices import INDICES
+from fuzzymoo.clustering.settings import Settings
+from fuzzymoo.clustering.solver import Fit, Solver
+from fuzzymoo.objectives.data.points import Points
+
+_USUAL_MOST = 10
+
+
+def choose_count(solver: Solver) -> Fit:
+    if solver.settings.index == "valleys" or (
+        solver.settings.index == "auto" and not solver.prepared.is_image
+    ):
+        return _by_valleys(solver)
+    return _by_index(solver)
+
+
+def allowed_valleys(points: Points, settings: Settings) -> dict[int, float]:
+    """The valleys' score for each count within the user's bounds."""
+    least, most = settings.min_clusters or 1, settings.max_clusters or math.inf
+    scores = valley_scores(points, least)
+    return {count: score for count, score in scores.items() if least <= count <= most}
+
+
+def most_worth_trying(groups: int) -> int:
+    """Where a sweep ends, if the valleys mark out this many groups."""
+    return max(_USUAL_MOST, math.ceil(1.3 * groups))
+
+
+def _by_valleys(solver: Solver) -> Fit:
+    scores = allowed_valleys(solver.prepared.points, solver.settings)
+    if not scores:  # Too few rows, which the problem reports.
+        return solver.solve(solver.settings.min_clusters or 1)
+    choice = CountChoice.of("valleys", scores, higher_is_better=True, clear_margin=CLEAR_MARGIN)
+    return replace(solver.solve(choice.best), count=choice)
+
+
+def _by_index(solver: Solver) -> Fit:
+    """Fit every count, and keep the best by the index."""
+    settings, points = solver.settings, solver.prepared.points
+    least = settings.min_clusters or 1
+    most = min(settings.max_clusters or max(_usual_end(solver), least), points.n_rows)
+    if most < max(least, 2):  # No index can judge one cluster. Too few rows is an error there.
+        return solver.solve(least)
+
+    fits: dict[int, Fit] = {}
+    for count in range(max(least, 2), most + 1):
+        fits[count] = solver.solve(count, _warm_start(solver, fits.get(count - 1)))
+    name = fits[most].problem.index if settings.index == "auto" else settings.index
+    scores = {count: fit.partition.score(name) for count, fit in fits.items()}
+    choice = CountChoice.of(name, scores, INDICES[name].higher_is_better)
+    return replace(fits[choice.best], count=choice)
+
+
+def _usual_end(solver: Solver) -> int:
+    if solver.prepared.is_image:
+        return _USUAL_MOST
+    scores = valley_scores(solver.prepared.points)
+    return most_worth_trying(max(scores, key=scores.__getitem__))
+
+
+def _warm_start(solver: Solver, last: Fit | None) -> np.ndarray | None:
+    """Only the swap search can leave a start behind; any other optimizer runs as it was given."""
+    if last is None or solver.settings.optimizer != "auto" or last.problem.optimizer != "swap":
+        return None
+    points = last.problem.sample().points
+    return points.frame.leave(one_more_center(points, last.problem.centers(last.x)))

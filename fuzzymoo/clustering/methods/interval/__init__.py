@@ -1,0 +1,1 @@
+"""MIFCA and its baselines."""

@@ -1,0 +1,1 @@
+"""SKIFCM and its rivals."""

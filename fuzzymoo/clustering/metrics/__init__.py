@@ -1,0 +1,1 @@
+"""Validity indices, and scores against a truth."""

@@ -1,0 +1,113 @@
+"""Every method and optimizer by name. Nothing is imported until it is used."""
+
+from collections.abc import Mapping
+from typing import Any, Literal, NamedTuple
+
+
+class Entry(NamedTuple):
+    target: str
+    """`module:callable`, which takes the parameters and returns the method or optimizer."""
+    summary: str
+    settings: Mapping[str, Any] = {}
+    """The parameters that this name stands for."""
+    data: Literal["any", "images", "tables"] = "any"
+
+
+def _method(target: str, summary: str, data: Any = "any", **settings: Any) -> Entry:
+    return Entry(f"fuzzymoo.clustering.methods.{target}", summary, settings, data)
+
+
+def _preset(summary: str, **settings: Any) -> Entry:
+    """A preset of SKIFCM. As in the paper, own membership has no floor."""
+    return _method("spatial.skifcm:SKIFCM", summary, "images", floor=0, **settings)
+
+
+def _stages(summary: str, data: Any = "any", **on: Any) -> Entry:
+    """SKIFCM's pipeline with only these stages on."""
+    off = {"kernel": False, "alpha": 0, "beta": 1, "window": 1, "floor": 0}
+    return _method("spatial.skifcm:SKIFCM", summary, data, **off | on)
+
+
+def _ours(target: str, summary: str, **settings: Any) -> Entry:
+    return Entry(f"fuzzymoo.optimizers.{target}", summary, settings)
+
+
+def _pymoo(path: str, summary: str, **settings: Any) -> Entry:
+    return _ours("stock:stock", summary, path=path, **settings)
+
+
+def _pareto(path: str, summary: str) -> Entry:
+    return _ours("stock_pareto:stock_pareto", summary, path=path)
+
+
+METHODS = {
+    "noise-aware": _method("noise_aware:NoiseAware", "the default for images", "images"),
+    "fcm": _method("fcm:FCM", "fuzzy c-means"),
+    # For tables.
+    "mixture": _method("mixture:Mixture", "heavy-tailed clusters of any size and shape", "tables"),
+    "gustafson-kessel": _method("mixture:GustafsonKessel", "ellipsoids of equal volume", "tables"),
+    "gath-geva": _method("mixture:GathGeva", "ellipsoids of any volume and share", "tables"),
+    "pfcm": _method(
+        "possibilistic:Possibilistic", "possibilistic FCM, with typicalities", "tables"
+    ),
+    "noise-cluster": _method("possibilistic:NoiseCluster", "FCM that labels outliers -1", "tables"),
+    "cosine": _method("possibilistic:Cosine", "FCM on directions", "tables"),
+    # SKIFCM, its baselines and its rivals.
+    "skifcm": _method("spatial.skifcm:SKIFCM", "spatial kernel intuitionistic FCM", "images"),
+    "skifcm-noisy": _preset("SKIFCM for heavy noise", own=0),
+    "skifcm-colour": _preset("SKIFCM for colour patterns", own=1, nb=1),
+    "skifcm-fabric": _preset("SKIFCM for fabric", own=1),
+    "skifcm-fine": _preset("SKIFCM that keeps one-pixel lines", own=1, nb=3, window=3),
+    "kfcm": _stages("kernel FCM", kernel=True),
+    "gfcm": _stages("FCM with a competitive penalty", alpha=0.9),
+    "ifcm": _stages("intuitionistic FCM (Chaira)", beta=0.85),
+    "kifcm": _stages("kernel intuitionistic FCM", kernel=True, beta=0.85),
+    "sfcm": _stages("spatial FCM", "images", window=5, own=1, nb=1),
+    "sifcm": _stages("spatial intuitionistic FCM", "images", sugeno=0.5, window=5, own=1, nb=3),
+    "fcm-s1": _method("spatial.fcm_s:FCMS1", "FCM with a mean-filtered image", "images"),
+    "fcm-s2": _method("spatial.fcm_s:FCMS2", "FCM with a median-filtered image", "images"),
+    "fcm-nls": _method("spatial.fcm_s:FCMNLS", "FCM with a non-local-means image", "images"),
+    "enfcm": _method(
+        "spatial.fcm_s:EnFCM", "FCM on each pixel blended with its neighbours", "images"
+    ),
+    "flicm": _method("spatial.flicm:FLICM", "fuzzy local information c-means", "images"),
+    "frfcm": _method("spatial.frfcm:FRFCM", "FCM after morphological reconstruction", "images"),
+    # MIFCA and its baselines.
+    "mifca": _method("interval.mifca:MIFCA", "multi-objective interval-valued clustering"),
+    "mifca-published": _method(
+        "interval.mifca:PublishedMIFCA", "MIFCA in the form nearest its paper"
+    ),
+    "movga": _method("interval.movga:MOVGA", "multi-objective genetic clustering"),
+    "msfca": _method("interval.movga:MSFCA", "MOVGA with a non-local spatial term", "images"),
+    "it2fcm": _method("it2fcm:IT2FCM", "interval type-2 FCM"),
+    "pso-it2fcm": _method("it2fcm:SwarmIT2FCM", "interval type-2 FCM from a particle swarm"),
+    "ivfcm": _method("interval.ivfcm:IVFCM", "FCM on intervals of membership"),
+    "ifcm-xu-wu": _method("interval.ivfcm:XuWuIFCM", "Xu and Wu's intuitionistic FCM"),
+}
+
+DEFAULT_IMAGE_METHOD, DEFAULT_TABLE_METHOD = "noise-aware", "mixture"
+
+# Any of these also takes `steps`: that many alternating steps for each candidate.
+OPTIMIZERS = {
+    "alternating": _ours("alternating:Alternating", "the classic iteration, accelerated"),
+    "swap": _ours("swap:SwapSearch", "global search that moves one centre at a time"),
+    "lion": _ours("lion:LionSwarm", "lion swarm, unit-invariant"),
+    "lion-published": _ours("lion:LionSwarm", "lion swarm, as published", form="published"),
+    "lion-memetic": _ours("lion:LionSwarm", "lion swarm with alternating steps", steps=3),
+    "ga": _pymoo("soo.nonconvex.ga:GA", "genetic algorithm"),
+    "ga-memetic": _pymoo("soo.nonconvex.ga:GA", "GA with alternating steps", steps=3),
+    "pso": _pymoo("soo.nonconvex.pso:PSO", "particle swarm"),
+    "de": _pymoo("soo.nonconvex.de:DE", "differential evolution"),
+    "cmaes": _ours("cmaes:CMAES", "CMA-ES"),
+    "nelder-mead": _pymoo("soo.nonconvex.nelder:NelderMead", "Nelder-Mead simplex"),
+    "pattern-search": _pymoo("soo.nonconvex.pattern:PatternSearch", "Hooke-Jeeves search"),
+    "random": _pymoo("soo.nonconvex.random_search:RandomSearch", "random search"),
+    # For two objectives.
+    "interval-nsga2": _ours("nsga2:IntervalNSGA2", "NSGA-II with MIFCA's operators"),
+    "movga-nsga2": _ours("nsga2:CenterNSGA2", "NSGA-II with MOVGA's operators"),
+    "nsga2": _pareto("nsga2:NSGA2", "NSGA-II"),
+    "nsga3": _pareto("nsga3:NSGA3", "NSGA-III"),
+    "sms-emoa": _pareto("sms:SMSEMOA", "SMS-EMOA"),
+    "spea2": _pareto("spea2:SPEA2", "SPEA2"),
+    "moead": _pareto("moead:MOEAD", "MOEA/D"),
+}

@@ -1,0 +1,1 @@
+"""Checks, atomic files, progress and wording, for every other package."""

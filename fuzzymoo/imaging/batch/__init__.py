@@ -1,0 +1,1 @@
+"""Segmenting files and folders."""

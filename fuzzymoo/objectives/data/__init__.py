@@ -1,0 +1,1 @@
+"""Rows and pixels as the kernels want them."""

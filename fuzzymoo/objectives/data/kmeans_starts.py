@@ -1,0 +1,141 @@
+"""Where searches start: k-means++, short runs of k-means, and rows drawn by their cost."""
+
+import math
+
+import numpy as np
+
+from fuzzymoo.compute.jit import inline, kernel
+from fuzzymoo.compute.lanes import LANES, full, load, minimum, store, total
+from fuzzymoo.objectives.data.blocks import squared_distance
+from fuzzymoo.objectives.data.nearest_centers import cell_means, cell_statistics
+from fuzzymoo.objectives.data.points import Points
+
+_TRIES, _STEPS = 3, 3
+
+
+def k_means(
+    points: Points, count: int, rng: np.random.Generator, tries: int = _TRIES
+) -> np.ndarray:
+    """The centres of the best of a few short k-means runs, in the frame's units."""
+    runs = np.array([greedy_kmeans_plus_plus(points, count, rng) for _ in range(tries)])
+    runs = cell_means(points, runs, _STEPS)
+    return runs[cell_statistics(points, runs)[0].argmin() if tries > 1 else 0]
+
+
+def k_means_passes(count: int, tries: int = _TRIES) -> int:
+    """What `k_means` costs, in passes over the points."""
+    return tries * (greedy_trials(count) + _STEPS + 1)
+
+
+def greedy_trials(count: int) -> int:
+    return 2 + int(2 * math.log(count))
+
+
+def greedy_kmeans_plus_plus(points: Points, count: int, rng: np.random.Generator) -> np.ndarray:
+    """Each new centre is the best of a few rows, drawn by squared distance from the others."""
+    tiles, trials = points.tiles, greedy_trials(count)
+    centers = np.empty((count, points.n_features))
+    scratch = np.empty_like(points.weight_tiles), np.empty((trials, points.n_features), tiles.dtype)
+    draws = rng.random(1 + (count - 1) * trials)
+    _seed(tiles, points.observed, points.weight_tiles, points.mean, draws, *scratch, centers)
+    return centers
+
+
+def draw_rows(
+    points: Points, chances: np.ndarray, count: int, rng: np.random.Generator
+) -> np.ndarray:
+    """`count` rows drawn in proportion to `chances`, with the mean in their empty cells."""
+    rows = np.empty((count, points.n_features), points.tiles.dtype)
+    padded = np.zeros_like(points.weight_tiles)
+    padded.reshape(-1)[: len(chances)] = chances / (chances.max() or 1)
+    _draw(points.tiles, points.observed, points.mean, padded, rng.random(count), rows)
+    return rows
+
+
+@kernel
+def _draw(
+    tiles: np.ndarray,
+    observed: np.ndarray | None,
+    mean: np.ndarray,
+    chances: np.ndarray,
+    draws: np.ndarray,
+    rows: np.ndarray,
+) -> None:
+    """For each of the uniform `draws`, the row at that share of the summed `chances`."""
+    before = np.zeros(len(tiles) + 1)
+    for tile in range(len(tiles)):
+        before[tile + 1] = before[tile] + total(load(chances, (tile,)))
+    for i, draw in enumerate(draws):
+        wanted, tile, lane = draw * before[-1], 0, 0
+        while tile + 1 < len(tiles) and before[tile + 1] <= wanted:
+            tile += 1
+        summed = before[tile]
+        for each in range(LANES):
+            if chances[tile, each] > 0 and summed <= wanted:
+                lane, summed = each, summed + chances[tile, each]
+        for feature in range(tiles.shape[1]):
+            rows[i, feature] = tiles[tile, feature, lane]
+            if observed is not None and not observed[tile, feature, lane]:
+                rows[i, feature] = mean[feature]
+
+
+@kernel
+def _seed(
+    tiles: np.ndarray,
+    observed: np.ndarray | None,
+    weights: np.ndarray,
+    mean: np.ndarray,
+    draws: np.ndarray,
+    cost: np.ndarray,
+    candidates: np.ndarray,
+    centers: np.ndarray,
+) -> None:
+    for tile in range(len(tiles)):
+        store(cost, (tile,), full(cost, np.inf))
+    for k in range(len(centers)):
+        own = draws[max(1 + (k - 1) * len(candidates), 0) : 1 + k * len(candidates)]
+        _draw(tiles, observed, mean, cost if k else weights, own, candidates)
+        best = _most_useful(tiles, observed, weights, candidates[: len(own)], cost) if k else 0
+        for tile in range(len(tiles) if k + 1 < len(centers) else 0):
+            new = load(weights, (tile,)) * squared_distance(tiles, observed, tile, candidates, best)
+            store(cost, (tile,), minimum(new, load(cost, (tile,))))
+        for feature in range(centers.shape[1]):
+            centers[k, feature] = candidates[best, feature]
+
+
+@inline
+def _most_useful(
+    tiles: np.ndarray,
+    observed: np.ndarray | None,
+    weights: np.ndarray,
+    candidates: np.ndarray,
+    cost: np.ndarray,
+) -> int:
+    """The candidate that lowers the summed `cost` most."""
+    summed, best = np.zeros(len(candidates)), 0
+    for tile in range(len(tiles)):
+        for k in range(len(candidates)):
+            new = load(weights, (tile,)) * squared_distance(tiles, observed, tile, candidates, k)
+            summed[k] += total(minimum(new, load(cost, (tile,))))
+    for k in range(len(candidates)):
+        best = k if summed[k] < summed[best] else best
+    return best
+
+
+def without_far_rows(points: Points, count: int) -> Points:
+    """The points, in the same frame, less a few that lie far beyond all the others.
+
+    k-means++ would give each of those a cluster. At least `count` rows are left.
+    """
+    rows = points.take()
+    if points.observed is not None:
+        rows = np.where(np.isnan(rows), points.mean, rows)
+
+    def quantile(values: np.ndarray, share: float) -> np.ndarray:
+        return np.quantile(values, share, 0, weights=points.weights, method="inverted_cdf")
+
+    distances = np.linalg.norm(rows - quantile(rows, 0.5), axis=1)
+    near = distances <= 2 * quantile(distances, 0.95)
+    if near.all() or near.sum() < max(count, 2):
+        return points
+    return points.subset(np.flatnonzero(near))

@@ -1,0 +1,1 @@
+"""Clusters that have a size and a shape."""

@@ -1,0 +1,73 @@
+"""Fuzzy c-means with a distance that adapts to each cluster: Gustafson-Kessel and Gath-Geva."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fuzzymoo.common.checks import number_above
+from fuzzymoo.objectives.data.kmeans_starts import k_means
+from fuzzymoo.objectives.data.points import Points
+from fuzzymoo.objectives.ellipsoids.base import EllipsoidProblem
+from fuzzymoo.objectives.ellipsoids.matrices import log_determinant
+from fuzzymoo.objectives.ellipsoids.moments import Ellipsoids, Rule
+from fuzzymoo.objectives.ellipsoids.scatter_matrices import Scatters
+
+
+class _AdaptiveEnergy(EllipsoidProblem):
+    """Centres, covariances and shares are those of the rows weighted by u^m."""
+
+    optimizer = "alternating"
+    tolerance = 1e-5
+    by_density: bool
+
+    def __init__(
+        self,
+        X: ArrayLike | Points,
+        n_clusters: int,
+        m: float = 2.0,
+        sample_weight: ArrayLike | None = None,
+    ) -> None:
+        self.m = number_above("m", m, 1)
+        self.rule = Rule(self.m, self.by_density)
+        super().__init__(X, n_clusters, sample_weight)
+
+    def initial(self, rng: np.random.Generator) -> np.ndarray:
+        return self.around(k_means(self._search_points(), self.n_clusters, rng))
+
+    def estimate(self, groups: Scatters) -> Ellipsoids:
+        covariances = groups.squares / groups.sizes[:, None, None]
+        # A cluster that lies in a plane, or on one row, still needs an inverse.
+        variances = np.einsum("kii->ki", covariances)
+        variances += 1e-7 * (abs(variances) + variances.mean(axis=0)) + (1e-14 * self.spans) ** 2
+        return Ellipsoids(groups.sizes / groups.sizes.sum(), groups.centers, covariances)
+
+
+class GustafsonKesselEnergy(_AdaptiveEnergy):
+    """J = sum_i w_i sum_k u_ik^m (x_i - v_k)' A_k (x_i - v_k), where det A_k = 1.
+
+    Each cluster has its own shape, and all have the same volume (Gustafson and Kessel, 1979).
+    """
+
+    by_density = False
+
+    def clusters(self, x: np.ndarray) -> Ellipsoids:
+        shares, centers, covariances = super().clusters(x)
+        volumes = np.exp(log_determinant(covariances) / centers.shape[1])
+        return Ellipsoids(shares, centers, covariances / volumes[:, None, None])
+
+    def energy(self, summed: float, clusters: Ellipsoids) -> float:
+        return summed * self.points.frame.energy_unit
+
+
+class GathGevaEnergy(_AdaptiveEnergy):
+    """J = sum_i w_i log sum_k u_ik^m / (p_k N(x_i; v_k, F_k)), after Gath and Geva (1989).
+
+    The distance is one over a normal density times a share, so clusters differ in size too. It
+    grows exponentially, hence the logarithm; at m = 2, J is a negative log-likelihood.
+    """
+
+    by_density = True
+    descends = False
+    tolerance = 1e-4
+
+    def energy(self, summed: float, clusters: Ellipsoids) -> float:
+        return summed * self.points.frame.heaviest

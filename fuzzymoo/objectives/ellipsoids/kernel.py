@@ -1,0 +1,217 @@
+"""The kernel for clusters that have a shape: Mahalanobis distances, memberships and moments.
+
+A row with empty cells is measured on the cells that it has, under each cluster's marginal
+distribution, and adds its expected moments.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from fuzzymoo.compute.jit import inline, kernel
+from fuzzymoo.compute.lanes import LANES, exp, full, load, log, minimum, store, total
+from fuzzymoo.objectives.ellipsoids.matrices import eliminate, workspace
+from fuzzymoo.objectives.fcm.kernel import affinities
+
+_NEGLIGIBLE = 1e-3  # Of one row's weight: all that a cluster out of reach had of a tile.
+
+
+@kernel
+def density_terms(
+    shares: np.ndarray,
+    log_determinants: np.ndarray,
+    side: int,
+    spans: np.ndarray,
+    unit: float,
+    rule: tuple[float, bool, float, bool, float],
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The logarithms that a density adds: by cluster, by a row's number of cells, and by column."""
+    _, _, freedom, _, background = rule
+    d, half = len(spans), freedom / 2
+    offsets, log_norms, log_spans = np.empty(len(shares) + 1), np.empty(d + 1), np.empty(d)
+    for k, share in enumerate(shares):
+        offsets[k] = log_determinants[k] / 2 * (d / side) - math.log(share * (1 - background))
+    offsets[-1] = -math.log(max(background, 1e-300))
+    for cells in range(d + 1):
+        log_norms[cells] = cells * (math.log(2 * math.pi) / 2 + math.log(unit))
+        if freedom < math.inf:
+            tails = math.lgamma(half) - math.lgamma(half + cells / 2)
+            log_norms[cells] += tails + cells / 2 * math.log(half)
+    for column in range(d):
+        log_spans[column] = math.log(spans[column] * unit)
+    return offsets, log_norms, log_spans
+
+
+@kernel
+def _complete(
+    gaps: np.ndarray, observed: np.ndarray, precision: np.ndarray, notes: np.ndarray, squares: Any
+) -> None:
+    """Set the `gaps` of empty cells to their expected values, given the other cells.
+
+    `notes[0]` gets what each row's cost changes by, and `squares` the covariance that the empty
+    cells still have, times `notes[1]`.
+    """
+    empty, block = np.empty(len(gaps), np.intp), workspace(len(precision))
+    for lane in range(LANES):
+        count = 0
+        for feature in range(len(gaps)):
+            if not observed[feature, lane]:
+                empty[count], gaps[feature, lane] = feature, 0.0
+                count += 1
+        if len(precision) == 1:
+            notes[0, lane] = count * math.log(precision[0, 0]) / 2
+            squares[0, 0] += notes[1, lane] * count / precision[0, 0]
+            continue
+        for a in range(count):
+            for b in range(count):
+                block[a, b] = precision[empty[a], empty[b]]
+        notes[0, lane] = eliminate(block, count, True) / 2
+        for a in range(count):
+            pull = 0.0
+            for feature in range(len(gaps)):
+                pull += precision[empty[a], feature] * gaps[feature, lane] * observed[feature, lane]
+            for b in range(count):
+                gaps[empty[b], lane] -= block[b, a] * pull
+            for b in range(a + 1):
+                squares[empty[a], empty[b]] += notes[1, lane] * block[a, b]
+
+
+@inline
+def _subtract(tiles: np.ndarray, tile: int, centers: np.ndarray, k: int, gaps: np.ndarray) -> None:
+    for feature in range(len(gaps)):
+        store(gaps, (feature,), load(tiles, (tile, feature)) - centers[k, feature])
+
+
+@inline
+def _mahalanobis(gaps: np.ndarray, whiteners: np.ndarray, k: int) -> Any:
+    summed = full(gaps, 0)
+    for i in range(len(gaps)):
+        if whiteners.shape[1] == 1:
+            white = load(gaps, (i,)) * whiteners[k, 0, 0]
+        else:
+            white = full(gaps, 0)
+            for j in range(i + 1):
+                white += load(gaps, (j,)) * whiteners[k, i, j]
+        summed += white * white
+    return minimum(summed, 1e300)
+
+
+@inline
+def _add_moments(
+    gaps: np.ndarray, pull: Any, sums: np.ndarray, squares: np.ndarray, k: int
+) -> None:
+    for i in range(len(gaps)):
+        pulled = pull * load(gaps, (i,))
+        sums[k, i] += total(pulled)
+        if squares.shape[1] == 1:
+            squares[k, 0, 0] += total(pulled * load(gaps, (i,)))
+        else:
+            for j in range(i + 1):
+                squares[k, i, j] += total(pulled * load(gaps, (j,)))
+
+
+@inline
+def _exponentiate(costs: np.ndarray) -> Any:
+    """Turn logarithms of costs into costs relative to the least, whose logarithm is returned."""
+    least = load(costs, (0, 0))
+    for k in range(1, costs.shape[1]):
+        least = minimum(least, load(costs, (0, k)))
+    for k in range(costs.shape[1]):
+        store(costs, (0, k), exp(minimum(load(costs, (0, k)) - least, 500)))
+    return least
+
+
+@inline
+def _measure_cells(
+    observed: np.ndarray | None, tile: int, log_norms: np.ndarray, log_spans: np.ndarray, out: Any
+) -> None:
+    """For each row: how many cells it has, its density's normaliser, and its box's volume."""
+    for lane in range(LANES):
+        count, log_volume = 0, 0.0
+        for feature in range(len(log_spans)):
+            if observed is None or observed[tile, feature, lane]:
+                count += 1
+                log_volume += log_spans[feature]
+        out[0, lane], out[1, lane], out[2, lane] = count, log_norms[count], log_volume
+
+
+@kernel
+def sweep(
+    tiles: np.ndarray,
+    observed: np.ndarray | None,
+    weights: np.ndarray,
+    reach: np.ndarray,
+    centers: np.ndarray,
+    whiteners: np.ndarray,
+    precisions: np.ndarray,
+    offsets: np.ndarray,
+    log_norms: np.ndarray,
+    log_spans: np.ndarray,
+    rule: tuple[float, bool, float, bool, float],
+    energy: np.ndarray,
+    masses: np.ndarray,
+    pulls: np.ndarray,
+    sums: np.ndarray,
+    squares: np.ndarray,
+    membership: np.ndarray,
+) -> None:
+    """Fill `membership` if it has room, and otherwise add to the moments."""
+    m, density, freedom, powered, background = rule
+    c = len(centers)
+    room, discounts, near = np.empty(2 * (c + 1) * LANES), np.ones((c, LANES)), np.empty(c, np.intp)
+    gaps, notes, cells = np.empty(tiles.shape[1:]), np.zeros((2, LANES)), np.empty((3, LANES))
+    for tile in range(len(tiles)):
+        if observed is not None or tile == 0:
+            _measure_cells(observed, tile, log_norms, log_spans, cells)
+        store(notes, (1,), full(notes, 0))
+        count = 0
+        for k in range(c):
+            near[count] = k
+            count += not len(reach) or reach[tile, k]
+        rivals = count + (background > 0)
+        costs = room[: 2 * rivals * LANES].reshape((2, rivals, LANES))
+        for i in range(count):
+            k = near[i]
+            _subtract(tiles, tile, centers, k, gaps)
+            if observed is not None:
+                _complete(gaps, observed[tile], precisions[k], notes, squares[k])
+            cost = _mahalanobis(gaps, whiteners, k)
+            if density:
+                if freedom < math.inf:
+                    store(discounts, (i,), cost + freedom)
+                    cost = (load(cells, (0,)) + freedom) * log(1 + cost * (1 / freedom))
+                cost = cost * 0.5 + offsets[k] + load(cells, (1,)) + load(notes, (0,))
+            store(costs, (0, i), cost)
+        if background:
+            store(costs, (0, count), load(cells, (2,)) + offsets[c])
+        least = _exponentiate(costs) if density else full(costs, 0)
+        cost, share, power = affinities(costs, m)
+        if len(membership):
+            for i in range(count):
+                store(membership, (tile, near[i]), load(costs, (1, i)) * share)
+            continue
+        weight = load(weights, (tile,))
+        energy[0] += total(weight * (least + log(cost) if density else cost))
+        for i in range(count):
+            k, mass = near[i], weight * (load(costs, (1, i)) * share)
+            if powered:
+                mass *= load(costs, (0, i)) * power
+            added = total(mass)
+            if len(reach) and added < _NEGLIGIBLE:
+                reach[tile, k] = False
+            elif added > 1e-14 * masses[k]:
+                pull = mass
+                if freedom < math.inf:
+                    pull = mass * (load(cells, (0,)) + freedom) / load(discounts, (i,))
+                masses[k] += added
+                pulls[k] += total(pull)
+                _subtract(tiles, tile, centers, k, gaps)
+                if observed is not None:
+                    store(notes, (1,), mass * (1.0 if density else 0.0))
+                    _complete(gaps, observed[tile], precisions[k], notes, squares[k])
+                _add_moments(gaps, pull, sums, squares, k)
+    for k in range(c):
+        for i in range(squares.shape[1]):
+            for j in range(i):
+                squares[k, j, i] = squares[k, i, j]

@@ -1,0 +1,67 @@
+"""Fuzzy c-means (Bezdek, 1981) as an objective over the centres alone."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fuzzymoo.common.checks import number_above
+from fuzzymoo.objectives.base import ClusteringProblem
+from fuzzymoo.objectives.data.points import Points
+from fuzzymoo.objectives.fcm.kernel import fcm_assign, fcm_statistics
+
+
+class FCMEnergy(ClusteringProblem):
+    """J = sum_i w_i sum_k u_ik^m |x_i - v_k|^2, at the memberships that minimise it.
+
+    Rows of X are samples. float32 data is computed in float32. Empty (NaN) cells are handled by
+    partial distances.
+    """
+
+    tolerates_far_centers = True
+
+    def __init__(
+        self,
+        X: ArrayLike | Points,
+        n_clusters: int,
+        m: float = 2.0,
+        sample_weight: ArrayLike | None = None,
+    ) -> None:
+        self.m = number_above("m", m, 1)
+        super().__init__(X, n_clusters, sample_weight)
+        decades = self.m * math.log10(self.n_clusters)  # u^m falls to about 10^-decades.
+        if decades > 280:
+            raise ValueError(f"m={m} is so large that the energy of {n_clusters} clusters is 0")
+        if decades > 25 and self.points.tiles.dtype == np.float32:
+            self.points = self.points.subset(slice(None), dtype=np.float64)
+
+    def energies(self, X: np.ndarray) -> np.ndarray:
+        energies = self.points.summed(fcm_statistics, self.centers(X), self.m, False)[0]
+        return energies * self.points.frame.energy_unit
+
+    def iterate(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        centers = self.centers(X)
+        energies, sums, masses = self.points.summed(fcm_statistics, centers, self.m, True)
+        return energies * self.points.frame.energy_unit, self.moved_to_means(X, sums, masses)
+
+    def assign(self, x: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        return fcm_assign(rows, self.decode(x), self.m).membership
+
+
+def safe_fuzzifier(points: Points) -> float:
+    """2, or less where that would pull every centre to the data's mean.
+
+    With the centred rows scaled to unit length, let L be the largest eigenvalue of their second
+    moment. The mean attracts all centres once m >= 1/(1 - 2L); this m is halfway from 1 to there.
+    """
+    if points.n_features <= 3:  # Then L >= 1/3.
+        return 2.0
+    points = points.sample(5000)
+    centered = points.take() - points.mean
+    if points.observed is not None:
+        centered[np.isnan(centered)] = 0
+    lengths = np.linalg.norm(centered, axis=1)
+    factors = np.sqrt(points.weights / points.total_weight) / np.where(lengths, lengths, np.inf)
+    Z = centered * factors[:, None]
+    largest = np.linalg.eigvalsh(Z.T @ Z if len(Z) > Z.shape[1] else Z @ Z.T)[-1]
+    return float((1 + 1 / (1 - 2 * largest)) / 2) if 0 < largest < 1 / 3 else 2.0

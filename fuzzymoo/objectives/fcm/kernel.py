@@ -1,0 +1,185 @@
+"""The fuzzy c-means pass: distances, memberships and sums in one sweep, with no n x c matrix."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fuzzymoo.compute.jit import inline, kernel
+from fuzzymoo.compute.lanes import LANES, full, if_less, load, minimum, power, store, total
+from fuzzymoo.compute.threads import parallel_map
+from fuzzymoo.objectives.data.blocks import (
+    add_weighted_rows,
+    squared_distance,
+    sum_over_blocks,
+    tiles_of_block,
+)
+from fuzzymoo.objectives.data.points import Points
+
+
+@inline
+def _reciprocal(cost: Any, itemsize: int) -> Any:
+    """Finite at 0, so that a row on a centre belongs to it wholly."""
+    return 1 / (cost + (1e-200 if itemsize == 8 else 1e-30))
+
+
+@inline
+def affinities(costs: np.ndarray, m: float) -> tuple[Any, Any, Any]:
+    """The FCM membership rule for one tile, from the costs d_k in `costs[0]`, (c, LANES).
+
+    Returns lanes `(energy, share, pull)` and fills `costs`, (2, c, LANES), such that
+
+        energy = (sum_k d_k^(-1/(m-1)))^(1-m)
+        u_k = costs[1, k] share        u_k^(m-1) = costs[0, k] pull
+    """
+    summed = full(costs, 0)
+    if m == 2:
+        for k in range(costs.shape[1]):
+            affinity = _reciprocal(load(costs, (0, k)), costs.itemsize)
+            store(costs, (0, k), affinity)
+            store(costs, (1, k), affinity)
+            summed += affinity
+        share = 1 / summed
+        return share, share, share
+
+    # Costs are taken relative to the least, or their powers would overflow as m nears 1.
+    least = load(costs, (0, 0))
+    for k in range(1, costs.shape[1]):
+        least = minimum(least, load(costs, (0, k)))
+    for k in range(costs.shape[1]):
+        cost = load(costs, (0, k))
+        ratio = if_less(least, cost, least / cost, 1)
+        affinity = power(ratio, 1 / (m - 1))
+        store(costs, (0, k), ratio)
+        store(costs, (1, k), affinity)
+        summed += affinity
+    share = 1 / summed
+    pull = power(share, m - 1)
+    return least * pull, share, pull
+
+
+@kernel
+def _add_statistics(
+    tiles: np.ndarray,
+    observed: np.ndarray | None,
+    weights: np.ndarray,
+    candidates: np.ndarray,
+    m: float,
+    start: int,
+    stop: int,
+    energies: np.ndarray,
+    sums: np.ndarray,
+    masses: np.ndarray,
+) -> None:
+    costs = np.empty((2, candidates.shape[1], LANES), tiles.dtype)
+    for job in range(start, stop):
+        block, candidate = divmod(job, len(candidates))
+        centers, summed = candidates[candidate], 0.0
+        job_sums, job_masses = sums[block, candidate], masses[block, candidate]
+        for tile in tiles_of_block(block, len(energies), len(tiles)):
+            if m == 2:  # Each division then overlaps the next distance, and one store serves.
+                share = full(tiles, 0)
+                for k in range(len(centers)):
+                    distance = squared_distance(tiles, observed, tile, centers, k)
+                    affinity = _reciprocal(distance, tiles.itemsize)
+                    store(costs, (1, k), affinity)
+                    share += affinity
+                energy = share = pull = 1 / share
+            else:
+                for k in range(len(centers)):
+                    store(costs, (0, k), squared_distance(tiles, observed, tile, centers, k))
+                energy, share, pull = affinities(costs, m)
+            weight = load(weights, (tile,))
+            summed += total(weight * energy)
+            for k in range(len(job_sums)):
+                u = load(costs, (1, k)) * share
+                powered = u * u if m == 2 else u * (load(costs, (0, k)) * pull)
+                add_weighted_rows(tiles, observed, tile, weight * powered, k, job_sums, job_masses)
+        energies[block, candidate] = summed
+
+
+def fcm_statistics(
+    points: Points, candidates: np.ndarray, m: float, with_sums: bool
+) -> tuple[np.ndarray, ...]:
+    """For each set of centres in (candidates, c, d): J, sum_i w u^m x, and sum_i w u^m."""
+    candidates = np.ascontiguousarray(candidates, points.tiles.dtype)
+    c, d = candidates.shape[1] * with_sums, points.n_features
+    args = points.tiles, points.observed, points.weight_tiles, candidates, m
+    shapes = [(), (c, d), (c, 1 if points.observed is None else d)]
+    return sum_over_blocks(
+        lambda *job: _add_statistics(*args, *job), points.tiles, candidates, shapes
+    )
+
+
+class Assignment(NamedTuple):
+    labels: np.ndarray
+    """-1 where there is no cluster."""
+    membership: np.ndarray
+    """One more axis than the labels, for the clusters. It is empty if it was not asked for."""
+
+
+def hard_labels(membership: np.ndarray) -> np.ndarray:
+    """The cluster of the largest membership along the last axis, or -1 where all are 0."""
+    if membership.shape[-1] > 8:
+        return np.where(membership.any(-1), membership.argmax(-1), -1)
+    # NumPy reduces a short last axis several times more slowly than this.
+    labels, largest = np.full(membership.shape[:-1], -1, np.int8), np.zeros_like(membership[..., 0])
+    for k in range(membership.shape[-1]):
+        np.maximum(labels, (membership[..., k] > largest) * np.int8(k + 1) - np.int8(1), out=labels)
+        np.maximum(largest, membership[..., k], out=largest)
+    return labels.astype(np.intp)
+
+
+def fcm_assign(rows: np.ndarray, centers: np.ndarray, m: float, fuzzy: bool = True) -> Assignment:
+    """Each row's nearest centre and, if `fuzzy`, its memberships; all in the data's units.
+
+    A row is judged on the cells that it has. With none, its label is -1 and its memberships 0.
+    """
+    unit = math.ldexp(1.0, -math.frexp(np.ptp(centers, axis=0).max() or abs(centers).max())[1])
+    scaled = np.ascontiguousarray(centers * unit, np.float64)
+    labels = np.empty(len(rows), np.intp)
+    membership = np.empty((len(rows), len(centers) * fuzzy))
+    size = max(LANES, 2**15 // rows.shape[1])
+
+    def assign(start: int) -> None:
+        part = slice(start, start + size)
+        chunk = np.multiply(rows[part], unit, dtype=np.float64, order="C")
+        _assign(chunk, scaled, float(m), labels[part], membership[part])
+
+    parallel_map(assign, range(0, len(rows), size))
+    return Assignment(labels, membership)
+
+
+@kernel
+def _assign(
+    rows: np.ndarray, centers: np.ndarray, m: float, labels: np.ndarray, membership: np.ndarray
+) -> None:
+    tile, observed = np.zeros((1, rows.shape[1], LANES)), np.zeros((1, rows.shape[1], LANES))
+    costs, buffer = np.empty((2, len(centers), LANES)), np.zeros(LANES)
+    for start in range(0, len(rows), LANES):
+        count = min(LANES, len(rows) - start)
+        cells = full(tile, 0)
+        for feature in range(rows.shape[1]):
+            for lane in range(count):
+                buffer[lane] = rows[np.uintp(start + lane), feature]
+            value = load(buffer, (0,))
+            seen = if_less(value, np.inf, 1, 0)
+            store(tile, (0, feature), if_less(value, np.inf, value, 0))
+            store(observed, (0, feature), seen)
+            cells += seen
+
+        label, least = full(tile, 0), full(tile, np.inf)
+        for k in range(len(centers)):
+            distance = minimum(squared_distance(tile, observed, 0, centers, k), 1e300)
+            store(costs, (0, k), distance)
+            label, least = if_less(distance, least, k, label), minimum(distance, least)
+        store(buffer, (0,), if_less(0, cells, label, -1))
+        for lane in range(count):
+            labels[np.uintp(start + lane)] = buffer[lane]
+
+        if membership.shape[1]:
+            share = if_less(0, cells, affinities(costs, m)[1], 0)
+            for k in range(len(centers)):
+                store(buffer, (0,), load(costs, (1, k)) * share)
+                for lane in range(count):
+                    membership[np.uintp(start + lane), k] = buffer[lane]

@@ -1,0 +1,197 @@
+"""Fuzzy c-means that discounts outliers: with a noise cluster, or with typicalities."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fuzzymoo.common.checks import number_above
+from fuzzymoo.compute.jit import kernel
+from fuzzymoo.compute.lanes import LANES, full, load, store, total
+from fuzzymoo.objectives.data.blocks import (
+    add_weighted_rows,
+    coverage,
+    squared_distance,
+    sum_over_blocks,
+    tiles_of_block,
+)
+from fuzzymoo.objectives.data.kmeans_starts import k_means, without_far_rows
+from fuzzymoo.objectives.data.nearest_centers import nearest_centers, squared_distances
+from fuzzymoo.objectives.data.points import Points
+from fuzzymoo.objectives.fcm.energy import FCMEnergy
+from fuzzymoo.objectives.fcm.kernel import affinities
+
+
+class _RobustEnergy(FCMEnergy):
+    """Starts, swaps and default distances all leave out the rows that lie far from the rest."""
+
+    terms: tuple[float, float, float, float, float]
+    """What the kernel takes after m: the noise cluster's cost (or 0), a, b, eta and gamma."""
+
+    def __init__(
+        self, X: ArrayLike | Points, n_clusters: int, m: float, sample_weight: ArrayLike | None
+    ) -> None:
+        super().__init__(X, n_clusters, m, sample_weight)
+        self._core = without_far_rows(super()._search_points(), self.n_clusters)
+
+    def _search_points(self) -> Points:
+        return self._core
+
+    def _cluster_radius(self) -> float:
+        """The root mean squared distance to a k-means centre, in the data's units."""
+        centers = k_means(self._core, self.n_clusters, np.random.default_rng(0))
+        variance = nearest_centers(self._core, centers).cost.sum() / self._core.total_weight
+        return math.sqrt(variance + 1e-12) * self.points.frame.scale
+
+    def energies(self, X: np.ndarray) -> np.ndarray:
+        return self.iterate(X)[0]
+
+    def iterate(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        centers = self.centers(X)
+        energies, sums, masses = self.points.summed(_statistics, centers, (self.m, *self.terms))
+        return energies * self.points.frame.energy_unit, self.moved_to_means(X, sums, masses)
+
+
+class NoiseClusterEnergy(_RobustEnergy):
+    """J = sum_i w_i (sum_k u_ik^m |x_i - v_k|^2 + (1 - sum_k u_ik)^m delta^2), after Davé (1991).
+
+    One more cluster lies at the distance `delta` from every row, so memberships add up to less
+    than 1. By default delta is four times the typical distance from a row to its centre.
+    """
+
+    def __init__(
+        self,
+        X: ArrayLike | Points,
+        n_clusters: int,
+        m: float = 2.0,
+        delta: float | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> None:
+        super().__init__(X, n_clusters, m, sample_weight)
+        self.delta = number_above(
+            "delta", 4 * self._cluster_radius() if delta is None else delta, 0
+        )
+        self.terms = _squared(self.delta / self.points.frame.scale), 1.0, 0.0, 2.0, 0.0
+
+    def assign(self, x: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        return noise_cluster_membership(rows, self.decode(x), self.m, self.delta)
+
+
+class PossibilisticEnergy(_RobustEnergy):
+    """J = sum_ik w_i ((a u_ik^m + b t_ik^eta) |x_i - v_k|^2 + radius^2 (1 - t_ik)^eta).
+
+    Possibilistic fuzzy c-means (Pal, Pal, Keller and Bezdek, 2005), with one radius for all the
+    clusters. The typicalities t need not add up to 1, so an outlier's are all small. Its least
+    energy can have two centres on one dense group, so it is iterated and not searched.
+    """
+
+    optimizer = "alternating"
+
+    def __init__(
+        self,
+        X: ArrayLike | Points,
+        n_clusters: int,
+        m: float = 2.0,
+        eta: float = 2.0,
+        a: float = 1.0,
+        b: float = 1.0,
+        radius: float | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> None:
+        super().__init__(X, n_clusters, m, sample_weight)
+        self.eta, self.b = number_above("eta", eta, 1), number_above("b", b, 0)
+        self.radius = number_above(
+            "radius", self._cluster_radius() if radius is None else radius, 0
+        )
+        gamma = _squared(self.radius / self.points.frame.scale)
+        self.terms = 0.0, number_above("a", a, 0, inclusive=True), self.b, self.eta, gamma
+
+    def initial(self, rng: np.random.Generator) -> np.ndarray:
+        return self.join(k_means(self._core, self.n_clusters, rng))
+
+
+def _squared(length: float) -> float:
+    """Within what a float32 kernel can invert."""
+    return min(max(length, 1e-12), 1e12) ** 2
+
+
+def _relative_distances(rows: np.ndarray, centers: np.ndarray, unit: float) -> np.ndarray:
+    """(n, c) squared partial distances in `unit`; infinite for a row with no cells."""
+    with np.errstate(invalid="ignore"):
+        squares = squared_distances((rows - centers[0]) / unit, (centers - centers[0]) / unit).T
+    return np.where(np.isnan(squares), np.inf, squares)
+
+
+def noise_cluster_membership(
+    rows: np.ndarray, centers: np.ndarray, m: float, delta: float
+) -> np.ndarray:
+    """(n, c) memberships. What is missing from a row's sum is its share of the noise cluster."""
+    costs = _relative_distances(rows, centers, delta) + 1e-200
+    least = np.minimum(costs.min(axis=1, keepdims=True), 1)
+    affinity = (least / costs) ** (1 / (m - 1))
+    return affinity / (affinity.sum(axis=1, keepdims=True) + least ** (1 / (m - 1)))
+
+
+def typicality(rows: np.ndarray, centers: np.ndarray, eta: float, radius: float) -> np.ndarray:
+    """(n, c) typicalities: 1 at a centre, and a half at `radius` from it."""
+    with np.errstate(over="ignore"):
+        return 1 / (1 + _relative_distances(rows, centers, radius) ** (1 / (eta - 1)))
+
+
+def _statistics(
+    points: Points, candidates: np.ndarray, terms: tuple[float, ...]
+) -> tuple[np.ndarray, ...]:
+    """For each set of centres: J, and the numerators and denominators of the next centres."""
+    candidates = np.ascontiguousarray(candidates, points.tiles.dtype)
+    c, d = candidates.shape[1:]
+    args = points.tiles, points.observed, points.weight_tiles, candidates, terms
+    shapes = [(), (c, d), (c, 1 if points.observed is None else d)]
+    return sum_over_blocks(
+        lambda *job: _add_statistics(*args, *job), points.tiles, candidates, shapes
+    )
+
+
+@kernel
+def _add_statistics(
+    tiles: np.ndarray,
+    observed: np.ndarray | None,
+    weights: np.ndarray,
+    candidates: np.ndarray,
+    terms: tuple[float, ...],
+    start: int,
+    stop: int,
+    energies: np.ndarray,
+    sums: np.ndarray,
+    masses: np.ndarray,
+) -> None:
+    """A typicality is a membership too: of a cluster, against a noise cluster of cost gamma."""
+    m, noise, a, b, eta, gamma = terms
+    c = candidates.shape[1]
+    costs = np.empty((2, c + (noise > 0), LANES), tiles.dtype)
+    pair, pulls = np.empty((2, 2, LANES), tiles.dtype), np.zeros((c, LANES), tiles.dtype)
+    for job in range(start, stop):
+        block, candidate = divmod(job, len(candidates))
+        job_sums, job_masses = sums[block, candidate], masses[block, candidate]
+        for tile in tiles_of_block(block, len(energies), len(tiles)):
+            # The weights hold the factor of the partial distances, so constant costs shed it.
+            seen, summed = coverage(tiles, observed, tile), full(tiles, 0)
+            for k in range(c):
+                distance = squared_distance(tiles, observed, tile, candidates[candidate], k)
+                store(costs, (0, k), distance)
+                if b:
+                    store(pair, (0, 0), b * distance)
+                    store(pair, (0, 1), gamma * seen)
+                    energy, share, pull = affinities(pair, eta)
+                    store(
+                        pulls, (k,), b * (load(pair, (1, 0)) * share) * (load(pair, (0, 0)) * pull)
+                    )
+                    summed += energy
+            if noise:
+                store(costs, (0, c), noise * seen)
+            energy, share, pull = affinities(costs, m)
+            weight = load(weights, (tile,))
+            energies[block, candidate] += total(weight * (summed + a * energy))
+            for k in range(c):
+                powered = (load(costs, (1, k)) * share) * (load(costs, (0, k)) * pull)
+                pulled = weight * (a * powered + load(pulls, (k,)))
+                add_weighted_rows(tiles, observed, tile, pulled, k, job_sums, job_masses)

@@ -1,0 +1,1 @@
+"""The MIFCA paper's objectives and its baselines."""

@@ -1,0 +1,1 @@
+"""The mixtures behind the default methods for images and for tables."""

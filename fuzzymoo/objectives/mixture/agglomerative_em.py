@@ -1,0 +1,130 @@
+"""Mixtures of every useful size, each started from the last by merging its closest components."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from fuzzymoo.objectives.data.points import Points
+from fuzzymoo.objectives.ellipsoids.matrices import invert_each, traces
+from fuzzymoo.objectives.ellipsoids.moments import (
+    Ellipsoids,
+    ellipsoid_membership,
+    ellipsoid_moments,
+)
+from fuzzymoo.objectives.ellipsoids.scatter_matrices import Scatters
+from fuzzymoo.objectives.mixture.priors import Family, Pool
+
+_PATIENCE, _NEIGHBOURS = 3, 4
+
+
+@dataclass(frozen=True, eq=False)
+class Mixture:
+    cost: float
+    """Minus the log evidence, approximately: half of BIC, with the priors."""
+    clusters: Ellipsoids
+    groups: Scatters
+    family: Family
+    reach: np.ndarray
+    """Which components have any part in each tile of rows."""
+
+    @property
+    def count(self) -> int:
+        return len(self.groups.sizes)
+
+
+class Merging:
+    """Fits to one sample of unit weights. Everything is in the units of its frame."""
+
+    def __init__(self, points: Points) -> None:
+        self.points, self.rows = points, points.take()
+        self.fewest = min(max(points.n_rows / 12, 1.5), 4.5)  # Fewer rows than this are outliers.
+
+    def membership(self, mixture: Mixture) -> np.ndarray:
+        """What is missing from a row's sum belongs to the background."""
+        rule, (_, spans) = mixture.family.rule, self.points.varying_columns
+        return ellipsoid_membership(self.rows, mixture.clusters, rule, spans, mixture.reach)
+
+    def settle(self, groups: Scatters, family: Family, steps: int, fewest: float = 0.0) -> Mixture:
+        """Some EM steps, which drop the components that have fewer than `fewest` rows."""
+        last, rule, reach = math.inf, family.rule, np.empty((0, 0), bool)
+        for _ in range(steps):
+            if min(sizes := groups.sizes.tolist()) < fewest:
+                groups = groups.take(groups.sizes >= min(fewest, max(sizes)))
+            if reach.shape[1] != len(groups.sizes):
+                reach = np.ones((len(self.points.tiles), len(groups.sizes)), bool)
+            pool = Pool(groups, family.alike)
+            clusters = pool.clusters(groups)
+            moments = ellipsoid_moments(self.points, clusters, rule, reach)
+            groups = Scatters.of_moments(moments, clusters.centers)
+            if abs(last - moments.energy) < 0.1:
+                break
+            last = float(moments.energy)
+        # The first cluster's parameters are common to every mixture, so they cost nothing.
+        descriptions = pool.description(groups.sizes, self.points.n_rows)
+        priors = pool.priors(clusters.covariances)
+        cost = moments.energy + priors + descriptions.sum() - descriptions.max()
+        return Mixture(float(cost), clusters, groups, family, reach)
+
+    def path(self, groups: Scatters, family: Family) -> list[Mixture]:
+        """Ever fewer components, until the cost has clearly passed its least."""
+        path = [self.settle(groups, family, 4, 1.5)]
+        while (count := path[-1].count) > 1:
+            if count > 6 and min(path[-_PATIENCE:], key=cost_of).cost > min(map(cost_of, path)):
+                break
+            merged = self.merge(path[-1], count // 3)
+            is_coarse = count < 0.7 * len(groups.sizes)
+            steps = 4 if len(merged.sizes) < count - 1 else 12
+            path.append(self.settle(merged, family, steps, self.fewest if is_coarse else 1.5))
+        return path
+
+    def polish(self, mixture: Mixture) -> Mixture:
+        return self.settle(mixture.groups, mixture.family, 30, self.fewest)
+
+    def merge(self, mixture: Mixture, most: int) -> Scatters:
+        """Merge the cheapest pair, and up to `most` pairs in all while that lowers the cost."""
+        groups = mixture.groups
+        pool = Pool(groups, mixture.family.alike)
+        first, second = _neighbours(groups, pool)
+        joined = groups.take(first).joined(groups.take(second))
+        both = Scatters(*map(np.concatenate, zip(groups, joined, strict=True)))
+        costs = self._costs(both, pool)
+        shared = self.membership(mixture).astype(np.float32)
+        shared[shared < 1e-9] = 0
+        # A merge also removes the doubt between the two, whose entropy is about 3 u u'.
+        doubt = 3 * (shared.T @ shared)[first, second]
+        changes = costs[mixture.count :] - costs[first] - costs[second] + doubt
+
+        free, chosen = set(range(mixture.count)), list[int]()
+        for pair in changes.argsort()[: max(1, 2 * mixture.count // 3)].tolist():
+            if chosen and (changes[pair] > 0 or len(chosen) >= most):
+                break
+            if (parts := {first[pair], second[pair]}) <= free:
+                free -= parts
+                chosen.append(mixture.count + pair)
+        return both.take(np.array(sorted(free) + chosen))
+
+    def _costs(self, groups: Scatters, pool: Pool) -> np.ndarray:
+        """Each group's part of the cost, were its rows wholly its own."""
+        sizes, shapes = groups.sizes, invert_each(pool.clusters(groups).covariances, False)
+        precisions, log_determinants = shapes
+        distances = np.einsum("kij,kij->k", precisions, groups.squares)
+        fit = (sizes * log_determinants + distances) / 2 - sizes * np.log(sizes)
+        return fit + pool.unlikeness(*shapes) + pool.description(sizes, self.points.n_rows)
+
+
+def cost_of(mixture: Mixture) -> float:
+    return mixture.cost
+
+
+def _neighbours(groups: Scatters, pool: Pool) -> tuple[np.ndarray, ...]:
+    """Both sides of the pairs in which one group is among the nearest to the other."""
+    numbers = np.arange(len(groups.sizes))
+    if len(numbers) <= _NEIGHBOURS + 1:
+        return (numbers[:, None] < numbers).nonzero()
+    white = groups.centers @ invert_each(pool.covariance[None], True)[0][0].T
+    widths = traces(pool.clusters(groups).covariances, pool.precision)
+    distances = ((white[:, None] - white) ** 2).sum(axis=2) / (widths[:, None] + widths)
+    near = np.zeros(distances.shape, bool)
+    near[numbers[:, None], distances.argsort()[:, : _NEIGHBOURS + 1]] = True  # Itself, too.
+    return ((near | near.T) & (numbers[:, None] < numbers)).nonzero()

@@ -1,0 +1,109 @@
+"""A surveyed table's rows in a given number of groups: where the default method starts."""
+
+import itertools
+from typing import NamedTuple
+
+import numpy as np
+
+from fuzzymoo.objectives.ellipsoids.matrices import invert_each
+from fuzzymoo.objectives.ellipsoids.moments import Ellipsoids
+from fuzzymoo.objectives.ellipsoids.scatter_matrices import Scatters
+from fuzzymoo.objectives.mixture.agglomerative_em import Mixture, cost_of
+from fuzzymoo.objectives.mixture.model_selection import SURE, Survey
+from fuzzymoo.objectives.mixture.priors import Family
+
+_FREEDOMS = 2.5, 8.0, 32.0
+_TRIES, _STEPS = 4, 8
+
+
+class _Attempt(NamedTuple):
+    start: Scatters
+    mixture: Mixture
+
+
+def split(found: Survey, count: int) -> tuple[np.ndarray, Family]:
+    """The sample's rows in `count` groups (-1 for outliers), and the family that they fit.
+
+    k-means finds most groups that lie apart, so the survey's search through every count is made
+    only for the rest.
+    """
+    attempts = _attempts(found, _k_means(found, count))
+    quick = _best(attempts).mixture
+    if _is_plain(found, quick):
+        best = _with_best_tails(found, quick.groups, quick.family)
+    else:
+        best = _from_the_survey(found, count, attempts)
+    membership = found.merging.membership(best)
+    return np.where(membership.sum(axis=1) > 0.01, membership.argmax(axis=1), -1), best.family
+
+
+def _k_means(found: Survey, count: int) -> list[Scatters]:
+    rng = np.random.default_rng(0)
+    return [found.k_means(view, count, rng, _TRIES) for view in found.views]
+
+
+def _is_plain(found: Survey, mixture: Mixture) -> bool:
+    """Whether sure valleys part the components, none is an outlier, and none holds two groups."""
+    if mixture.groups.sizes.min() < found.merging.fewest:
+        return False
+    if any(valley.evidence <= SURE for valley in found.valleys_of(mixture)):
+        return False
+    finer = _k_means(found, mixture.count + 1)
+    costs = (found.merging.settle(start, mixture.family, 4).cost for start in finer)
+    return min(costs) > mixture.cost
+
+
+def _from_the_survey(found: Survey, count: int, others: list[_Attempt]) -> Mixture:
+    attempts = []
+    if count <= found.mixture.count:
+        attempts = _attempts(found, [_between_valleys(found, count)])
+    # Likelihood alone would sooner split a large, lopsided group than keep two small ones apart.
+    if not attempts or sum(valley.evidence > SURE for valley in found.valleys) != count - 1:
+        attempts += others + _attempts(found, _merged_to(found, count))
+    start, mixture = _best(attempts)
+    best = _with_best_tails(found, start, mixture.family)
+    # A tight group inside a wide one is fair if the count is just what the mixture needs.
+    if count != found.mixture.count and not best.family.alike and _is_nested(best.clusters):
+        return _with_best_tails(found, start, Family(alike=True))
+    return best
+
+
+def _attempts(found: Survey, starts: list[Scatters]) -> list[_Attempt]:
+    pairs = itertools.product(starts, [Family(), Family(alike=True)])
+    return [_Attempt(start, found.merging.settle(start, kind, _STEPS)) for start, kind in pairs]
+
+
+def _best(attempts: list[_Attempt]) -> _Attempt:
+    return min(attempts, key=lambda attempt: attempt.mixture.cost)
+
+
+def _with_best_tails(found: Survey, start: Scatters, kind: Family) -> Mixture:
+    families = (kind._replace(freedom=freedom) for freedom in _FREEDOMS)
+    return min((found.merging.settle(start, family, 25) for family in families), key=cost_of)
+
+
+def _between_valleys(found: Survey, count: int) -> Scatters:
+    """The groups that are left when all but the surest valleys are filled in."""
+    group = np.arange(found.mixture.count)
+    for valley in found.valleys[count - 1 :]:
+        group[group == group[valley.component]] = group[valley.denser]
+    labels = np.unique(group, return_inverse=True)[1][found.inlier_components]
+    return Scatters.of_labels(found.inliers, labels, count)
+
+
+def _merged_to(found: Survey, count: int) -> list[Scatters]:
+    merging = found.merging
+    mixture = min(
+        (each for each in found.mixtures if each.count >= count), key=cost_of, default=None
+    )
+    while mixture and mixture.count > count:
+        most = (mixture.count - count) // 2
+        mixture = merging.settle(merging.merge(mixture, most), mixture.family, 4)
+    return [mixture.groups] if mixture else []
+
+
+def _is_nested(clusters: Ellipsoids) -> bool:
+    """Whether a cluster has left its own peak, to gather the tails of the ones around it."""
+    whiteners = invert_each(clusters.covariances, True)[0]
+    gaps = (clusters.centers - clusters.centers[:, None]) @ whiteners.mT
+    return bool(np.sum((gaps * gaps).sum(axis=2) < 4) > len(gaps))

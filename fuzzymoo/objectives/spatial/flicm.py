@@ -1,0 +1,86 @@
+"""Fuzzy local information c-means (Krinidis and Chatzis, 2010)."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fuzzymoo.common.checks import number_above
+from fuzzymoo.filters.layout import ChannelAxis
+from fuzzymoo.filters.windows import Size
+from fuzzymoo.objectives.data.pixel_grid import Picture
+from fuzzymoo.objectives.data.points import Points
+from fuzzymoo.objectives.fcm.kernel import fcm_assign
+from fuzzymoo.objectives.spatial.base import WindowedProblem
+from fuzzymoo.objectives.spatial.flicm_kernel import Sweeper
+
+
+class FLICMEnergy(WindowedProblem):
+    """FLICM's memberships depend on the last ones, so the centres are not its whole state.
+
+    A step from where the last one ended carries its memberships on; any other starts from FCM's.
+    Only `Alternating` can solve it. `spacing` is a voxel's size along z, y and x.
+    """
+
+    descends = searchable = False
+    optimizer = "alternating"
+    tolerance = 1e-4
+
+    def __init__(
+        self,
+        image: ArrayLike,
+        n_clusters: int = 2,
+        m: float = 2.0,
+        *,
+        window: Size = 3,
+        spacing: Sequence[float] = (1.0, 1.0, 1.0),
+        mask: ArrayLike | None = None,
+        channel_axis: ChannelAxis = "auto",
+        points: Points | None = None,
+    ) -> None:
+        self.m = number_above("m", m, 1)
+        self.picture = Picture.of(image, mask, channel_axis)
+        super().__init__(points or self.picture.points(), n_clusters)
+        frame = self.points.frame
+        self._sweeper = Sweeper(self.picture, frame.origin, frame.scale, self.m, window, spacing)
+        self._last: tuple[np.ndarray, np.ndarray] | None = None
+
+    def _evaluate(self, X: np.ndarray, out: dict[str, Any], *args: Any, **kwargs: Any) -> None:
+        raise ValueError(
+            "FLICM carries its memberships from step to step, so centres alone have no energy: "
+            "use the optimizer Alternating"
+        )
+
+    def iterate(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        energies, stepped = zip(*map(self._step, X), strict=True)
+        return np.array(energies), np.array(stepped)
+
+    def _step(self, x: np.ndarray) -> tuple[float, np.ndarray]:
+        centers, last = self.centers(x), self._last
+        if last is not None and np.array_equal(last[0], x):
+            before = last[1]
+        else:
+            before = self._sweeper.start(centers)
+        after = self._sweeper.grid.lines(self.n_clusters)
+        energy, sums, masses = self._sweeper.sweep(centers, before, after)
+        stepped = self.moved_to_means(x, sums, masses)
+        self._last = stepped, after
+        return energy * self.points.frame.scale**2, stepped
+
+    def assign(self, x: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        return fcm_assign(rows, self.decode(x), self.m).membership
+
+    def membership(self, x: ArrayLike) -> np.ndarray:
+        """The (pixels, c) memberships. They are 0 outside the mask."""
+        centers = self.centers(np.asarray(x, float))
+        return self._sweeper.settled(centers).reshape(-1, self.n_clusters)
+
+
+def flicm_membership(
+    picture: Picture, centers: np.ndarray, m: float, window: Size, spacing: Sequence[float]
+) -> np.ndarray:
+    """The (z, y, x, c) memberships at these centres."""
+    unit = float(np.ptp(centers, axis=0).max()) or 1.0
+    sweeper = Sweeper(picture, centers[0], unit, m, window, spacing)
+    return sweeper.settled(sweeper.grid.enter(centers))

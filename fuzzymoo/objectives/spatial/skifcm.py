@@ -1,0 +1,219 @@
+"""SKIFCM (Peng, Huang et al.) and its baselines, as one pipeline with stages on or off.
+
+The paper's displayed equations were not available: docs/methods/skifcm.md gives our reading.
+"""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fuzzymoo.common.checks import number_above
+from fuzzymoo.filters.layout import ChannelAxis
+from fuzzymoo.filters.windows import Size, window_radii
+from fuzzymoo.objectives.base import ClusteringProblem
+from fuzzymoo.objectives.data.kmeans_starts import k_means, k_means_passes
+from fuzzymoo.objectives.data.pixel_grid import Grid, Picture
+from fuzzymoo.objectives.data.points import Points, to_tiles
+from fuzzymoo.objectives.spatial.base import WindowedProblem
+from fuzzymoo.objectives.spatial.skifcm_kernel import Rule, staged_statistics
+
+
+@dataclass(frozen=True)
+class Stages:
+    """The pipeline's settings. The defaults are SKIFCM with every stage on."""
+
+    kernel: bool = True
+    """Whether the cost is the Gaussian kernel's, 2 (1 - K), or the squared distance."""
+    width: float | None = None
+    """The kernel's h. By default, the root mean squared distance from the data's mean."""
+    alpha: float = 0.9
+    """The competitive penalty; 0 is off."""
+    beta: float = 0.85
+    """Yager's hesitation; 1 is off."""
+    sugeno: float = 0.0
+    """Sugeno's hesitation, in place of Yager's; 0 is off."""
+    window: Size = 5
+    """The window's side, or its (z, y, x) sides; 1 is off."""
+    own: float = 0.5
+    """The exponent of a pixel's own membership: the paper's q."""
+    nb: float = 5.0
+    """The exponent of the window's summed memberships: the paper's p."""
+    floor: float = 0.01
+    """Own membership counts as at least this, so that the window can overrule an impulse."""
+
+    def __post_init__(self) -> None:
+        for name in ("alpha", "sugeno", "own", "nb", "floor"):
+            number_above(name, getattr(self, name), 0, inclusive=True)
+        for name in ("alpha", "floor"):
+            if getattr(self, name) >= 1:
+                raise ValueError(f"{name} must be below 1, not {getattr(self, name)!r}")
+        if number_above("beta", self.beta, 0) > 1:
+            raise ValueError(f"beta must be at most 1, not {self.beta!r}")
+        if self.sugeno and self.beta != 1:
+            raise ValueError("sugeno and beta are two forms of hesitation: with sugeno, set beta=1")
+        if self.kernel not in (True, False):
+            raise ValueError(f"kernel must be true or false, not {self.kernel!r}")
+        if self.width is not None:
+            number_above("width", self.width, 0)
+        window_radii(self.window)
+        if self.has_window and self.own == self.nb == 0:
+            raise ValueError("own and nb can't both be 0: every membership would be equal")
+
+    @property
+    def has_window(self) -> bool:
+        return any(side > 1 for side in np.ravel(self.window))
+
+    def rule(self, m: float, width: float, unit: float) -> Rule:
+        """The kernel's numbers, for rows that were divided by `unit`."""
+        sharpness = (unit / width) ** 2 if self.kernel else 0
+        numbers = m, sharpness, self.alpha, self.beta, self.sugeno, self.own, self.nb, self.floor
+        return Rule(*map(float, numbers))
+
+
+def kernel_width(points: Points) -> float:
+    """h (16), in the data's units. Any width serves constant data."""
+    return points.spread * points.frame.scale or 1.0
+
+
+class StagedEnergy(ClusteringProblem):
+    """The pipeline without its window, on a table: kernel FCM, GFCM, IFCM and KIFCM.
+
+    `stages` are the fields of `Stages`. Only kernel FCM's step is sure to lower the energy.
+    """
+
+    tolerates_far_centers = True
+
+    def __init__(
+        self,
+        X: ArrayLike | Points,
+        n_clusters: int,
+        m: float = 2.0,
+        sample_weight: ArrayLike | None = None,
+        **stages: Any,
+    ) -> None:
+        self.m = number_above("m", m, 1)
+        self.stages = s = self._checked(stages)
+        super().__init__(X, n_clusters, sample_weight)
+        self.width = s.width or kernel_width(self.points)
+        self.descends = not (s.alpha or s.beta != 1 or s.sugeno or s.has_window)
+        if not self.descends:
+            self.optimizer, self.tolerance = "alternating", 1e-4
+        if s.kernel:  # Its memberships don't soften with the count as FCM's do.
+            self.index = "pbm"
+        self._rule = s.rule(self.m, self.width, self.points.frame.scale)
+
+    def _checked(self, stages: dict[str, Any]) -> Stages:
+        checked = Stages(window=stages.pop("window", 1), **stages)
+        if checked.has_window:
+            raise ValueError("a table has no neighbours: a window needs an image")
+        return checked
+
+    def _statistics(self, centers: np.ndarray) -> tuple[np.ndarray, ...]:
+        frame = self.points.frame
+        statistics = self.points.summed(staged_statistics, centers, self._rule)
+        return tuple(each * frame.heaviest for each in statistics)
+
+    def iterate(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        centers, frame = self.centers(X), self.points.frame
+        energies, hesitations, sums, masses = self._statistics(centers)
+        hesitation = hesitations / (self.points.total_weight * frame.heaviest)
+        entropy = (hesitation * np.exp(1 - hesitation)).sum(axis=1)
+        unit = 1 if self.stages.kernel else frame.scale**2
+        return energies * unit + entropy, self.moved_to_means(X, sums, masses)
+
+    def assign(self, x: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        return row_membership(rows, self.decode(x), self.stages, self.m, self.width)
+
+    @property
+    def start_passes(self) -> int:
+        return k_means_passes(self.n_clusters)
+
+    def initial(self, rng: np.random.Generator) -> np.ndarray:
+        return self.join(k_means(self._search_points(), self.n_clusters, rng))
+
+
+class SKIFCMEnergy(WindowedProblem, StagedEnergy):
+    """The whole pipeline, on an image. `stages` are the fields of `Stages`, such as `window=3`.
+
+    The centres alone decide the memberships, so any optimizer can search them. But the step seeks a
+    fixed point, and may raise the energy: a lower energy need not be a better segmentation.
+    `points`, if given, are the image's collapsed pixels, which several problems can share.
+    """
+
+    def __init__(
+        self,
+        image: ArrayLike,
+        n_clusters: int = 2,
+        m: float = 2.0,
+        *,
+        mask: ArrayLike | None = None,
+        channel_axis: ChannelAxis = "auto",
+        points: Points | None = None,
+        **stages: Any,
+    ) -> None:
+        self.picture = Picture.of(image, mask, channel_axis)
+        StagedEnergy.__init__(self, points or self.picture.points(), n_clusters, m, **stages)
+        frame = self.points.frame
+        radii = window_radii(self.stages.window, len(self.picture.pixels))
+        self.grid = Grid(self.picture, radii, frame.origin, frame.scale) if any(radii) else None
+
+    def _checked(self, stages: dict[str, Any]) -> Stages:
+        return Stages(**stages)
+
+    def _statistics(self, centers: np.ndarray) -> tuple[np.ndarray, ...]:
+        if self.grid is None:
+            return super()._statistics(centers)
+        return staged_statistics(self.grid, centers, self._rule)
+
+    def membership(self, x: ArrayLike) -> np.ndarray:
+        """The (pixels, c) memberships, window included. They are 0 outside the mask."""
+        grades = pixel_membership(self.picture, self.decode(x), self.stages, self.m, self.width)
+        return grades.reshape(-1, self.n_clusters)
+
+
+class _Rows(NamedTuple):
+    tiles: np.ndarray
+    observed: np.ndarray | None
+    weight_tiles: np.ndarray
+
+
+def _memberships(points: _Rows | Grid, centers: np.ndarray, rule: Rule) -> np.ndarray:
+    """(c, all lanes), each lane's summing to 1: hesitation alone would leave them above it."""
+    lines = np.zeros((len(centers), points.weight_tiles.size), points.tiles.dtype)
+    staged_statistics(points, centers[None], rule, lines)
+    lines /= np.maximum(lines.sum(axis=0), 1e-30)
+    return lines
+
+
+def row_membership(
+    rows: np.ndarray, centers: np.ndarray, stages: Stages, m: float, width: float
+) -> np.ndarray:
+    """The (n, c) memberships without the window. A row with no cells has none."""
+    membership, size = np.empty((len(rows), len(centers))), 2**18 // rows.shape[1] + 1
+    scaled_centers, rule = (centers - centers[0]) / width, stages.rule(m, width, width)
+    for start in range(0, len(rows), size):
+        scaled = (rows[start : start + size] - centers[0]) / width
+        seen = np.isfinite(scaled)
+        observed = None if seen.all() else to_tiles(seen, float)
+        cells = to_tiles(np.where(seen, scaled, 0), float)
+        lines = _memberships(
+            _Rows(cells, observed, to_tiles(seen.any(1), float)), scaled_centers, rule
+        )
+        membership[start : start + size] = lines[:, : len(scaled)].T
+    return membership
+
+
+def pixel_membership(
+    picture: Picture, centers: np.ndarray, stages: Stages, m: float, width: float
+) -> np.ndarray:
+    """The (z, y, x, c) memberships."""
+    radii = window_radii(stages.window, len(picture.pixels))
+    if any(radii):
+        grid = Grid(picture, radii, centers[0], width)
+        return grid.unflatten(_memberships(grid, grid.enter(centers), stages.rule(m, width, width)))
+    membership = row_membership(picture.rows, centers, stages, m, width)
+    if picture.mask is not None:
+        membership[~picture.mask.ravel()] = 0
+    return membership.reshape(*picture.pixels.shape[:3], -1)

@@ -1,0 +1,243 @@
+"""The pass of SKIFCM and its family: cost, competition, hesitation, window, then the sums.
+
+The first three stages look at one row or pixel, and fill a chunk of scratch. The window then reads
+that chunk, so no n x c matrix is ever held. Numbers in brackets are the paper's equations.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fuzzymoo.compute.jit import inline, kernel
+from fuzzymoo.compute.lanes import (
+    LANES,
+    exp,
+    full,
+    if_less,
+    load,
+    log,
+    maximum,
+    minimum,
+    power,
+    store,
+    total,
+)
+from fuzzymoo.filters.windows import window_offsets
+from fuzzymoo.objectives.data.blocks import (
+    add_weighted_rows,
+    coverage,
+    squared_distance,
+    sum_over_blocks,
+)
+from fuzzymoo.objectives.data.pixel_grid import Grid, chunk_scratch, chunk_tiles, inner_tiles
+from fuzzymoo.objectives.fcm.kernel import affinities
+
+# The scratch holds these for each cluster and each lane of a chunk: u*, D, K, and part of H.
+_GRADE, _COST, _SIMILARITY, _COLUMN = range(4)
+
+
+class Rule(NamedTuple):
+    """The stages' numbers, in the units of the tiles."""
+
+    m: float
+    sharpness: float
+    """1 / h^2, or 0 for the Euclidean cost."""
+    alpha: float
+    beta: float
+    sugeno: float
+    own: float
+    nb: float
+    floor: float
+
+
+@inline
+def _kernel_cost(t: Any, itemsize: int) -> tuple[Any, Any]:
+    """K = exp(-t) and D = 2 (1 - K), for t = d / h^2 (14, 15)."""
+    similarity = exp(0 - t)
+    small, tilt = (1e-4, 2e-15) if itemsize == 8 else (1e-2, 1e-6)
+    # The series keeps the digits that 1 - K loses. The tilt orders centres so far that K vanishes.
+    cost = if_less(t, small, t * (1 + t * (t * (1 / 6) - 0.5)), 1 - similarity + tilt * t)
+    return similarity, 2 * cost
+
+
+@inline
+def _with_hesitation(u: Any, rule: Rule) -> Any:
+    """u* = u + pi: one less the complement of u, Yager's or Sugeno's."""
+    if rule.beta != 1:
+        return maximum(u, 1 - power(maximum(1 - power(u, rule.beta), 0), 1 / rule.beta))
+    if rule.sugeno != 0:
+        return u * (1 + rule.sugeno) / (1 + rule.sugeno * u)
+    return u
+
+
+@inline
+def _apply_window(
+    grades: np.ndarray, columns: np.ndarray, at: int, radius: int, rule: Rule, w: np.ndarray
+) -> None:
+    """w_k = max(u*_k, floor)^own H_k^nb (20, 21), in logarithms so that no power overflows."""
+    largest = full(w, -np.inf)
+    for k in range(len(w)):
+        window_sum = load(columns, (k, at))
+        for shift in range(1, radius + 1):
+            window_sum += load(columns, (k, at - shift)) + load(columns, (k, at + shift))
+        score = rule.nb * log(window_sum)
+        if rule.own != 0:
+            score += rule.own * log(maximum(load(grades, (k, at)), rule.floor))
+        store(w, (k,), score)
+        largest = maximum(largest, score)
+    summed = full(w, 0)
+    for k in range(len(w)):
+        value = exp(load(w, (k,)) - largest)
+        store(w, (k,), value)
+        summed += value
+    share = 1 / summed
+    for k in range(len(w)):
+        store(w, (k,), load(w, (k,)) * share)
+
+
+@inline
+def _sum_columns(
+    grades: np.ndarray, offsets: np.ndarray, start: int, stop: int, columns: np.ndarray
+) -> None:
+    """The window's sum along z and y."""
+    for k in range(len(grades)):
+        for at in range(start, stop, LANES):
+            summed = load(grades, (k, at + offsets[0]))
+            for offset in offsets[1:]:
+                summed += load(grades, (k, at + offset))
+            store(columns, (k, at), summed)
+
+
+@inline
+def _compete(
+    tiles: np.ndarray,
+    observed: np.ndarray | None,
+    tile: int,
+    centers: np.ndarray,
+    rule: Rule,
+    scratch: np.ndarray,
+    at: int,
+    work: np.ndarray,
+) -> Any:
+    """Store a tile's D and K. Returns the factor that turns `work[1]` into u = M(D - a) (18)."""
+    seen, least = coverage(tiles, observed, tile), full(tiles, np.inf)
+    for k in range(len(centers)):
+        cost = squared_distance(tiles, observed, tile, centers, k) / seen
+        similarity = full(tiles, 1)
+        if rule.sharpness != 0:
+            similarity, cost = _kernel_cost(cost * rule.sharpness, tiles.itemsize)
+        store(scratch, (_COST, k, at), cost)
+        store(scratch, (_SIMILARITY, k, at), similarity)
+        least = minimum(least, cost)
+    for k in range(len(centers)):
+        store(work, (0, k), load(scratch, (_COST, k, at)) - rule.alpha * least)
+    return affinities(work, rule.m)[1]
+
+
+@inline
+def _add_tile(
+    tiles: np.ndarray,
+    observed: np.ndarray | None,
+    tile: int,
+    weight: Any,
+    w: np.ndarray,
+    rule: Rule,
+    scratch: np.ndarray,
+    at: int,
+    sums: np.ndarray,
+    masses: np.ndarray,
+) -> float:
+    """Add a tile to the centres' sums (22), and return its part of J (17)."""
+    energy, slack, least = full(tiles, 0), full(tiles, 0), full(tiles, np.inf)
+    for k in range(len(w)):
+        u, cost = load(w, (k,)), load(scratch, (_COST, k, at))
+        powered = u * u if rule.m == 2 else power(u, rule.m)
+        energy, slack, least = energy + powered * cost, slack + (u - powered), minimum(least, cost)
+        pull = weight * powered * load(scratch, (_SIMILARITY, k, at))
+        add_weighted_rows(tiles, observed, tile, pull, k, sums, masses)
+    return total(weight * coverage(tiles, observed, tile) * (energy + rule.alpha * least * slack))
+
+
+@kernel
+def _add_statistics(
+    tiles: np.ndarray,
+    observed: np.ndarray | None,
+    weights: np.ndarray,
+    candidates: np.ndarray,
+    rule: Rule,
+    offsets: np.ndarray,
+    radius: int,
+    reach: int,
+    scratch: np.ndarray,
+    membership: np.ndarray,
+    start: int,
+    stop: int,
+    energies: np.ndarray,
+    hesitations: np.ndarray,
+    sums: np.ndarray,
+    masses: np.ndarray,
+) -> None:
+    grades, columns = scratch[_GRADE], scratch[_COLUMN]
+    c, chunk, edge = len(grades), grades.shape[1] // LANES - 2 * reach, reach * LANES
+    work = np.empty((2, c, LANES), tiles.dtype)
+    w = work[0]
+    for job in range(start, stop):
+        block, candidate = divmod(job, len(candidates))
+        centers, hesitation = candidates[candidate], hesitations[block, candidate]
+        job_sums, job_masses = sums[block, candidate], masses[block, candidate]
+        block_start, block_stop = inner_tiles(block, len(energies), len(tiles), reach)
+        for first in range(block_start, block_stop, chunk):
+            last = min(first + chunk, block_stop)
+            for tile in range(first - reach, last + reach):
+                at = edge + (tile - first) * LANES
+                share = _compete(tiles, observed, tile, centers, rule, scratch, at, work)
+                weight = load(weights, (tile,)) * coverage(tiles, observed, tile)
+                for k in range(c):
+                    u = load(work, (1, k)) * share
+                    grade = _with_hesitation(u, rule)
+                    store(grades, (k, at), if_less(0, weight, grade, 0))
+                    if first <= tile < last:
+                        hesitation[k] += total(weight * (grade - u))
+
+            if reach:
+                end = edge + (last - first) * LANES
+                _sum_columns(grades, offsets, edge - radius, end + radius, columns)
+
+            for tile in range(first, last):
+                at, weight = edge + (tile - first) * LANES, load(weights, (tile,))
+                if reach:
+                    _apply_window(grades, columns, at, radius, rule, w)
+                else:
+                    for k in range(c):
+                        store(w, (k,), load(grades, (k, at)))
+                for k in range(len(membership)):
+                    store(membership, (k, tile * LANES), if_less(0, weight, load(w, (k,)), 0))
+                if not len(membership):
+                    energies[block, candidate] += _add_tile(
+                        tiles, observed, tile, weight, w, rule, scratch, at, job_sums, job_masses
+                    )
+
+
+def staged_statistics(
+    points: Any, candidates: np.ndarray, rule: Rule, membership: np.ndarray | None = None
+) -> tuple[np.ndarray, ...]:
+    """For each set of centres in (candidates, c, d): J less its entropy (17), each cluster's summed
+    hesitation, and the numerators and denominators of the next centres.
+
+    `points` is a `Points`, or a `Grid` to apply its window. Given `membership`, (c, all lanes), the
+    pass fills that instead.
+    """
+    tiles, (_, c, d) = points.tiles, candidates.shape
+    candidates = np.ascontiguousarray(candidates, tiles.dtype)
+    offsets, radius, reach = np.zeros(1, np.intp), 0, 0
+    if isinstance(points, Grid):
+        (rz, ry, radius), reach = points.radii, points.reach
+        offsets = window_offsets((rz, ry, 0)) @ points.steps
+    membership = np.empty((0, 0), tiles.dtype) if membership is None else membership
+    args = tiles, points.observed, points.weight_tiles, candidates, rule, offsets, radius, reach
+
+    def add_jobs(*job: Any) -> None:
+        _add_statistics(*args, chunk_scratch(tiles, reach, 4, c), membership, *job)
+
+    shapes = [(), (c,), (c, d), (c, 1 if points.observed is None else d)]
+    return sum_over_blocks(add_jobs, tiles, candidates, shapes, chunk_tiles(reach))

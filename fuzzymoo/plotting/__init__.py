@@ -1,0 +1,1 @@
+"""What the pictures of images, tables and studies share."""

@@ -1,0 +1,1 @@
+"""Running, metering and storing a study's runs."""

@@ -1,0 +1,279 @@
+"""Reading numbers as people write them: 1.5, 1,5, 1 234,5, (12), $3 and 45%."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fuzzymoo.tables.io.table import Table
+
+_MISSING_WORDS = ("", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", "missing", "\\n")
+MISSING = (*_MISSING_WORDS, "-", "--", "\N{EN DASH}", "\N{EM DASH}", "?", ".")
+SAMPLE_ROWS = 1000
+_BLOCK_COLUMNS = 100
+_TEXT = pa.large_string()
+_USUAL_MISSING, _NULL = pa.array(["", "NA"], _TEXT), pa.scalar(None, _TEXT)
+
+
+def _number_pattern(decimal: str, thousands: str) -> str:
+    grouped = rf"[1-9]\d{{0,2}}(?:(?:[{thousands} ']\d{{3}})+|(?:,\d\d)+[{thousands}]\d{{3}})"
+    fraction = r"\.\d*" if decimal == "." else r",\d+"
+    digits = rf"(?:(?:\d+|{grouped})(?:{fraction})?|[{decimal}]\d+)"
+    return rf"^[+-]?(?:{digits}(?:[eE][+-]?\d+)?|(?i:inf|infinity))$"
+
+
+_NUMBER = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
+_EITHER = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"  # a number under both decimal marks, but not the same
+_SIGNS = "$€£¥₹%"
+_REWRITES = (
+    ("[\N{MINUS SIGN}\N{EN DASH}]", "-"),
+    ("\N{RIGHT SINGLE QUOTATION MARK}", "'"),
+    (f"^([-+(]?)[{_SIGNS}] ?", r"\1"),
+    (f" ?[{_SIGNS}](\\)?)$", r"\1"),
+    (r"^\((.+)\)$", r"-\1"),
+    (r"^([^-]+)-$", r"-\1"),
+)
+_ANY_NUMBER = re.compile("|".join(_NUMBER.values()))
+
+
+def looks_like_number(cell: str) -> bool:
+    """A quick opinion on one cell, for finding a table's separator and header."""
+    bare = unicodedata.normalize("NFKC", cell).strip().strip(f"{_SIGNS}()\N{MINUS SIGN}- ")
+    return bool(_ANY_NUMBER.match(bare.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")))
+
+
+def is_missing(cell: str) -> bool:
+    return cell.strip().casefold() in MISSING
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """A column read as numbers."""
+
+    values: np.ndarray  # NaN where a cell is missing or a typo
+    typos: np.ndarray  # the rows whose cell is neither a number nor missing
+
+    @cached_property
+    def present(self) -> np.ndarray:
+        missing = np.isnan(self.values)
+        return self.values[~missing] if missing.any() else self.values
+
+    @cached_property
+    def whole(self) -> bool:
+        head = self.present[:SAMPLE_ROWS]  # settles most columns
+        return all(np.array_equal(part, np.rint(part)) for part in (head, self.present))
+
+    @cached_property
+    def distinct(self) -> np.ndarray:
+        return pd.unique(self.present)
+
+
+class NumberReader:
+    """Reads a table's columns. One whose own cells leave 1,234 open follows the others."""
+
+    def __init__(self, table: Table) -> None:
+        self.table = table
+        self.notes: list[str] = []
+
+    def read(self, name: str) -> Numbers:
+        if name in self._plain_columns:
+            return Numbers(self._plain_columns[name], np.empty(0, np.intp))
+        column = self.table.columns[name]
+        if holds_numbers(column) or _holds_number_objects(column):
+            return Numbers(column.to_numpy(np.float64, na_value=np.nan), np.empty(0, np.intp))
+        if column.dtype != object:
+            return self._parse(as_text(column), name)
+        # A worksheet's column can mix real numbers with text.
+        real = np.fromiter(map(_is_real, column), bool, len(column))
+        numbers = self._parse(as_text(column.mask(real, None)), name)
+        values = numbers.values.copy()
+        values[real] = column[real].to_numpy(np.float64)
+        return Numbers(values, numbers.typos)
+
+    def is_text(self, name: str) -> bool:
+        """Whether a sample of the column is so far from numbers that the rest need not be read."""
+        column = self.table.columns[name]
+        if len(column) < SAMPLE_ROWS or holds_numbers(column) or name in self._plain_columns:
+            return False
+        cells = as_text(sample(column, 100)).drop_null().to_pylist()
+        filled = [cell for cell in cells if not is_missing(cell)]
+        return len(filled) > 20 and not any(map(looks_like_number, filled))
+
+    @cached_property
+    def decimal(self) -> str | None:
+        """The table's decimal mark, if it was given or some cell shows it."""
+        if self.table.decimal:
+            return self.table.decimal
+        columns = list(self.table.columns.values())[:: 1 + len(self.table.names) // 1000]
+        most = max(5, 50_000 // len(columns))
+        written = [_written_cells(column, most) for column in columns if not holds_numbers(column)]
+        return _shown_decimal(_tidy(pa.concat_arrays(written))) if written else None
+
+    @cached_property
+    def _plain_columns(self) -> dict[str, np.ndarray]:
+        """The plain columns of a wide text file, read many at a time since each call is costly."""
+        names, n_rows = self.table.names, len(self.table.cells)
+        if not self.table.dialect or len(names) < _BLOCK_COLUMNS or n_rows > 10 * SAMPLE_ROWS:
+            return {}
+        foreign = {".": ",", ",": ".", None: ".,"}[self.decimal]
+        plain: dict[str, np.ndarray] = {}
+        for start in range(0, len(names), _BLOCK_COLUMNS):
+            block = names[start : start + _BLOCK_COLUMNS]
+            text = pa.concat_arrays([as_text(self.table.columns[name]) for name in block])
+            if not holds_any(text, foreign) and (values := self._parse_plain(text)) is not None:
+                plain.update(zip(block, values.reshape(len(block), n_rows), strict=True))
+        return plain
+
+    def _parse(self, text: pa.Array, name: str) -> Numbers:
+        values = self._parse_plain(text)
+        if values is not None:
+            return Numbers(values, np.empty(0, np.intp))
+        text = _tidy(text)
+        decimal = self._decimal_of(text, name)
+        valid = pc.match_substring_regex(text, _NUMBER[decimal])
+        digits = pc.if_else(valid, text, None)
+        for mark in {".", ",", " ", "'"} - {decimal}:
+            digits = pc.replace_substring(digits, mark, "")
+        values = _to_floats(pc.replace_substring(digits, decimal, "."))
+        return Numbers(values, np.flatnonzero(~_to_mask(valid, nulls=True)))
+
+    def _parse_plain(self, text: pa.Array) -> np.ndarray | None:
+        """The fast path: every cell is empty or a number as a program writes it."""
+        text = pc.if_else(pc.is_in(text, _USUAL_MISSING), _NULL, text)
+        if holds_any(text, ","):
+            if holds_any(text, ".") or self._likely_decimal(text) != ",":
+                return None
+            text = pc.replace_substring(text, ",", ".")
+        elif self.decimal != "." and holds_any(text, ".") and self._likely_decimal(text) != ".":
+            return None
+        try:
+            _to_floats(text[:100])  # failing on a whole column is slow
+            return _to_floats(text)
+        except pa.ArrowInvalid:
+            return None
+
+    def _likely_decimal(self, text: pa.Array) -> str | None:
+        return self.table.decimal or _shown_decimal(text[:SAMPLE_ROWS]) or self.decimal
+
+    def _decimal_of(self, text: pa.Array, name: str) -> str:
+        if decimal := self.table.decimal or _shown_decimal(text):
+            return decimal
+        open_rows = np.flatnonzero(_to_mask(pc.match_substring_regex(text, _EITHER), nulls=False))
+        if len(open_rows) == 0:
+            return "."
+        return self.decimal or self._usual_decimal(text, open_rows, name)
+
+    def _usual_decimal(self, text: pa.Array, open_rows: np.ndarray, name: str) -> str:
+        """Nothing in the table settles 1,234 or 1.234: follow the file's kind, or ask."""
+        cell = text[open_rows[0]].as_py()
+        mark = cell[-4]
+        separator = self.table.dialect.separator if self.table.dialect else None
+        if separator == "," or (separator != ";" and mark == "."):
+            return "."
+        if separator == ";" and len(open_rows) == len(text) - text.null_count:
+            self.notes.append(f"Took the mark in {name}'s {cell} as decimal (see --decimal).")
+            return mark
+        raise ValueError(
+            f"{self.table.locate(open_rows[0], name)}: {cell!r} could be {cell.replace(mark, '')} "
+            f"or {cell.replace(mark, '.')}: give the decimal mark, --decimal . or --decimal ,"
+        )
+
+
+def holds_numbers(column: pd.Series) -> bool:
+    """Whether the column's own type is numeric, as in Parquet or a DataFrame."""
+    if _holds_arrow_text(column):
+        return False
+    types = pd.api.types
+    return types.is_any_real_numeric_dtype(column.dtype) and not types.is_bool_dtype(column.dtype)
+
+
+def as_text(column: pd.Series) -> pa.Array:
+    """Any column as Arrow strings, null where a cell is absent."""
+    if _holds_arrow_text(column):
+        chunks = column.array.__arrow_array__()
+        return chunks.chunk(0) if chunks.num_chunks == 1 else chunks.combine_chunks()
+    if column.dtype != object:
+        cells = pa.array(column, from_pandas=True)
+        kind = cells.type
+        if not (pa.types.is_nested(kind) or pa.types.is_temporal(kind) or "binary" in str(kind)):
+            text = pc.cast(cells, _TEXT)
+            return text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
+    absent = column.isna()
+    return pa.array(list(map(str, column)), _TEXT, mask=absent.to_numpy(bool))
+
+
+def holds_any(text: pa.Array, characters: str) -> bool:
+    """Whether any cell may hold one of these ASCII characters: one scan of the raw bytes."""
+    data = text.buffers()[2]
+    raw = data.to_pybytes() if data else b""
+    return any(character in raw for character in characters.encode())
+
+
+def sample(rows: Any, most: int) -> Any:
+    """At most about `most` evenly spaced rows of a Series or DataFrame."""
+    return rows if len(rows) <= most else rows.iloc[:: len(rows) // most]
+
+
+def _written_cells(column: pd.Series, most: int) -> pa.Array:
+    """About `most` of the cells that are text, from all along a column."""
+    if _holds_arrow_text(column):
+        text = as_text(column)
+        return text.take(np.arange(0, len(text), max(1, len(text) // most)))
+    cells = [cell for cell in sample(column, most) if isinstance(cell, str)]
+    return pa.array(cells, _TEXT)
+
+
+def _holds_arrow_text(column: pd.Series) -> bool:
+    """As a text file's columns do."""
+    return getattr(column.dtype, "pyarrow_dtype", None) == _TEXT
+
+
+def _holds_number_objects(column: pd.Series) -> bool:
+    kinds = "floating", "integer", "mixed-integer-float"
+    return column.dtype == object and pd.api.types.infer_dtype(column) in kinds
+
+
+def _is_real(cell: object) -> bool:
+    return isinstance(cell, float | int | Real | Decimal) and not isinstance(cell, bool)
+
+
+def null_if_missing(text: pa.Array) -> pa.Array:
+    """Trimmed cells, and null for each way of writing "no value"."""
+    text = pc.utf8_trim_whitespace(text)
+    return pc.if_else(pc.is_in(pc.ascii_lower(text), pa.array(MISSING, text.type)), None, text)
+
+
+def _tidy(text: pa.Array) -> pa.Array:
+    """Cells without currency signs, with a plain leading minus, and null if missing."""
+    text = null_if_missing(text)
+    unusual = pc.fill_null(pc.match_substring_regex(text, r"[^-+\d.,eE]|-$"), False)
+    rewritten = pc.utf8_normalize(text.filter(unusual), "NFKC")
+    if len(rewritten) == 0:
+        return text
+    for pattern, replacement in _REWRITES:
+        rewritten = pc.replace_substring_regex(rewritten, pattern, replacement)
+    return pc.replace_with_mask(text, unusual, rewritten)
+
+
+def _shown_decimal(text: pa.Array) -> str | None:
+    """The decimal mark under which more of the cells are numbers, if there is one."""
+    point, comma = (
+        pc.sum(pc.match_substring_regex(text, _NUMBER[mark]), min_count=0).as_py() for mark in ".,"
+    )
+    return None if point == comma else "." if point > comma else ","
+
+
+def _to_floats(text: pa.Array) -> np.ndarray:
+    return pc.cast(text, pa.float64()).to_numpy(zero_copy_only=False)
+
+
+def _to_mask(flags: pa.Array, nulls: bool) -> np.ndarray:
+    return pc.fill_null(flags, nulls).to_numpy(zero_copy_only=False)

@@ -1,0 +1,154 @@
+"""Writing a table back, with new columns beside the ones that it came with."""
+
+import codecs
+import dataclasses
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fuzzymoo.clustering.tables import PARQUET_SUFFIXES
+from fuzzymoo.common.atomic import StrPath, atomic_path, refuse_overwriting
+from fuzzymoo.tables.io.parsing import NumberReader, as_text, holds_any, holds_numbers
+from fuzzymoo.tables.io.table import Dialect, Table
+
+OUTPUT_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", *PARQUET_SUFFIXES)
+TEXT_DECIMALS = 8  # of the added columns, in a text file
+_BATCH_CELLS = 1_000_000
+_FORMULA = r"^(\s*(?:=|[-+@].*[(|!]))"
+
+
+def default_name(table: Table) -> str:
+    """STEM.clusters, in the table's own format."""
+    path = table.path or Path("table.csv")
+    suffix = path.suffix.lower().replace(".xlsm", ".xlsx")
+    return f"{path.stem}.clusters{suffix if suffix in OUTPUT_SUFFIXES else '.csv'}"
+
+
+def check_output(path: StrPath, table: Table) -> None:
+    """Raise ValueError if the table can't be written there. Call it before any long work."""
+    path = Path(path)
+    refuse_overwriting([path], [table.path] if table.path else [])
+    if path.suffix.lower() not in OUTPUT_SUFFIXES:
+        raise ValueError(f"can't write a table to {path}: use .csv, .tsv, .xlsx or .parquet")
+    if path.suffix.lower() == ".xlsx":
+        from fuzzymoo.tables.io.sheet_writing import check_fits_sheet
+
+        check_fits_sheet(*table.cells.shape)
+
+
+def write_table(path: StrPath, table: Table, added: pd.DataFrame, numeric: Collection[str]) -> None:
+    """Write the table's cells and then `added`. `numeric` names the columns read as numbers."""
+    check_output(path, table)
+    suffix = Path(path).suffix.lower()
+    header = [*(table.header or table.names), *added.columns]
+    with atomic_path(path) as temporary:
+        if suffix == ".xlsx":
+            from fuzzymoo.tables.io.sheet_writing import write_workbook
+
+            write_workbook(temporary, typed_frame(table, added, numeric), header)
+        elif suffix in PARQUET_SUFFIXES:
+            _write_parquet(temporary, typed_frame(table, added, numeric))
+        else:
+            _write_delimited(temporary, table, added, header, _dialect_for(suffix, table))
+
+
+def typed_frame(table: Table, added: pd.DataFrame, numeric: Collection[str]) -> pd.DataFrame:
+    """The table and `added`, with text turned to numbers where it was, or safely is, numbers."""
+    reader, numeric = NumberReader(table), set(numeric)
+    columns = {}
+    for name, column in table.columns.items():
+        if table.dialect and _all_match(column, r"^(0|-?[1-9]\d{0,14})?$"):
+            column = column.replace("", None).astype("int64[pyarrow]").astype("Int64")
+        elif not holds_numbers(column) and (
+            name in numeric or (table.dialect and _is_plain_decimal(column, reader))
+        ):
+            column = pd.Series(reader.read(name).values, column.index)
+        columns[name] = column.array
+    columns |= {name: column.array for name, column in added.items()}
+    return pd.DataFrame(columns, table.cells.index, copy=False)
+
+
+def _all_match(column: pd.Series, pattern: str) -> bool:
+    parts = (column.iloc[:100], column)  # the first settles most columns
+    return all(pc.all(pc.match_substring_regex(as_text(part), pattern)).as_py() for part in parts)
+
+
+def _is_plain_decimal(column: pd.Series, reader: NumberReader) -> bool:
+    """Whether a column that wasn't clustered would read the same as numbers: 1.5 but not 1.10."""
+    fraction = rf"([{reader.decimal or '.'}](\d*[1-9]|0))?"
+    return _all_match(column, rf"^(-?(0|[1-9]\d{{0,14}}){fraction})?$")
+
+
+def _write_parquet(path: Path, frame: pd.DataFrame) -> None:
+    import pyarrow.parquet
+
+    def to_arrow(column: pd.Series) -> pa.Array:
+        try:
+            return pa.array(column, from_pandas=True)
+        except (pa.ArrowInvalid, pa.ArrowTypeError, OverflowError):
+            return as_text(column)  # a worksheet's column of mixed types
+
+    columns = {name: to_arrow(column) for name, column in frame.items()}
+    # Floats seldom repeat, so a dictionary of them only costs time.
+    repeating = [name for name, cells in columns.items() if not pa.types.is_floating(cells.type)]
+    pyarrow.parquet.write_table(pa.table(columns), path, use_dictionary=repeating)
+
+
+def _dialect_for(suffix: str, table: Table) -> Dialect:
+    """The input's own dialect, as far as the output's extension allows."""
+    dialect = table.dialect or Dialect()
+    if suffix == ".tsv" or (suffix == ".txt" and dialect.separator == " "):
+        return dataclasses.replace(dialect, separator="\t")
+    if suffix == ".csv" and dialect.separator != ";":
+        return dataclasses.replace(dialect, separator=",")
+    return dialect
+
+
+def _write_delimited(
+    path: Path, table: Table, added: pd.DataFrame, header: Sequence[str], dialect: Dialect
+) -> None:
+    comma = bool(table.dialect) and dialect.separator != "," and NumberReader(table).decimal == ","
+    step = max(1000, _BATCH_CELLS // len(header))
+
+    def cell_text(column: pd.Series) -> pa.Array:
+        text = as_text(column)
+        # A text file's cells go back as they came. Text from elsewhere must not become a formula.
+        if table.dialect is None and not holds_numbers(column):
+            text = pc.replace_substring_regex(text, _FORMULA, r"'\1")
+        return _quoted(text, dialect.separator)
+
+    def number_text(column: pd.Series) -> pa.Array:
+        text = as_text(column.round(TEXT_DECIMALS))
+        return pc.replace_substring(text, ".", ",") if comma else text
+
+    with path.open("wb") as file:
+        names = dialect.separator.join(cell_text(pd.Series(header, dtype=object)).to_pylist())
+        file.write(codecs.BOM_UTF8 * dialect.byte_order_mark + f"{names}\n".encode())
+        for start in range(0, len(added), step):
+            rows = slice(start, start + step)
+            batch = table if step >= len(added) else table.take(rows)
+            texts = [cell_text(column) for column in batch.columns.values()]
+            texts += [number_text(column) for _, column in added.iloc[rows].items()]
+            file.write(_lines(texts, dialect.separator))
+
+
+def _quoted(text: pa.Array, separator: str) -> pa.Array:
+    special = f'{separator}"\r\n'
+    if not holds_any(text, special):
+        return text
+    quote, nothing = (pa.scalar(mark, text.type) for mark in ('"', ""))
+    doubled = pc.replace_substring(text, '"', '""')
+    quoted = pc.binary_join_element_wise(quote, doubled, quote, nothing)
+    return pc.if_else(pc.match_substring_regex(text, f"[{special}]"), quoted, text)
+
+
+def _lines(texts: Sequence[pa.Array], separator: str) -> pa.Buffer:
+    """The rows as one run of bytes. (Arrow's own CSV writer puts every text cell in quotes.)"""
+    between, end, nothing = (pa.scalar(mark, pa.large_string()) for mark in (separator, "\n", ""))
+    rows = pc.binary_join_element_wise(*texts, between, null_handling="replace")
+    lines = pc.binary_join_element_wise(rows, end, nothing)
+    return lines.buffers()[2][: np.frombuffer(lines.buffers()[1], np.int64)[len(lines)]]
