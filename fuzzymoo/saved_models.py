@@ -19,6 +19,7 @@ import numpy as np
 
 from fuzzymoo.clustering.data import Data
 from fuzzymoo.clustering.methods.base import Method
+from fuzzymoo.clustering.methods.lookup import method_name
 from fuzzymoo.clustering.model import Model
 from fuzzymoo.clustering.registry import METHODS
 from fuzzymoo.common.atomic import StrPath
@@ -130,17 +131,6 @@ def _describe(saved: TableModel | ImageModel) -> dict[str, Any]:
         model, own = saved, {"data": "image", "pixel_type": saved.pixel_type, "peak": saved.peak}
     parameters = {name: _encode(np.asarray(array)) for name, array in model.parameters.items()}
     return {**own, **_encode(model.method), "parameters": parameters}
-
-
-def method_name(method: Method) -> str:
-    """The name that best fits a method's class and settings; for a user's own, the class's name."""
-    kind = type(method)
-    fits = {
-        name: sum(1 if getattr(method, k, None) == v else -100 for k, v in entry.settings.items())
-        for name, entry in METHODS.items()
-        if entry.target == f"{kind.__module__}:{kind.__qualname__}"
-    }
-    return max(fits, key=fits.__getitem__, default=kind.__name__)
 
 
 def _encode(value: Any) -> Any:

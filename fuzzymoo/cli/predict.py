@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from fuzzymoo.cli import console, options, segment, table_options, table_results
-from fuzzymoo.clustering.tables import TABLE_SUFFIXES
+from fuzzymoo.tables import TABLE_SUFFIXES
 
 
 def predict(

@@ -1,12 +1,12 @@
-from .count.choice import CountChoice as CountChoice
+from .count_choice import CountChoice as CountChoice
 from .data import Data as Data
 from .estimators import FuzzyClustering as FuzzyClustering
 from .estimators import FuzzyCMeans as FuzzyCMeans
 from .methods.base import Method as Method
+from .methods.lookup import make_method as make_method
 from .metrics.scores import Scores as Scores
 from .metrics.scores import matched_accuracy as matched_accuracy
 from .metrics.scores import score_labels as score_labels
 from .model import Model as Model
 from .pareto_front import Front as Front
-from .specs import make_method as make_method
 from .specs import make_optimizer as make_optimizer

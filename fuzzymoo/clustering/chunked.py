@@ -8,10 +8,11 @@ from typing import Any, cast
 import numpy as np
 
 from fuzzymoo.clustering.data import Data, is_chunked
+from fuzzymoo.clustering.driver import fit
 from fuzzymoo.clustering.methods.base import Method
-from fuzzymoo.clustering.model import Model
+from fuzzymoo.clustering.model import MethodStages, Model
 from fuzzymoo.clustering.settings import Settings
-from fuzzymoo.clustering.solver import Fit, Solver, fit
+from fuzzymoo.clustering.solver import Fit, Solver
 from fuzzymoo.objectives.data.points import Points, Statistics, counted_rows
 from fuzzymoo.objectives.data.validation import as_weights, masked_as_nan, refuse_infinite
 from fuzzymoo.objectives.fcm.kernel import Assignment
@@ -146,7 +147,7 @@ def finish_on_chunks(found: Fit, data: Data, settings: Settings) -> Fit:
 class ChunkedPoints(Points):
     """Points whose passes run over every chunk. Starts, swaps and indices use a sample."""
 
-    def __init__(self, sample: Points, data: Data, method: Method) -> None:
+    def __init__(self, sample: Points, data: Data, method: MethodStages) -> None:
         vars(self).update(vars(sample), mean=sample.mean, spread=sample.spread)
         self._sample, self._data, self._method = sample, data, method
         self.total_weight = float(self.summed(_total_weight)[0])
@@ -165,7 +166,7 @@ def _total_weight(points: Points) -> tuple[np.ndarray]:
 
 
 def _chunk_statistics(
-    chunk: Data, index: int, method: Method, frame: Any, statistics: Any, args: Any
+    chunk: Data, index: int, method: MethodStages, frame: Any, statistics: Any, args: Any
 ) -> Any:
     prepared = method.prepare(chunk)
     weights = None if prepared.weights is None else prepared.weights.ravel()

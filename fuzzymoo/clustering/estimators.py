@@ -10,12 +10,14 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fuzzymoo.clustering.data import Data, is_chunked
+from fuzzymoo.clustering.driver import fit
 from fuzzymoo.clustering.methods.base import Method
 from fuzzymoo.clustering.methods.fcm import FCM
+from fuzzymoo.clustering.methods.lookup import make_method
 from fuzzymoo.clustering.pareto_front import required
 from fuzzymoo.clustering.settings import Settings
-from fuzzymoo.clustering.solver import Fit, fit
-from fuzzymoo.clustering.specs import make_method, with_parameter
+from fuzzymoo.clustering.solver import Fit
+from fuzzymoo.clustering.specs import with_parameter
 from fuzzymoo.objectives.data.nearest_centers import squared_distances
 from fuzzymoo.objectives.data.validation import as_rows, as_weights, masked_as_nan, refuse_infinite
 from fuzzymoo.objectives.fcm.kernel import Assignment

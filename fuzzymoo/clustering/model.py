@@ -1,17 +1,31 @@
 """What a fit leaves behind: enough to label new data, and nothing of the old."""
 
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
 from fuzzymoo.clustering.data import Data
-from fuzzymoo.clustering.methods.base import Method, Parameters
+from fuzzymoo.objectives.base import ClusteringProblem
 from fuzzymoo.objectives.fcm.kernel import Assignment
+
+Parameters = dict[str, np.ndarray]
+"""What a fit learns, in the data's units: "centers", and any other array with a row per cluster."""
+
+
+class MethodStages(Protocol):
+    """What a solver and a model ask of a calibrated `Method`, which explains each stage."""
+
+    def prepare(self, data: Data) -> Data: ...
+    def problem(self, prepared: Data, n_clusters: int) -> ClusteringProblem: ...
+    def parameters(self, problem: ClusteringProblem, x: np.ndarray) -> Parameters: ...
+    def assign(self, parameters: Parameters, prepared: Data, fuzzy: bool) -> Assignment: ...
+    def halo(self, data: Data) -> int: ...
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    method: Method
+    method: MethodStages
     """Calibrated."""
     parameters: Parameters
 

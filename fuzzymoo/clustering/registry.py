@@ -45,13 +45,17 @@ METHODS = {
     "fcm": _method("fcm:FCM", "fuzzy c-means"),
     # For tables.
     "mixture": _method("mixture:Mixture", "heavy-tailed clusters of any size and shape", "tables"),
-    "gustafson-kessel": _method("mixture:GustafsonKessel", "ellipsoids of equal volume", "tables"),
-    "gath-geva": _method("mixture:GathGeva", "ellipsoids of any volume and share", "tables"),
+    "gustafson-kessel": _method(
+        "gustafson_kessel:GustafsonKessel", "ellipsoids of equal volume", "tables"
+    ),
+    "gath-geva": _method(
+        "gustafson_kessel:GathGeva", "ellipsoids of any volume and share", "tables"
+    ),
     "pfcm": _method(
         "possibilistic:Possibilistic", "possibilistic FCM, with typicalities", "tables"
     ),
     "noise-cluster": _method("possibilistic:NoiseCluster", "FCM that labels outliers -1", "tables"),
-    "cosine": _method("possibilistic:Cosine", "FCM on directions", "tables"),
+    "cosine": _method("cosine:Cosine", "FCM on directions", "tables"),
     # SKIFCM, its baselines and its rivals.
     "skifcm": _method("spatial.skifcm:SKIFCM", "spatial kernel intuitionistic FCM", "images"),
     "skifcm-noisy": _preset("SKIFCM for heavy noise", own=0),

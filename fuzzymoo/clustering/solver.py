@@ -1,36 +1,29 @@
-"""Pairing a method's objective with an optimizer: the one way that anything is fitted."""
+"""Pairing a method's objective with an optimizer."""
 
 import copy
 import functools
-import warnings
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from pymoo.core.result import Result
 
-from fuzzymoo.clustering.count.choice import CountChoice
+from fuzzymoo.clustering.count_choice import CountChoice
 from fuzzymoo.clustering.data import Data
-from fuzzymoo.clustering.methods.base import Method
 from fuzzymoo.clustering.metrics.indices import Partition
-from fuzzymoo.clustering.model import Model, numbered
+from fuzzymoo.clustering.model import MethodStages, Model, numbered
 from fuzzymoo.clustering.settings import Settings
 from fuzzymoo.clustering.specs import make_optimizer
-from fuzzymoo.common.progress import report
 from fuzzymoo.objectives.base import ClusteringProblem
 from fuzzymoo.objectives.fcm.kernel import Assignment
 from fuzzymoo.optimizers.running import run
-
-
-class NotConvergedWarning(UserWarning):
-    """An iteration reached its step limit while the centres were still moving."""
 
 
 @dataclass(frozen=True, eq=False)
 class Fit:
     """One solution of a method's objective."""
 
-    method: Method
+    method: MethodStages
     prepared: Data
     problem: ClusteringProblem
     x: np.ndarray
@@ -57,7 +50,7 @@ class Fit:
 class Solver:
     """Solves one calibrated method on one data set, at any count."""
 
-    def __init__(self, method: Method, prepared: Data, settings: Settings) -> None:
+    def __init__(self, method: MethodStages, prepared: Data, settings: Settings) -> None:
         self.method, self.prepared, self.settings = method, prepared, settings
         self.seed = settings.seed()
 
@@ -88,15 +81,3 @@ class Solver:
             termination = ("n_gen", settings.max_iter)
         stage = f"Fitting {problem.n_clusters} clusters" if problem.n_obj == 1 else "Searching"
         return run(problem, algorithm, self.seed, termination, start, stage)
-
-
-def fit(data: Data, method: Method, settings: Settings) -> Fit:
-    """Calibrate, prepare, search, and choose the count if it was left open."""
-    report("Preparing")
-    method = method.calibrate(data)
-    chosen = method.choose(Solver(method, method.prepare(data), settings))
-    method.review(chosen)
-    if not chosen.converged:
-        message = "the centres were still moving at the step limit: raise max_iter or tol"
-        warnings.warn(message, NotConvergedWarning, stacklevel=2)
-    return chosen

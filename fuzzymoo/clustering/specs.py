@@ -14,11 +14,7 @@ from typing import Any
 import numpy as np
 from pymoo.core.algorithm import Algorithm
 
-from fuzzymoo.clustering.methods.base import Method
 from fuzzymoo.clustering.registry import (
-    DEFAULT_IMAGE_METHOD,
-    DEFAULT_TABLE_METHOD,
-    METHODS,
     OPTIMIZERS,
     Entry,
 )
@@ -26,21 +22,6 @@ from fuzzymoo.optimizers.chain import Chain
 from fuzzymoo.optimizers.memetic import with_steps
 
 _signature = functools.lru_cache(inspect.signature)
-
-
-def make_method(spec: str | Method, for_image: bool) -> Method:
-    """The method for a name such as "fcm", "skifcm:window=3" or "my_module:MyMethod"."""
-    if isinstance(spec, str):
-        name, parameters = parse_spec(spec)
-        if name == "auto":
-            name = DEFAULT_IMAGE_METHOD if for_image else DEFAULT_TABLE_METHOD
-        entry = _look_up("method", name, METHODS)
-        if entry.data == ("tables" if for_image else "images"):
-            raise ValueError(f"the method {name} is for {entry.data} only")
-        spec = build(name, entry.target, {**entry.settings, **parameters})
-    if not isinstance(spec, Method):
-        raise ValueError(f"method must be a name or a fuzzymoo Method, not {spec!r}")
-    return spec
 
 
 def make_optimizer(spec: str | Algorithm) -> Algorithm:
@@ -61,7 +42,7 @@ def _one_optimizer(spec: str) -> Algorithm:
     name, parameters = parse_spec(spec)
     if name == "auto":
         raise ValueError(f"{spec}: to set parameters or to chain, name the optimizer, such as swap")
-    entry = _look_up("optimizer", name, OPTIMIZERS)
+    entry = look_up("optimizer", name, OPTIMIZERS)
     parameters = {**entry.settings, **parameters}
     steps = parameters.pop("steps", 0) if name in OPTIMIZERS else 0
     algorithm = build(name, entry.target, parameters)
@@ -81,7 +62,7 @@ def parse_spec(spec: str) -> tuple[str, dict[str, Any]]:
 
 def with_parameter(spec: Any, name: str, value: Any) -> Any:
     """A name or a method, with one parameter changed. In a chain, it is the first stage's."""
-    if isinstance(spec, Method):
+    if dataclasses.is_dataclass(spec) and not isinstance(spec, type):
         return dataclasses.replace(spec, **{name: value})
     if not isinstance(spec, str):
         raise ValueError(f"to set {name}, give the optimizer by name: {spec!r} is already built")
@@ -111,7 +92,7 @@ def unknown_name(kind: str, name: Any, names: Collection[str]) -> ValueError:
     return ValueError(f"unknown {kind} {name!r}: {hint}choose from {', '.join(names)}")
 
 
-def _look_up(kind: str, name: str, table: Mapping[str, Entry]) -> Entry:
+def look_up(kind: str, name: str, table: Mapping[str, Entry]) -> Entry:
     if name in table:
         return table[name]
     if (known := plain_name(name.partition(":")[0])) in table:

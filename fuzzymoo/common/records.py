@@ -2,12 +2,9 @@
 
 import json
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from fuzzymoo.common.atomic import StrPath, atomic_path
-
-if TYPE_CHECKING:
-    from fuzzymoo.clustering.count.choice import CountChoice
 
 
 def jsonable(value: Any) -> Any:
@@ -25,8 +22,3 @@ def write_json(path: StrPath, record: dict[str, Any]) -> None:
     lines = (f" {json.dumps(key)}: {json.dumps(value)}" for key, value in record.items())
     with atomic_path(path) as temporary:
         temporary.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
-
-
-def count_record(choice: "CountChoice") -> dict[str, Any]:
-    keys = "index", "scores", "higher_is_better", "runner_up", "margin", "clarity"
-    return {key: getattr(choice, key) for key in keys}

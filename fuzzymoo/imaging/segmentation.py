@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fuzzymoo.clustering.count.choice import CountChoice
+from fuzzymoo.clustering.count_choice import CountChoice
 from fuzzymoo.clustering.data import Data, is_chunked
+from fuzzymoo.clustering.driver import fit
 from fuzzymoo.clustering.methods.base import Method
+from fuzzymoo.clustering.methods.lookup import make_method
 from fuzzymoo.clustering.model import Model
 from fuzzymoo.clustering.settings import Settings
-from fuzzymoo.clustering.solver import Fit, fit
-from fuzzymoo.clustering.specs import make_method
+from fuzzymoo.clustering.solver import Fit
 from fuzzymoo.common.atomic import StrPath
 from fuzzymoo.common.progress import report
 from fuzzymoo.filters.layout import ChannelAxis, Layout

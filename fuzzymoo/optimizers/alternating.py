@@ -6,7 +6,7 @@ import numpy as np
 from pymoo.core.population import Population
 
 from fuzzymoo.common.checks import number_above, whole_number
-from fuzzymoo.optimizers.anderson import Descent
+from fuzzymoo.optimizers.anderson import AndersonIteration
 from fuzzymoo.optimizers.base import Optimizer
 from fuzzymoo.optimizers.lean import LeanEvaluator, population, positions, set_objectives
 from fuzzymoo.optimizers.steppable import require_steppable
@@ -57,7 +57,9 @@ class Alternating(Optimizer):
 
     def _initialize_infill(self) -> Population:
         start = self.problem.initial(self.random_state) if self.start is None else self.start
-        self.descent = Descent(self.problem, np.array(start, float), self.accelerate, self.tol)
+        self.descent = AndersonIteration(
+            self.problem, np.array(start, float), self.accelerate, self.tol
+        )
         return self._infill()
 
     def _infill(self) -> Population:

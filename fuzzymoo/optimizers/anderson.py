@@ -8,7 +8,7 @@ from fuzzymoo.optimizers.steppable import Steppable
 _MEMORY = 6
 
 
-class Descent:
+class AndersonIteration:
     """The state of one iteration to a fixed point. The caller makes the passes over the data:
 
     while not descent.converged:

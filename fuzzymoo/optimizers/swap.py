@@ -6,7 +6,7 @@ import numpy as np
 from pymoo.core.population import Population
 
 from fuzzymoo.common.checks import number_above, whole_number
-from fuzzymoo.optimizers.anderson import Descent
+from fuzzymoo.optimizers.anderson import AndersonIteration
 from fuzzymoo.optimizers.base import Optimizer
 from fuzzymoo.optimizers.lean import population, set_objectives
 from fuzzymoo.optimizers.steppable import Steppable, require_steppable
@@ -27,7 +27,7 @@ class SwapSearch(Optimizer):
     convergence. Every pass counts as an evaluation.
     """
 
-    best: Descent
+    best: AndersonIteration
     _failures: int
 
     def __init__(
@@ -81,7 +81,7 @@ class SwapSearch(Optimizer):
             set_objectives(best, np.array([[self.best.energy]]))
         return best
 
-    def _adopt(self, best: Descent) -> None:
+    def _adopt(self, best: AndersonIteration) -> None:
         self.best = best
         self._failures = self._patience if self._patience and self._is_settled() else 0
 
@@ -117,8 +117,10 @@ class SwapSearch(Optimizer):
             self._adopt(challenger)
         return improved
 
-    def _converge(self, problem: Steppable, start: np.ndarray, tol: float | None) -> Descent:
-        descent = Descent(problem, start, tol=tol)
+    def _converge(
+        self, problem: Steppable, start: np.ndarray, tol: float | None
+    ) -> AndersonIteration:
+        descent = AndersonIteration(problem, start, tol=tol)
         self.evaluator.n_eval += descent.run(self.max_iter + 1)
         return descent
 

@@ -1,4 +1,4 @@
-"""What every picture shares: making and saving a figure, and the plot of the count's choice."""
+"""What every picture shares: making and saving a figure."""
 
 import contextlib
 import warnings
@@ -7,14 +7,11 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib
-import numpy as np
 from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
-from fuzzymoo.clustering.count.choice import CountChoice
 from fuzzymoo.common.atomic import StrPath, atomic_path
 
 INK, ACCENT = "#27365c", "#e8683e"
@@ -66,22 +63,3 @@ def add_panel(figure: Figure, left: float, bottom: float, width: float, height: 
     """Axes at a place in inches. Fixed places draw twice as fast as a layout engine finds them."""
     across, up = figure.get_size_inches()
     return figure.add_axes((left / across, bottom / up, width / across, height / up))
-
-
-def draw_count(axes: Axes, choice: CountChoice) -> None:
-    """The index against the count, with the choice and the runner-up marked."""
-    counts = sorted(choice.scores)
-    scores = np.array([choice.scores[count] for count in counts])
-    axes.plot(counts, np.where(np.isfinite(scores), scores, np.nan), ".-", color=INK, lw=1.2)
-    for count, role, face in (choice.best, "chosen", ACCENT), (choice.runner_up, "runner-up", "w"):
-        if count in choice.scores:
-            label = f"{role}: {count}"
-            axes.plot(count, choice.scores[count], "o", ms=8, mec=ACCENT, mfc=face, label=label)
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    axes.yaxis.set_major_locator(MaxNLocator(5))
-    axes.set_xlabel("Number of clusters")
-    direction = "higher" if choice.higher_is_better else "lower"
-    rule = choice.rule or f"{direction} is better"
-    axes.set_ylabel(f"{choice.index}\n({rule})", size=8)
-    if choice.best in choice.scores:
-        axes.legend(loc="best", handletextpad=0.2)

@@ -8,11 +8,12 @@ from numpy.typing import ArrayLike
 from pymoo.core.problem import Problem
 
 from fuzzymoo.clustering.data import Data
+from fuzzymoo.clustering.driver import fit
+from fuzzymoo.clustering.methods.lookup import make_method
 from fuzzymoo.clustering.model import Model, numbered
 from fuzzymoo.clustering.settings import Settings
-from fuzzymoo.clustering.solver import Fit, fit
-from fuzzymoo.clustering.specs import make_method
-from fuzzymoo.objectives.data.pixel_grid import Picture
+from fuzzymoo.clustering.solver import Fit
+from fuzzymoo.objectives.data.pixel_grid import MaskedPixels
 from fuzzymoo.objectives.fcm.kernel import hard_labels
 
 _MEMBERS_JUDGED = 100  # Of a front, evenly spread, when the method chooses one.
@@ -59,7 +60,7 @@ class Case:
     def picture(self) -> Data | None:
         """The image that `labels` lie on, if there is one."""
         own = getattr(self.problem, "picture", None)
-        return Data(*own) if self.image is None and isinstance(own, Picture) else self.image
+        return Data(*own) if self.image is None and isinstance(own, MaskedPixels) else self.image
 
     def labels(self, x: np.ndarray) -> np.ndarray:
         """Each row's or pixel's cluster under a run's answer; -1 for none."""

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from fuzzymoo.clustering.specs import build, parse_spec
-from fuzzymoo.clustering.tables import TABLE_SUFFIXES
 from fuzzymoo.common.wording import list_some
 from fuzzymoo.imaging.batch import naming
 from fuzzymoo.imaging.batch.job import Source
 from fuzzymoo.imaging.io.overlays import read_truth
 from fuzzymoo.studies.cases import Case, MethodCase, image_case
+from fuzzymoo.tables import TABLE_SUFFIXES
 
 
 @dataclass(frozen=True)

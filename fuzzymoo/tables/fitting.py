@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from fuzzymoo.clustering.data import Data
+from fuzzymoo.clustering.driver import fit
+from fuzzymoo.clustering.methods.lookup import make_method
 from fuzzymoo.clustering.settings import Settings
-from fuzzymoo.clustering.solver import fit
-from fuzzymoo.clustering.specs import make_method
 from fuzzymoo.common.progress import report
 from fuzzymoo.common.wording import list_some, short_number
 from fuzzymoo.tables.columns.scaling import choose_scaling

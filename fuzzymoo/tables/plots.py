@@ -12,7 +12,8 @@ from matplotlib.patheffects import withStroke
 
 from fuzzymoo.common.atomic import StrPath
 from fuzzymoo.common.wording import counted, short_number
-from fuzzymoo.plotting.figures import DOUBT, draw_count, draw_title, drawing, plain
+from fuzzymoo.plotting.count_curve import draw_count
+from fuzzymoo.plotting.figures import DOUBT, draw_title, drawing, plain
 from fuzzymoo.plotting.palette import palette
 from fuzzymoo.tables.columns.scaling import Bulk
 

@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from fuzzymoo.clustering.count.choice import CountChoice
+from fuzzymoo.clustering.count_choice import CountChoice
+from fuzzymoo.clustering.methods.lookup import method_name
 from fuzzymoo.clustering.metrics.scores import Scores, score_labels
 from fuzzymoo.clustering.solver import Fit
 from fuzzymoo.common.atomic import StrPath
 from fuzzymoo.common.progress import report
-from fuzzymoo.common.records import count_record, jsonable
+from fuzzymoo.common.records import jsonable
 from fuzzymoo.common.wording import counted
-from fuzzymoo.saved_models import method_name
 from fuzzymoo.tables.columns.selection import Selection
 from fuzzymoo.tables.io.parsing import as_text, null_if_missing
 from fuzzymoo.tables.io.table import Table
@@ -133,7 +133,7 @@ class ClusteredTable:
             "scaling": self.scaling_reason,
             "divisors": divisors,
             "objective": self.fit.objective if self.fit else None,
-            "count": count_record(count) if count else None,
+            "count": count.record() if count else None,
             "truth": self.selection.truth,
             "scores": self.scores._asdict() if self.scores else None,
             "front": self._front(),

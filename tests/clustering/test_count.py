@@ -4,7 +4,7 @@ import textbook
 from sklearn.datasets import make_blobs
 
 from fuzzymoo import FuzzyClustering, FuzzyCMeans
-from fuzzymoo.clustering.count.choice import CountChoice
+from fuzzymoo.clustering.count_choice import CountChoice
 from fuzzymoo.clustering.metrics.indices import INDICES
 
 X = textbook.blobs()[0]

@@ -16,8 +16,8 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from fuzzymoo import FuzzyClustering, FuzzyCMeans
+from fuzzymoo.clustering.driver import NotConvergedWarning
 from fuzzymoo.clustering.methods.fcm import CollapseWarning
-from fuzzymoo.clustering.solver import NotConvergedWarning
 
 X, TRUTH = textbook.blobs()
 SEARCHES = ["lion", "lion-published", "lion-memetic", "ga", "ga-memetic", "pso", "de", "cmaes"]

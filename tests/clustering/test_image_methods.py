@@ -8,10 +8,10 @@ from pymoo.optimize import minimize
 
 import fuzzymoo as fm
 from fuzzymoo.clustering.data import Data
+from fuzzymoo.clustering.methods.lookup import make_method
 from fuzzymoo.clustering.metrics.indices import Partition
 from fuzzymoo.clustering.metrics.scores import matched_accuracy
 from fuzzymoo.clustering.model import Model
-from fuzzymoo.clustering.specs import make_method
 from fuzzymoo.imaging.noise import add_noise
 from fuzzymoo.objectives.spatial.flicm import FLICMEnergy
 from fuzzymoo.objectives.spatial.flicm_kernel import SETTLING_SWEEPS

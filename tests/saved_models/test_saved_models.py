@@ -11,8 +11,9 @@ import pytest
 import textbook
 
 import fuzzymoo as fm
-from fuzzymoo import saved_models as model_file
+from fuzzymoo import saved_models
 from fuzzymoo.clustering.methods.fcm import FCM
+from fuzzymoo.clustering.methods.lookup import method_name
 from fuzzymoo.clustering.registry import METHODS
 
 SAVED = Path(__file__).parent / "saved"
@@ -106,7 +107,7 @@ def test_version_1_files_keep_opening():
 def test_a_version_1_file_of_the_default_table_method_keeps_its_labels():
     """Fitted on a long thin group about (0, 0) and a small round one about (12, 3000)."""
     model = fm.load_model(SAVED / "mixture-v1.json")
-    assert model_file.method_name(model.model.method) == "mixture"
+    assert method_name(model.model.method) == "mixture"
     rows = [[0, 0], [12, 3000], [12, 0], [np.nan, 3000], [-9999, 3000], [-8, np.nan]]
     table = pd.DataFrame(rows, columns=["length", "mass"])
     assert model.predict(table).tolist() == [0, 1, 0, 1, 1, 0]
@@ -120,7 +121,7 @@ def test_a_version_1_file_of_the_default_table_method_keeps_its_labels():
 def test_a_version_1_file_of_the_default_image_method_keeps_its_labels(name, levels):
     """Fitted on upright stripes of these levels, under noise of 30."""
     model = fm.load_model(SAVED / f"noise-aware-{name}-v1.json")
-    assert model_file.method_name(model.method) == "noise-aware"
+    assert method_name(model.method) == "noise-aware"
     np.testing.assert_allclose(model.centers.squeeze(), levels, atol=4)
     stripes = np.tile(np.repeat([2, 0, 1], 16), (40, 1)).T
     noisy = np.random.default_rng(1).normal(np.array(levels)[stripes], 30)
@@ -180,7 +181,7 @@ def test_a_pickle_or_an_oversized_file_is_not_opened(tmp_path, monkeypatch):
     (tmp_path / "model.json").write_bytes(pickle.dumps({"centers": [1]}))
     with pytest.raises(ValueError, match="not a model file"):
         fm.load_model(tmp_path / "model.json")
-    monkeypatch.setattr(model_file, "MAX_BYTES", 10)
+    monkeypatch.setattr(saved_models, "MAX_BYTES", 10)
     with pytest.raises(ValueError, match="past the limit"):
         fm.load_model(SAVED / "table-v1.json")
 

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from fuzzymoo.clustering.count.choice import CountChoice
+from fuzzymoo.clustering.count_choice import CountChoice
 from fuzzymoo.clustering.settings import Settings
 from fuzzymoo.clustering.solver import Fit, Solver
 from fuzzymoo.filters.spacing import window_holding

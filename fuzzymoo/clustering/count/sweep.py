@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from fuzzymoo.clustering.count.choice import CountChoice
 from fuzzymoo.clustering.count.valleys import CLEAR_MARGIN, one_more_center, valley_scores
+from fuzzymoo.clustering.count_choice import CountChoice
 from fuzzymoo.clustering.metrics.indices import INDICES
 from fuzzymoo.clustering.settings import Settings
 from fuzzymoo.clustering.solver import Fit, Solver

@@ -1,19 +1,16 @@
 """The stages that every method goes through."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 
+from fuzzymoo.clustering.count.sweep import choose_count
 from fuzzymoo.clustering.data import Data
+from fuzzymoo.clustering.model import Parameters
+from fuzzymoo.clustering.solver import Fit, Solver
 from fuzzymoo.objectives.base import ClusteringProblem
 from fuzzymoo.objectives.fcm.kernel import Assignment, hard_labels
-
-if TYPE_CHECKING:
-    from fuzzymoo.clustering.solver import Fit, Solver
-
-Parameters = dict[str, np.ndarray]
-"""What a fit learns, in the data's units: "centers", and any other array with a row per cluster."""
 
 
 @dataclass(frozen=True)
@@ -36,10 +33,8 @@ class Method:
         """The objective."""
         raise NotImplementedError
 
-    def choose(self, solver: "Solver") -> "Fit":
+    def choose(self, solver: Solver) -> Fit:
         """The fit to keep: by default the given count's, or the best of a sweep over counts."""
-        from fuzzymoo.clustering.count.sweep import choose_count
-
         count = solver.settings.n_clusters
         return choose_count(solver) if count == "auto" else solver.solve(count)
 
@@ -63,5 +58,5 @@ class Method:
         """
         return 0
 
-    def review(self, fit: "Fit") -> None:
+    def review(self, fit: Fit) -> None:
         """Warn about what is wrong with the fit that was kept."""

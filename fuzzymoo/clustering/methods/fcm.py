@@ -7,7 +7,8 @@ from typing import Any, Self
 import numpy as np
 
 from fuzzymoo.clustering.data import Data
-from fuzzymoo.clustering.methods.base import Method, Parameters
+from fuzzymoo.clustering.methods.base import Method
+from fuzzymoo.clustering.model import Parameters
 from fuzzymoo.clustering.solver import Fit
 from fuzzymoo.common.checks import number_above
 from fuzzymoo.objectives.data.nearest_centers import nearest_centers

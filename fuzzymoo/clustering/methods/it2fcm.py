@@ -6,8 +6,9 @@ from typing import ClassVar
 import numpy as np
 
 from fuzzymoo.clustering.data import Data
-from fuzzymoo.clustering.methods.base import Method, Parameters
+from fuzzymoo.clustering.methods.base import Method
 from fuzzymoo.clustering.methods.fcm import FCM, warn_if_collapsed
+from fuzzymoo.clustering.model import Parameters
 from fuzzymoo.clustering.solver import Fit
 from fuzzymoo.common.checks import number_above
 from fuzzymoo.objectives.fcm.it2fcm import SwarmType2Energy, Type2Energy, type2_membership

@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike
 
 from fuzzymoo.clustering.count.image_levels import choose_levels
 from fuzzymoo.clustering.data import Data
-from fuzzymoo.clustering.methods.base import Method, Parameters
+from fuzzymoo.clustering.methods.base import Method
+from fuzzymoo.clustering.model import Parameters
 from fuzzymoo.clustering.solver import Fit, Solver
 from fuzzymoo.filters import restoration
 from fuzzymoo.filters.colour_basis import colour_basis

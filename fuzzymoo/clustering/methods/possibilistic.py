@@ -1,14 +1,13 @@
-"""Variants of fuzzy c-means for tables: a noise cluster, typicalities, and cosine distance."""
+"""Fuzzy c-means that discounts outliers: with a noise cluster, or with typicalities."""
 
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from fuzzymoo.clustering.data import Data
-from fuzzymoo.clustering.methods.base import Parameters
 from fuzzymoo.clustering.methods.fcm import FCM
-from fuzzymoo.objectives.fcm.cosine import CosineEnergy, directions
+from fuzzymoo.clustering.model import Parameters
 from fuzzymoo.objectives.fcm.kernel import Assignment
 from fuzzymoo.objectives.fcm.possibilistic import (
     NoiseClusterEnergy,
@@ -60,22 +59,3 @@ class Possibilistic(FCM):
         """How typical each row is of each cluster, from 0 to 1, whatever the other clusters."""
         half_way = parameters["radius"][0] / np.sqrt(self.b)
         return typicality(np.asarray(rows, float), parameters["centers"], self.eta, half_way)
-
-
-@dataclass(frozen=True)
-class Cosine(FCM):
-    """A row of zeros has no direction, and gets no cluster."""
-
-    def calibrate(self, data: Data) -> Self:
-        if self.m != "auto":
-            return self
-        if data.weights is None and len(data.rows) > 10_000:  # A sample tells m as well.
-            sample = np.random.default_rng(0).choice(data.rows, 4000)
-            data = Data(sample) if (abs(sample) > 0).any() and np.isfinite(sample).all() else data
-        return super().calibrate(self.prepare(data))
-
-    def prepare(self, data: Data) -> Data:
-        return replace(data, values=directions(data.values))
-
-    def problem(self, prepared: Data, n_clusters: int) -> CosineEnergy:
-        return CosineEnergy(prepared.points, n_clusters, self.m)

@@ -12,8 +12,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from fuzzymoo.clustering.methods.lookup import make_method
 from fuzzymoo.clustering.settings import Settings
-from fuzzymoo.clustering.specs import make_method
 from fuzzymoo.common.atomic import StrPath, refuse_overwriting
 from fuzzymoo.common.checks import whole_number
 from fuzzymoo.common.progress import listening, report
@@ -150,7 +150,7 @@ def _check_outputs(
 def _with_shared_model(
     recipe: Recipe, sources: list[Source]
 ) -> tuple[Recipe, dict[Source, Exception]]:
-    from fuzzymoo.imaging.pooling import fit_pooled
+    from fuzzymoo.imaging.batch.pooling import fit_pooled
 
     fitted, failures = fit_pooled(sources, recipe.options)
     if fitted is None:

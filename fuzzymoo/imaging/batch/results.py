@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from fuzzymoo.common.atomic import atomic_path
-from fuzzymoo.common.records import count_record
 from fuzzymoo.imaging.io.image import Image
 from fuzzymoo.imaging.io.maps import write_labels, write_membership
 from fuzzymoo.imaging.segmentation import Segmentation
@@ -67,5 +66,5 @@ def describe(result: Segmentation, image: Image) -> dict[str, Any]:
     if result.fit and (front := result.fit.front):
         record |= {"front": front.records(), "hypervolume": front.hypervolume()}
     if result.count:
-        record["count"] = count_record(result.count)
+        record["count"] = result.count.record()
     return record

@@ -10,7 +10,8 @@ from matplotlib.patches import Patch
 
 from fuzzymoo.common.atomic import StrPath
 from fuzzymoo.imaging.plots.preview import Preview, preview
-from fuzzymoo.plotting.figures import DOUBT, add_panel, draw_count, draw_title, drawing
+from fuzzymoo.plotting.count_curve import draw_count
+from fuzzymoo.plotting.figures import DOUBT, add_panel, draw_title, drawing
 from fuzzymoo.plotting.palette import label_colours, palette
 
 if TYPE_CHECKING:

@@ -17,13 +17,15 @@ from fuzzymoo.objectives.data.points import Points
 _SMALL = 64 * 64
 
 
-class Picture(NamedTuple):
+class MaskedPixels(NamedTuple):
     pixels: np.ndarray
     """(z, y, x, channels)."""
     mask: np.ndarray | None
 
     @classmethod
-    def of(cls, image: ArrayLike, mask: ArrayLike | None, channel_axis: ChannelAxis) -> "Picture":
+    def of(
+        cls, image: ArrayLike, mask: ArrayLike | None, channel_axis: ChannelAxis
+    ) -> "MaskedPixels":
         """A user's image and mask, checked. NaN pixels are masked."""
         image = np.asarray(image)
         layout = Layout.of(image.shape, channel_axis)
@@ -48,7 +50,7 @@ class Grid:
     observed = None
 
     def __init__(
-        self, picture: Picture, radii: tuple[int, ...], origin: np.ndarray, unit: float
+        self, picture: MaskedPixels, radii: tuple[int, ...], origin: np.ndarray, unit: float
     ) -> None:
         pixels, mask = picture
         self.origin, self.unit = origin, unit

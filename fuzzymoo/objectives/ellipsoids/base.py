@@ -11,8 +11,8 @@ from fuzzymoo.objectives.data.nearest_centers import nearest_centers
 from fuzzymoo.objectives.data.points import Points
 from fuzzymoo.objectives.ellipsoids.moments import (
     Ellipsoids,
+    MembershipRule,
     Moments,
-    Rule,
     ellipsoid_membership,
     ellipsoid_moments,
 )
@@ -30,7 +30,7 @@ class EllipsoidProblem(ClusteringProblem):
     Cholesky factor of the correlations. So every x in the box is a set of valid covariances.
     """
 
-    rule: Rule
+    rule: MembershipRule
 
     def __init__(
         self,
@@ -158,7 +158,7 @@ class EllipsoidProblem(ClusteringProblem):
 
 
 def shaped_membership(
-    parameters: dict[str, np.ndarray], rule: Rule, rows: np.ndarray
+    parameters: dict[str, np.ndarray], rule: MembershipRule, rows: np.ndarray
 ) -> np.ndarray:
     """The memberships of `rows` under `EllipsoidProblem.parameters`; 0 for a row with no cells."""
     centers, shapes = parameters["centers"], parameters.get("covariances")

@@ -8,7 +8,7 @@ from fuzzymoo.objectives.data.kmeans_starts import k_means
 from fuzzymoo.objectives.data.points import Points
 from fuzzymoo.objectives.ellipsoids.base import EllipsoidProblem
 from fuzzymoo.objectives.ellipsoids.matrices import log_determinant
-from fuzzymoo.objectives.ellipsoids.moments import Ellipsoids, Rule
+from fuzzymoo.objectives.ellipsoids.moments import Ellipsoids, MembershipRule
 from fuzzymoo.objectives.ellipsoids.scatter_matrices import Scatters
 
 
@@ -27,7 +27,7 @@ class _AdaptiveEnergy(EllipsoidProblem):
         sample_weight: ArrayLike | None = None,
     ) -> None:
         self.m = number_above("m", m, 1)
-        self.rule = Rule(self.m, self.by_density)
+        self.rule = MembershipRule(self.m, self.by_density)
         super().__init__(X, n_clusters, sample_weight)
 
     def initial(self, rng: np.random.Generator) -> np.ndarray:

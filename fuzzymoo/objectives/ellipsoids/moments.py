@@ -24,7 +24,7 @@ class Ellipsoids(NamedTuple):
     covariances: np.ndarray
 
 
-class Rule(NamedTuple):
+class MembershipRule(NamedTuple):
     """How squared Mahalanobis distances become memberships u, and the weights of the moments."""
 
     m: float
@@ -49,7 +49,7 @@ class Moments(NamedTuple):
 
 
 def ellipsoid_moments(
-    points: Points, clusters: Ellipsoids, rule: Rule, reach: np.ndarray = _EVERYWHERE
+    points: Points, clusters: Ellipsoids, rule: MembershipRule, reach: np.ndarray = _EVERYWHERE
 ) -> Moments:
     """The energy, and each cluster's weighted moments about its centre, in the frame's units.
 
@@ -87,7 +87,7 @@ def ellipsoid_moments(
 def ellipsoid_membership(
     rows: np.ndarray,
     clusters: Ellipsoids,
-    rule: Rule,
+    rule: MembershipRule,
     spans: np.ndarray | None = None,
     reach: np.ndarray = _EVERYWHERE,
 ) -> np.ndarray:
@@ -110,7 +110,11 @@ def _no_moments(clusters: Ellipsoids) -> Moments:
 
 
 def _prepare(
-    clusters: Ellipsoids, rule: Rule, spans: np.ndarray, unit: float, has_empty_cells: bool
+    clusters: Ellipsoids,
+    rule: MembershipRule,
+    spans: np.ndarray,
+    unit: float,
+    has_empty_cells: bool,
 ) -> tuple[Any, ...]:
     """What `sweep` needs to know of the clusters and the rule."""
     shares, centers, covariances = (np.ascontiguousarray(each, float) for each in clusters)

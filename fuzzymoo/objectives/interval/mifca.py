@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fuzzymoo.filters.layout import ChannelAxis
-from fuzzymoo.objectives.data.pixel_grid import Picture
+from fuzzymoo.objectives.data.pixel_grid import MaskedPixels
 from fuzzymoo.objectives.data.points import Points
 from fuzzymoo.objectives.fcm.kernel import fcm_assign
 from fuzzymoo.objectives.interval.fuzzy_sets import IntervalSets, SetParameters, valid_intervals
@@ -34,7 +34,7 @@ class IntervalObjectives(CompactnessSeparation):
 
     optimizer = "interval-nsga2"
     points: FuzzifiedPoints
-    picture: Picture | None
+    picture: MaskedPixels | None
 
     def __init__(
         self,
@@ -55,7 +55,7 @@ class IntervalObjectives(CompactnessSeparation):
         if isinstance(image, Points):
             self.picture, source = None, image
         else:
-            self.picture = Picture.of(np.atleast_2d(image), mask, channel_axis)
+            self.picture = MaskedPixels.of(np.atleast_2d(image), mask, channel_axis)
             source = self.picture.points()
         if chosen.value_range is None:
             chosen = replace(chosen, value_range=(source.frame.low, source.frame.high))

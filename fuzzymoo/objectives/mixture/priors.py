@@ -7,7 +7,7 @@ import numpy as np
 
 from fuzzymoo.compute.jit import inline, kernel
 from fuzzymoo.objectives.ellipsoids.matrices import invert_each, traces
-from fuzzymoo.objectives.ellipsoids.moments import Ellipsoids, Rule
+from fuzzymoo.objectives.ellipsoids.moments import Ellipsoids, MembershipRule
 from fuzzymoo.objectives.ellipsoids.scatter_matrices import Scatters
 
 _SIZE_PRIOR = 4.0  # Each cluster gets this many more cells, of the typical size.
@@ -23,8 +23,10 @@ class Family(NamedTuple):
     """The degrees of freedom: the fewer, the heavier the tails."""
 
     @property
-    def rule(self) -> Rule:
-        return Rule(2.0, density=True, freedom=self.freedom, powered=False, background=0.01)
+    def rule(self) -> MembershipRule:
+        return MembershipRule(
+            2.0, density=True, freedom=self.freedom, powered=False, background=0.01
+        )
 
 
 class Pool:

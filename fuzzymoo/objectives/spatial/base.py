@@ -9,7 +9,7 @@ import numpy as np
 from fuzzymoo.filters.windows import window_median
 from fuzzymoo.objectives.base import Block, ClusteringProblem
 from fuzzymoo.objectives.data.kmeans_starts import k_means, k_means_passes
-from fuzzymoo.objectives.data.pixel_grid import Picture
+from fuzzymoo.objectives.data.pixel_grid import MaskedPixels
 
 _START_PIXELS = 4096
 
@@ -20,7 +20,7 @@ class WindowedProblem(ClusteringProblem):
     Its `assign` judges loose rows, which have no neighbours.
     """
 
-    picture: Picture
+    picture: MaskedPixels
     index = "pbm"  # Neighbours make every count's partition crisp, so crispness can't choose.
 
     @property
@@ -35,7 +35,7 @@ class WindowedProblem(ClusteringProblem):
     def initial(self, rng: np.random.Generator) -> np.ndarray:
         """k-means on the 3 x 3 median, unless that has too few levels left."""
         pixels, mask = self.picture
-        medians = Picture(window_median(pixels, 3, mask), mask).points()
+        medians = MaskedPixels(window_median(pixels, 3, mask), mask).points()
         points = medians if medians.n_rows >= self.n_clusters else self.points
         sample = points.sample(_START_PIXELS)
         return self.encode(sample.frame.leave(k_means(sample, self.n_clusters, rng, self._tries)))

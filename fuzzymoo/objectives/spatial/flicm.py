@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from fuzzymoo.common.checks import number_above
 from fuzzymoo.filters.layout import ChannelAxis
 from fuzzymoo.filters.windows import Size
-from fuzzymoo.objectives.data.pixel_grid import Picture
+from fuzzymoo.objectives.data.pixel_grid import MaskedPixels
 from fuzzymoo.objectives.data.points import Points
 from fuzzymoo.objectives.fcm.kernel import fcm_assign
 from fuzzymoo.objectives.spatial.base import WindowedProblem
@@ -40,7 +40,7 @@ class FLICMEnergy(WindowedProblem):
         points: Points | None = None,
     ) -> None:
         self.m = number_above("m", m, 1)
-        self.picture = Picture.of(image, mask, channel_axis)
+        self.picture = MaskedPixels.of(image, mask, channel_axis)
         super().__init__(points or self.picture.points(), n_clusters)
         frame = self.points.frame
         self._sweeper = Sweeper(self.picture, frame.origin, frame.scale, self.m, window, spacing)
@@ -78,7 +78,7 @@ class FLICMEnergy(WindowedProblem):
 
 
 def flicm_membership(
-    picture: Picture, centers: np.ndarray, m: float, window: Size, spacing: Sequence[float]
+    picture: MaskedPixels, centers: np.ndarray, m: float, window: Size, spacing: Sequence[float]
 ) -> np.ndarray:
     """The (z, y, x, c) memberships at these centres."""
     unit = float(np.ptp(centers, axis=0).max()) or 1.0

@@ -14,7 +14,7 @@ from fuzzymoo.filters.windows import Size, window_offsets, window_radii
 from fuzzymoo.objectives.data.blocks import add_weighted_rows, squared_distance, sum_over_blocks
 from fuzzymoo.objectives.data.pixel_grid import (
     Grid,
-    Picture,
+    MaskedPixels,
     chunk_scratch,
     chunk_tiles,
     inner_tiles,
@@ -30,7 +30,7 @@ class Sweeper:
 
     def __init__(
         self,
-        picture: Picture,
+        picture: MaskedPixels,
         origin: np.ndarray,
         unit: float,
         m: float,

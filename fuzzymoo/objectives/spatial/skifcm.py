@@ -14,10 +14,10 @@ from fuzzymoo.filters.layout import ChannelAxis
 from fuzzymoo.filters.windows import Size, window_radii
 from fuzzymoo.objectives.base import ClusteringProblem
 from fuzzymoo.objectives.data.kmeans_starts import k_means, k_means_passes
-from fuzzymoo.objectives.data.pixel_grid import Grid, Picture
+from fuzzymoo.objectives.data.pixel_grid import Grid, MaskedPixels
 from fuzzymoo.objectives.data.points import Points, to_tiles
 from fuzzymoo.objectives.spatial.base import WindowedProblem
-from fuzzymoo.objectives.spatial.skifcm_kernel import Rule, staged_statistics
+from fuzzymoo.objectives.spatial.skifcm_kernel import StageConstants, staged_statistics
 
 
 @dataclass(frozen=True)
@@ -65,11 +65,11 @@ class Stages:
     def has_window(self) -> bool:
         return any(side > 1 for side in np.ravel(self.window))
 
-    def rule(self, m: float, width: float, unit: float) -> Rule:
+    def rule(self, m: float, width: float, unit: float) -> StageConstants:
         """The kernel's numbers, for rows that were divided by `unit`."""
         sharpness = (unit / width) ** 2 if self.kernel else 0
         numbers = m, sharpness, self.alpha, self.beta, self.sugeno, self.own, self.nb, self.floor
-        return Rule(*map(float, numbers))
+        return StageConstants(*map(float, numbers))
 
 
 def kernel_width(points: Points) -> float:
@@ -153,7 +153,7 @@ class SKIFCMEnergy(WindowedProblem, StagedEnergy):
         points: Points | None = None,
         **stages: Any,
     ) -> None:
-        self.picture = Picture.of(image, mask, channel_axis)
+        self.picture = MaskedPixels.of(image, mask, channel_axis)
         StagedEnergy.__init__(self, points or self.picture.points(), n_clusters, m, **stages)
         frame = self.points.frame
         radii = window_radii(self.stages.window, len(self.picture.pixels))
@@ -179,7 +179,7 @@ class _Rows(NamedTuple):
     weight_tiles: np.ndarray
 
 
-def _memberships(points: _Rows | Grid, centers: np.ndarray, rule: Rule) -> np.ndarray:
+def _memberships(points: _Rows | Grid, centers: np.ndarray, rule: StageConstants) -> np.ndarray:
     """(c, all lanes), each lane's summing to 1: hesitation alone would leave them above it."""
     lines = np.zeros((len(centers), points.weight_tiles.size), points.tiles.dtype)
     staged_statistics(points, centers[None], rule, lines)
@@ -206,7 +206,7 @@ def row_membership(
 
 
 def pixel_membership(
-    picture: Picture, centers: np.ndarray, stages: Stages, m: float, width: float
+    picture: MaskedPixels, centers: np.ndarray, stages: Stages, m: float, width: float
 ) -> np.ndarray:
     """The (z, y, x, c) memberships."""
     radii = window_radii(stages.window, len(picture.pixels))

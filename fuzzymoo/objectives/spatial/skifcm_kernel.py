@@ -36,7 +36,7 @@ from fuzzymoo.objectives.fcm.kernel import affinities
 _GRADE, _COST, _SIMILARITY, _COLUMN = range(4)
 
 
-class Rule(NamedTuple):
+class StageConstants(NamedTuple):
     """The stages' numbers, in the units of the tiles."""
 
     m: float
@@ -61,7 +61,7 @@ def _kernel_cost(t: Any, itemsize: int) -> tuple[Any, Any]:
 
 
 @inline
-def _with_hesitation(u: Any, rule: Rule) -> Any:
+def _with_hesitation(u: Any, rule: StageConstants) -> Any:
     """u* = u + pi: one less the complement of u, Yager's or Sugeno's."""
     if rule.beta != 1:
         return maximum(u, 1 - power(maximum(1 - power(u, rule.beta), 0), 1 / rule.beta))
@@ -72,7 +72,12 @@ def _with_hesitation(u: Any, rule: Rule) -> Any:
 
 @inline
 def _apply_window(
-    grades: np.ndarray, columns: np.ndarray, at: int, radius: int, rule: Rule, w: np.ndarray
+    grades: np.ndarray,
+    columns: np.ndarray,
+    at: int,
+    radius: int,
+    rule: StageConstants,
+    w: np.ndarray,
 ) -> None:
     """w_k = max(u*_k, floor)^own H_k^nb (20, 21), in logarithms so that no power overflows."""
     largest = full(w, -np.inf)
@@ -114,7 +119,7 @@ def _compete(
     observed: np.ndarray | None,
     tile: int,
     centers: np.ndarray,
-    rule: Rule,
+    rule: StageConstants,
     scratch: np.ndarray,
     at: int,
     work: np.ndarray,
@@ -141,7 +146,7 @@ def _add_tile(
     tile: int,
     weight: Any,
     w: np.ndarray,
-    rule: Rule,
+    rule: StageConstants,
     scratch: np.ndarray,
     at: int,
     sums: np.ndarray,
@@ -164,7 +169,7 @@ def _add_statistics(
     observed: np.ndarray | None,
     weights: np.ndarray,
     candidates: np.ndarray,
-    rule: Rule,
+    rule: StageConstants,
     offsets: np.ndarray,
     radius: int,
     reach: int,
@@ -219,7 +224,7 @@ def _add_statistics(
 
 
 def staged_statistics(
-    points: Any, candidates: np.ndarray, rule: Rule, membership: np.ndarray | None = None
+    points: Any, candidates: np.ndarray, rule: StageConstants, membership: np.ndarray | None = None
 ) -> tuple[np.ndarray, ...]:
     """For each set of centres in (candidates, c, d): J less its entropy (17), each cluster's summed
     hesitation, and the numerators and denominators of the next centres.

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from fuzzymoo.plotting.figures import draw_count, drawing
+from fuzzymoo.plotting.count_curve import draw_count
+from fuzzymoo.plotting.figures import drawing
 from fuzzymoo.studies.cases import image_case
 from fuzzymoo.studies.comparison import compare
 from fuzzymoo.studies.papers.claims import SAME, Claim, itemised, tallied

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
 
+from fuzzymoo.clustering.driver import NotConvergedWarning
 from fuzzymoo.clustering.methods.fcm import CollapseWarning
 from fuzzymoo.clustering.methods.interval.ivfcm import FoldWarning
-from fuzzymoo.clustering.solver import NotConvergedWarning
 from fuzzymoo.clustering.specs import unknown_name
 from fuzzymoo.common.atomic import StrPath, atomic_path
 from fuzzymoo.common.checks import whole_number

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from fuzzymoo.clustering.tables import PARQUET_SUFFIXES, WORKBOOK_SUFFIXES
 from fuzzymoo.common.atomic import StrPath
 from fuzzymoo.common.progress import report
+from fuzzymoo.tables import PARQUET_SUFFIXES, WORKBOOK_SUFFIXES
 from fuzzymoo.tables.io.delimited import read_delimited
 from fuzzymoo.tables.io.table import Table, check_size, distinct_names, is_empty
 

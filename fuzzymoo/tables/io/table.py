@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from fuzzymoo.clustering.tables import PARQUET_SUFFIXES
 from fuzzymoo.common.wording import list_some
+from fuzzymoo.tables import PARQUET_SUFFIXES
 
 MAX_COLUMNS = 25_000
 MAX_CELLS = 200_000_000

@@ -10,8 +10,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fuzzymoo.clustering.tables import PARQUET_SUFFIXES
 from fuzzymoo.common.atomic import StrPath, atomic_path, refuse_overwriting
+from fuzzymoo.tables import PARQUET_SUFFIXES
 from fuzzymoo.tables.io.parsing import NumberReader, as_text, holds_any, holds_numbers
 from fuzzymoo.tables.io.table import Dialect, Table
 

@@ -9,8 +9,8 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from fuzzymoo.clustering.data import Data
-from fuzzymoo.clustering.methods.base import Parameters
 from fuzzymoo.clustering.methods.fcm import FCM
+from fuzzymoo.clustering.model import Parameters
 from fuzzymoo.objectives.fcm.kernel import Assignment
 from fuzzymoo.objectives.interval.fuzzy_sets import (
     FuzzySets,

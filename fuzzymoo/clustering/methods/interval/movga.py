@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from fuzzymoo.clustering.data import Data
-from fuzzymoo.clustering.methods.base import Parameters
 from fuzzymoo.clustering.methods.interval.pareto import ParetoMethod
 from fuzzymoo.clustering.methods.interval.search_points import SEARCH_ROWS, search_points
 from fuzzymoo.clustering.methods.spatial.fcm_s import FCMNLS
+from fuzzymoo.clustering.model import Parameters
 from fuzzymoo.objectives.interval.fuzzy_sets import SetParameters
 from fuzzymoo.objectives.interval.movga import CompactnessSeparation
 

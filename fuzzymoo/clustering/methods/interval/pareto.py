@@ -5,9 +5,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from fuzzymoo.clustering.count.choice import CountChoice
 from fuzzymoo.clustering.count.sweep import allowed_valleys, most_worth_trying
 from fuzzymoo.clustering.count.valleys import CLEAR_MARGIN
+from fuzzymoo.clustering.count_choice import CountChoice
 from fuzzymoo.clustering.data import Data
 from fuzzymoo.clustering.methods.fcm import FCM
 from fuzzymoo.clustering.metrics.indices import Partition

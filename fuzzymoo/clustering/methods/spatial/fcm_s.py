@@ -8,9 +8,9 @@ from typing import Any, Self
 import numpy as np
 
 from fuzzymoo.clustering.data import Data
-from fuzzymoo.clustering.methods.base import Parameters
 from fuzzymoo.clustering.methods.fcm import FCM
 from fuzzymoo.clustering.methods.spatial.non_local import NonLocalSettings
+from fuzzymoo.clustering.model import Parameters
 from fuzzymoo.common.checks import number_above
 from fuzzymoo.filters.nl_means import nl_means_pixels
 from fuzzymoo.filters.windows import (

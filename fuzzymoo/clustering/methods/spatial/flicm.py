@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from fuzzymoo.clustering.data import Data
-from fuzzymoo.clustering.methods.base import Method, Parameters
+from fuzzymoo.clustering.methods.base import Method
 from fuzzymoo.clustering.methods.fcm import warn_if_collapsed
+from fuzzymoo.clustering.model import Parameters
 from fuzzymoo.clustering.solver import Fit
 from fuzzymoo.common.checks import number_above
 from fuzzymoo.filters.windows import Size, window_radii, window_reach
-from fuzzymoo.objectives.data.pixel_grid import Picture
+from fuzzymoo.objectives.data.pixel_grid import MaskedPixels
 from fuzzymoo.objectives.spatial.flicm import FLICMEnergy, flicm_membership
 from fuzzymoo.objectives.spatial.flicm_kernel import SETTLING_SWEEPS
 
@@ -38,7 +39,7 @@ class FLICM(Method):
         )
 
     def membership(self, parameters: Parameters, prepared: Data) -> np.ndarray:
-        picture = Picture(prepared.values, prepared.weights)
+        picture = MaskedPixels(prepared.values, prepared.weights)
         return flicm_membership(
             picture, parameters["centers"], self.m, self.window, prepared.spacing
         )

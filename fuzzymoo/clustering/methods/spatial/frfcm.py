@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fuzzymoo.clustering.data import Data
-from fuzzymoo.clustering.methods.base import Method, Parameters
+from fuzzymoo.clustering.methods.base import Method
 from fuzzymoo.clustering.methods.fcm import FCM
+from fuzzymoo.clustering.model import Parameters
 from fuzzymoo.filters.reconstruction import remove_specks
 from fuzzymoo.filters.windows import Size, window_median, window_radii, window_reach
 from fuzzymoo.objectives.fcm.energy import FCMEnergy

@@ -6,10 +6,11 @@ from typing import Self
 import numpy as np
 
 from fuzzymoo.clustering.data import Data
-from fuzzymoo.clustering.methods.base import Method, Parameters
+from fuzzymoo.clustering.methods.base import Method
 from fuzzymoo.clustering.methods.fcm import FCM
+from fuzzymoo.clustering.model import Parameters
 from fuzzymoo.filters.windows import window_reach
-from fuzzymoo.objectives.data.pixel_grid import Picture
+from fuzzymoo.objectives.data.pixel_grid import MaskedPixels
 from fuzzymoo.objectives.fcm.kernel import Assignment
 from fuzzymoo.objectives.spatial.skifcm import (
     SKIFCMEnergy,
@@ -42,7 +43,7 @@ class SKIFCM(Stages, FCM):
     def membership(self, parameters: Parameters, prepared: Data) -> np.ndarray:
         settings = parameters["centers"], self, self.m, self.width or 1.0
         if prepared.is_image:
-            return pixel_membership(Picture(prepared.values, prepared.weights), *settings)
+            return pixel_membership(MaskedPixels(prepared.values, prepared.weights), *settings)
         return row_membership(prepared.values, *settings)
 
     def assign(self, parameters: Parameters, prepared: Data, fuzzy: bool) -> Assignment:

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -51,3 +51,8 @@ class CountChoice:
             finite = [score for score in self.scores.values() if math.isfinite(score)]
             needed = float(np.ptp(finite or [0])) / 10
         return "clear" if self.margin > needed else "close"
+
+    def record(self) -> dict[str, Any]:
+        """What a result's JSON record says of the count."""
+        keys = "index", "scores", "higher_is_better", "runner_up", "margin", "clarity"
+        return {key: getattr(self, key) for key in keys}
