@@ -26,7 +26,7 @@ from fuzzymoo.common.atomic import StrPath
 from fuzzymoo.common.records import write_json
 from fuzzymoo.tables.model import TableModel
 
-FORMAT, VERSION = "fuzzymoo-model", 1
+FORMAT, VERSION = "fuzzymoo-model", 2
 MAX_BYTES = 256 * 10**6
 _ARRAY_TYPE = re.compile(r"bool|u?int(8|16|32|64)|float(32|64)")
 _PLAIN_TEXT = re.compile(r"[\w .+-]*")  # no `module:Class`, which a method might go on to import
@@ -177,7 +177,7 @@ def _read_document(path: Path) -> dict[str, Any]:
 
 
 def _build(document: dict[str, Any], methods: Sequence[type[Method]]) -> TableModel | ImageModel:
-    method = _decode_method(document, methods)
+    method = _decode_method(document, methods, document["version"])
     parameters = {name: _decode_array(array) for name, array in document["parameters"].items()}
     centers = parameters["centers"]
     if centers.ndim != 2 or centers.size == 0 or not np.isfinite(centers).all():
@@ -197,7 +197,9 @@ def _build(document: dict[str, Any], methods: Sequence[type[Method]]) -> TableMo
     )
 
 
-def _decode_method(entry: dict[str, Any], methods: Sequence[type[Method]]) -> Method:
+def _decode_method(
+    entry: dict[str, Any], methods: Sequence[type[Method]], version: int = VERSION
+) -> Method:
     name, own = entry["method"], {kind.__name__: kind for kind in methods}
     if name not in METHODS and name not in own:
         raise _UnknownMethodError(
@@ -209,7 +211,9 @@ def _decode_method(entry: dict[str, Any], methods: Sequence[type[Method]]) -> Me
         raise _UnknownMethodError(
             f"is from a newer fuzzymoo, whose {name} has the setting {min(unknown)!r}: upgrade it"
         )
-    return kind(**{key: _decode(value, methods) for key, value in entry["settings"].items()})
+    settings = {key: _decode(value, methods) for key, value in entry["settings"].items()}
+    implied = kind.format_1_settings if version == 1 else {}
+    return kind(**{**implied, **settings})
 
 
 def _decode_array(entry: dict[str, Any]) -> np.ndarray:

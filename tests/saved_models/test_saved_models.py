@@ -146,7 +146,7 @@ def test_layout_is_not_damage(tmp_path):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"version": 2}, "newer fuzzymoo.*version 2"),
+        ({"version": 3}, "newer fuzzymoo.*version 3"),
         ({"version": "1"}, "damaged"),
         ({"format": "other"}, "not a model file"),
         ({"method": "later"}, "the method 'later'"),

@@ -1,7 +1,8 @@
 """The stages that every method goes through."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -20,6 +21,9 @@ class Method:
     `prepare` and `assign` must be deterministic, and look no further than `halo` pixels, so that
     an image can be labelled tile by tile. Whatever needs all the data belongs in `calibrate`.
     """
+
+    format_1_settings: ClassVar[Mapping[str, object]] = {}
+    """For settings that model format 1 lacks, the values under which such a model was fitted."""
 
     def calibrate(self, data: Data) -> Self:
         """This method, with the settings that were left open estimated from the data."""
