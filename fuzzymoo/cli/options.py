@@ -40,3 +40,6 @@ MinClusters = Annotated[int | None, typer.Option(min=1, help="The least count to
 MaxClusters = Annotated[int | None, typer.Option(min=1, help="The largest count to consider.")]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object for each input.")]
+Force = Annotated[
+    bool, typer.Option("--force", help="Replace an output file even if fuzzymoo did not write it.")
+]
