@@ -4,9 +4,12 @@ from .estimators import FuzzyClustering as FuzzyClustering
 from .estimators import FuzzyCMeans as FuzzyCMeans
 from .methods.base import Method as Method
 from .methods.lookup import make_method as make_method
+from .metrics.scores import RegionScores as RegionScores
 from .metrics.scores import Scores as Scores
 from .metrics.scores import matched_accuracy as matched_accuracy
 from .metrics.scores import score_labels as score_labels
+from .metrics.scores import score_regions as score_regions
+from .metrics.scores import score_segmentation as score_segmentation
 from .model import Model as Model
 from .pareto_front import Front as Front
 from .specs import make_optimizer as make_optimizer

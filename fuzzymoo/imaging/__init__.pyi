@@ -1,6 +1,7 @@
 from .batch.files import segment_files as segment_files
 from .denoising import iterative_nl_means as iterative_nl_means
 from .denoising import nl_means as nl_means
+from .io.berkeley import read_segmentations as read_segmentations
 from .io.image import Image as Image
 from .io.maps import write_labels as write_labels
 from .io.maps import write_membership as write_membership

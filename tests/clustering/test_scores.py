@@ -2,9 +2,10 @@ import itertools
 
 import numpy as np
 import pytest
+from skimage.metrics import variation_of_information
 from sklearn.metrics import adjusted_rand_score
 
-from fuzzymoo.clustering.metrics.scores import matched_accuracy, score_labels
+from fuzzymoo.clustering import matched_accuracy, score_labels, score_regions, score_segmentation
 
 
 def test_worked_example():
@@ -55,3 +56,37 @@ def test_ari_does_not_overflow_on_an_image():
 def test_bad_input_is_named(truth, labels, message):
     with pytest.raises(ValueError, match=message):
         score_labels(truth, labels)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_region_scores_match_their_definitions(seed):
+    rng = np.random.default_rng(seed)
+    truths, labels = rng.integers(1, 5, (3, 4, 6)), rng.integers(0, 3, (4, 6))
+    scores = score_regions(truths, labels)
+
+    first, second = np.triu_indices(labels.size, 1)
+    together = np.mean([t.flat[first] == t.flat[second] for t in truths], axis=0)
+    joined = labels.flat[first] == labels.flat[second]
+    assert scores.pri == pytest.approx(np.where(joined, together, 1 - together).mean())
+
+    bits = [variation_of_information(truth, labels).sum() for truth in truths]
+    assert scores.vi == pytest.approx(np.mean(bits))
+
+    regions = [truth == value for truth in truths for value in np.unique(truth)]
+    clusters = [labels == value for value in np.unique(labels)]
+    covered = [r.sum() * max((r & c).sum() / (r | c).sum() for c in clusters) for r in regions]
+    assert scores.covering == pytest.approx(sum(covered) / truths.size)
+
+
+def test_covering_is_of_the_truth_by_the_labels():
+    assert score_regions([0, 0, 0, 0], [0, 0, 0, 1]).covering == pytest.approx(3 / 4)
+    assert score_regions([0, 0, 0, 1], [0, 0, 0, 0]).covering == pytest.approx(10 / 16)
+
+
+def test_a_segmentation_has_every_score_as_a_mean_over_people():
+    scores = score_segmentation([[0, 0, 1, 1], [0, 0, 0, 1]], [5, 5, 3, 3])
+    assert list(scores) == ["accuracy", "dice", "iou", "ari", "pri", "vi", "covering"]
+    assert (scores["accuracy"], scores["pri"]) == pytest.approx((7 / 8, 3 / 4))
+    assert score_regions([4], [0]) == (1, 0, 1)
+    with pytest.raises(ValueError, match="shape"):
+        score_segmentation(np.zeros((2, 3, 4)), np.zeros((4, 3)))
