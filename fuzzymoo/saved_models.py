@@ -20,7 +20,7 @@ import numpy as np
 from fuzzymoo.clustering.data import Data
 from fuzzymoo.clustering.methods.base import Method
 from fuzzymoo.clustering.methods.lookup import method_name
-from fuzzymoo.clustering.model import Model
+from fuzzymoo.clustering.model import Model, require_reusable
 from fuzzymoo.clustering.registry import METHODS
 from fuzzymoo.common.atomic import StrPath
 from fuzzymoo.common.records import write_json
@@ -129,6 +129,7 @@ def _describe(saved: TableModel | ImageModel) -> dict[str, Any]:
         own["missing"] = _encode(saved.missing)
     else:
         model, own = saved, {"data": "image", "pixel_type": saved.pixel_type, "peak": saved.peak}
+    require_reusable(model.method)
     parameters = {name: _encode(np.asarray(array)) for name, array in model.parameters.items()}
     return {**own, **_encode(model.method), "parameters": parameters}
 

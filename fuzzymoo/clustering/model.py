@@ -1,7 +1,7 @@
 """What a fit leaves behind: enough to label new data, and nothing of the old."""
 
-from dataclasses import dataclass
-from typing import Protocol
+from dataclasses import dataclass, replace
+from typing import ClassVar, Protocol, Self
 
 import numpy as np
 
@@ -16,11 +16,25 @@ Parameters = dict[str, np.ndarray]
 class MethodStages(Protocol):
     """What a solver and a model ask of a calibrated `Method`, which explains each stage."""
 
+    sees_whole_image: ClassVar[bool]
+    is_reusable: ClassVar[bool]
+
     def prepare(self, data: Data) -> Data: ...
     def problem(self, prepared: Data, n_clusters: int) -> ClusteringProblem: ...
     def parameters(self, problem: ClusteringProblem, x: np.ndarray) -> Parameters: ...
     def assign(self, parameters: Parameters, prepared: Data, fuzzy: bool) -> Assignment: ...
     def halo(self, data: Data) -> int: ...
+    def adapt(self, parameters: Parameters, prepared: Data) -> Parameters: ...
+    def findings(self, labels: np.ndarray) -> dict[str, object]: ...
+
+
+def require_reusable(method: MethodStages) -> None:
+    """Raise ValueError if the method's models can't be saved, shared or applied."""
+    if not method.is_reusable:
+        raise ValueError(
+            "this method's clusters are places in one image, so its model can't be saved or "
+            "applied to another: segment each image with the method itself"
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +53,7 @@ class Model:
 
     def check_input(self, data: Data) -> None:
         """Raise ValueError if the data, as a whole, doesn't suit the model."""
+        require_reusable(self.method)
         self._check_width(data)
 
     def _check_width(self, data: Data) -> None:
@@ -49,7 +64,12 @@ class Model:
     def assign(self, data: Data, fuzzy: bool = True) -> Assignment:
         """Labels and, if `fuzzy`, memberships. Masked pixels get -1 and memberships of 0."""
         self._check_width(data)
-        return self.assign_prepared(self.method.prepare(data), fuzzy)
+        prepared = self.method.prepare(data)
+        return self.adapted_to(prepared).assign_prepared(prepared, fuzzy)
+
+    def adapted_to(self, prepared: Data) -> Self:
+        """This model as it applies to new data, which may have a defect that the old lacked."""
+        return replace(self, parameters=self.method.adapt(self.parameters, prepared))
 
     def assign_prepared(self, prepared: Data, fuzzy: bool = True) -> Assignment:
         labels, membership = self.method.assign(self.parameters, prepared, fuzzy)
@@ -60,10 +80,15 @@ class Model:
 
 
 def numbered(parameters: Parameters, is_image: bool) -> Parameters:
-    """Clusters from dark to bright, or by a table's first columns, whatever the seed."""
+    """Clusters from dark to bright, or by a table's first columns, whatever the seed.
+
+    A method whose numbers have another meaning gives each cluster's "rank".
+    """
     centers = parameters["centers"]
     centers = centers - centers[0]
-    if is_image:
+    if "rank" in parameters:
+        key = parameters["rank"]
+    elif is_image:
         key = centers @ [0.299, 0.587, 0.114] if centers.shape[1] == 3 else centers.sum(axis=1)
     else:  # Irrational weights, so that centres on a grid don't tie.
         key = centers @ np.cumsum(centers.any(axis=0)).clip(1) ** -np.pi

@@ -46,21 +46,27 @@ class Segmentation:
 
     def __init__(self, data: Data, layout: Layout, model: Model, fit: Fit | None = None) -> None:
         self.data, self.layout, self.model, self.fit = data, layout, model, fit
+        self._prepared = fit.prepared if fit else None
+        if fit is None and model.method.sees_whole_image:
+            self._prepared = model.method.prepare(data)
+            self.model = model.adapted_to(self._prepared)
         self.labels = self._assign(fuzzy=False)[..., 0]
 
     @property
     def is_whole(self) -> bool:
         """Whether the image is labelled in one piece, from what the fit prepared."""
+        if self.model.method.sees_whole_image:
+            return True
         if self.fit is None or is_chunked(self.data.values):
             return False
         return math.prod(self.layout.shape) <= min(_LARGE, MOST_MEMBERSHIPS // self.n_clusters)
 
     def _assign(self, fuzzy: bool) -> Any:
         report("Labelling")
-        if self.fit is not None and self.is_whole:
-            labels, membership = self.fit.assign(fuzzy)
+        if self._prepared is not None and self.is_whole:
+            labels, membership = self.model.assign_prepared(self._prepared, fuzzy)
             found = (
-                membership.astype(MEMBERSHIP_TYPE)
+                membership.astype(MEMBERSHIP_TYPE, copy=False)
                 if fuzzy
                 else labels[..., None].astype(LABEL_TYPE)
             )
@@ -87,6 +93,11 @@ class Segmentation:
         """The number of pixels in each cluster."""
         span = -0.5, self.n_clusters - 0.5  # Unlike `bincount`, this works in blocks, on Dask too.
         return np.asarray(np.histogram(self.labels, bins=self.n_clusters, range=span)[0])
+
+    @functools.cached_property
+    def findings(self) -> dict[str, object]:
+        """What the method has to say beyond its clusters, such as where the defects are."""
+        return self.model.method.findings(self.labels)
 
     @property
     def count(self) -> CountChoice | None:
@@ -171,8 +182,9 @@ def segment(
         raise ValueError("a model has its own count and method: give it, or them, but not both")
     method = make_method(method, for_image=True) if model is None else model.method
     data, layout = image_data(image, mask, channel_axis, spacing)
-    if not is_chunked(data.values) and math.prod(layout.shape) <= _LARGE:
-        (data,) = data.read([_WHOLE])  # A copy, as memberships are computed later.
+    is_small = not is_chunked(data.values) and math.prod(layout.shape) <= _LARGE
+    if is_small or method.sees_whole_image:
+        data = require_pixels(*data.read([_WHOLE]))  # A copy, as memberships are computed later.
     if model is not None:
         model.check_input(data)
         return Segmentation(data, layout, model)
@@ -183,7 +195,7 @@ def segment(
 def _fit_image(data: Data, method: Method, settings: Settings) -> Fit:
     """A method that looks at neighbours is fitted on a mosaic of a large image's patches."""
     chunked, spatial = is_chunked(data.values), method.halo(data) > 0
-    if math.prod(data.values.shape[:3]) <= _LARGE:
+    if method.sees_whole_image or math.prod(data.values.shape[:3]) <= _LARGE:
         return fit(require_pixels(*data.read([_WHOLE])) if chunked else data, method, settings)
     if not chunked and not spatial:
         return fit(data, method, settings)

@@ -24,6 +24,10 @@ class Method:
 
     format_1_settings: ClassVar[Mapping[str, object]] = {}
     """For settings that model format 1 lacks, the values under which such a model was fitted."""
+    sees_whole_image: ClassVar[bool] = False
+    """Whether `prepare` gets an image of any size in one piece, never in patches or tiles."""
+    is_reusable: ClassVar[bool] = True
+    """Whether a model means anything for other data than it was fitted on, and can be saved."""
 
     def calibrate(self, data: Data) -> Self:
         """This method, with the settings that were left open estimated from the data."""
@@ -46,6 +50,10 @@ class Method:
         """What labelling needs to know about the solution x."""
         return {"centers": problem.decode(x)}
 
+    def adapt(self, parameters: Parameters, prepared: Data) -> Parameters:
+        """A ready model's parameters as they apply to a whole new image: by default, the same."""
+        return parameters
+
     def membership(self, parameters: Parameters, prepared: Data) -> np.ndarray:
         """Each row's or pixel's memberships, along a last axis. All 0 means no cluster."""
         raise NotImplementedError
@@ -61,6 +69,10 @@ class Method:
         This may use the data's shape and spacing, but not its values, and precedes `calibrate`.
         """
         return 0
+
+    def findings(self, labels: np.ndarray) -> dict[str, object]:
+        """What an image's record says of its labels beyond the clusters, in JSON's types."""
+        return {}
 
     def review(self, fit: Fit) -> None:
         """Warn about what is wrong with the fit that was kept."""
