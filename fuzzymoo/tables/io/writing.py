@@ -1,24 +1,22 @@
 """Writing a table back, with new columns beside the ones that it came with."""
 
-import codecs
 import dataclasses
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from fuzzymoo.common.atomic import StrPath, atomic_path, refuse_overwriting
 from fuzzymoo.tables import PARQUET_SUFFIXES
-from fuzzymoo.tables.io.parsing import NumberReader, as_text, holds_any, holds_numbers
+from fuzzymoo.tables.io.csv_writing import inert_text, write_text_columns
+from fuzzymoo.tables.io.parsing import NumberReader, as_text, holds_numbers
 from fuzzymoo.tables.io.table import Dialect, Table
 
 OUTPUT_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", *PARQUET_SUFFIXES)
 TEXT_DECIMALS = 8  # of the added columns, in a text file
 _BATCH_CELLS = 1_000_000
-_FORMULA = r"^(\s*(?:=|[-+@].*[(|!]))"
 
 
 def default_name(table: Table) -> str:
@@ -114,41 +112,17 @@ def _write_delimited(
     comma = bool(table.dialect) and dialect.separator != "," and NumberReader(table).decimal == ","
     step = max(1000, _BATCH_CELLS // len(header))
 
-    def cell_text(column: pd.Series) -> pa.Array:
-        text = as_text(column)
-        # A text file's cells go back as they came. Text from elsewhere must not become a formula.
-        if table.dialect is None and not holds_numbers(column):
-            text = pc.replace_substring_regex(text, _FORMULA, r"'\1")
-        return _quoted(text, dialect.separator)
+    # A text file's cells go back as they came. Text from elsewhere must not become a formula.
+    cell_text = as_text if table.dialect else inert_text
 
     def number_text(column: pd.Series) -> pa.Array:
         text = as_text(column.round(TEXT_DECIMALS))
         return pc.replace_substring(text, ".", ",") if comma else text
 
-    with path.open("wb") as file:
-        names = dialect.separator.join(cell_text(pd.Series(header, dtype=object)).to_pylist())
-        file.write(codecs.BOM_UTF8 * dialect.byte_order_mark + f"{names}\n".encode())
-        for start in range(0, len(added), step):
-            rows = slice(start, start + step)
-            batch = table if step >= len(added) else table.take(rows)
-            texts = [cell_text(column) for column in batch.columns.values()]
-            texts += [number_text(column) for _, column in added.iloc[rows].items()]
-            file.write(_lines(texts, dialect.separator))
+    def batch(rows: slice) -> list[pa.Array]:
+        part = table if step >= len(added) else table.take(rows)
+        numbers = (number_text(column) for _, column in added.iloc[rows].items())
+        return [*map(cell_text, part.columns.values()), *numbers]
 
-
-def _quoted(text: pa.Array, separator: str) -> pa.Array:
-    special = f'{separator}"\r\n'
-    if not holds_any(text, special):
-        return text
-    quote, nothing = (pa.scalar(mark, text.type) for mark in ('"', ""))
-    doubled = pc.replace_substring(text, '"', '""')
-    quoted = pc.binary_join_element_wise(quote, doubled, quote, nothing)
-    return pc.if_else(pc.match_substring_regex(text, f"[{special}]"), quoted, text)
-
-
-def _lines(texts: Sequence[pa.Array], separator: str) -> pa.Buffer:
-    """The rows as one run of bytes. (Arrow's own CSV writer puts every text cell in quotes.)"""
-    between, end, nothing = (pa.scalar(mark, pa.large_string()) for mark in (separator, "\n", ""))
-    rows = pc.binary_join_element_wise(*texts, between, null_handling="replace")
-    lines = pc.binary_join_element_wise(rows, end, nothing)
-    return lines.buffers()[2][: np.frombuffer(lines.buffers()[1], np.int64)[len(lines)]]
+    batches = (batch(slice(start, start + step)) for start in range(0, len(added), step))
+    write_text_columns(path, cell_text(pd.Series(header, dtype=object)), batches, dialect)
