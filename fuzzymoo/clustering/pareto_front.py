@@ -7,9 +7,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fuzzymoo.clustering.metrics.indices import INDICES
 from fuzzymoo.clustering.model import Model
 from fuzzymoo.common.checks import whole_number
+from fuzzymoo.objectives.validity.indices import INDICES
 
 SEPARATED_PBM = "separated-pbm"
 """A score that is 0 unless a member is well separated. If none is, Xie-Beni's index decides."""

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from fuzzymoo.clustering.metrics.indices import INDICES
 from fuzzymoo.clustering.specs import make_optimizer, plain_name, unknown_name
 from fuzzymoo.common.checks import number_above, whole_number
 from fuzzymoo.objectives.base import MAX_CLUSTERS
+from fuzzymoo.objectives.validity.indices import INDICES
 
 
 @dataclass

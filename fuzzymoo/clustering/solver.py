@@ -10,12 +10,12 @@ from pymoo.core.result import Result
 
 from fuzzymoo.clustering.count_choice import CountChoice
 from fuzzymoo.clustering.data import Data
-from fuzzymoo.clustering.metrics.indices import Partition
 from fuzzymoo.clustering.model import MethodStages, Model, numbered
 from fuzzymoo.clustering.settings import Settings
 from fuzzymoo.clustering.specs import make_optimizer
 from fuzzymoo.objectives.base import ClusteringProblem
 from fuzzymoo.objectives.fcm.kernel import Assignment
+from fuzzymoo.objectives.validity.indices import Partition
 from fuzzymoo.optimizers.running import run
 
 

@@ -5,7 +5,7 @@ from sklearn.datasets import make_blobs
 
 from fuzzymoo import FuzzyClustering, FuzzyCMeans
 from fuzzymoo.clustering.count_choice import CountChoice
-from fuzzymoo.clustering.metrics.indices import INDICES
+from fuzzymoo.objectives.validity.indices import INDICES
 
 X = textbook.blobs()[0]
 

@@ -9,12 +9,12 @@ from pymoo.optimize import minimize
 import fuzzymoo as fm
 from fuzzymoo.clustering.data import Data
 from fuzzymoo.clustering.methods.lookup import make_method
-from fuzzymoo.clustering.metrics.indices import Partition
 from fuzzymoo.clustering.metrics.scores import matched_accuracy
 from fuzzymoo.clustering.model import Model
 from fuzzymoo.imaging.noise import add_noise
 from fuzzymoo.objectives.spatial.flicm import FLICMEnergy
 from fuzzymoo.objectives.spatial.flicm_kernel import SETTLING_SWEEPS
+from fuzzymoo.objectives.validity.indices import Partition
 
 IMAGE = np.array([[0.1, 0.3, 0.7], [0.3, 0.9, 0.1], [0.1, 0.4, 0.6]])[None, ..., None]
 CENTERS = np.array([[0.2], [0.8]])

@@ -8,10 +8,10 @@ from numpy.testing import assert_allclose
 from pymoo.algorithms.soo.nonconvex.ga import GA
 from pymoo.optimize import minimize
 
-from fuzzymoo.clustering.metrics.indices import Partition
 from fuzzymoo.objectives import CompactnessSeparation, IntervalObjectives
 from fuzzymoo.objectives.data.points import Points
 from fuzzymoo.objectives.interval.fuzzy_sets import IntervalSets, SetParameters, valid_intervals
+from fuzzymoo.objectives.validity.indices import Partition
 
 PIXELS, CENTERS, BYTES = np.array([20, 60, 60, 130, 240]), [40, 120, 220], (0, 255)
 

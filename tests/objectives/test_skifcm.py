@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 import skifcm_reference as plain
 
-from fuzzymoo.clustering.metrics.indices import Partition
 from fuzzymoo.clustering.registry import METHODS
 from fuzzymoo.compute.threads import set_threads
 from fuzzymoo.objectives.fcm.energy import FCMEnergy
 from fuzzymoo.objectives.spatial.skifcm import SKIFCMEnergy, StagedEnergy
+from fuzzymoo.objectives.validity.indices import Partition
 
 IMAGE = np.array([[0.1, 0.3, 0.7], [0.3, 0.9, 0.1], [0.1, 0.4, 0.6]])
 POINTWISE = ["kfcm", "gfcm", "ifcm", "kifcm"]

@@ -7,10 +7,10 @@ import numpy as np
 
 from fuzzymoo.clustering.count.valleys import CLEAR_MARGIN, one_more_center, valley_scores
 from fuzzymoo.clustering.count_choice import CountChoice
-from fuzzymoo.clustering.metrics.indices import INDICES
 from fuzzymoo.clustering.settings import Settings
 from fuzzymoo.clustering.solver import Fit, Solver
 from fuzzymoo.objectives.data.points import Points
+from fuzzymoo.objectives.validity.indices import INDICES
 
 _USUAL_MOST = 10
 

@@ -1,1 +1,1 @@
-"""Validity indices, and scores against a truth."""
+"""Scores against a truth."""

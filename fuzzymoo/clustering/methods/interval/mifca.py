@@ -10,7 +10,6 @@ from fuzzymoo.clustering.methods.interval.ivfcm import FuzzifiedData, FuzzifiedF
 from fuzzymoo.clustering.methods.interval.pareto import ParetoMethod
 from fuzzymoo.clustering.methods.interval.search_points import NEARLY_HALF, search_points
 from fuzzymoo.clustering.methods.spatial.non_local import NonLocalSettings
-from fuzzymoo.clustering.metrics.indices import Partition
 from fuzzymoo.clustering.pareto_front import SEPARATED_PBM
 from fuzzymoo.common.checks import number_above
 from fuzzymoo.filters import restoration
@@ -18,6 +17,7 @@ from fuzzymoo.filters.nl_means import iterative_nl_means_pixels
 from fuzzymoo.filters.windows import inside_mask, window_median, window_sum
 from fuzzymoo.objectives.interval.fuzzy_sets import FuzzySets, IntervalSets
 from fuzzymoo.objectives.interval.mifca import IntervalObjectives
+from fuzzymoo.objectives.validity.indices import Partition
 
 # The paper's constants are grey levels of 255. Here they are shares of the value range.
 _RESOLUTION = 10 / 255

@@ -10,7 +10,6 @@ from fuzzymoo.clustering.count.valleys import CLEAR_MARGIN
 from fuzzymoo.clustering.count_choice import CountChoice
 from fuzzymoo.clustering.data import Data
 from fuzzymoo.clustering.methods.fcm import FCM
-from fuzzymoo.clustering.metrics.indices import Partition
 from fuzzymoo.clustering.model import Model, numbered
 from fuzzymoo.clustering.pareto_front import Front, Member, higher_is_better
 from fuzzymoo.clustering.settings import Settings
@@ -21,6 +20,7 @@ from fuzzymoo.objectives.data.kmeans_starts import draw_rows
 from fuzzymoo.objectives.data.nearest_centers import nearest_centers, squared_distances
 from fuzzymoo.objectives.data.points import Points
 from fuzzymoo.objectives.interval.movga import MOST_CENTERS, CompactnessSeparation
+from fuzzymoo.objectives.validity.indices import Partition
 
 
 @dataclass(frozen=True, eq=False)

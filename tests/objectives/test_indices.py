@@ -6,8 +6,8 @@ import textbook
 from scipy.spatial.distance import pdist
 from sklearn.metrics import calinski_harabasz_score, silhouette_samples
 
-from fuzzymoo.clustering.metrics.indices import INDICES, Partition
 from fuzzymoo.objectives import FCMEnergy
+from fuzzymoo.objectives.validity.indices import INDICES, Partition
 
 X, TRUTH = textbook.blobs()
 X = 7 * X + 100

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fuzzymoo.clustering.metrics.silhouette import fuzzy_silhouette
 from fuzzymoo.objectives.base import ClusteringProblem
 from fuzzymoo.objectives.data.nearest_centers import squared_distances
+from fuzzymoo.objectives.validity.silhouette import fuzzy_silhouette
 
 
 class Sums(NamedTuple):

@@ -1,0 +1,1 @@
+"""Validity indices: to judge a partition, or as the objective itself."""
