@@ -32,6 +32,12 @@ class Case:
     """The true Pareto front. By default, the best points that any run found."""
     image: Data | None = None
     """The image whose pixels are the problem's rows."""
+    tolerance: float = 0.0
+    """How far short of the target still counts, in its units. A tie always does."""
+    scaled: bool = False
+    """Whether the data's columns were rescaled, which the findings then say."""
+    description: str = ""
+    """A line about the problem, for the report."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.problem, Problem):

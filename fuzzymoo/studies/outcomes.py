@@ -94,7 +94,8 @@ class Outcomes:
     @functools.cached_property
     def target(self) -> float:
         if self.case.target is not None:
-            return self.case.target
+            slack = max(self.case.tolerance, self.tolerance(self.case.target))
+            return self.case.target + self.sign * slack
         return self.best + self.sign * self.tolerance(self.best, self.success)
 
     @functools.cached_property
