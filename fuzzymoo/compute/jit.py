@@ -6,13 +6,14 @@ from typing import Any
 
 import numba
 
-from fuzzymoo.compute.kernel_cache import KernelCache
-
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile `function` as a serial kernel that releases the GIL and is cached on disk."""
     compiled = numba.njit(nogil=True, error_model="numpy", fastmath={"contract"})(function)
-    with contextlib.suppress(RuntimeError):  # No writable folder: compile in each process.
+    # With no writable folder, or a numba whose private classes have changed, each process compiles.
+    with contextlib.suppress(Exception):
+        from fuzzymoo.compute.kernel_cache import KernelCache
+
         compiled._cache = KernelCache(function)
     return compiled
 
