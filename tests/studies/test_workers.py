@@ -41,7 +41,7 @@ def test_workers_give_the_same_results_and_a_run_that_kills_its_process_fails_al
 def test_only_a_long_study_starts_workers(monkeypatch):
     handed = []
 
-    def spy(packed, waiting, count):
+    def spy(plan, waiting, count):
         handed.append(len(waiting))
         return ()
 

@@ -17,10 +17,10 @@ from fuzzymoo.clustering.settings import Settings
 from fuzzymoo.common.atomic import StrPath, refuse_overwriting
 from fuzzymoo.common.checks import whole_number
 from fuzzymoo.common.progress import listening, report
+from fuzzymoo.compute.processes import ProcessPool
 from fuzzymoo.filters.layout import ChannelAxis
 from fuzzymoo.imaging.batch import naming
 from fuzzymoo.imaging.batch.job import Recipe, Source
-from fuzzymoo.imaging.batch.workers import process_map
 from fuzzymoo.saved_models import check_model_path, save_model
 
 
@@ -95,7 +95,8 @@ def segment_files(
     outcomes = []
     work = [job for job in zip(sources, stems, strict=True) if job[0] not in failures]
     try:
-        with process_map(recipe.run, work, jobs) as futures:
+        with ProcessPool(recipe.run, work, jobs, caller_works=True) as pool:
+            futures = pool.in_order()
             for done, source in enumerate(sources):
                 report(f"Image {done + 1} of {len(sources)}", done / len(sources))
                 with listening(None) if len(sources) > 1 else nullcontext():

@@ -3,10 +3,8 @@
 import pickle
 from collections import deque
 from collections.abc import Generator, Sequence
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
-from typing import Any
 
-from fuzzymoo.compute.processes import cores, one_process
+from fuzzymoo.compute.processes import ProcessDiedError, ProcessPool, cores
 from fuzzymoo.studies.execution.runs import Plan, Run, Task, describe
 
 Results = Generator[tuple[Task, Run], None, None]
@@ -21,12 +19,12 @@ def run_locally(plan: Plan, tasks: Sequence[Task], workers: int | None) -> Resul
         yield from _run_while_short(plan, waiting)
     if workers != 1 and len(waiting) > 1:
         try:
-            packed = pack(plan)
+            pack(plan)
         except ValueError:
             if workers is not None:
                 raise
         else:
-            yield from _run_in_processes(packed, waiting, workers)
+            yield from _run_in_processes(plan, waiting, workers)
     for task in waiting:
         yield task, plan.run(task)
 
@@ -56,68 +54,14 @@ def _run_while_short(plan: Plan, waiting: deque[Task]) -> Results:
         time_left = (total - min(slowest, 1.0)) / done * len(waiting)
 
 
-def _run_in_processes(packed: bytes, waiting: deque[Task], count: int | None) -> Results:
-    count = min(count or cores(), len(waiting))
-    if count == 1:
+def _run_in_processes(plan: Plan, waiting: deque[Task], count: int | None) -> Results:
+    if (count or cores()) == 1:
         return
-    workers = [_Worker(packed, max(1, cores() // count)) for _ in range(count)]
-    try:
-        busy = {worker.begin(waiting.popleft()): worker for worker in workers}
-        while busy:
-            for future in wait(busy, return_when=FIRST_COMPLETED).done:
-                worker = busy.pop(future)
-                task, run = worker.task, worker.collect(future)
-                if run is None or waiting:
-                    busy[worker.begin(task if run is None else waiting.popleft())] = worker
-                if run is not None:
-                    yield task, run
-    finally:
-        for worker in workers:
-            worker.stop()
-
-
-class _Worker:
-    """A process with one run at a time, so that when it dies the run to blame is known.
-
-    The plan goes with the first run: as an argument at start-up, it would hold up the next worker.
-    """
-
-    def __init__(self, packed: bytes, threads: int) -> None:
-        self.packed, self.threads = packed, threads
-        self.process: Any = None
-        self.has_plan = self.died = False
-
-    def begin(self, task: Task) -> Future[Run | None]:
-        self.task = task
-        self.process = self.process or one_process(self.threads)
-        return self.process.submit(_run, task, None if self.has_plan else self.packed)
-
-    def collect(self, future: Future[Run | None]) -> Run | None:
-        """The run, or None if it must begin again."""
-        second_try, self.died, self.has_plan = self.died, False, False
-        try:
-            run = future.result()
-        except BrokenExecutor:
-            self.stop()
-            self.died = not second_try
-            return Run(error="the run's process died, twice") if second_try else None
-        except Exception as error:
-            return Run(error=describe(error))
-        self.has_plan = run is not None
-        return run
-
-    def stop(self) -> None:
-        if self.process is not None:
-            self.process.shutdown(kill_workers=True)
-        self.process = None
-
-
-_plan: Plan | None = None
-
-
-def _run(task: Task, packed: bytes | None) -> Run | None:
-    """In a worker. None asks for the plan again: a process that idled has been replaced."""
-    global _plan
-    if packed is not None:
-        _plan = pickle.loads(packed)
-    return None if _plan is None else _plan.run(task)
+    with ProcessPool(plan.run, list(waiting), count, tries=2) as pool:
+        waiting.clear()
+        for task, future in pool.as_finished():
+            error = future.exception()
+            if isinstance(error, ProcessDiedError):
+                yield task, Run(error="the run's process died, twice")
+            else:
+                yield task, future.result() if error is None else Run(error=describe(error))

@@ -1,7 +1,7 @@
 import os
 import time
 
-from fuzzymoo.imaging.batch.workers import process_map
+from fuzzymoo.compute.processes import ProcessPool
 
 
 def test_helpers_share_the_work_and_a_dead_one_costs_one_item(tmp_path):
@@ -18,8 +18,8 @@ def test_helpers_share_the_work_and_a_dead_one_costs_one_item(tmp_path):
         (tmp_path / item).touch()
         return os.getpid()
 
-    with process_map(work, ["wait", "die", "fail", "last"], jobs=2) as futures:
-        waited, died, failed, last = futures
+    with ProcessPool(work, ["wait", "die", "fail", "last"], 2, caller_works=True) as pool:
+        waited, died, failed, last = pool.in_order()
     assert waited.result() == parent != last.result()
     assert isinstance(died.exception(), MemoryError)
     assert isinstance(failed.exception(), ValueError)
