@@ -1,6 +1,7 @@
 """The `fuzzymoo` command."""
 
 import gc
+import io
 import signal
 import sys
 import warnings
@@ -59,6 +60,9 @@ def _show_warning(message: Warning | str, *details: Any, **more: Any) -> None:
 
 
 def main() -> None:
+    for stream in sys.stdout, sys.stderr:  # Redirected on Windows, they lack most letters.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
     # So that `kill` and `timeout` clear away unfinished files, as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # Imports make a great many lasting objects. Searching them for garbage, as they are made and

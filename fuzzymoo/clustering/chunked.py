@@ -13,7 +13,7 @@ from fuzzymoo.clustering.methods.base import Method
 from fuzzymoo.clustering.model import MethodStages, Model
 from fuzzymoo.clustering.settings import Settings
 from fuzzymoo.clustering.solver import Fit, Solver
-from fuzzymoo.objectives.data.points import Points, Statistics, counted_rows
+from fuzzymoo.objectives.data.points import Frame, Points, Statistics, counted_rows
 from fuzzymoo.objectives.data.validation import as_weights, masked_as_nan, refuse_infinite
 from fuzzymoo.objectives.fcm.kernel import Assignment
 
@@ -23,15 +23,26 @@ try:
 except ImportError as error:
     raise ImportError('Zarr arrays need Dask: in the clone, run pip install ".[dask]"') from error
 
-_SAMPLE_CELLS, _LEAST_SAMPLE_ROWS = 2_000_000, 50_000
+_SAMPLE_CELLS = 2_000_000
+_LEAST_SAMPLE_ROWS = 50_000
 
 
-def as_dask(array: Any) -> Any:
+def as_dask(array: Any) -> da.Array:
     if not isinstance(array, da.Array):
         return da.from_array(array if is_chunked(array) else np.asarray(array))
     if isinstance(array._meta, np.ma.MaskedArray):
         array = array.map_blocks(masked_as_nan, meta=np.empty((0,) * array.ndim))
-    return array.compute_chunk_sizes() if np.isnan(array.size) else array
+    if np.isnan(array.size):
+        array = array.copy().compute_chunk_sizes()  # It works in place.
+    return _without_empty_chunks(array) if array.size else array
+
+
+def _without_empty_chunks(array: da.Array) -> da.Array:
+    """A filter, such as X[X[:, 0] > 0], leaves those where it kept nothing."""
+    for axis, sizes in enumerate(array.chunks):
+        if 0 in sizes:
+            array = array.blocks[(slice(None),) * axis + (np.flatnonzero(sizes).tolist(),)]
+    return array
 
 
 def aligned(data: Data, chunks: tuple[Any, ...] | None = None) -> Data:
@@ -47,9 +58,10 @@ def chunked_table(X: Any, sample_weight: Any = None) -> Data:
         raise ValueError(
             f"X must be a table of numbers, not {values.dtype} of shape {values.shape}"
         )
-    if sample_weight is not None and np.shape(sample_weight) != values.shape[:1]:
+    weights = None if sample_weight is None else as_dask(sample_weight)
+    if weights is not None and weights.shape != values.shape[:1]:
         raise ValueError(f"sample_weight must have one entry for each of {len(values)} rows")
-    return aligned(Data(values, sample_weight))
+    return aligned(Data(values, weights))
 
 
 def map_chunks(
@@ -149,7 +161,9 @@ class ChunkedPoints(Points):
 
     def __init__(self, sample: Points, data: Data, method: MethodStages) -> None:
         vars(self).update(vars(sample), mean=sample.mean, spread=sample.spread)
-        self._sample, self._data, self._method = sample, data, method
+        self._sample = sample
+        self._data = data
+        self._method = method
         self.total_weight = float(self.summed(_total_weight)[0])
 
     def summed(self, statistics: Callable[..., Statistics], *args: Any) -> Statistics:
@@ -166,8 +180,13 @@ def _total_weight(points: Points) -> tuple[np.ndarray]:
 
 
 def _chunk_statistics(
-    chunk: Data, index: int, method: MethodStages, frame: Any, statistics: Any, args: Any
-) -> Any:
+    chunk: Data,
+    index: int,
+    method: MethodStages,
+    frame: Frame,
+    statistics: Callable[..., Statistics],
+    args: tuple[object, ...],
+) -> Statistics | None:
     prepared = method.prepare(chunk)
     weights = None if prepared.weights is None else prepared.weights.ravel()
     counted = ~np.isnan(prepared.rows).all(axis=1) & (True if weights is None else weights > 0)

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -27,3 +28,11 @@ def test_help_imports_nothing_heavy():
     shown = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert "segment" in shown.stdout
     assert not {"numpy", "numba", "pymoo", "pandas"} & set(shown.stdout.split())
+
+
+def test_redirected_output_survives_a_name_that_its_encoding_lacks(tmp_path):
+    (tmp_path / "数据.csv").write_text("x\n1\n2\n8\n9\n")
+    command = [sys.executable, "-m", "fuzzymoo", "cluster", "数据.csv", "--no-pictures"]
+    environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, check=True)
+    assert rb"\u6570\u636e.csv" in done.stdout

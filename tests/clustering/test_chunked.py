@@ -66,3 +66,18 @@ def test_on_a_distributed_cluster():
         fitted = fm.FuzzyCMeans(3, random_state=0).fit(da.from_array(X, 3000))
         assert_array_equal(fitted.labels_.compute(), TRUTH)
         assert_array_equal(fm.segment(da.from_array(image, 64), 3).labels.compute(), image / 80)
+
+
+@pytest.mark.parametrize("method", ["auto", "fcm"])
+def test_filtered_rows_and_weights_have_unknown_and_empty_chunks(method):
+    rng = np.random.default_rng(3)
+    X = np.concatenate([rng.normal(center, 1, (90, 2)) for center in (10, -30, 25)])
+    weights = rng.integers(1, 4, len(X))
+    rows = da.from_array(X, chunks=(40, 1))
+    kept = rows[:, 0] > 0
+    model = fm.FuzzyClustering(2, method=method, random_state=0)
+    model.fit(rows[kept], sample_weight=da.from_array(weights, chunks=40)[kept])
+    assert model.labels_.compute().tolist() == [0] * 90 + [1] * 90
+    assert model.predict(rows[kept]).compute().tolist() == [0] * 90 + [1] * 90
+    mean = np.average(X[:90], axis=0, weights=weights[:90])
+    np.testing.assert_allclose(model.cluster_centers_[0], mean, atol=0.1)
