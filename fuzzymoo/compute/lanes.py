@@ -20,6 +20,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
 LANES = 32
+_REGISTER_BITS = 256  # AVX2. Narrower processors split a register in two.
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> np.ndarray:
@@ -100,8 +101,15 @@ def full(_: Any, like: Any, value: Any) -> Any:
 def _call(builder: Any, name: str, returns: Any, *args: Any, **options: Any) -> Any:
     bits = 64 if args[-1].type.element == ir.DoubleType() else 32
     kind = ir.FunctionType(returns, [arg.type for arg in args])
-    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{LANES}f{bits}")
+    vector = f"v{args[-1].type.count}f{bits}"
+    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.{vector}")
     return builder.call(function, args, **options)
+
+
+def _reduce(builder: Any, vector: Any) -> Any:
+    scalar = vector.type.element
+    flags = ("reassoc", "contract", "nsz")
+    return _call(builder, "vector.reduce.fadd", scalar, scalar(-0.0), vector, fastmath=flags)
 
 
 @intrinsic
@@ -109,11 +117,27 @@ def total(_: Any, value: Any) -> Any:
     """The sum of the lanes."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        scalar = args[0].type.element
-        flags = ("reassoc", "contract", "nsz")
-        return _call(builder, "vector.reduce.fadd", scalar, scalar(-0.0), args[0], fastmath=flags)
+        return _reduce(builder, args[0])
 
     return value.dtype(value), generate
+
+
+@intrinsic
+def dot(_: Any, a: Any, b: Any) -> Any:
+    """`total(a * b)`, as multiply-adds into one register: the whole product would not fit."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        width = _REGISTER_BITS // a.dtype.bitwidth
+        flags = ("contract",)
+        summed = None
+        for first in range(0, LANES, width):
+            indices = ir.VectorType(ir.IntType(32), width)(list(range(first, first + width)))
+            parts = [builder.shuffle_vector(each, each, indices) for each in args]
+            product = builder.fmul(*parts, flags=flags)
+            summed = product if summed is None else builder.fadd(product, summed, flags=flags)
+        return _reduce(builder, summed)
+
+    return (a.dtype(a, b), generate) if a == b else None
 
 
 def _lanewise(emit: Callable[..., Any], *kinds: Any) -> Any:

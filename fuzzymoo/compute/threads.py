@@ -23,7 +23,25 @@ _threads: int = numba.config.NUMBA_NUM_THREADS
 
 
 def set_threads(count: int) -> int:
-    """Use at most `count` threads in this process, and return the previous limit."""
+    """Limit the threads that fuzzymoo uses in this process. Results don't depend on their number.
+
+    Parameters
+    ----------
+    count : int
+        The most threads to use. At first it is the number of cores, or `NUMBA_NUM_THREADS`.
+
+    Returns
+    -------
+    int
+        The previous limit.
+
+    Examples
+    --------
+    >>> import fuzzymoo as fm
+    >>> previous = fm.set_threads(1)
+    >>> fm.set_threads(previous)
+    1
+    """
     global _threads
     if count < 1:
         raise ValueError(f"the thread count must be at least 1, not {count}")
@@ -65,6 +83,16 @@ def parallel_map(function: Callable[[Item], Result], items: Sequence[Item]) -> l
         if not future.cancel():
             future.result()
     return [results[position] for position in range(len(items))]
+
+
+def slices(length: int, size: int) -> list[slice]:
+    """Consecutive slices of at most `size` that cover `range(length)`."""
+    return [slice(start, min(start + size, length)) for start in range(0, length, size)]
+
+
+def for_each_slice(function: Callable[[slice], Result], length: int, size: int) -> list[Result]:
+    """`function` of each of `slices(length, size)`, on all the threads."""
+    return parallel_map(function, slices(length, size))
 
 
 def run_blocks(function: Callable[[int, int], object], n_blocks: int, operations: float) -> None:

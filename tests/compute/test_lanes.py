@@ -36,3 +36,13 @@ def test_the_logarithm_of_zero_is_finite():
     assert (out[0] > -1e4).all()
     assert (out[0] < -700).all()
     assert (out[2] == 0).all()
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_dot_is_numpys(dtype):
+    @numba.njit
+    def product(rows):
+        return simd.dot(simd.load(rows, (0,)), simd.load(rows, (1,)))
+
+    rows = np.random.default_rng(0).random((2, simd.LANES)).astype(dtype)
+    assert product(rows) == pytest.approx(rows[0] @ rows[1], rel=100 * float(np.finfo(dtype).eps))

@@ -1,13 +1,29 @@
 """The steps that kernels share on a tile of rows, and running a kernel over all the tiles."""
 
+import functools
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from fuzzymoo.compute.jit import inline
-from fuzzymoo.compute.lanes import LANES, full, load, maximum, total
+from fuzzymoo.compute.lanes import LANES, dot, full, load, maximum, total
 from fuzzymoo.compute.threads import run_blocks
+
+_MOST_BLOCKS = 32  # Enough for the threads of a workstation; each block holds its own sums.
+
+Shape = tuple[int, ...]
+
+
+class Tiled(Protocol):
+    """Rows as a kernel reads them. A tile is `LANES` rows, stored feature by feature."""
+
+    @property
+    def tiles(self) -> np.ndarray: ...
+    @property
+    def observed(self) -> np.ndarray | None: ...
+    @property
+    def weight_tiles(self) -> np.ndarray: ...
 
 
 @inline
@@ -49,9 +65,9 @@ def add_weighted_rows(
     if observed is None:
         masses[k, 0] += total(weight)
     for feature in range(tiles.shape[1]):
-        sums[k, feature] += total(weight * load(tiles, (tile, feature)))
+        sums[k, feature] += dot(weight, load(tiles, (tile, feature)))
         if observed is not None:
-            masses[k, feature] += total(weight * load(observed, (tile, feature)))
+            masses[k, feature] += dot(weight, load(observed, (tile, feature)))
 
 
 @inline
@@ -59,11 +75,35 @@ def tiles_of_block(block: int, n_blocks: int, n_tiles: int) -> range:
     return range(block * n_tiles // n_blocks, (block + 1) * n_tiles // n_blocks)
 
 
+def mean_shapes(points: Tiled, n_clusters: int) -> list[Shape]:
+    """The shapes of the `sums` and `masses` that `add_weighted_rows` fills."""
+    n_features = points.tiles.shape[1]
+    return [(n_clusters, n_features), (n_clusters, 1 if points.observed is None else n_features)]
+
+
+def kernel_pass(
+    add_jobs: Callable[..., None],
+    points: Tiled,
+    candidates: np.ndarray,
+    settings: tuple[object, ...],
+    shapes: list[Shape],
+    block_tiles: int = 32,
+) -> tuple[np.ndarray, ...]:
+    """One pass of a kernel over the points, for each set of centres in (candidates, c, d).
+
+    The kernel takes `(tiles, observed, weights, candidates, *settings, start, stop, *parts)`.
+    """
+    candidates = np.ascontiguousarray(candidates, points.tiles.dtype)
+    rows = points.tiles, points.observed, points.weight_tiles
+    add = functools.partial(add_jobs, *rows, candidates, *settings)
+    return sum_over_blocks(add, points.tiles, candidates, shapes, block_tiles)
+
+
 def sum_over_blocks(
     add_jobs: Callable[..., None],
     tiles: np.ndarray,
     candidates: np.ndarray,
-    shapes: list[tuple[int, ...]],
+    shapes: list[Shape],
     block_tiles: int = 32,
 ) -> tuple[np.ndarray, ...]:
     """Statistics of each candidate, one array (candidates, *shape) for each of `shapes`.
@@ -71,7 +111,8 @@ def sum_over_blocks(
     `add_jobs(start, stop, *parts)` adds to `part[block, candidate]` for each job in its range,
     where `block, candidate = divmod(job, len(candidates))`.
     """
-    n_blocks, (count, c, d) = min(len(tiles) // block_tiles or 1, 32), candidates.shape
+    count, c, d = candidates.shape
+    n_blocks = min(len(tiles) // block_tiles or 1, _MOST_BLOCKS)
     parts = [np.zeros((n_blocks, count, *shape)) for shape in shapes]
     operations = len(tiles) * LANES * count * c * (d + 4)
     run_blocks(lambda start, stop: add_jobs(start, stop, *parts), n_blocks * count, operations)

@@ -10,7 +10,8 @@ from fuzzymoo.objectives.data.blocks import squared_distance
 from fuzzymoo.objectives.data.nearest_centers import cell_means, cell_statistics
 from fuzzymoo.objectives.data.points import Points
 
-_TRIES, _STEPS = 3, 3
+_TRIES = 3
+_STEPS = 3
 
 
 def k_means(
@@ -33,7 +34,8 @@ def greedy_trials(count: int) -> int:
 
 def greedy_kmeans_plus_plus(points: Points, count: int, rng: np.random.Generator) -> np.ndarray:
     """Each new centre is the best of a few rows, drawn by squared distance from the others."""
-    tiles, trials = points.tiles, greedy_trials(count)
+    tiles = points.tiles
+    trials = greedy_trials(count)
     centers = np.empty((count, points.n_features))
     scratch = np.empty_like(points.weight_tiles), np.empty((trials, points.n_features), tiles.dtype)
     draws = rng.random(1 + (count - 1) * trials)
@@ -66,7 +68,8 @@ def _draw(
     for tile in range(len(tiles)):
         before[tile + 1] = before[tile] + total(load(chances, (tile,)))
     for i, draw in enumerate(draws):
-        wanted, tile, lane = draw * before[-1], 0, 0
+        wanted = draw * before[-1]
+        tile = lane = 0
         while tile + 1 < len(tiles) and before[tile + 1] <= wanted:
             tile += 1
         summed = before[tile]
@@ -112,7 +115,8 @@ def _most_useful(
     cost: np.ndarray,
 ) -> int:
     """The candidate that lowers the summed `cost` most."""
-    summed, best = np.zeros(len(candidates)), 0
+    summed = np.zeros(len(candidates))
+    best = 0
     for tile in range(len(tiles)):
         for k in range(len(candidates)):
             new = load(weights, (tile,)) * squared_distance(tiles, observed, tile, candidates, k)

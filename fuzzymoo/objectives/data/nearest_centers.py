@@ -1,6 +1,6 @@
 """Hard assignments: each row's nearest centre, and the means of the cells that they make."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -8,15 +8,18 @@ from fuzzymoo.compute.jit import inline, kernel
 from fuzzymoo.compute.lanes import LANES, full, if_less, load, maximum, minimum, store, total
 from fuzzymoo.compute.threads import run_blocks
 from fuzzymoo.objectives.data.blocks import (
+    Tiled,
     add_weighted_rows,
     coverage,
+    kernel_pass,
+    mean_shapes,
     squared_distance,
-    sum_over_blocks,
     tiles_of_block,
 )
 
-if TYPE_CHECKING:
-    from fuzzymoo.objectives.data.points import Points
+
+class Rows(Tiled, Protocol):
+    n_rows: int
 
 
 class Nearest(NamedTuple):
@@ -27,7 +30,7 @@ class Nearest(NamedTuple):
     """The same for the second nearest."""
 
 
-def nearest_centers(points: "Points", centers: np.ndarray) -> Nearest:
+def nearest_centers(points: Rows, centers: np.ndarray) -> Nearest:
     """Each row's nearest of `centers`, which are in the frame's units."""
     tiles = points.tiles
     found = np.empty((3, len(tiles), LANES), tiles.dtype)
@@ -52,7 +55,7 @@ def squared_distances(rows: np.ndarray, centers: np.ndarray) -> np.ndarray:
     return distances
 
 
-def cell_means(points: "Points", centers: np.ndarray, steps: int = 1) -> np.ndarray:
+def cell_means(points: Tiled, centers: np.ndarray, steps: int = 1) -> np.ndarray:
     """Steps of k-means: each centre moves to the mean of the rows nearest to it.
 
     `centers` are (c, d), or several such sets.
@@ -65,13 +68,10 @@ def cell_means(points: "Points", centers: np.ndarray, steps: int = 1) -> np.ndar
     return centers
 
 
-def cell_statistics(points: "Points", candidates: np.ndarray) -> tuple[np.ndarray, ...]:
+def cell_statistics(points: Tiled, candidates: np.ndarray) -> tuple[np.ndarray, ...]:
     """For each set of centres: the summed cost, and each cell's sum w x and sum w."""
-    candidates = np.ascontiguousarray(candidates, points.tiles.dtype)
-    c, d = candidates.shape[1:]
-    args = points.tiles, points.observed, points.weight_tiles, candidates
-    shapes = [(), (c, d), (c, 1 if points.observed is None else d)]
-    return sum_over_blocks(lambda *job: _add_cells(*args, *job), points.tiles, candidates, shapes)
+    shapes = [(), *mean_shapes(points, candidates.shape[1])]
+    return kernel_pass(_add_cells, points, candidates, (), shapes)
 
 
 @inline
@@ -79,7 +79,8 @@ def _nearest_two(
     tiles: np.ndarray, observed: np.ndarray | None, tile: int, centers: np.ndarray
 ) -> tuple[Any, Any, Any]:
     """Lanes of the nearest centre, and of the squared distances to it and to the next."""
-    label, first, second = full(tiles, 0), full(tiles, 1e30), full(tiles, 1e30)
+    label = full(tiles, 0)
+    first = second = full(tiles, 1e30)
     for k in range(len(centers)):
         distance = squared_distance(tiles, observed, tile, centers, k)
         label = if_less(distance, first, k, label)

@@ -4,10 +4,10 @@ import functools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from fuzzymoo.common.checks import refuse_markers
 from fuzzymoo.compute.lanes import LANES, aligned_zeros
@@ -28,7 +28,8 @@ class Frame:
     """The unit of weight."""
 
     def __post_init__(self) -> None:
-        for column in np.isnan(self.low).nonzero()[0][:1]:
+        if np.isnan(self.low).any():
+            column = np.isnan(self.low).argmax()
             raise ValueError(f"column {column} of X, counting from 0, is empty (all NaN)")
         if not 1e-305 < self.energy_unit < 1e305:
             raise ValueError(
@@ -52,13 +53,15 @@ class Frame:
         return self.scale * self.scale * self.heaviest
 
     def enter(self, rows: np.ndarray) -> np.ndarray:
+        """Transform rows from the data's units to the frame's."""
         return (rows - self.origin) / self.scale
 
     def leave(self, rows: np.ndarray) -> np.ndarray:
+        """The inverse transform: from the frame's units back to the data's."""
         return rows * self.scale + self.origin
 
 
-def to_tiles(rows: np.ndarray, dtype: Any) -> np.ndarray:
+def to_tiles(rows: np.ndarray, dtype: DTypeLike) -> np.ndarray:
     """(n, ...) as (tiles, ..., LANES), padded with zeros."""
     whole, rest = divmod(len(rows), LANES)
     tiles = aligned_zeros((whole + bool(rest), *rows.shape[1:], LANES), dtype)
@@ -70,15 +73,42 @@ def to_tiles(rows: np.ndarray, dtype: Any) -> np.ndarray:
 
 
 class Points:
-    """Weighted rows in a `Frame`'s units. Every count and optimizer shares one `Points`.
+    """Weighted rows as the kernels read them. Problems that share one `Points` prepare it once.
 
-    `tiles` is (tiles, features, LANES), with 0 in empty cells, and `observed` is 0 there and 1
-    elsewhere, or None for a full table. `weight_tiles` is 0 in the padding, and holds the
-    partial-distance factor: features over observed features.
+    Make one from a user's data with `Points.of`.
+
+    Parameters
+    ----------
+    rows : ndarray of shape (n_rows, n_features)
+        In the data's units, with NaN in empty cells. They are not checked.
+    weights : ndarray of shape (n_rows,)
+        Positive.
+    frame : Frame, optional
+        The units to hold the rows in. By default, those of their own bounding box.
+
+    Attributes
+    ----------
+    frame : Frame
+        `frame.enter` transforms rows from the data's units to units near one, and `frame.leave`
+        is its inverse. `frame.heaviest` is the unit of weight.
+    weights : ndarray of shape (n_rows,)
+        In that unit.
+    tiles : ndarray of shape (n_tiles, n_features, 32)
+        The rows in the frame's units, 32 to a tile, with 0 in empty cells.
+    observed : ndarray or None
+        Like `tiles`: 0 in empty cells and 1 elsewhere. None for a full table.
+    weight_tiles : ndarray of shape (n_tiles, 32)
+        The weights, times features over observed features, and 0 in the padding.
+
+    Examples
+    --------
+    >>> from fuzzymoo.objectives import Points
+    >>> points = Points.of([[1.0], [3.0], [1.0]])
+    >>> points.frame.leave(points.take()).ravel(), points.weights * points.frame.heaviest
+    (array([1., 3.]), array([2., 1.]))
     """
 
     def __init__(self, rows: np.ndarray, weights: np.ndarray, frame: Frame | None = None) -> None:
-        """`rows` and positive `weights` in the data's units. `Points.of` checks user input."""
         self.n_rows, self.n_features = rows.shape
         tiles = to_tiles(rows, np.float32 if rows.dtype == np.float32 else np.float64)
         padding = slice(self.n_rows - LANES * (len(tiles) - 1), None)
@@ -91,7 +121,8 @@ class Points:
         tiles -= frame.origin[:, None].astype(tiles.dtype)
         tiles *= np.float64(1 / frame.scale)  # Exact, even where float32 could not hold the factor.
 
-        self.frame, self.tiles = frame, tiles
+        self.frame = frame
+        self.tiles = tiles
         self.weights = weights / frame.heaviest
         self.weight_tiles = to_tiles(self.weights, tiles.dtype)
         self.observed: np.ndarray | None = None
@@ -103,20 +134,72 @@ class Points:
 
     @classmethod
     def of(cls, X: ArrayLike, sample_weight: ArrayLike | None = None) -> "Points":
-        """Check X, drop the rows with no weight or no cells, and collapse the rest."""
+        """Check X, drop the rows with no weight or no cells, and merge equal rows into weights.
+
+        Parameters
+        ----------
+        X : array_like of shape (n_samples, n_features)
+        sample_weight : array_like of shape (n_samples,), optional
+
+        Returns
+        -------
+        Points
+        """
         return cls(*counted_rows(X, sample_weight))
 
-    def summed(self, statistics: Callable[..., Statistics], *args: Any) -> Statistics:
-        """`statistics(points, *args)`, which must add up over blocks of rows."""
+    def summed(self, statistics: Callable[..., Statistics], *args: object) -> Statistics:
+        """Statistics that add up over blocks of rows, so that Dask chunks need no other code.
+
+        Parameters
+        ----------
+        statistics : callable
+            `statistics(points, *args)` returns a tuple of arrays.
+        *args
+            Passed on.
+
+        Returns
+        -------
+        tuple of ndarray
+            Their sums over all the rows.
+        """
         return statistics(self, *args)
 
-    def subset(self, rows: Any, chance: Any = 1.0, dtype: Any = None) -> "Points":
-        """Some rows in the same frame, weighted up if each had only a `chance` of being kept."""
+    def subset(
+        self,
+        rows: np.ndarray | slice,
+        chance: np.ndarray | float = 1.0,
+        dtype: DTypeLike | None = None,
+    ) -> "Points":
+        """Some rows, in the same frame.
+
+        Parameters
+        ----------
+        rows : ndarray of int or slice
+            Their positions.
+        chance : float or ndarray, default 1.0
+            The chance that each had of being kept, by which its weight is divided.
+        dtype : dtype, optional
+            float32 or float64. By default, as these points.
+
+        Returns
+        -------
+        Points
+        """
         values = self.frame.leave(self.take(rows)).astype(dtype or self.tiles.dtype, copy=False)
         return Points(values, self.weights[rows] / chance * self.frame.heaviest, self.frame)
 
-    def take(self, rows: Any = slice(None)) -> np.ndarray:
-        """Rows by position, in the frame's units, with NaN in empty cells."""
+    def take(self, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """Rows by position, in the frame's units, with NaN in empty cells.
+
+        Parameters
+        ----------
+        rows : ndarray of int or slice, optional
+            By default, all.
+
+        Returns
+        -------
+        ndarray of shape (n, n_features)
+        """
         if isinstance(rows, slice):
             rows = np.arange(*rows.indices(self.n_rows))
         tile, lane = np.divmod(rows, LANES)
@@ -126,7 +209,7 @@ class Points:
         return taken
 
     @functools.cached_property
-    def varying_columns(self) -> tuple[Any, np.ndarray]:
+    def varying_columns(self) -> tuple[np.ndarray | slice, np.ndarray]:
         """An index for the columns that aren't constant, and their spans in the frame's units."""
         spans = (self.frame.high - self.frame.low) / self.frame.scale
         if not spans.any():
@@ -151,10 +234,20 @@ class Points:
         return nearest_centers(self, self.mean[None]).cost
 
     def sample(self, size: int) -> "Points":
-        """About `size` reweighted rows with nearly the same energy; these points if they are few.
+        """Fewer, reweighted rows with nearly the same energy.
 
         Half of the draw follows weight and half squared distance from the mean, so that small,
         far groups are kept (a lightweight coreset: Bachem, Lucic and Krause, 2018).
+
+        Parameters
+        ----------
+        size : int
+            About how many rows to keep.
+
+        Returns
+        -------
+        Points
+            These same points, if they are at most twice that many.
         """
         if self.n_rows <= 2 * size:
             return self

@@ -37,7 +37,8 @@ def as_weights(sample_weight: ArrayLike | None, n_rows: int) -> np.ndarray | Non
         raise ValueError(f"sample_weight has shape {weights.shape}, but X has {n_rows} rows")
     if weights.dtype != bool:
         weights = weights.astype(np.float64, copy=False)
-        for row in np.flatnonzero(~np.isfinite(weights) | (weights < 0))[:1]:
+        if (unusable := ~np.isfinite(weights) | (weights < 0)).any():
+            row = unusable.argmax()
             raise ValueError(
                 f"sample_weight must be finite and not negative, but row {row} has {weights[row]}"
             )
@@ -53,6 +54,7 @@ def refuse_infinite(
     if rows.dtype.kind == "f" and (infinite := np.isinf(rows)).any():
         if counted is not None:
             infinite &= counted[:, None]
-        for row, column in np.argwhere(infinite)[:1]:
+        if infinite.any():
+            row, column = np.argwhere(infinite)[0]
             row += first_row
             raise ValueError(f"X is infinite (inf) at row {row}, column {column}, counting from 0")

@@ -9,10 +9,34 @@ from fuzzymoo.objectives.fcm.energy import FCMEnergy
 
 
 class CosineEnergy(FCMEnergy):
-    """J = sum_i w_i sum_k u_ik^m (1 - cos(x_i, v_k)). Centres have length 1.
+    r"""Fuzzy c-means on directions. Centres have length 1.
+
+    .. math:: J = \sum_i w_i \sum_k u_{ik}^m \big(1 - \cos(x_i, v_k)\big)
 
     Between unit vectors 1 - cos is half the squared distance, so this is FCM on the sphere.
-    `Points` must hold `directions` already.
+
+    Parameters
+    ----------
+    X : array_like of shape (n_samples, n_features)
+        The rows x_i. Empty cells are NaN, and a row of zeros has no direction. `Points` must hold
+        rows of length 1 already.
+    n_clusters : int
+        The number of centres v_k.
+    m : float, default 2.0
+        The fuzzifier, above 1. The larger, the softer the memberships.
+    sample_weight : array_like of shape (n_samples,), optional
+        The weights w_i: how many rows each row counts as.
+
+    Examples
+    --------
+    >>> from pymoo.optimize import minimize
+    >>> from fuzzymoo.objectives import CosineEnergy
+    >>> from fuzzymoo.optimizers import Alternating
+    >>> X = [[1, 0.1], [90, 1], [0.1, 2], [1, 70]]
+    >>> problem = CosineEnergy(X, 2)
+    >>> x = minimize(problem, Alternating(), seed=0).X
+    >>> sorted(abs(problem.decode(x)).round().tolist())
+    [[0.0, 1.0], [1.0, 0.0]]
     """
 
     tolerates_far_centers = False  # Every centre lies on the sphere.

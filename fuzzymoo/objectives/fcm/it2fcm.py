@@ -7,7 +7,7 @@ from fuzzymoo.common.checks import number_above
 from fuzzymoo.compute.jit import kernel
 from fuzzymoo.compute.lanes import LANES, if_less, load, maximum, minimum, power, store, total
 from fuzzymoo.objectives.base import ClusteringProblem
-from fuzzymoo.objectives.data.blocks import squared_distance, sum_over_blocks, tiles_of_block
+from fuzzymoo.objectives.data.blocks import kernel_pass, squared_distance, tiles_of_block
 from fuzzymoo.objectives.data.points import Points
 from fuzzymoo.objectives.fcm.kernel import affinities, fcm_assign, fcm_statistics
 
@@ -15,10 +15,39 @@ _MOST_REDUCTIONS = 50  # Karnik and Mendel's iteration is Newton's method: it ne
 
 
 class Type2Energy(ClusteringProblem):
-    """The mean of the FCM energies at two fuzzifiers, whose step is IT2FCM's.
+    r"""Interval type-2 fuzzy c-means (Hwang and Rhee, 2007).
 
-    A membership is the interval between its values at `m1` and `m2`. A step moves each centre to
-    the middle of the interval of means that weights between lower^m and upper^m can give.
+    .. math::
+        J = \frac{J_{m_1} + J_{m_2}}{2}, \qquad
+        J_m = \sum_i w_i \sum_k u_{ik}^m \lVert x_i - v_k \rVert^2
+
+    A membership is the interval between its values at the two fuzzifiers. A step moves each centre
+    to the middle of the interval of means that weights between lower^m and upper^m can give. The
+    method has no energy of its own, so the step may raise this one.
+
+    Parameters
+    ----------
+    X : array_like of shape (n_samples, n_features)
+        The rows x_i. Empty cells are NaN.
+    n_clusters : int
+        The number of centres v_k.
+    m1, m2 : float, default 1.5 and 3.0
+        The two fuzzifiers, above 1.
+    m : float, default 2.0
+        The power of the memberships in the means, above 1.
+    sample_weight : array_like of shape (n_samples,), optional
+        The weights w_i: how many rows each row counts as.
+
+    Examples
+    --------
+    >>> from pymoo.optimize import minimize
+    >>> from fuzzymoo.objectives import Type2Energy
+    >>> from fuzzymoo.optimizers import Alternating
+    >>> X = [[0.0], [0.1], [0.2], [5.0], [5.1], [5.2]]
+    >>> problem = Type2Energy(X, 2)
+    >>> x = minimize(problem, Alternating(), seed=0).X
+    >>> sorted(problem.decode(x).ravel().round(1).tolist())
+    [0.1, 5.1]
     """
 
     descends = False
@@ -85,13 +114,8 @@ def _statistics(
     points: Points, candidates: np.ndarray, ends: np.ndarray, *fuzzifiers: float
 ) -> tuple[np.ndarray, ...]:
     """Numerators and denominators of one Karnik-Mendel step, which switches weights at `ends`."""
-    candidates, ends = (
-        np.ascontiguousarray(each, points.tiles.dtype) for each in (candidates, ends)
-    )
-    args = points.tiles, points.observed, points.weight_tiles, candidates, ends, *fuzzifiers
-    return sum_over_blocks(
-        lambda *job: _add_statistics(*args, *job), points.tiles, candidates, [ends.shape[1:]] * 2
-    )
+    settings = np.ascontiguousarray(ends, points.tiles.dtype), *fuzzifiers
+    return kernel_pass(_add_statistics, points, candidates, settings, [ends.shape[1:]] * 2)
 
 
 @kernel
@@ -110,10 +134,8 @@ def _add_statistics(
     masses: np.ndarray,
 ) -> None:
     count = candidates.shape[1]
-    costs, powered = (
-        np.empty((2, count, LANES), tiles.dtype),
-        np.empty((2, count, LANES), tiles.dtype),
-    )
+    costs = np.empty((2, count, LANES), tiles.dtype)
+    powered = np.empty((2, count, LANES), tiles.dtype)
     for job in range(start, stop):
         block, candidate = divmod(job, len(candidates))
         centers, switches = candidates[candidate], ends[candidate]

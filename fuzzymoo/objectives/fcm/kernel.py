@@ -7,11 +7,12 @@ import numpy as np
 
 from fuzzymoo.compute.jit import inline, kernel
 from fuzzymoo.compute.lanes import LANES, full, if_less, load, minimum, power, store, total
-from fuzzymoo.compute.threads import parallel_map
+from fuzzymoo.compute.threads import for_each_slice
 from fuzzymoo.objectives.data.blocks import (
     add_weighted_rows,
+    kernel_pass,
+    mean_shapes,
     squared_distance,
-    sum_over_blocks,
     tiles_of_block,
 )
 from fuzzymoo.objectives.data.points import Points
@@ -74,7 +75,8 @@ def _add_statistics(
     costs = np.empty((2, candidates.shape[1], LANES), tiles.dtype)
     for job in range(start, stop):
         block, candidate = divmod(job, len(candidates))
-        centers, summed = candidates[candidate], 0.0
+        centers = candidates[candidate]
+        summed = 0.0
         job_sums, job_masses = sums[block, candidate], masses[block, candidate]
         for tile in tiles_of_block(block, len(energies), len(tiles)):
             if m == 2:  # Each division then overlaps the next distance, and one store serves.
@@ -102,13 +104,8 @@ def fcm_statistics(
     points: Points, candidates: np.ndarray, m: float, with_sums: bool
 ) -> tuple[np.ndarray, ...]:
     """For each set of centres in (candidates, c, d): J, sum_i w u^m x, and sum_i w u^m."""
-    candidates = np.ascontiguousarray(candidates, points.tiles.dtype)
-    c, d = candidates.shape[1] * with_sums, points.n_features
-    args = points.tiles, points.observed, points.weight_tiles, candidates, m
-    shapes = [(), (c, d), (c, 1 if points.observed is None else d)]
-    return sum_over_blocks(
-        lambda *job: _add_statistics(*args, *job), points.tiles, candidates, shapes
-    )
+    shapes = [(), *mean_shapes(points, candidates.shape[1] if with_sums else 0)]
+    return kernel_pass(_add_statistics, points, candidates, (m,), shapes)
 
 
 class Assignment(NamedTuple):
@@ -123,7 +120,8 @@ def hard_labels(membership: np.ndarray) -> np.ndarray:
     if membership.shape[-1] > 8:
         return np.where(membership.any(-1), membership.argmax(-1), -1)
     # NumPy reduces a short last axis several times more slowly than this.
-    labels, largest = np.full(membership.shape[:-1], -1, np.int8), np.zeros_like(membership[..., 0])
+    labels = np.full(membership.shape[:-1], -1, np.int8)
+    largest = np.zeros_like(membership[..., 0])
     for k in range(membership.shape[-1]):
         np.maximum(labels, (membership[..., k] > largest) * np.int8(k + 1) - np.int8(1), out=labels)
         np.maximum(largest, membership[..., k], out=largest)
@@ -141,12 +139,11 @@ def fcm_assign(rows: np.ndarray, centers: np.ndarray, m: float, fuzzy: bool = Tr
     membership = np.empty((len(rows), len(centers) * fuzzy))
     size = max(LANES, 2**15 // rows.shape[1])
 
-    def assign(start: int) -> None:
-        part = slice(start, start + size)
+    def assign(part: slice) -> None:
         chunk = np.multiply(rows[part], unit, dtype=np.float64, order="C")
         _assign(chunk, scaled, float(m), labels[part], membership[part])
 
-    parallel_map(assign, range(0, len(rows), size))
+    for_each_slice(assign, len(rows), size)
     return Assignment(labels, membership)
 
 
@@ -154,8 +151,10 @@ def fcm_assign(rows: np.ndarray, centers: np.ndarray, m: float, fuzzy: bool = Tr
 def _assign(
     rows: np.ndarray, centers: np.ndarray, m: float, labels: np.ndarray, membership: np.ndarray
 ) -> None:
-    tile, observed = np.zeros((1, rows.shape[1], LANES)), np.zeros((1, rows.shape[1], LANES))
-    costs, buffer = np.empty((2, len(centers), LANES)), np.zeros(LANES)
+    tile = np.zeros((1, rows.shape[1], LANES))
+    observed = np.zeros((1, rows.shape[1], LANES))
+    costs = np.empty((2, len(centers), LANES))
+    buffer = np.zeros(LANES)
     for start in range(0, len(rows), LANES):
         count = min(LANES, len(rows) - start)
         cells = full(tile, 0)

@@ -11,8 +11,9 @@ from fuzzymoo.compute.lanes import LANES, full, load, store, total
 from fuzzymoo.objectives.data.blocks import (
     add_weighted_rows,
     coverage,
+    kernel_pass,
+    mean_shapes,
     squared_distance,
-    sum_over_blocks,
     tiles_of_block,
 )
 from fuzzymoo.objectives.data.kmeans_starts import k_means, without_far_rows
@@ -22,7 +23,7 @@ from fuzzymoo.objectives.fcm.energy import FCMEnergy
 from fuzzymoo.objectives.fcm.kernel import affinities
 
 
-class _RobustEnergy(FCMEnergy):
+class _OutlierEnergy(FCMEnergy):
     """Starts, swaps and default distances all leave out the rows that lie far from the rest."""
 
     terms: tuple[float, float, float, float, float]
@@ -52,11 +53,40 @@ class _RobustEnergy(FCMEnergy):
         return energies * self.points.frame.energy_unit, self.moved_to_means(X, sums, masses)
 
 
-class NoiseClusterEnergy(_RobustEnergy):
-    """J = sum_i w_i (sum_k u_ik^m |x_i - v_k|^2 + (1 - sum_k u_ik)^m delta^2), after Davé (1991).
+class NoiseClusterEnergy(_OutlierEnergy):
+    r"""Fuzzy c-means with a noise cluster (Davé, 1991).
 
-    One more cluster lies at the distance `delta` from every row, so memberships add up to less
-    than 1. By default delta is four times the typical distance from a row to its centre.
+    .. math::
+        J = \sum_i w_i \Big[\sum_k u_{ik}^m \lVert x_i - v_k \rVert^2
+            + \big(1 - \sum_k u_{ik}\big)^m \delta^2 \Big]
+
+    One more cluster lies at the same distance from every row. It takes the outliers, so a row's
+    memberships in the others add up to less than 1.
+
+    Parameters
+    ----------
+    X : array_like of shape (n_samples, n_features)
+        The rows x_i. Empty cells are NaN.
+    n_clusters : int
+        The number of centres v_k.
+    m : float, default 2.0
+        The fuzzifier, above 1. The larger, the softer the memberships.
+    delta : float, optional
+        The distance to the noise cluster, in the data's units. By default, four times the root
+        mean squared distance from a row to its k-means centre.
+    sample_weight : array_like of shape (n_samples,), optional
+        The weights w_i: how many rows each row counts as.
+
+    Examples
+    --------
+    >>> from pymoo.optimize import minimize
+    >>> from fuzzymoo.objectives import NoiseClusterEnergy
+    >>> from fuzzymoo.optimizers import Alternating
+    >>> X = [[0.0], [0.1], [0.2], [5.0], [5.1], [5.2]] * 5 + [[90.0]]
+    >>> problem = NoiseClusterEnergy(X, 2, delta=1.0)
+    >>> x = minimize(problem, Alternating(), seed=0).X
+    >>> sorted(problem.decode(x).ravel().round(1).tolist())
+    [0.1, 5.1]
     """
 
     def __init__(
@@ -77,12 +107,44 @@ class NoiseClusterEnergy(_RobustEnergy):
         return noise_cluster_membership(rows, self.decode(x), self.m, self.delta)
 
 
-class PossibilisticEnergy(_RobustEnergy):
-    """J = sum_ik w_i ((a u_ik^m + b t_ik^eta) |x_i - v_k|^2 + radius^2 (1 - t_ik)^eta).
+class PossibilisticEnergy(_OutlierEnergy):
+    r"""Possibilistic fuzzy c-means (Pal, Pal, Keller and Bezdek, 2005).
 
-    Possibilistic fuzzy c-means (Pal, Pal, Keller and Bezdek, 2005), with one radius for all the
-    clusters. The typicalities t need not add up to 1, so an outlier's are all small. Its least
-    energy can have two centres on one dense group, so it is iterated and not searched.
+    .. math::
+        J = \sum_i w_i \sum_k \Big[(a u_{ik}^m + b t_{ik}^\eta) \lVert x_i - v_k \rVert^2
+            + r^2 (1 - t_{ik})^\eta \Big]
+
+    The typicalities t need not add up to 1, so an outlier's are all small. The least energy can
+    have two centres on one dense group, so by default this is iterated and not searched.
+
+    Parameters
+    ----------
+    X : array_like of shape (n_samples, n_features)
+        The rows x_i. Empty cells are NaN.
+    n_clusters : int
+        The number of centres v_k.
+    m : float, default 2.0
+        The fuzzifier, above 1. The larger, the softer the memberships.
+    eta : float, default 2.0
+        The fuzzifier of the typicalities, above 1.
+    a, b : float, default 1.0
+        The weights of the memberships and of the typicalities.
+    radius : float, optional
+        r, one for all the clusters: at b = 1, a row this far from a centre has typicality 1/2. By
+        default, the root mean squared distance from a row to its k-means centre.
+    sample_weight : array_like of shape (n_samples,), optional
+        The weights w_i: how many rows each row counts as.
+
+    Examples
+    --------
+    >>> from pymoo.optimize import minimize
+    >>> from fuzzymoo.objectives import PossibilisticEnergy
+    >>> from fuzzymoo.optimizers import Alternating
+    >>> X = [[0.0], [0.1], [0.2], [5.0], [5.1], [5.2]]
+    >>> problem = PossibilisticEnergy(X, 2)
+    >>> x = minimize(problem, Alternating(), seed=0).X
+    >>> sorted(problem.decode(x).ravel().round(1).tolist())
+    [0.1, 5.1]
     """
 
     optimizer = "alternating"
@@ -142,13 +204,8 @@ def _statistics(
     points: Points, candidates: np.ndarray, terms: tuple[float, ...]
 ) -> tuple[np.ndarray, ...]:
     """For each set of centres: J, and the numerators and denominators of the next centres."""
-    candidates = np.ascontiguousarray(candidates, points.tiles.dtype)
-    c, d = candidates.shape[1:]
-    args = points.tiles, points.observed, points.weight_tiles, candidates, terms
-    shapes = [(), (c, d), (c, 1 if points.observed is None else d)]
-    return sum_over_blocks(
-        lambda *job: _add_statistics(*args, *job), points.tiles, candidates, shapes
-    )
+    shapes = [(), *mean_shapes(points, candidates.shape[1])]
+    return kernel_pass(_add_statistics, points, candidates, (terms,), shapes)
 
 
 @kernel
@@ -168,13 +225,15 @@ def _add_statistics(
     m, noise, a, b, eta, gamma = terms
     c = candidates.shape[1]
     costs = np.empty((2, c + (noise > 0), LANES), tiles.dtype)
-    pair, pulls = np.empty((2, 2, LANES), tiles.dtype), np.zeros((c, LANES), tiles.dtype)
+    pair = np.empty((2, 2, LANES), tiles.dtype)
+    pulls = np.zeros((c, LANES), tiles.dtype)
     for job in range(start, stop):
         block, candidate = divmod(job, len(candidates))
         job_sums, job_masses = sums[block, candidate], masses[block, candidate]
         for tile in tiles_of_block(block, len(energies), len(tiles)):
             # The weights hold the factor of the partial distances, so constant costs shed it.
-            seen, summed = coverage(tiles, observed, tile), full(tiles, 0)
+            seen = coverage(tiles, observed, tile)
+            summed = full(tiles, 0)
             for k in range(c):
                 distance = squared_distance(tiles, observed, tile, candidates[candidate], k)
                 store(costs, (0, k), distance)

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from fuzzymoo.common.checks import number_above
+from fuzzymoo.compute.threads import slices
 
 _CHUNK = 2**14  # Values at a time: each takes several temporary numbers.
 
@@ -128,10 +129,8 @@ class FuzzySets:
     def coordinates(self, rows: np.ndarray) -> np.ndarray:
         """The coordinates of rows in the data's units. Empty cells stay NaN."""
         found = np.empty((len(rows), rows.shape[1] * len(self._from_axes)))
-        size = _CHUNK // rows.shape[1] + 1
-        for start in range(0, len(rows), size):
-            levels = self.parameters.levels(rows[start : start + size])
-            found[start : start + size] = self.place(levels)
+        for part in slices(len(rows), _CHUNK // rows.shape[1] + 1):
+            found[part] = self.place(self.parameters.levels(rows[part]))
         return found
 
     def levels(self, coordinates: np.ndarray) -> np.ndarray:

@@ -6,8 +6,9 @@ from fuzzymoo.compute.jit import kernel
 from fuzzymoo.compute.lanes import LANES, load, store, total
 from fuzzymoo.objectives.data.blocks import (
     add_weighted_rows,
+    kernel_pass,
+    mean_shapes,
     squared_distance,
-    sum_over_blocks,
     tiles_of_block,
 )
 from fuzzymoo.objectives.data.points import Points
@@ -21,14 +22,9 @@ def cluster_statistics(
 
     `candidates` is (candidates, most, d), and only the first `counts` centres of each take part.
     """
-    candidates = np.ascontiguousarray(candidates, points.tiles.dtype)
-    most, d = candidates.shape[1:]
-    args = points.tiles, points.observed, points.weight_tiles, candidates, counts, m
-    summed = most * with_sums
-    shapes = [(most,), (most,), (summed, d), (summed, 1 if points.observed is None else d)]
-    return sum_over_blocks(
-        lambda *job: _add_statistics(*args, *job), points.tiles, candidates, shapes
-    )
+    most = candidates.shape[1]
+    shapes = [(most,), (most,), *mean_shapes(points, most if with_sums else 0)]
+    return kernel_pass(_add_statistics, points, candidates, (counts, m), shapes)
 
 
 @kernel
@@ -69,7 +65,8 @@ def _add_statistics(
 @kernel
 def separations(candidates: np.ndarray, counts: np.ndarray, m: float) -> np.ndarray:
     """sum_p sum_q M_pq^m d_pq^2, where M_p are centre p's memberships in the other centres."""
-    found, gaps = np.zeros(len(candidates)), np.empty(candidates.shape[1])
+    found = np.zeros(len(candidates))
+    gaps = np.empty(candidates.shape[1])
     for candidate in range(len(candidates)):
         centers, count = candidates[candidate], counts[candidate]
         for p in range(count):

@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Iterator
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
+from fuzzymoo.compute.threads import slices
 from fuzzymoo.filters.windows import window_median
 from fuzzymoo.objectives.base import Block, ClusteringProblem
 from fuzzymoo.objectives.data.kmeans_starts import k_means, k_means_passes
@@ -44,13 +45,11 @@ class WindowedProblem(ClusteringProblem):
         return self
 
     def partition(self, x: np.ndarray) -> Iterator[Block]:
-        rows, membership, frame = self.picture.rows, self.membership(x), self.points.frame
+        membership = self.membership(x)
+        frame = self.points.frame
         size = 2**18 // max(self.n_clusters, self.points.n_features) + 1
-        for start in range(0, len(rows), size):
-            part: Any = slice(start, start + size)
-            if self.picture.mask is not None:
-                part = start + np.flatnonzero(self.picture.mask.ravel()[part])
-            if len(shares := membership[part]):
-                yield Block(
-                    frame.enter(rows[part]), np.full(len(shares), 1 / frame.heaviest), shares
-                )
+        for part in slices(len(membership), size):
+            inside = slice(None) if self.picture.mask is None else self.picture.mask.ravel()[part]
+            rows = frame.enter(self.picture.rows[part][inside])
+            if len(rows):
+                yield Block(rows, np.full(len(rows), 1 / frame.heaviest), membership[part][inside])

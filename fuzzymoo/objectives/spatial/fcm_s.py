@@ -12,6 +12,7 @@ from typing import Self
 
 import numpy as np
 
+from fuzzymoo.compute.threads import slices
 from fuzzymoo.objectives.base import Block
 from fuzzymoo.objectives.data.points import Frame, Points
 from fuzzymoo.objectives.fcm.energy import FCMEnergy
@@ -33,7 +34,7 @@ def blends_of(lifted: Points) -> Points:
     return blends
 
 
-class BlendedEnergy(FCMEnergy):
+class FCMSEnergy(FCMEnergy):
     """J = sum u^m (|x - v|^2 + b |y - v|^2), from the points z and the `lifted` points (z, r)."""
 
     def __init__(self, blends: Points, lifted: Points, n_clusters: int, m: float, b: float) -> None:
@@ -61,10 +62,10 @@ class BlendedEnergy(FCMEnergy):
 
     def partition(self, x: np.ndarray) -> Iterator[Block]:
         """The rows are the blends z."""
-        lifted, frame = self.lifted, self.points.frame
-        centers, size = lifted_centers(self.decode(x)), 2**18 // self.n_var + 1
-        for start in range(0, lifted.n_rows, size):
-            part = slice(start, start + size)
+        lifted = self.lifted
+        frame = self.points.frame
+        centers = lifted_centers(self.decode(x))
+        for part in slices(lifted.n_rows, 2**18 // self.n_var + 1):
             rows = lifted.frame.leave(lifted.take(part))
             weights = lifted.weights[part] * (lifted.frame.heaviest / frame.heaviest)
             yield Block(frame.enter(rows[:, :-1]), weights, fcm_assign(rows, centers, self.m)[1])

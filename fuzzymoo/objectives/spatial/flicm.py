@@ -17,10 +17,46 @@ from fuzzymoo.objectives.spatial.flicm_kernel import Sweeper
 
 
 class FLICMEnergy(WindowedProblem):
-    """FLICM's memberships depend on the last ones, so the centres are not its whole state.
+    r"""Fuzzy local information c-means (Krinidis and Chatzis, 2010).
 
-    A step from where the last one ended carries its memberships on; any other starts from FCM's.
-    Only `Alternating` can solve it. `spacing` is a voxel's size along z, y and x.
+    .. math::
+        J &= \sum_i \sum_k \big[u_{ik}^m \lVert x_i - v_k \rVert^2 + G_{ik}\big] \\
+        G_{ik} &= \sum_{j \in N(i),\, j \ne i}
+            \frac{(1 - u_{jk})^m \lVert x_j - v_k \rVert^2}{1 + s_{ij}}
+
+    Memberships depend on the last ones, so the centres are not the whole state, and only
+    `Alternating` can solve it. A step from where the last one ended carries its memberships on;
+    any other starts from FCM's.
+
+    Parameters
+    ----------
+    image : array_like
+        Grey or with channels, 2-D or 3-D. NaN pixels are masked.
+    n_clusters : int, default 2
+        The number of centres v_k.
+    m : float, default 2.0
+        The fuzzifier, above 1. The larger, the softer the memberships.
+    window : int or tuple of int, default 3
+        The side of the window N(i), or its (z, y, x) sides.
+    spacing : sequence of float, default (1, 1, 1)
+        A voxel's size along z, y and x, which gives the distances s between pixels.
+    mask : array_like of bool, optional
+        True on the pixels that count.
+    channel_axis : int, None or "auto", default "auto"
+        The axis of the channels, or None for a grey image.
+    points : Points, optional
+        The image's distinct pixels, if several problems are to share them.
+
+    Examples
+    --------
+    >>> from pymoo.optimize import minimize
+    >>> from fuzzymoo.objectives import FLICMEnergy
+    >>> from fuzzymoo.optimizers import Alternating
+    >>> image = [[10, 10, 10, 90, 90, 90]] * 6
+    >>> problem = FLICMEnergy(image, 2)
+    >>> x = minimize(problem, Alternating(), seed=0).X
+    >>> sorted(problem.decode(x).ravel().round(-1).tolist())
+    [10.0, 90.0]
     """
 
     descends = searchable = False
@@ -72,7 +108,18 @@ class FLICMEnergy(WindowedProblem):
         return fcm_assign(rows, self.decode(x), self.m).membership
 
     def membership(self, x: ArrayLike) -> np.ndarray:
-        """The (pixels, c) memberships. They are 0 outside the mask."""
+        """The memberships of every pixel, neighbours included.
+
+        Parameters
+        ----------
+        x : array_like of shape (n_var,)
+            A solution.
+
+        Returns
+        -------
+        ndarray of shape (n_pixels, n_clusters)
+            0 outside the mask.
+        """
         centers = self.centers(np.asarray(x, float))
         return self._sweeper.settled(centers).reshape(-1, self.n_clusters)
 

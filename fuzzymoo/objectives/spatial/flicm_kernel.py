@@ -11,7 +11,12 @@ import numpy as np
 from fuzzymoo.compute.jit import inline, kernel
 from fuzzymoo.compute.lanes import LANES, full, load, maximum, power, store, total
 from fuzzymoo.filters.windows import Size, window_offsets, window_radii
-from fuzzymoo.objectives.data.blocks import add_weighted_rows, squared_distance, sum_over_blocks
+from fuzzymoo.objectives.data.blocks import (
+    add_weighted_rows,
+    kernel_pass,
+    mean_shapes,
+    squared_distance,
+)
 from fuzzymoo.objectives.data.pixel_grid import (
     Grid,
     MaskedPixels,
@@ -38,7 +43,8 @@ class Sweeper:
         spacing: Sequence[float],
     ) -> None:
         radii = window_radii(window, len(picture.pixels))
-        self.grid, self.m = Grid(picture, radii, origin, unit), float(m)
+        self.grid = Grid(picture, radii, origin, unit)
+        self.m = float(m)
         places = window_offsets(radii)
         later = places[len(places) // 2 + 1 :]
         self.offsets = later @ self.grid.steps
@@ -60,17 +66,16 @@ class Sweeper:
 
     def sweep(
         self, centers: np.ndarray, before: np.ndarray, after: np.ndarray, with_sums: bool = True
-    ) -> tuple[Any, ...]:
+    ) -> tuple[np.ndarray, ...]:
         """Fill `after` with the next memberships. Returns J and the centres' sums."""
-        grid, c = self.grid, len(centers)
-        centers = np.ascontiguousarray(centers, after.dtype)
-        args = grid.tiles, grid.weight_tiles, centers, self.m, self.offsets, self.closeness
+        grid = self.grid
 
-        def add_jobs(*job: Any) -> None:
-            _sweep(*args, grid.reach, before, after, chunk_scratch(grid.tiles, grid.reach, c), *job)
+        def add_jobs(*arguments: object) -> None:
+            _sweep(chunk_scratch(grid.tiles, grid.reach, len(centers)), *arguments)
 
-        shapes = [(), (c * with_sums, centers.shape[1]), (c * with_sums, 1)]
-        sums = sum_over_blocks(add_jobs, grid.tiles, centers[None], shapes, chunk_tiles(grid.reach))
+        settings = self.m, self.offsets, self.closeness, grid.reach, before, after
+        shapes = [(), *mean_shapes(grid, len(centers) if with_sums else 0)]
+        sums = kernel_pass(add_jobs, grid, centers[None], settings, shapes, chunk_tiles(grid.reach))
         return tuple(each[0] for each in sums)
 
 
@@ -87,22 +92,24 @@ def _fuzzy_factor(
 
 @kernel
 def _sweep(
+    misfits: np.ndarray,
     tiles: np.ndarray,
+    observed: None,
     weights: np.ndarray,
-    centers: np.ndarray,
+    candidates: np.ndarray,
     m: float,
     offsets: np.ndarray,
     closeness: np.ndarray,
     reach: int,
     before: np.ndarray,
     after: np.ndarray,
-    misfits: np.ndarray,
     start: int,
     stop: int,
     energies: np.ndarray,
     sums: np.ndarray,
     masses: np.ndarray,
 ) -> None:
+    centers = candidates[0]
     costs = np.empty((2, len(centers), LANES), tiles.dtype)
     chunk = misfits.shape[1] // LANES - 2 * reach
     for block in range(start, stop):
@@ -115,15 +122,18 @@ def _sweep(
                     rest = maximum(1 - load(before, (k, tile * LANES)), 0)
                     misfit = rest * rest if m == 2 else power(rest, m)
                     misfit *= load(weights, (tile,)) * squared_distance(
-                        tiles, None, tile, centers, k
+                        tiles, observed, tile, centers, k
                     )
                     store(misfits, (k, (tile - first + reach) * LANES), misfit)
 
             for tile in range(first, last):
-                at, energy = (tile - first + reach) * LANES, full(tiles, 0)
+                at = (tile - first + reach) * LANES
+                energy = full(tiles, 0)
                 for k in range(len(centers)):
                     factor = _fuzzy_factor(misfits, k, at, offsets, closeness)
-                    store(costs, (0, k), squared_distance(tiles, None, tile, centers, k) + factor)
+                    store(
+                        costs, (0, k), squared_distance(tiles, observed, tile, centers, k) + factor
+                    )
                     energy += factor
                 _, share, pull = affinities(costs, m)
                 weight = load(weights, (tile,))
@@ -131,8 +141,8 @@ def _sweep(
                     store(after, (k, tile * LANES), weight * (load(costs, (1, k)) * share))
                 for k in range(len(block_sums)):
                     powered = (load(costs, (1, k)) * share) * (load(costs, (0, k)) * pull)
-                    energy += powered * squared_distance(tiles, None, tile, centers, k)
+                    energy += powered * squared_distance(tiles, observed, tile, centers, k)
                     add_weighted_rows(
-                        tiles, None, tile, weight * powered, k, block_sums, block_masses
+                        tiles, observed, tile, weight * powered, k, block_sums, block_masses
                     )
                 energies[block, 0] += total(weight * energy)

@@ -10,9 +10,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fuzzymoo.common.checks import number_above
+from fuzzymoo.compute.threads import slices
 from fuzzymoo.filters.layout import ChannelAxis
 from fuzzymoo.filters.windows import Size, window_radii
 from fuzzymoo.objectives.base import ClusteringProblem
+from fuzzymoo.objectives.data.blocks import Tiled
 from fuzzymoo.objectives.data.kmeans_starts import k_means, k_means_passes
 from fuzzymoo.objectives.data.pixel_grid import Grid, MaskedPixels
 from fuzzymoo.objectives.data.points import Points, to_tiles
@@ -22,26 +24,39 @@ from fuzzymoo.objectives.spatial.skifcm_kernel import StageConstants, staged_sta
 
 @dataclass(frozen=True)
 class Stages:
-    """The pipeline's settings. The defaults are SKIFCM with every stage on."""
+    """The stages of SKIFCM, each of which can be turned off. The defaults have every stage on.
+
+    Parameters
+    ----------
+    kernel : bool, default True
+        Whether the cost is the Gaussian kernel's, 2 (1 - K), or the squared distance.
+    width : float, optional
+        The kernel's h. By default, the root mean squared distance from the data's mean.
+    alpha : float, default 0.9
+        The competitive penalty, below 1; 0 is off.
+    beta : float, default 0.85
+        Yager's hesitation, up to 1; 1 is off.
+    sugeno : float, default 0.0
+        Sugeno's hesitation, in place of Yager's; 0 is off.
+    window : int or tuple of int, default 5
+        The window's side, or its (z, y, x) sides; 1 is off.
+    own : float, default 0.5
+        The exponent of a pixel's own membership: the paper's q.
+    nb : float, default 5.0
+        The exponent of the window's summed memberships: the paper's p.
+    floor : float, default 0.01
+        Own membership counts as at least this, so that the window can overrule an impulse.
+    """
 
     kernel: bool = True
-    """Whether the cost is the Gaussian kernel's, 2 (1 - K), or the squared distance."""
     width: float | None = None
-    """The kernel's h. By default, the root mean squared distance from the data's mean."""
     alpha: float = 0.9
-    """The competitive penalty; 0 is off."""
     beta: float = 0.85
-    """Yager's hesitation; 1 is off."""
     sugeno: float = 0.0
-    """Sugeno's hesitation, in place of Yager's; 0 is off."""
     window: Size = 5
-    """The window's side, or its (z, y, x) sides; 1 is off."""
     own: float = 0.5
-    """The exponent of a pixel's own membership: the paper's q."""
     nb: float = 5.0
-    """The exponent of the window's summed memberships: the paper's p."""
     floor: float = 0.01
-    """Own membership counts as at least this, so that the window can overrule an impulse."""
 
     def __post_init__(self) -> None:
         for name in ("alpha", "sugeno", "own", "nb", "floor"):
@@ -78,9 +93,49 @@ def kernel_width(points: Points) -> float:
 
 
 class StagedEnergy(ClusteringProblem):
-    """The pipeline without its window, on a table: kernel FCM, GFCM, IFCM and KIFCM.
+    r"""SKIFCM without its window, on a table: kernel FCM, GFCM, IFCM and KIFCM.
 
-    `stages` are the fields of `Stages`. Only kernel FCM's step is sure to lower the energy.
+    .. math::
+        D_{ik} &= 2 \big(1 - e^{-\lVert x_i - v_k \rVert^2 / h^2}\big),
+            \qquad a_i = \alpha \min_k D_{ik} \\
+        J &= \sum_i w_i \sum_k \big[g_{ik}^m D_{ik} + a_i (g_{ik} - g_{ik}^m)\big]
+            + \sum_k \bar\pi_k e^{1 - \bar\pi_k}
+
+    A grade g is the FCM membership at the costs D - a, plus its hesitation. The last sum is over
+    each cluster's mean hesitation. Only kernel FCM's step is sure to lower the energy.
+
+    Parameters
+    ----------
+    X : array_like of shape (n_samples, n_features)
+        The rows x_i. Empty cells are NaN.
+    n_clusters : int
+        The number of centres v_k.
+    m : float, default 2.0
+        The fuzzifier, above 1. The larger, the softer the memberships.
+    sample_weight : array_like of shape (n_samples,), optional
+        The weights w_i: how many rows each row counts as.
+    **stages
+        kernel : bool, default True
+            Whether the cost D is the kernel's, or the squared distance.
+        width : float, optional
+            The kernel's h. By default, the root mean squared distance from the data's mean.
+        alpha : float, default 0.9
+            The competitive penalty, below 1; 0 is off.
+        beta : float, default 0.85
+            Yager's hesitation, up to 1; 1 is off.
+        sugeno : float, default 0.0
+            Sugeno's hesitation, in place of Yager's; 0 is off.
+
+    Examples
+    --------
+    >>> from pymoo.optimize import minimize
+    >>> from fuzzymoo.objectives import StagedEnergy
+    >>> from fuzzymoo.optimizers import Alternating
+    >>> X = [[0.0], [0.1], [0.2], [5.0], [5.1], [5.2]]
+    >>> problem = StagedEnergy(X, 2, alpha=0, beta=1)  # Kernel FCM.
+    >>> x = minimize(problem, Alternating(), seed=0).X
+    >>> sorted(problem.decode(x).ravel().round(1).tolist())
+    [0.1, 5.1]
     """
 
     tolerates_far_centers = True
@@ -94,15 +149,16 @@ class StagedEnergy(ClusteringProblem):
         **stages: Any,
     ) -> None:
         self.m = number_above("m", m, 1)
-        self.stages = s = self._checked(stages)
+        self.stages = on = self._checked(stages)
         super().__init__(X, n_clusters, sample_weight)
-        self.width = s.width or kernel_width(self.points)
-        self.descends = not (s.alpha or s.beta != 1 or s.sugeno or s.has_window)
+        self.width = on.width or kernel_width(self.points)
+        self.descends = not (on.alpha or on.beta != 1 or on.sugeno or on.has_window)
         if not self.descends:
-            self.optimizer, self.tolerance = "alternating", 1e-4
-        if s.kernel:  # Its memberships don't soften with the count as FCM's do.
+            self.optimizer = "alternating"
+            self.tolerance = 1e-4
+        if on.kernel:  # Its memberships don't soften with the count as FCM's do.
             self.index = "pbm"
-        self._rule = s.rule(self.m, self.width, self.points.frame.scale)
+        self._rule = on.rule(self.m, self.width, self.points.frame.scale)
 
     def _checked(self, stages: dict[str, Any]) -> Stages:
         checked = Stages(window=stages.pop("window", 1), **stages)
@@ -116,8 +172,8 @@ class StagedEnergy(ClusteringProblem):
         return tuple(each * frame.heaviest for each in statistics)
 
     def iterate(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        centers, frame = self.centers(X), self.points.frame
-        energies, hesitations, sums, masses = self._statistics(centers)
+        frame = self.points.frame
+        energies, hesitations, sums, masses = self._statistics(self.centers(X))
         hesitation = hesitations / (self.points.total_weight * frame.heaviest)
         entropy = (hesitation * np.exp(1 - hesitation)).sum(axis=1)
         unit = 1 if self.stages.kernel else frame.scale**2
@@ -135,11 +191,59 @@ class StagedEnergy(ClusteringProblem):
 
 
 class SKIFCMEnergy(WindowedProblem, StagedEnergy):
-    """The whole pipeline, on an image. `stages` are the fields of `Stages`, such as `window=3`.
+    r"""SKIFCM's energy on an image: that of `StagedEnergy`, with neighbours in each grade.
+
+    .. math::
+        J &= \sum_i \sum_k \big[w_{ik}^m D_{ik} + a_i (w_{ik} - w_{ik}^m)\big]
+            + \sum_k \bar\pi_k e^{1 - \bar\pi_k} \\
+        w_{ik} &\propto \max(g_{ik}, \mathit{floor})^{\mathit{own}}
+            \Big(\sum_{j \in N(i)} g_{jk}\Big)^{\mathit{nb}}
 
     The centres alone decide the memberships, so any optimizer can search them. But the step seeks a
     fixed point, and may raise the energy: a lower energy need not be a better segmentation.
-    `points`, if given, are the image's collapsed pixels, which several problems can share.
+
+    Parameters
+    ----------
+    image : array_like
+        Grey or with channels, 2-D or 3-D. NaN pixels are masked.
+    n_clusters : int, default 2
+        The number of centres v_k.
+    m : float, default 2.0
+        The fuzzifier, above 1. The larger, the softer the memberships.
+    mask : array_like of bool, optional
+        True on the pixels that count.
+    channel_axis : int, None or "auto", default "auto"
+        The axis of the channels, or None for a grey image.
+    points : Points, optional
+        The image's distinct pixels, if several problems are to share them.
+    **stages
+        kernel : bool, default True
+            Whether the cost D is the kernel's, or the squared distance.
+        width : float, optional
+            The kernel's h. By default, the root mean squared distance from the data's mean.
+        alpha : float, default 0.9
+            The competitive penalty, below 1; 0 is off.
+        beta : float, default 0.85
+            Yager's hesitation, up to 1; 1 is off.
+        sugeno : float, default 0.0
+            Sugeno's hesitation, in place of Yager's; 0 is off.
+        window : int or tuple of int, default 5
+            The side of the window N(i), or its (z, y, x) sides; 1 is off.
+        own, nb : float, default 0.5 and 5.0
+            The exponents of a pixel's own grade and of its window's: the paper's q and p.
+        floor : float, default 0.01
+            A pixel's own grade counts as at least this, so that the window can overrule an impulse.
+
+    Examples
+    --------
+    >>> from pymoo.optimize import minimize
+    >>> from fuzzymoo.objectives import SKIFCMEnergy
+    >>> from fuzzymoo.optimizers import Alternating
+    >>> image = [[10, 10, 10, 90, 90, 90]] * 6
+    >>> problem = SKIFCMEnergy(image, 2, window=3)
+    >>> x = minimize(problem, Alternating(), seed=0).X
+    >>> sorted(problem.decode(x).ravel().round().tolist())
+    [10.0, 90.0]
     """
 
     def __init__(
@@ -168,7 +272,18 @@ class SKIFCMEnergy(WindowedProblem, StagedEnergy):
         return staged_statistics(self.grid, centers, self._rule)
 
     def membership(self, x: ArrayLike) -> np.ndarray:
-        """The (pixels, c) memberships, window included. They are 0 outside the mask."""
+        """The memberships of every pixel, neighbours included.
+
+        Parameters
+        ----------
+        x : array_like of shape (n_var,)
+            A solution.
+
+        Returns
+        -------
+        ndarray of shape (n_pixels, n_clusters)
+            0 outside the mask.
+        """
         grades = pixel_membership(self.picture, self.decode(x), self.stages, self.m, self.width)
         return grades.reshape(-1, self.n_clusters)
 
@@ -179,7 +294,7 @@ class _Rows(NamedTuple):
     weight_tiles: np.ndarray
 
 
-def _memberships(points: _Rows | Grid, centers: np.ndarray, rule: StageConstants) -> np.ndarray:
+def _memberships(points: Tiled, centers: np.ndarray, rule: StageConstants) -> np.ndarray:
     """(c, all lanes), each lane's summing to 1: hesitation alone would leave them above it."""
     lines = np.zeros((len(centers), points.weight_tiles.size), points.tiles.dtype)
     staged_statistics(points, centers[None], rule, lines)
@@ -191,17 +306,18 @@ def row_membership(
     rows: np.ndarray, centers: np.ndarray, stages: Stages, m: float, width: float
 ) -> np.ndarray:
     """The (n, c) memberships without the window. A row with no cells has none."""
-    membership, size = np.empty((len(rows), len(centers))), 2**18 // rows.shape[1] + 1
-    scaled_centers, rule = (centers - centers[0]) / width, stages.rule(m, width, width)
-    for start in range(0, len(rows), size):
-        scaled = (rows[start : start + size] - centers[0]) / width
+    membership = np.empty((len(rows), len(centers)))
+    scaled_centers = (centers - centers[0]) / width
+    rule = stages.rule(m, width, width)
+    for part in slices(len(rows), 2**18 // rows.shape[1] + 1):
+        scaled = (rows[part] - centers[0]) / width
         seen = np.isfinite(scaled)
         observed = None if seen.all() else to_tiles(seen, float)
         cells = to_tiles(np.where(seen, scaled, 0), float)
         lines = _memberships(
             _Rows(cells, observed, to_tiles(seen.any(1), float)), scaled_centers, rule
         )
-        membership[start : start + size] = lines[:, : len(scaled)].T
+        membership[part] = lines[:, : len(scaled)].T
     return membership
 
 

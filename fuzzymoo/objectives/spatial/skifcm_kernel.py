@@ -24,10 +24,12 @@ from fuzzymoo.compute.lanes import (
 )
 from fuzzymoo.filters.windows import window_offsets
 from fuzzymoo.objectives.data.blocks import (
+    Tiled,
     add_weighted_rows,
     coverage,
+    kernel_pass,
+    mean_shapes,
     squared_distance,
-    sum_over_blocks,
 )
 from fuzzymoo.objectives.data.pixel_grid import Grid, chunk_scratch, chunk_tiles, inner_tiles
 from fuzzymoo.objectives.fcm.kernel import affinities
@@ -125,7 +127,8 @@ def _compete(
     work: np.ndarray,
 ) -> Any:
     """Store a tile's D and K. Returns the factor that turns `work[1]` into u = M(D - a) (18)."""
-    seen, least = coverage(tiles, observed, tile), full(tiles, np.inf)
+    seen = coverage(tiles, observed, tile)
+    least = full(tiles, np.inf)
     for k in range(len(centers)):
         cost = squared_distance(tiles, observed, tile, centers, k) / seen
         similarity = full(tiles, 1)
@@ -153,11 +156,14 @@ def _add_tile(
     masses: np.ndarray,
 ) -> float:
     """Add a tile to the centres' sums (22), and return its part of J (17)."""
-    energy, slack, least = full(tiles, 0), full(tiles, 0), full(tiles, np.inf)
+    energy = slack = full(tiles, 0)
+    least = full(tiles, np.inf)
     for k in range(len(w)):
         u, cost = load(w, (k,)), load(scratch, (_COST, k, at))
         powered = u * u if rule.m == 2 else power(u, rule.m)
-        energy, slack, least = energy + powered * cost, slack + (u - powered), minimum(least, cost)
+        energy += powered * cost
+        slack += u - powered
+        least = minimum(least, cost)
         pull = weight * powered * load(scratch, (_SIMILARITY, k, at))
         add_weighted_rows(tiles, observed, tile, pull, k, sums, masses)
     return total(weight * coverage(tiles, observed, tile) * (energy + rule.alpha * least * slack))
@@ -165,6 +171,7 @@ def _add_tile(
 
 @kernel
 def _add_statistics(
+    scratch: np.ndarray,
     tiles: np.ndarray,
     observed: np.ndarray | None,
     weights: np.ndarray,
@@ -173,7 +180,6 @@ def _add_statistics(
     offsets: np.ndarray,
     radius: int,
     reach: int,
-    scratch: np.ndarray,
     membership: np.ndarray,
     start: int,
     stop: int,
@@ -183,7 +189,9 @@ def _add_statistics(
     masses: np.ndarray,
 ) -> None:
     grades, columns = scratch[_GRADE], scratch[_COLUMN]
-    c, chunk, edge = len(grades), grades.shape[1] // LANES - 2 * reach, reach * LANES
+    c = len(grades)
+    chunk = grades.shape[1] // LANES - 2 * reach
+    edge = reach * LANES
     work = np.empty((2, c, LANES), tiles.dtype)
     w = work[0]
     for job in range(start, stop):
@@ -209,7 +217,8 @@ def _add_statistics(
                 _sum_columns(grades, offsets, edge - radius, end + radius, columns)
 
             for tile in range(first, last):
-                at, weight = edge + (tile - first) * LANES, load(weights, (tile,))
+                at = edge + (tile - first) * LANES
+                weight = load(weights, (tile,))
                 if reach:
                     _apply_window(grades, columns, at, radius, rule, w)
                 else:
@@ -224,25 +233,29 @@ def _add_statistics(
 
 
 def staged_statistics(
-    points: Any, candidates: np.ndarray, rule: StageConstants, membership: np.ndarray | None = None
+    points: Tiled,
+    candidates: np.ndarray,
+    rule: StageConstants,
+    membership: np.ndarray | None = None,
 ) -> tuple[np.ndarray, ...]:
     """For each set of centres in (candidates, c, d): J less its entropy (17), each cluster's summed
     hesitation, and the numerators and denominators of the next centres.
 
-    `points` is a `Points`, or a `Grid` to apply its window. Given `membership`, (c, all lanes), the
-    pass fills that instead.
+    A `Grid` gets its window. Given `membership`, (c, all lanes), the pass fills that instead.
     """
-    tiles, (_, c, d) = points.tiles, candidates.shape
-    candidates = np.ascontiguousarray(candidates, tiles.dtype)
-    offsets, radius, reach = np.zeros(1, np.intp), 0, 0
+    n_clusters = candidates.shape[1]
+    offsets = np.zeros(1, np.intp)
+    radius = reach = 0
     if isinstance(points, Grid):
-        (rz, ry, radius), reach = points.radii, points.reach
-        offsets = window_offsets((rz, ry, 0)) @ points.steps
-    membership = np.empty((0, 0), tiles.dtype) if membership is None else membership
-    args = tiles, points.observed, points.weight_tiles, candidates, rule, offsets, radius, reach
+        z_radius, y_radius, radius = points.radii
+        offsets = window_offsets((z_radius, y_radius, 0)) @ points.steps
+        reach = points.reach
+    if membership is None:
+        membership = np.empty((0, 0), points.tiles.dtype)
 
-    def add_jobs(*job: Any) -> None:
-        _add_statistics(*args, chunk_scratch(tiles, reach, 4, c), membership, *job)
+    def add_jobs(*arguments: object) -> None:
+        _add_statistics(chunk_scratch(points.tiles, reach, 4, n_clusters), *arguments)
 
-    shapes = [(), (c,), (c, d), (c, 1 if points.observed is None else d)]
-    return sum_over_blocks(add_jobs, tiles, candidates, shapes, chunk_tiles(reach))
+    settings = rule, offsets, radius, reach, membership
+    shapes = [(), (n_clusters,), *mean_shapes(points, n_clusters)]
+    return kernel_pass(add_jobs, points, candidates, settings, shapes, chunk_tiles(reach))

@@ -24,7 +24,7 @@ from fuzzymoo.filters.windows import (
 )
 from fuzzymoo.objectives.data.points import Points
 from fuzzymoo.objectives.fcm.kernel import Assignment
-from fuzzymoo.objectives.spatial.fcm_s import BlendedEnergy, blends_of, lifted_centers
+from fuzzymoo.objectives.spatial.fcm_s import FCMSEnergy, blends_of, lifted_centers
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,7 @@ class _Blend(Data):
 
 @dataclass(frozen=True)
 class _TwoDistances(_Blending):
-    """The cost is |x - v|^2 + b |y - v|^2: see `BlendedEnergy`."""
+    """The cost is |x - v|^2 + b |y - v|^2: see `FCMSEnergy`."""
 
     def prepare(self, data: Data) -> Data:
         blend, gap = self.blend(data)
@@ -100,8 +100,8 @@ class _TwoDistances(_Blending):
         lifted = replace(data, values=np.concatenate([blend, residual[..., None]], axis=-1))
         return _Blend(blend, data.weights, data.spacing, lifted=lifted)
 
-    def problem(self, prepared: Any, n_clusters: int) -> BlendedEnergy:
-        return BlendedEnergy(prepared.points, prepared.lifted.points, n_clusters, self.m, self.b)
+    def problem(self, prepared: Any, n_clusters: int) -> FCMSEnergy:
+        return FCMSEnergy(prepared.points, prepared.lifted.points, n_clusters, self.m, self.b)
 
     def membership(self, parameters: Parameters, prepared: Any) -> np.ndarray:
         lifted = {"centers": lifted_centers(parameters["centers"])}
