@@ -5,4 +5,5 @@ from .comparison import compare as compare
 from .execution.runs import Run as Run
 from .execution.store import stored_runs as stored_runs
 from .papers.reproduction import reproduce as reproduce
+from .problem_suite.cases import suite as suite
 from .study import Study as Study

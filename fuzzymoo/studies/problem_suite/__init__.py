@@ -1,0 +1,1 @@
+"""Problems from easy to very hard, each with the best solution that is known."""
