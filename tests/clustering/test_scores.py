@@ -85,8 +85,17 @@ def test_covering_is_of_the_truth_by_the_labels():
 
 def test_a_segmentation_has_every_score_as_a_mean_over_people():
     scores = score_segmentation([[0, 0, 1, 1], [0, 0, 0, 1]], [5, 5, 3, 3])
-    assert list(scores) == ["accuracy", "dice", "iou", "ari", "pri", "vi", "covering"]
+    assert list(scores) == ["accuracy", "dice", "iou", "ari", "nmi", "pri", "vi", "covering"]
     assert (scores["accuracy"], scores["pri"]) == pytest.approx((7 / 8, 3 / 4))
     assert score_regions([4], [0]) == (1, 0, 1)
     with pytest.raises(ValueError, match="shape"):
         score_segmentation(np.zeros((2, 3, 4)), np.zeros((4, 3)))
+
+
+def test_nmi_is_scikit_learns():
+    from sklearn.metrics import normalized_mutual_info_score
+
+    truth, labels = np.random.default_rng(0).integers([[3], [5]], size=(2, 40))
+    expected = normalized_mutual_info_score(truth, labels)
+    assert score_segmentation(truth, labels)["nmi"] == pytest.approx(expected)
+    assert score_segmentation([1, 1], [0, 0])["nmi"] == 1

@@ -67,9 +67,12 @@ def score_labels(truth: ArrayLike, labels: ArrayLike) -> Scores:
     >>> score_labels([0, 0, 0, 1], [7, 7, 2, 2]).accuracy
     0.75
     """
+    return _matched_scores(_contingency(np.asarray(truth), np.asarray(labels)))
+
+
+def _matched_scores(table: np.ndarray) -> Scores:
     from scipy.optimize import linear_sum_assignment
 
-    table = _contingency(np.asarray(truth), np.asarray(labels))
     iou = _intersection_over_union(table)
     dice = 2 * iou / (1 + iou)
     # Dice decides between equally accurate matchings, so that the numbering can't.
@@ -120,14 +123,16 @@ def score_regions(truths: ArrayLike, labels: ArrayLike) -> RegionScores:
     >>> round(scores.pri, 3), scores.vi, scores.covering
     (0.667, 0.5, 0.75)
     """
-    labels = np.asarray(labels)
-    tables = [_contingency(truth, labels) for truth in _each_truth(truths, labels)]
+    return _region_scores(_contingencies(truths, labels))
+
+
+def _region_scores(tables: list[np.ndarray]) -> RegionScores:
     scores = [(_rand_index(t), _variation_of_information(t), _covering(t)) for t in tables]
     return RegionScores(*np.mean(scores, axis=0).tolist())
 
 
 def score_segmentation(truths: ArrayLike, labels: ArrayLike) -> dict[str, float]:
-    """Every field of `Scores` and of `RegionScores`, each a mean over the true segmentations.
+    """The fields of `Scores` and `RegionScores`, and NMI: means over the true segmentations.
 
     Parameters
     ----------
@@ -137,19 +142,20 @@ def score_segmentation(truths: ArrayLike, labels: ArrayLike) -> dict[str, float]
     Returns
     -------
     dict
-        With the keys "accuracy", "dice", "iou", "ari", "pri", "vi" and "covering". Lower is
-        better for "vi" alone.
+        With the keys "accuracy", "dice", "iou", "ari", "nmi", "pri", "vi" and "covering". Lower
+        is better for "vi" alone. "nmi" is the mutual information over the mean of the entropies.
     """
-    labels = np.asarray(labels)
-    matched = [score_labels(truth, labels) for truth in _each_truth(truths, labels)]
-    means = Scores(*np.mean(matched, axis=0).tolist())
-    return means._asdict() | score_regions(truths, labels)._asdict()
+    tables = _contingencies(truths, labels)
+    means = Scores(*np.mean([_matched_scores(table) for table in tables], axis=0).tolist())
+    nmi = float(np.mean([_normalized_mutual_information(table) for table in tables]))
+    return means._asdict() | {"nmi": nmi} | _region_scores(tables)._asdict()
 
 
-def _each_truth(truths: ArrayLike, labels: np.ndarray) -> np.ndarray:
+def _contingencies(truths: ArrayLike, labels: ArrayLike) -> list[np.ndarray]:
     truths = np.asarray(truths)
+    labels = np.asarray(labels)
     is_stack = truths.shape[1:] == labels.shape and len(truths) > 0
-    return truths if is_stack else truths[None]
+    return [_contingency(truth, labels) for truth in (truths if is_stack else truths[None])]
 
 
 def _contingency(truth: np.ndarray, labels: np.ndarray) -> np.ndarray:
@@ -213,6 +219,13 @@ def _variation_of_information(table: np.ndarray) -> float:
     shared = table[rows, columns]
     surprise = np.log2(table.sum(axis=1)[rows] / shared * table.sum(axis=0)[columns] / shared)
     return float(np.average(surprise, weights=shared))
+
+
+def _normalized_mutual_information(table: np.ndarray) -> float:
+    """VI is the two entropies' sum, less twice the mutual information."""
+    shares = np.concatenate([table.sum(axis=0), table.sum(axis=1)]) / table.sum()
+    entropies = -shares @ np.log2(shares)
+    return float(1 - _variation_of_information(table) / entropies) if entropies > 0 else 1.0
 
 
 def _covering(table: np.ndarray) -> float:
