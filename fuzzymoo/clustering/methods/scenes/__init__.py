@@ -1,0 +1,1 @@
+"""Methods for what is in a picture: its regions, its textures and its defects."""

@@ -1,0 +1,184 @@
+"""`defects`: sound cloth is cluster 0, and whatever is unlike it is the rest."""
+
+from dataclasses import dataclass, field, replace
+from typing import Self, cast
+
+import numpy as np
+from scipy import ndimage
+
+from fuzzymoo.clustering.count_choice import CountChoice
+from fuzzymoo.clustering.data import Data
+from fuzzymoo.clustering.methods.scenes.base import (
+    Scene,
+    SceneMethod,
+    allowed_count,
+    flat_pixels,
+    is_count_open,
+)
+from fuzzymoo.clustering.model import Parameters
+from fuzzymoo.clustering.solver import Fit, Solver
+from fuzzymoo.common.checks import number_above
+from fuzzymoo.common.wording import counted, list_some
+from fuzzymoo.filters.scenes.cloth import Cloth
+from fuzzymoo.filters.scenes.inspection import Inspection, inspect_cloth
+from fuzzymoo.filters.scenes.pictures import scaled, value_range, without_impulses
+from fuzzymoo.objectives.base import ClusteringProblem
+from fuzzymoo.objectives.fcm.kernel import Assignment, fcm_assign
+
+_CONTRAST_POWER = 1.5  # Tuned on AITEX: FCM then cuts a flaw at a little over half its peak.
+_SHADE_AXIS = 0.3  # Short, so that two clusters are sound and flawed, and only a third is a shade.
+_USUAL_DEFECT = (0.7, 0.0)  # Where a fit puts the second centre, on average.
+_CLEAR = 0.2  # Tuned on AITEX: every wrong verdict on sound cloth was nearer to the limit.
+_LEVELS = 64  # Coordinates are rounded, so that the pixels collapse into a few rows.
+_GAP = 17  # Pixels. Marks that are closer than this are one defect.
+_MOST_LISTED = 100
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class InspectedCloth(Scene):
+    """A scene whose parts are sets of pixels with the same coordinates."""
+
+    parts: np.ndarray
+    """Each pixel's part."""
+    inspection: Inspection
+    is_known_cloth: bool
+
+
+@dataclass(frozen=True)
+class Defects(SceneMethod):
+    """Find what is unlike the rest of a piece of cloth, or of any even surface.
+
+    Parameters
+    ----------
+    threshold : float, default 1.0
+        The strength at which a flaw counts. Lower finds fainter flaws, and more false alarms.
+
+    Examples
+    --------
+    >>> import numpy as np, fuzzymoo as fm
+    >>> cloth = np.random.default_rng(0).normal(120, 10, (128, 128))
+    >>> fm.segment(cloth, method="defects").findings["summary"]
+    'no defect'
+    >>> cloth[60:66, 40:46] -= 40
+    >>> fm.segment(cloth, method="defects").findings["has_defect"]
+    True
+    """
+
+    threshold: float = 1.0
+    levels: tuple[float, ...] = field(default=(), repr=False)
+    """The values of black and white. `calibrate` fills this and the next."""
+    look: tuple[float, ...] = field(default=(), repr=False)
+    """Of the sound cloth. In another image it tells which part is sound, even if most is not."""
+
+    def __post_init__(self) -> None:
+        number_above("threshold", self.threshold, 0)
+
+    def calibrate(self, data: Data) -> Self:
+        ranged = replace(self, levels=value_range(*flat_pixels(data)))
+        return replace(ranged, look=tuple(ranged._cloth(data).usual_look().tolist()))
+
+    def _cloth(self, data: Data) -> Cloth:
+        pixels, inside = flat_pixels(data)
+        picture, _ = without_impulses(scaled(pixels, inside, *self.levels))
+        return Cloth.of(picture, inside)
+
+    def prepare(self, data: Data) -> InspectedCloth:
+        pixels, inside = flat_pixels(data)
+        cloth = self._cloth(data)
+        known = cloth.look_nearest(np.array(self.look))
+        look = cloth.usual_look() if known is None else known
+        inspection = inspect_cloth(cloth, look, inside, self.threshold)
+
+        contrast = np.rint(_LEVELS * inspection.contrast**_CONTRAST_POWER).astype(np.int32)
+        shade = np.rint(_LEVELS * (inspection.shade + 1) / 2).astype(np.int32)
+        parts = contrast * (_LEVELS + 1) + shade
+        grid = np.indices((_LEVELS + 1, _LEVELS + 1)).reshape(2, -1).T / _LEVELS
+        # Sound pixels keep a trace of their shade, so that a given count can still be fitted.
+        shade_axis = (2 * grid[:, 1] - 1) * (_SHADE_AXIS * grid[:, 0] + 0.01)
+        counted_parts = parts[inside]
+        areas = np.bincount(counted_parts, minlength=len(grid))
+        sums = [np.bincount(counted_parts, each, len(grid)) for each in pixels[inside].T]
+        return InspectedCloth(
+            data.values,
+            data.weights,
+            data.spacing,
+            coordinates=np.column_stack([grid[:, 0], shade_axis]),
+            areas=areas,
+            colours=np.transpose(sums / np.maximum(areas, 1)),
+            parts=parts,
+            inspection=inspection,
+            is_known_cloth=known is not None,
+        )
+
+    def choose(self, solver: Solver) -> Fit:
+        if not is_count_open(solver.settings):
+            return super().choose(solver)
+        cloth = cast(InspectedCloth, solver.prepared)
+        found = 2 if cloth.inspection.contrast.any() else 1
+        count = allowed_count(found, solver.settings, cloth.points)
+        choice = CountChoice(
+            "flaw strength",
+            {1: self.threshold, 2: cloth.inspection.strength},
+            higher_is_better=True,
+            best=count,
+            runner_up=3 - count if count < 3 else 2,
+            clear_margin=_CLEAR * self.threshold,
+            rule="two clusters if the strongest flaw passes the threshold",
+        )
+        return replace(solver.solve(count), count=choice)
+
+    def parameters(self, problem: ClusteringProblem, x: np.ndarray) -> Parameters:
+        parameters = super().parameters(problem, x)
+        return parameters | {"rank": parameters["coordinates"][:, 0]}
+
+    def adapt(self, parameters: Parameters, prepared: Data) -> Parameters:
+        """Sound cloth has one cluster, and cloth with a defect at least two, whatever was fitted."""
+        cloth = cast(InspectedCloth, prepared)
+        coordinates = parameters["coordinates"]
+        if not cloth.inspection.contrast.any():
+            coordinates = np.zeros((1, 2))
+        elif len(coordinates) < 3 or coordinates[:, 0].max() == 0:
+            coordinates = np.array([(0, 0), _USUAL_DEFECT])
+        weights = fcm_assign(cloth.coordinates, coordinates, self.fuzzifier).membership.T
+        weights = (weights**self.fuzzifier + 1e-12) * cloth.areas
+        colours = weights @ cloth.colours / weights.sum(axis=1, keepdims=True)
+        return {"centers": colours, "coordinates": coordinates, "rank": coordinates[:, 0]}
+
+    def assign(self, parameters: Parameters, prepared: Data, fuzzy: bool) -> Assignment:
+        cloth = cast(InspectedCloth, prepared)
+        of_parts = fcm_assign(cloth.coordinates, parameters["coordinates"], self.fuzzifier, fuzzy)
+        parts = cloth.parts[None]
+        return Assignment(of_parts.labels[parts], of_parts.membership.astype(np.float32)[parts])
+
+    def findings(self, labels: np.ndarray, prepared: Data | None) -> dict[str, object]:
+        """Whether there is a defect, and each one's box in pixels, the largest first."""
+        cloth = cast(InspectedCloth, prepared)
+        defects = _boxes((labels > 0) & (cloth.inspection.contrast > 0))
+        places = [f"({box['x']}, {box['y']})" for box in defects]
+        summary = "no defect"
+        if defects:
+            summary = f"{counted(len(defects), 'defect')} at (x, y) = {list_some(places, 3)}"
+        if margin := cloth.inspection.margin_share:
+            summary += f"; {margin:.0%} of the strip is backing or selvedge, and was not inspected"
+        if not cloth.is_known_cloth:
+            summary += "; this does not look like the model's cloth"
+        return {
+            "has_defect": bool(defects),
+            "n_defects": len(defects),
+            "defects": defects[:_MOST_LISTED],
+            "strength": round(cloth.inspection.strength, 3),
+            "margin_share": round(margin, 4),
+            "is_known_cloth": cloth.is_known_cloth,
+            "summary": summary,
+        }
+
+
+def _boxes(marked: np.ndarray) -> list[dict[str, int]]:
+    groups = ndimage.label(ndimage.maximum_filter(marked, _GAP))[0] * marked
+    sizes = np.bincount(groups.ravel())[1:].tolist()
+    boxes = [
+        {"x": x.start, "y": y.start, "width": x.stop - x.start, "height": y.stop - y.start}
+        | {"pixels": size}
+        for (y, x), size in zip(ndimage.find_objects(groups), sizes, strict=True)
+    ]
+    return sorted(boxes, key=lambda box: -box["pixels"])

@@ -1,0 +1,1 @@
+"""The filters behind the methods `regions`, `texture` and `defects`, on flat pictures."""

@@ -1,0 +1,175 @@
+"""What the scene filters share: a clean picture in 0..1, its colour planes, and its cells.
+
+A picture is float32 (rows, columns, channels), planes are (planes, rows, columns), and `inside` is
+a boolean (rows, columns) that is true where a pixel counts.
+"""
+
+import numpy as np
+from PIL import Image
+from scipy import fft, ndimage
+
+from fuzzymoo.filters import restoration
+
+MAD_TO_DEVIATION = 1.4826  # Derived: for a normal distribution.
+_FLAT_STEPS = np.array([np.inf, 1.0, 1.0])
+_FEWEST_IMPULSES = 0.002  # Share of values. Tuned: clean photographs' highlights stay below it.
+_SAMPLED_BANDS = 6
+_SAMPLED_PIXELS = 12_000  # Enough to tell 0.2% of impulses from none.
+
+
+def value_range(pixels: np.ndarray, inside: np.ndarray) -> tuple[float, float]:
+    """The values that stand for black and white, whatever the pixels' type.
+
+    Parameters
+    ----------
+    pixels : ndarray of shape (rows, columns, channels)
+    inside : ndarray of bool
+
+    Returns
+    -------
+    black, white : float
+        Zero or the least value, and the largest.
+    """
+    counted = pixels if inside.all() else pixels[inside]
+    black = min(float(counted.min()), 0.0)
+    white = float(counted.max())
+    return black, white if white > black else black + 1
+
+
+def scaled(pixels: np.ndarray, inside: np.ndarray, black: float, white: float) -> np.ndarray:
+    """The picture in 0..1, with each masked pixel taken from the nearest that counts.
+
+    Parameters
+    ----------
+    pixels : ndarray of shape (rows, columns, channels)
+    inside : ndarray of bool
+    black, white : float
+
+    Returns
+    -------
+    ndarray of float32
+    """
+    picture = filled(pixels, inside).astype(np.float32)
+    picture -= black
+    picture /= white - black
+    return picture
+
+
+def filled(values: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """Values with each unknown place taken from the nearest known one.
+
+    Parameters
+    ----------
+    values : ndarray of shape (rows, columns, ...)
+    known : ndarray of bool, of shape (rows, columns)
+
+    Returns
+    -------
+    ndarray
+    """
+    if known.all():
+        return values
+    nearest = ndimage.distance_transform_edt(~known, return_distances=False, return_indices=True)
+    return values[nearest[0], nearest[1]]
+
+
+def without_impulses(picture: np.ndarray) -> tuple[np.ndarray, float]:
+    """Repair salt and pepper, if a few bands of rows show that there is any.
+
+    Parameters
+    ----------
+    picture : ndarray of shape (rows, columns, channels)
+
+    Returns
+    -------
+    picture : ndarray
+    deviation : float
+        Of the Gaussian noise, which is left in. A fine texture reads as noise too.
+    """
+    noise = restoration.measure(_bands_of_rows(picture)[None], None, _FLAT_STEPS)
+    deviation = float(np.mean([channel.deviation for channel in noise]))
+    if max(channel.low.share + channel.high.share for channel in noise) < _FEWEST_IMPULSES:
+        return picture, deviation
+    return restoration.repaired(picture[None], None, _FLAT_STEPS, noise)[0], deviation
+
+
+def _bands_of_rows(picture: np.ndarray) -> np.ndarray:
+    height, width, _ = picture.shape
+    band = max(8, 2 * (_SAMPLED_PIXELS // (2 * _SAMPLED_BANDS * width)))
+    if height <= band * _SAMPLED_BANDS:
+        return picture
+    starts = np.linspace(0, height - band, _SAMPLED_BANDS + 2).astype(int)[1:-1]
+    return picture[(starts[:, None] + np.arange(band)).ravel()]
+
+
+def opponent_planes(picture: np.ndarray) -> np.ndarray:
+    """Lightness, and up to two planes of hue: the first cosine components across the channels.
+
+    For RGB these are the mean, red against blue, and green against both.
+
+    Parameters
+    ----------
+    picture : ndarray of shape (rows, columns, channels)
+
+    Returns
+    -------
+    ndarray of shape (planes, rows, columns)
+    """
+    channels = picture.shape[-1]
+    basis = fft.dct(np.eye(channels, dtype=np.float32), axis=0, norm="ortho")[:3] / channels**0.5
+    return np.tensordot(basis, picture, (1, 2))
+
+
+def cell_means(planes: np.ndarray, side: int) -> np.ndarray:
+    """The mean of each square cell. Those at the far edges may be cut short.
+
+    Parameters
+    ----------
+    planes : ndarray of shape (..., rows, columns)
+    side : int
+
+    Returns
+    -------
+    ndarray of float32
+    """
+    flat = planes.reshape(-1, *planes.shape[-2:]).astype(np.float32, copy=False)
+    means = np.array([Image.fromarray(plane).reduce(side) for plane in flat])
+    return means.reshape(*planes.shape[:-2], *means.shape[1:])
+
+
+def to_pixels(cells: np.ndarray, side: int, shape: tuple[int, ...]) -> np.ndarray:
+    """Interpolate between the middles of cells: the way back from `cell_means`.
+
+    Parameters
+    ----------
+    cells : ndarray of shape (..., rows of cells, columns of cells)
+    side : int
+    shape : tuple
+        The pixels' rows and columns.
+
+    Returns
+    -------
+    ndarray of float32
+    """
+    height, width = shape
+    box = 0, 0, width / side, height / side
+    flat = cells.reshape(-1, *cells.shape[-2:]).astype(np.float32, copy=False)
+    planes = np.empty((len(flat), height, width), np.float32)
+    for plane, source in zip(planes, flat, strict=True):
+        plane[:] = Image.fromarray(source).resize((width, height), Image.Resampling.BILINEAR, box)
+    return planes.reshape(*cells.shape[:-2], height, width)
+
+
+def blurred(planes: np.ndarray, sigma: float) -> np.ndarray:
+    """A Gaussian blur of each plane.
+
+    Parameters
+    ----------
+    planes : ndarray of shape (..., rows, columns)
+    sigma : float
+
+    Returns
+    -------
+    ndarray
+    """
+    return ndimage.gaussian_filter(planes, sigma, truncate=3, axes=(-2, -1))
