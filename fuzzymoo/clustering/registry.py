@@ -43,6 +43,8 @@ def _pareto(path: str, summary: str) -> Entry:
 METHODS = {
     "noise-aware": _method("noise_aware:NoiseAware", "the default for images", "images"),
     "fcm": _method("fcm:FCM", "fuzzy c-means"),
+    # For what is in a picture.
+    "defects": _method("scenes.defects:Defects", "sound cloth, and what is unlike it", "images"),
     # For tables.
     "mixture": _method("mixture:Mixture", "heavy-tailed clusters of any size and shape", "tables"),
     "gustafson-kessel": _method(

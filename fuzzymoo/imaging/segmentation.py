@@ -97,7 +97,7 @@ class Segmentation:
     @functools.cached_property
     def findings(self) -> dict[str, object]:
         """What the method has to say beyond its clusters, such as where the defects are."""
-        return self.model.method.findings(self.labels)
+        return self.model.method.findings(self.labels, self._prepared)
 
     @property
     def count(self) -> CountChoice | None:

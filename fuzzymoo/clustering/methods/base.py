@@ -70,7 +70,7 @@ class Method:
         """
         return 0
 
-    def findings(self, labels: np.ndarray) -> dict[str, object]:
+    def findings(self, labels: np.ndarray, prepared: Data | None) -> dict[str, object]:
         """What an image's record says of its labels beyond the clusters, in JSON's types."""
         return {}
 
