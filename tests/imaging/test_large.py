@@ -13,7 +13,11 @@ from fuzzymoo.imaging.mosaic import mosaic, patches
 from fuzzymoo.imaging.pixels import image_data
 from fuzzymoo.imaging.plots.preview import preview
 
-IMAGE_METHODS = [name for name, entry in METHODS.items() if entry.data != "tables"]
+IMAGE_METHODS = [
+    name
+    for name, entry in METHODS.items()
+    if entry.data != "tables" and not fm.clustering.make_method(name, True).sees_whole_image
+]
 
 
 def noisy_waves(shape, noise=20):

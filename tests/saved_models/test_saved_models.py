@@ -33,7 +33,9 @@ def reloaded(tmp_path):
 
 
 def names_for(kind):
-    return ["auto", *(name for name, entry in METHODS.items() if entry.data in ("any", kind))]
+    names = [name for name, entry in METHODS.items() if entry.data in ("any", kind)]
+    is_image = kind == "images"
+    return ["auto", *(n for n in names if fm.clustering.make_method(n, is_image).is_reusable)]
 
 
 @ROUGH_FIT
@@ -51,7 +53,8 @@ def test_every_table_method_predicts_exactly_what_it_fitted(reloaded, method):
 @ROUGH_FIT
 @pytest.mark.parametrize("method", names_for("images"))
 def test_every_image_method_predicts_exactly_what_it_fitted(reloaded, method):
-    result = fm.segment(PICTURE, 2, method, max_iter=5)
+    count = "auto" if method == "defects" else 2  # Its models count each image's clusters anew.
+    result = fm.segment(PICTURE, count, method, max_iter=5)
     again = fm.segment(PICTURE, model=reloaded(result))
     assert np.array_equal(again.labels, result.labels)
     assert np.array_equal(again.membership, result.membership)

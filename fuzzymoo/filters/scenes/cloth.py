@@ -23,7 +23,9 @@ _LEAST_CONTRAST = {"lightness": 0.12, "hue": 0.05, "weave": 0.5}  # Smaller chan
 _SAME_CLOTH = 2.5  # Times those: how far one cloth's look moves between cameras.
 _DARKEST = 0.02  # Added to the lightness, so that black has a logarithm.
 _FLATTEST = 0.004  # Likewise for the weave's contrast: about one grey level.
-_LEAST_REFERENCE = 0.1  # The share of an image that must look like a model's cloth, to stand for it.
+_LEAST_REFERENCE = (
+    0.1  # The share of an image that must look like a model's cloth, to stand for it.
+)
 _STRIP = 3  # An image this many times as long as it is high runs across the cloth's width.
 _MOST_TREND_CELLS = 4096
 

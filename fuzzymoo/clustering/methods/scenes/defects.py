@@ -132,12 +132,12 @@ class Defects(SceneMethod):
         return parameters | {"rank": parameters["coordinates"][:, 0]}
 
     def adapt(self, parameters: Parameters, prepared: Data) -> Parameters:
-        """Sound cloth has one cluster, and cloth with a defect at least two, whatever was fitted."""
+        """Sound cloth has one cluster and flawed cloth has more, whatever was fitted."""
         cloth = cast(InspectedCloth, prepared)
         coordinates = parameters["coordinates"]
         if not cloth.inspection.contrast.any():
             coordinates = np.zeros((1, 2))
-        elif len(coordinates) < 3 or coordinates[:, 0].max() == 0:
+        elif coordinates[:, 0].max() < _USUAL_DEFECT[0] / 2:  # It was fitted on sound cloth.
             coordinates = np.array([(0, 0), _USUAL_DEFECT])
         weights = fcm_assign(cloth.coordinates, coordinates, self.fuzzifier).membership.T
         weights = (weights**self.fuzzifier + 1e-12) * cloth.areas
