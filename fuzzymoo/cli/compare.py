@@ -30,7 +30,9 @@ Optimizers = Annotated[
 Objective = Annotated[
     str | None,
     typer.Option(
-        metavar="module:Class", help="Your own objective, given each input as X and n_clusters."
+        metavar="INDEX|module:Class",
+        help="A validity index, such as xie-beni, whose variables include the count unless "
+        "--clusters fixes it. Or your own objective, given each input as X and n_clusters.",
     ),
 ]
 Truth = Annotated[

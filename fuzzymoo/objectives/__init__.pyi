@@ -14,3 +14,4 @@ from .mixture.student_t import MixtureEnergy as MixtureEnergy
 from .spatial.flicm import FLICMEnergy as FLICMEnergy
 from .spatial.skifcm import SKIFCMEnergy as SKIFCMEnergy
 from .spatial.skifcm import StagedEnergy as StagedEnergy
+from .validity.objective import ValidityObjective as ValidityObjective

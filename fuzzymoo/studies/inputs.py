@@ -8,13 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from fuzzymoo.clustering.specs import build, parse_spec
+from fuzzymoo.clustering.specs import build, parse_spec, unknown_name
 from fuzzymoo.common.wording import list_some
 from fuzzymoo.imaging.batch import naming
 from fuzzymoo.imaging.batch.job import Source
 from fuzzymoo.imaging.io.overlays import read_truth
+from fuzzymoo.objectives.validity.indices import INDICES
 from fuzzymoo.studies.cases import Case, MethodCase, image_case
 from fuzzymoo.tables import TABLE_SUFFIXES
+
+_VALIDITY = "fuzzymoo.objectives.validity.objective:ValidityObjective"
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,7 @@ class Reader:
     n_clusters: Any = "auto"
     method: str = "fcm"
     objective: str | None = None
-    """`module:Class`, called with `X` and `n_clusters`, in place of the method's objective."""
+    """In place of the method's: an index, or `module:Class`, called with `X` and `n_clusters`."""
     truth: str | None = None
     """For images, a file or a folder of true labels. For tables, a column."""
 
@@ -65,7 +68,7 @@ class Reader:
         truth = read_truth(truth_file, image) if truth_file else None
         case = image_case(image, self.n_clusters, self.method, truth=truth)
         files = [path, truth_file] if truth_file else [path]
-        return Input(naming.plain_stem(path), self._with_objective(case), files, _count(case))
+        return Input(naming.plain_stem(path), self._with_objective(case), files, self._count(case))
 
     def _table(self, path: Path) -> Input:
         from fuzzymoo.tables.fitting import cluster_table
@@ -75,7 +78,7 @@ class Reader:
         case = MethodCase.of(result.fit, truth=result.classes)
         scaled = "" if result.model.divisors is None else ", each scaled by its spread"
         scored = f"; scored against {result.selection.truth}" if case.truth is not None else ""
-        note = f"{_count(case)} on {list_some(result.selection.features, 6)}{scaled}{scored}"
+        note = f"{self._count(case)} on {list_some(result.selection.features, 6)}{scaled}{scored}"
         return Input(path.stem, self._with_objective(case), [path], note)
 
     def _with_objective(self, case: MethodCase) -> Case:
@@ -84,16 +87,26 @@ class Reader:
         rows, mask = case.prepared.rows, case.prepared.weights
         if case.prepared.is_image and mask is not None:
             rows = np.where(mask.reshape(-1, 1), rows, np.nan)
-        problem = Case(_load(self.objective, X=rows, n_clusters=case.problem.n_clusters))
+        name, parameters = parse_spec(self.objective)
+        if name in INDICES:
+            given = {"X": rows, "n_clusters": self.n_clusters, "index": name}
+            problem = Case(build(name, _VALIDITY, {"m": case.problem.m} | parameters | given))
+        else:
+            problem = Case(_load(self.objective, X=rows, n_clusters=case.problem.n_clusters))
         if not problem.can_label:
             return problem
         return Case(problem.problem, case.truth, image=case.image)
+
+    def _count(self, case: MethodCase) -> str:
+        if self.n_clusters == "auto" and parse_spec(self.objective or "")[0] in INDICES:
+            return "a variable number of clusters"
+        return _count(case)
 
 
 def _load(spec: str, **given: Any) -> Any:
     name, parameters = parse_spec(spec)
     if ":" not in name:
-        raise ValueError(f"give an objective as module:Class, not {spec}")
+        raise unknown_name("objective", name, [*INDICES, "or give your own as module:Class"])
     return build(name, name, parameters | given)
 
 

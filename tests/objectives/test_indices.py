@@ -4,10 +4,15 @@ import numpy as np
 import pytest
 import textbook
 from scipy.spatial.distance import pdist
+from sklearn.datasets import load_iris
 from sklearn.metrics import calinski_harabasz_score, silhouette_samples
 
-from fuzzymoo.objectives import FCMEnergy
+import fuzzymoo as fm
+from fuzzymoo.cli.app import run
+from fuzzymoo.objectives import FCMEnergy, ValidityObjective
 from fuzzymoo.objectives.validity.indices import INDICES, Partition
+from fuzzymoo.studies import Case
+from fuzzymoo.studies.inputs import Reader
 
 X, TRUTH = textbook.blobs()
 X = 7 * X + 100
@@ -67,3 +72,77 @@ def test_the_silhouette_of_80000_rows_needs_linear_memory():
     tracemalloc.stop()
     assert many == pytest.approx(few, abs=0.01)
     assert peak < 100 * rows.nbytes
+
+
+def test_e1071s_values_on_the_irises_follow_from_the_documented_differences():
+    """The expected numbers are what e1071 1.7-13 printed."""
+    rows = load_iris().data
+    centers = textbook.converged(rows, rows[[0, 60, 120]])
+    squares = textbook.membership(rows, centers, 2) ** 2
+    between = (squares * ((centers - centers.mean(axis=0)) ** 2).sum(axis=1)).sum()
+
+    def ours(name):
+        return score(name, rows, centers, m=2)
+
+    assert ours("xie-beni") / len(rows) == pytest.approx(0.000912721, rel=1e-5)
+    assert textbook.energy(rows, centers, 2) / len(rows) - between == pytest.approx(-510.6058)
+    assert ours("partition-coefficient") == pytest.approx(0.7833975)
+    assert ours("partition-entropy") == pytest.approx(0.3954916)
+
+
+@pytest.mark.parametrize("name", INDICES)
+@pytest.mark.parametrize("n_clusters", [3, "auto"])
+def test_as_an_objective_an_index_is_lower_when_better(name, n_clusters):
+    problem = ValidityObjective(X, n_clusters, name, m=M)
+    sign = 1 if name in ("partition-entropy", "xie-beni", "fukuyama-sugeno") else -1
+    assert problem.evaluate(problem.encode(CENTERS))[0] == pytest.approx(sign * formulas()[name])
+
+
+def test_any_solution_is_judged_labelled_and_stepped_by_its_active_centres_alone():
+    problem = ValidityObjective(X, min_clusters=3, max_clusters=6)
+    for x in np.random.default_rng(0).random((20, problem.n_var)):
+        centers = problem.decode(x)
+        assert len(centers) == max(3, (x[2::3] > 0.5).sum())
+        assert problem.evaluate(x)[0] == pytest.approx(score("xie-beni", centers=centers, m=2))
+        np.testing.assert_allclose(problem.membership(x), textbook.membership(X, centers, 2))
+        np.testing.assert_allclose(problem.decode(problem.step(x)), textbook.step(X, centers, 2))
+
+
+@pytest.mark.parametrize("optimizer", ["ga-memetic:pop_size=20", "de:pop_size=20+alternating"])
+def test_a_search_finds_the_count(optimizer):
+    problem = ValidityObjective(X, max_clusters=5)
+    study = fm.compare({"p": Case(problem, TRUTH)}, {"o": optimizer}, 1, budget=800, workers=1)
+    assert len(problem.decode(study["p", "o", 0].x)) == 3
+    assert study["p", "o", 0].accuracy > 0.95
+
+
+def test_an_undefined_index_is_the_worst_value():
+    problem = ValidityObjective(X, 2, "fuzzy-silhouette")
+    assert problem.evaluate(problem.encode(CENTERS[[0, 0]]))[0] == np.inf
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({"index": "dunn"}, "choose from"),
+        ({"n_clusters": 1}, "n_clusters"),
+        ({"min_clusters": 5, "max_clusters": 4}, "max_clusters"),
+    ],
+)
+def test_a_senseless_objective_is_refused(given, message):
+    with pytest.raises(ValueError, match=message):
+        ValidityObjective(X, **given)
+
+
+@pytest.mark.parametrize(("count", "n_var"), [("3", 3 * 2), ("auto", 4 * 3)])
+def test_the_command_takes_an_index_as_its_objective(tmp_path, count, n_var):
+    table = tmp_path / "rows.csv"
+    np.savetxt(table, X, delimiter=",", header="a,b", comments="")
+    options = f"--objective pbm:max_clusters=4 -c {count} --optimizers de --seeds 1 --budget 200"
+    assert run(["compare", str(table), *options.split(), "-o", str(tmp_path / "out")]) == 0
+    (found,) = fm.studies.stored_runs(tmp_path / "out" / "store").best
+    (read,) = Reader(3 if count == "3" else count, objective="pbm:max_clusters=4").read(
+        [str(table)]
+    )
+    assert read.case.problem.n_var == n_var
+    assert found == fm.compare(read.case, "de", 1, 200).runs.best[0]
