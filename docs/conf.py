@@ -8,6 +8,7 @@ project = "fuzzymoo"
 extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 html_theme, html_title = "furo", "fuzzymoo"
 myst_heading_anchors = 3
+myst_enable_extensions = ["dollarmath"]
 default_role = "literal"
 autodoc_typehints = "none"
 autodoc_member_order = "bysource"

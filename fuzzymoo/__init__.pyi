@@ -13,3 +13,5 @@ from .studies.comparison import compare as compare
 from .tables.fitting import cluster_table as cluster_table
 from .tables.io.reading import read_table as read_table
 from .tables.plots import plot_table as plot_table
+
+__version__: str
