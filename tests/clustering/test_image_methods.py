@@ -3,8 +3,10 @@
 import numpy as np
 import pytest
 import skifcm_reference as plain
+import skimage.data
 from pymoo.algorithms.soo.nonconvex.ga import GA
 from pymoo.optimize import minimize
+from skimage.color import rgb2lab
 
 import fuzzymoo as fm
 from fuzzymoo.clustering.data import Data
@@ -63,6 +65,17 @@ def test_frfcm_worked_values():
     assert u[0].ravel() == pytest.approx([1] * 3 + [0.961538] * 4 + [0] * 2, abs=1e-6)
 
 
+def test_frfcm_clusters_colour_in_cielab():
+    image = skimage.data.coffee()[::8, ::8]
+    lab = rgb2lab(plain.frfcm_filter(image[None].astype(float)) / 255)
+    found = fm.segment(image, 3, "frfcm:window=1")
+    centers = rgb2lab(found.centers / 255)
+    membership, stepped, _ = plain.fcm_step(lab, centers)
+    np.testing.assert_allclose(stepped, centers, atol=0.01)
+    np.testing.assert_allclose(found.membership, np.moveaxis(membership[:, 0], 0, -1), atol=1e-3)
+    np.testing.assert_array_equal(fm.segment(image / 255, 3, "frfcm:window=1").labels, found.labels)
+
+
 def test_frfcm_labels_the_meeting_point_of_three_clusters():
     image = np.zeros((12, 12))
     image[:6, 6:], image[6:, :6], image[6:, 6:] = 1, 2, 3
@@ -81,7 +94,7 @@ REFERENCES = {
         x, fm.imaging.nl_means(x, 40, 3, 5), v, 6
     ),
     "enfcm": lambda x, v: plain.fcm_step(plain.enfcm_filter(x), v),
-    "frfcm:window=1": lambda x, v: plain.fcm_step(plain.frfcm_filter(x), v),
+    "frfcm:window=1,lab=false": lambda x, v: plain.fcm_step(plain.frfcm_filter(x), v),
 }
 
 
