@@ -18,6 +18,7 @@ def reproduce(
         Path, typer.Option("--output", "-o", help="The folder for the tables and figures.")
     ] = Path("fuzzymoo-papers"),
     seed: options.Seed = 0,
+    force: options.Force = False,
 ) -> None:
     """Rerun a paper's experiments, and say which of its claims hold."""
     from rich.table import Table
@@ -25,7 +26,7 @@ def reproduce(
     with console.showing_progress():
         from fuzzymoo.studies.papers import reproduction
 
-        result = reproduction.reproduce(paper.lower(), output, data, seed)
+        result = reproduction.reproduce(paper.lower(), output, data, seed, force)
     for name, source in result.sources.items():
         console.out.print(f"{name}: {source}")
     table = Table("Claim", "Measured", "Holds", show_lines=True)

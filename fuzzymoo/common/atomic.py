@@ -53,9 +53,17 @@ def atomic_path(path: StrPath) -> Iterator[Path]:
 @contextlib.contextmanager
 def staging(folder: StrPath) -> Iterator[Path]:
     """A hidden folder inside `folder`, where files wait until all of a result is whole."""
-    with _unfinished(Path(folder), Path(folder)) as waiting:
-        waiting.mkdir()
-        yield waiting
+    folder = Path(folder)
+    is_new = not folder.exists()
+    try:
+        with _unfinished(folder, folder) as waiting:
+            waiting.mkdir(parents=True)  # Another run that failed may just have removed `folder`.
+            yield waiting
+    except BaseException:
+        if is_new:
+            with contextlib.suppress(OSError):  # It holds another run's results.
+                folder.rmdir()
+        raise
 
 
 def replace(finished: Path, path: Path) -> None:

@@ -104,12 +104,15 @@ def iterative_nl_means_pixels(
     *,
     mask: np.ndarray | None = None,
     extremes: tuple[float, float] | None = None,
+    max_passes: int = 2,
+    threshold: float = 1 / 30,
 ) -> np.ndarray:
     """`iterative_nl_means` on (z, y, x, channels), after Wang et al. (2016).
 
     An impulse equals one of the `extremes` (by default each channel's lowest and highest value)
     and is more than `h` from its 5 x 5 median. Impulses lend no value. The first pass takes its
-    weights from the image with medians in their place, and a second from the first's result.
+    weights from the image with medians in their place, and each later one from the last result.
+    Passes end once one changes the image by less than `threshold` times h, in root mean square.
     """
     inside = True if mask is None else mask[..., None]
     if extremes is None:
@@ -121,13 +124,15 @@ def iterative_nl_means_pixels(
     repaired = np.where(impulses, median, pixels)
     options: dict[str, Any] = {"mask": mask, "usable": ~impulses if impulses.any() else None}
 
-    def filtered(guide: np.ndarray) -> np.ndarray:
-        sizes = patch_size, search_size
-        return nl_means_pixels(pixels, h, *sizes, guide=guide, patch_sigma=1.5, **options)
-
-    first = filtered(repaired)
-    is_settled = np.mean(np.square(first - repaired), where=inside) < (h / 30) ** 2
-    return first if is_settled else filtered(first)
+    guide = repaired
+    for _ in range(max_passes):
+        filtered = nl_means_pixels(
+            pixels, h, patch_size, search_size, guide=guide, patch_sigma=1.5, **options
+        )
+        if np.mean(np.square(filtered - guide), where=inside) < (threshold * h) ** 2:
+            break
+        guide = filtered
+    return filtered
 
 
 def nl_means_pixels(

@@ -179,3 +179,13 @@ def test_bad_settings_are_named(bad):
 def test_a_table_has_no_window():
     with pytest.raises(ValueError, match="needs an image"):
         StagedEnergy(IMAGE, 2, window=3)
+
+
+def test_unnormalised_grades_add_yagers_hesitation():
+    rows = np.random.default_rng(0).random((30, 2))
+    problem = StagedEnergy(rows, 2, kernel=False, alpha=0)
+    centers = np.array([[0.2, 0.3], [0.8, 0.6]])
+    closeness = 1 / np.square(rows[:, None] - centers).sum(axis=-1)
+    u = closeness / closeness.sum(axis=1, keepdims=True)
+    grades = problem.unnormalised().membership(problem.encode(centers))
+    np.testing.assert_allclose(grades, 1 - (1 - u**0.85) ** (1 / 0.85), atol=1e-6)

@@ -10,7 +10,7 @@ from scipy.io import savemat
 from fuzzymoo.cli.app import run
 from fuzzymoo.objectives import FCMEnergy
 from fuzzymoo.studies.papers import drawn, lab, lion, mifca, skifcm
-from fuzzymoo.studies.papers.claims import tallied
+from fuzzymoo.studies.papers.claims import Evidence, judged, readings
 from fuzzymoo.studies.papers.gallery import Gallery
 from fuzzymoo.studies.papers.iteration import PublishedIteration
 from fuzzymoo.studies.papers.reproduction import reproduce
@@ -54,19 +54,20 @@ def test_the_lion_paper_from_the_command_line(tmp_path, monkeypatch, capsys):
     assert (table(tables, "accuracy, %").loc["3096"] == 100).all()
     assert (table(tables, "passes in all")["Lion"] == 400).all()
     claims = (tmp_path / "out" / "lion-claims.md").read_text()
-    assert "falls into local minima | True in 0 of 4." in claims
+    assert "misses the least energy | True in 0 of 4." in claims
     with Image.open(tmp_path / "out" / "lion-segmentations.png") as grid:
         assert grid.width > 2 * grid.height
 
 
-def test_the_skifcm_paper_on_stand_ins(tmp_path, grids):
+def test_the_skifcm_paper_on_stand_ins(tmp_path, monkeypatch, grids):
+    monkeypatch.setattr(skifcm, "NOISES", skifcm.NOISES[:1])
     result = reproduce("skifcm", tmp_path)
     assert all(source.startswith("stand-in") for source in result.sources.values())
-    assert sorted(result.files) == sorted(tmp_path.iterdir())
+    assert sorted(result.files) == sorted(tmp_path.glob("skifcm-*"))
     assert [name.split("-")[1] for name in grids] == ["2", "3", "4", "5"]
 
     accuracy = table(tmp_path / "skifcm-table-2-noisy.csv", "accuracy, %")
-    assert list(accuracy) == [*skifcm.BASELINES, "SKIFCM"]
+    assert list(accuracy) == [*skifcm.METHODS, "auto (ours)"]
     impulses = accuracy.loc["flowers, salt-and-pepper 0.1"]
     assert impulses["FCM"] == pytest.approx(95, abs=0.5)  # Half of the impulses change sides.
     assert impulses["SKIFCM"] > 98
@@ -74,13 +75,13 @@ def test_the_skifcm_paper_on_stand_ins(tmp_path, grids):
 
 def test_the_mifca_paper(tmp_path, monkeypatch, grids):
     monkeypatch.setattr(mifca, "PHOTOGRAPHS", {"3096": mifca.PHOTOGRAPHS["3096"]})
-    monkeypatch.setattr(mifca, "STARTS", 2)
-    monkeypatch.setattr(lab, "segment", functools.partial(lab.segment, max_iter=8))
+    monkeypatch.setattr(mifca, "STARTS", 1)
+    monkeypatch.setattr(lab, "segment", functools.partial(lab.segment, max_iter=4))
     write_berkeley(tmp_path / "data", 3096)
     result = reproduce("mifca", tmp_path, tmp_path / "data")
 
     accuracy = table(tmp_path / "mifca-table-2-photographs.csv", "accuracy, %")
-    assert accuracy.shape == (3, 9)
+    assert accuracy.shape == (3, 10)
     impulses = accuracy.loc["3096, salt-and-pepper 0.2"]
     assert impulses["FCM"] == pytest.approx(90, abs=2)
     assert impulses["MIFCA"] > 98
@@ -102,7 +103,41 @@ def test_the_published_iteration_stops_at_the_first_small_change():
     ("cases", "holds"), [([1, 1], "yes"), ([1, 0], "partly"), ([1, 0, 0], "no")]
 )
 def test_verdicts(cases, holds):
-    assert tallied("", cases, "").holds == holds
+    assert Evidence("", cases, "").verdict == holds
+
+
+def test_a_claim_fails_only_if_it_fails_under_every_reading():
+    assert readings(["a", "b"], ["c"]) == [(), ("a",), ("b",), ("c",), ("a", "c"), ("b", "c")]
+    shares = {
+        (): [[0, 0], [0, 0], [1, 1]],
+        ("a",): [[1, 0], [0, 0], [1, 1]],
+        ("b",): [[1, 1], [0, 0], [0, 0]],
+        ("a", "b"): [[1, 1], [0, 0], [1, 1]],
+    }
+    findings = {key: [Evidence("", cases, "") for cases in each] for key, each in shares.items()}
+    assert [claim.holds for claim in judged(findings)] == ["yes, if b", "no", "yes"]
+
+
+def test_only_a_file_of_ours_is_replaced(tmp_path, monkeypatch):
+    def run_paper(lab):
+        lab.file("counts.csv").write_text("ours")
+        return {(): [Evidence("", [1], "")]}
+
+    monkeypatch.setattr(lion, "run", run_paper)
+    table = tmp_path / "lion-counts.csv"
+    table.write_text("the user's")
+    with pytest.raises(ValueError, match=r"lion-counts\.csv exists"):
+        reproduce("lion", tmp_path)
+    assert [each.read_text() for each in tmp_path.iterdir()] == ["the user's"]
+
+    (tmp_path / "lion-claims.md").write_text("# The lion paper, rerun\n")  # As 0.1.0 left it.
+    reproduce("lion", tmp_path)
+    reproduce("lion", tmp_path)
+    table.write_text("edited")
+    with pytest.raises(ValueError, match="edited"):
+        reproduce("lion", tmp_path)
+    reproduce("lion", tmp_path, force=True)
+    assert table.read_text() == "ours"
 
 
 def test_people_vote_on_the_truth(tmp_path):

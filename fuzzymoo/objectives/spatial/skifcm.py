@@ -1,10 +1,13 @@
-"""SKIFCM (Peng, Huang et al.) and its baselines, as one pipeline with stages on or off.
+"""SKIFCM and its baselines, as one pipeline with stages on or off.
 
-The paper's displayed equations were not available: docs/methods/skifcm.md gives our reading.
+Peng Jialei, Huang Chengquan, Qin Xiaosu, Lei Huan, Chen Yang and Zhou Lihua,
+隶属度修正的空间核直觉模糊聚类苗族服饰图案分割.
+Its displayed equations were not available: docs/methods/skifcm.md gives our reading.
 """
 
+import copy
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -139,6 +142,7 @@ class StagedEnergy(ClusteringProblem):
     """
 
     tolerates_far_centers = True
+    _normalises = True
 
     def __init__(
         self,
@@ -180,7 +184,15 @@ class StagedEnergy(ClusteringProblem):
         return energies * unit + entropy, self.moved_to_means(X, sums, masses)
 
     def assign(self, x: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        return row_membership(rows, self.decode(x), self.stages, self.m, self.width)
+        return row_membership(
+            rows, self.decode(x), self.stages, self.m, self.width, self._normalises
+        )
+
+    def unnormalised(self) -> Self:
+        """The same objective, whose memberships are the grades g, which can sum to more than 1."""
+        other = copy.copy(self)
+        other._normalises = False
+        return other
 
     @property
     def start_passes(self) -> int:
@@ -294,16 +306,24 @@ class _Rows(NamedTuple):
     weight_tiles: np.ndarray
 
 
-def _memberships(points: Tiled, centers: np.ndarray, rule: StageConstants) -> np.ndarray:
-    """(c, all lanes), each lane's summing to 1: hesitation alone would leave them above it."""
+def _memberships(
+    points: Tiled, centers: np.ndarray, rule: StageConstants, normalise: bool = True
+) -> np.ndarray:
+    """(c, all lanes). Hesitation leaves a lane's sum above 1, unless it is normalised."""
     lines = np.zeros((len(centers), points.weight_tiles.size), points.tiles.dtype)
     staged_statistics(points, centers[None], rule, lines)
-    lines /= np.maximum(lines.sum(axis=0), 1e-30)
+    if normalise:
+        lines /= np.maximum(lines.sum(axis=0), 1e-30)
     return lines
 
 
 def row_membership(
-    rows: np.ndarray, centers: np.ndarray, stages: Stages, m: float, width: float
+    rows: np.ndarray,
+    centers: np.ndarray,
+    stages: Stages,
+    m: float,
+    width: float,
+    normalise: bool = True,
 ) -> np.ndarray:
     """The (n, c) memberships without the window. A row with no cells has none."""
     membership = np.empty((len(rows), len(centers)))
@@ -314,9 +334,8 @@ def row_membership(
         seen = np.isfinite(scaled)
         observed = None if seen.all() else to_tiles(seen, float)
         cells = to_tiles(np.where(seen, scaled, 0), float)
-        lines = _memberships(
-            _Rows(cells, observed, to_tiles(seen.any(1), float)), scaled_centers, rule
-        )
+        tiled = _Rows(cells, observed, to_tiles(seen.any(1), float))
+        lines = _memberships(tiled, scaled_centers, rule, normalise)
         membership[part] = lines[:, : len(scaled)].T
     return membership
 

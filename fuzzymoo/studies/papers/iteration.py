@@ -9,23 +9,30 @@ from fuzzymoo.optimizers.alternating import Alternating
 
 
 class PublishedIteration(Alternating):
-    """Plain steps from random memberships, until the energy changes by less than `threshold`."""
+    """Plain steps from random centres, until the energy changes by less than `threshold`.
 
-    def __init__(self, threshold: float, max_iter: int, **kwargs: Any) -> None:
+    With `per_pixel`, the threshold is for the energy's mean and not its sum.
+    """
+
+    def __init__(
+        self, threshold: float, max_iter: int, per_pixel: bool = False, **kwargs: Any
+    ) -> None:
         super().__init__(accelerate=False, tol=0, max_iter=max_iter, **kwargs)
-        self.threshold, self.change = threshold, np.inf
+        self.threshold = threshold
+        self.per_pixel = per_pixel
+        self.change = np.inf
 
     @property
     def converged(self) -> bool:
         return self.change < self.threshold
 
     def _initialize_infill(self) -> Population:
-        problem, points = self.problem, self.problem.points
-        grades = self.random_state.random((problem.n_clusters, points.n_rows))
-        pull = (grades / grades.sum(axis=0)) ** problem.m * points.weights
-        self.start = problem.join(pull @ points.take() / pull.sum(axis=1, keepdims=True))
+        self.start = self.random_state.random(self.problem.n_var)
         return super()._initialize_infill()
 
     def _advance(self, infills: Population, **kwargs: Any) -> None:
         self.change = abs(infills[0].f - self.descent.energy)
+        if self.per_pixel:
+            points = self.problem.points
+            self.change /= points.total_weight * points.frame.heaviest
         super()._advance(infills, **kwargs)

@@ -9,7 +9,7 @@ from fuzzymoo.plotting.count_curve import draw_count
 from fuzzymoo.plotting.figures import drawing
 from fuzzymoo.studies.cases import image_case
 from fuzzymoo.studies.comparison import compare
-from fuzzymoo.studies.papers.claims import SAME, Claim, itemised, tallied
+from fuzzymoo.studies.papers.claims import SAME, Evidence, Findings, Reading, itemised, readings
 from fuzzymoo.studies.papers.gallery import Picture, four_levels
 from fuzzymoo.studies.papers.iteration import PublishedIteration
 from fuzzymoo.studies.papers.lab import Lab, Trials, by_method
@@ -18,125 +18,171 @@ PHOTOGRAPHS = {"3096": "clock", "42049": "camera", "253027": "coins"}  # And the
 POPULATION = GENERATIONS = 100
 SEEDS = 10
 
-LION, FCM = "Lion", "FCM"
+WHOLE_LEVELS = "FCM's threshold is for grey levels up to 255"
+PER_PIXEL = "FCM's threshold is for the energy per pixel"
+WHOLE_GA = "GAFCM's iterations are all its generations"
+HISTOGRAM = "only the swarm merges equal pixels"
+READINGS = readings([WHOLE_LEVELS, PER_PIXEL], [WHOLE_GA], [HISTOGRAM])
+
+LION = "Lion"
+FCM = "FCM"
+OURS = "auto (ours)"
+_THRESHOLD = 1e-3  # The paper's.
+_FCM_IF = {WHOLE_LEVELS: "FCM (0 to 255)", PER_PIXEL: "FCM (per pixel)"}
 _SEARCHES = {
     "GAFCM": "ga:pop_size={}+alternating:accelerate=False",
     "PSOFCM": "pso:pop_size={}+alternating:accelerate=False",
     LION: "lion-published:pop_size={},adult_share=0.2",
-    "Lion (invariant)": "lion:pop_size={},adult_share=0.2",
+    "lion (ours)": "lion:pop_size={},adult_share=0.2",
+    "swap (ours)": "swap",
 }
 _BASELINES = [FCM, "GAFCM", "PSOFCM"]
 
 
-def run(lab: Lab) -> Iterator[Claim]:
+def run(lab: Lab) -> Findings:
     photographs = [lab.gallery.berkeley(*names) for names in PHOTOGRAPHS.items()]
     shapes = four_levels()
     lab.use([*photographs, shapes])
-    yield from _two_clusters(lab, photographs)
+    runs = _two_clusters(lab, photographs)
     noisy = shapes.noisy(np.random.default_rng(lab.seed), "gaussian", variance=0.001)
-    yield from _counts(lab, photographs, noisy)
+    count_claim = _counts(lab, photographs, noisy)
+    return {
+        reading: [
+            *_quality_claims(_with_one_fcm(runs, reading)),
+            *_speed_claims(_with_one_fcm(runs, reading), reading),
+            count_claim,
+        ]
+        for reading in READINGS
+    }
 
 
-def _two_clusters(lab: Lab, photographs: list[Picture]) -> Iterator[Claim]:
-    """The paper's figure and its Tables 1 to 3, as medians over seeds."""
+def _two_clusters(lab: Lab, photographs: list[Picture]) -> pd.DataFrame:
+    """Write the paper's figure and its Tables 1 to 3, as medians over seeds. Return the runs."""
     cases = {each.name: image_case(each.pixels / 255, 2, truth=each.truth) for each in photographs}
+    iterations = {
+        FCM: PublishedIteration(_THRESHOLD, GENERATIONS),
+        _FCM_IF[WHOLE_LEVELS]: PublishedIteration(_THRESHOLD / 255**2, GENERATIONS),
+        _FCM_IF[PER_PIXEL]: PublishedIteration(_THRESHOLD, GENERATIONS, per_pixel=True),
+    }
     searches = {name: spec.format(POPULATION) for name, spec in _SEARCHES.items()}
-    optimizers = {FCM: PublishedIteration(1e-3, GENERATIONS)} | searches
     seeds = range(lab.seed, lab.seed + SEEDS)
-    study = compare(cases, optimizers, seeds, POPULATION * GENERATIONS, workers=1)
+    study = compare(cases, iterations | searches, seeds, POPULATION * GENERATIONS, workers=1)
     study.report(lab.file("report.html"))
 
     trials = Trials(photographs)
     for picture in photographs:
-        for name in optimizers:
+        for name in *_BASELINES, LION:
             trials.add(picture, name, np.asarray(study.labels(picture.name, name))[0])
+        trials.add(picture, OURS, lab.segment(picture, 2, "auto")[0].labels)
     lab.grid("segmentations", trials)
 
     runs = study.runs.rename(columns={"problem": "picture", "optimizer": "method"})
     least = runs.groupby("picture").best.transform("min")
     runs["excess"] = 100 * (runs.best / least - 1)
     runs["accuracy"] *= 100
+    runs["pixels"] = runs.picture.map({each.name: each.pixels.size for each in photographs})
+    levels = {each.name: len(np.unique(each.pixels)) for each in photographs}
+    runs["levels"] = runs.picture.map(levels)
+    # FCM has the paper's rule for stopping. The paper gives none for the searches.
     keys = zip(runs.picture, runs.method, runs.seed, strict=True)
-    runs["passes"] = [
+    to_target = [
         study[key].at[study[key].values <= target].astype(float).min(initial=np.inf)
         for key, target in zip(keys, least * (1 + SAME / 100), strict=True)
     ]
-    runs["iterations"] = np.ceil(runs.passes / np.where(runs.method == FCM, 1, POPULATION))
+    runs["passes"] = np.where(runs.method.isin(iterations), runs.evaluations, to_target)
+    one_at_a_time = runs.method.isin([*iterations, "swap (ours)"])
+    runs["iterations"] = np.ceil(runs.passes / np.where(one_at_a_time, 1, POPULATION))
     measures = {
-        f"iterations to within {SAME}% of the least energy": "iterations",
-        "passes over the data to get there": "passes",
+        "iterations": "iterations",
+        "passes over the data in those": "passes",
         "passes in all": "evaluations",
         "seconds in all": "seconds",
         "energy above the least, %": "excess",
         "accuracy, %": "accuracy",
     }
     lab.table("tables-1-to-3", {title: by_method(runs, name) for title, name in measures.items()})
-    yield from _quality_claims(runs)
-    yield from _speed_claims(runs)
+    return runs
 
 
-def _quality_claims(runs: pd.DataFrame) -> Iterator[Claim]:
-    excess, accuracy = by_method(runs, "excess"), by_method(runs, "accuracy")
+def _with_one_fcm(runs: pd.DataFrame, reading: Reading) -> pd.DataFrame:
+    """The runs of the searches, and as "FCM" those that stop as the reading says."""
+    fcm = next((_FCM_IF[guess] for guess in reading if guess in _FCM_IF), FCM)
+    return runs[runs.method.isin([fcm, *_SEARCHES])].replace({"method": {fcm: FCM}})
+
+
+def _quality_claims(runs: pd.DataFrame) -> Iterator[Evidence]:
+    excess = by_method(runs, "excess")
+    accuracy = by_method(runs, "accuracy")
     fcm = runs[runs.method == FCM]
-    yield tallied(
-        "FCM is sensitive to its start, and falls into local minima",
+    yield Evidence(
+        "FCM is sensitive to its start, and misses the least energy",
         fcm.excess > SAME,
-        f"Its worst run ends {fcm.excess.max():.2g}% above the least energy",
+        f"Its worst run ends {fcm.excess.max():,.4g}% above it",
     )
-    yield tallied(
+    yield Evidence(
         "GAFCM segments better than FCM",
         accuracy["GAFCM"] > accuracy[FCM] + SAME,
         f"Accuracy: {itemised(accuracy[[FCM, 'GAFCM']].mean(), unit='%')}",
     )
-    yield tallied(
+    yield Evidence(
         "The lion swarm finds lower energy than FCM and GAFCM",
         excess[LION] + SAME < excess[_BASELINES].min(axis=1),
         f"Above the least energy: {itemised(excess.mean(), '.3f', '%')}",
     )
-    yield tallied(
+    yield Evidence(
         "It makes fewer errors than they do",
         accuracy[LION] > accuracy[_BASELINES].max(axis=1) + SAME,
         f"Accuracy: {itemised(accuracy.mean(), unit='%')}",
     )
 
 
-def _speed_claims(runs: pd.DataFrame) -> Iterator[Claim]:
-    iterations, passes, seconds = (by_method(runs, m) for m in ("iterations", "passes", "seconds"))
+def _speed_claims(runs: pd.DataFrame, reading: Reading) -> Iterator[Evidence]:
+    iterations = by_method(runs, "iterations")
+    if WHOLE_GA in reading:
+        iterations["GAFCM"] = GENERATIONS
+    effort = by_method(runs, "seconds")
+    ratio = "It takes {:.2g} times as long"
+    if HISTOGRAM in reading:  # Our programs all merge them, so the work is counted and not timed.
+        rows = np.where(runs.method == LION, runs.levels, runs.pixels)
+        effort = by_method(runs.assign(work=runs.evaluations * rows), "work")
+        ratio = "It computes {:.2g} times as many distances"
     for rival in FCM, "GAFCM":
-        pair = [LION, rival]
-        yield tallied(
+        yield Evidence(
             f"It needs fewer iterations than {rival}",
             iterations[LION] < iterations[rival],
-            f"To within {SAME}% of the least energy: {itemised(iterations[pair].mean())}; "
-            f"in passes over the data, {itemised(passes[pair].mean(), ',.0f')}",
+            f"Iterations: {itemised(iterations[[LION, rival]].mean())}",
         )
-        yield tallied(
+        yield Evidence(
             f"It takes less time than {rival}",
-            seconds[LION] < seconds[rival],
-            f"It takes {seconds[LION].sum() / seconds[rival].sum():.1f} times as long",
+            effort[LION] < effort[rival],
+            ratio.format(effort[LION].sum() / effort[rival].sum()),
         )
 
 
-def _counts(lab: Lab, photographs: list[Picture], shapes: Picture) -> Iterator[Claim]:
+def _counts(lab: Lab, photographs: list[Picture], shapes: Picture) -> Evidence:
     """Section 2.4: the count with the least Xie-Beni index, by the swarm and at the optimum."""
     pictures = [*photographs, shapes]
     settings = {"index": "xie-beni", "min_clusters": 2, "max_clusters": 10}
     swarm = {"optimizer": _SEARCHES[LION].format(POPULATION), "max_iter": GENERATIONS}
     trials = Trials(pictures)
-    with drawing(
-        lab.file("xie-beni.png"), (3 * len(pictures), 2.8), layout="constrained"
-    ) as figure:
+    size = 3 * len(pictures), 2.8
+    with drawing(lab.file("xie-beni.png"), size, layout="constrained") as figure:
         for picture, axes in zip(pictures, figure.subplots(1, len(pictures)), strict=True):
-            for name, search in ("Converged FCM", {}), (LION, swarm):
-                found, _ = lab.segment(picture, "auto", "fcm", **settings, **search)
+            segmentations = {
+                "Converged FCM": lab.segment(picture, "auto", "fcm", **settings)[0],
+                LION: lab.segment(picture, "auto", "fcm", **settings, **swarm)[0],
+                OURS: lab.segment(picture, "auto", "auto")[0],
+            }
+            for name, found in segmentations.items():
                 trials.add(picture, name, found.labels, clusters=found.n_clusters)
-            assert found.count
-            draw_count(axes, found.count)
+            choice = segmentations[LION].count
+            assert choice
+            draw_count(axes, choice)
             axes.set(title=picture.name, yscale="log")
     counts = trials["clusters"]
     lab.table("counts", {"clusters": counts, "accuracy, %": trials["accuracy"]})
     lab.grid("counts", trials)
-    yield tallied(
+    return Evidence(
         "The Xie-Beni index finds the number of clusters",
         counts[LION] == [2] * len(photographs) + [4],
         f"For the photographs, which the paper splits in 2, and for 4 generated levels, it picks "

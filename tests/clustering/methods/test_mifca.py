@@ -124,10 +124,10 @@ def test_the_wrong_kind_of_optimizer_lists_the_right_ones():
         segment(NOISY, method="fcm", optimizer="nsga2")
 
 
-def test_the_published_form_folds_the_grey_axis_and_says_so():
+def test_the_gaussian_folds_the_grey_axis_and_says_so():
     clean, classes = bands([20, 100, 200])
     with pytest.warns(FoldWarning, match="below 150"):
-        found = segment(clean, method="mifca-published:value_range=(0,255),h=0")
+        found = segment(clean, method="mifca-published:value_range=(0,255),h=0,shape=gaussian")
     assert matched_accuracy(classes > 0, found.labels) == 1
 
 

@@ -1,5 +1,6 @@
 """MIFCA (Zhao and Li): filter, turn values into intervals, and search for a front."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
 
@@ -11,7 +12,7 @@ from fuzzymoo.clustering.methods.interval.pareto import ParetoMethod
 from fuzzymoo.clustering.methods.interval.search_points import NEARLY_HALF, search_points
 from fuzzymoo.clustering.methods.spatial.non_local import NonLocalSettings
 from fuzzymoo.clustering.pareto_front import SEPARATED_PBM
-from fuzzymoo.common.checks import number_above
+from fuzzymoo.common.checks import number_above, whole_number
 from fuzzymoo.filters import restoration
 from fuzzymoo.filters.nl_means import iterative_nl_means_pixels
 from fuzzymoo.filters.windows import inside_mask, window_median, window_sum
@@ -25,6 +26,7 @@ _SLACK = 1 / 5  # Of the resolution.
 _GRID = 255 * 16  # Levels are rounded this finely, so that the image's type can't change a label.
 _OUTLYING = 0.001  # The share of pixels that may lie beyond each end of the value range.
 _ALONE = 0.02  # If more of a value's pixels than this touch no other, they are no lines or spots.
+_REPAIR_REACH = 3  # Pixels, for the repair of impulses.
 _COMMON = 0.01  # The share of impulses from which the filter looks for them.
 
 
@@ -38,7 +40,13 @@ class MIFCA(NonLocalSettings, ParetoMethod, FuzzifiedFCM):
 
     max_xie_beni: float = 0.03
     """Up to this, a member of the front counts as well separated."""
+    max_passes: int = 2
+    """Of the filter. Tuned on flat images: further passes blur."""
+    threshold: float = 1 / 30
+    """The change, as a share of h, below which the filter stops: a grey level at the paper's h."""
     noise: Any = field(default=(), repr=False)
+
+    format_1_settings: ClassVar[Mapping[str, object]] = {"max_passes": 2, "threshold": 1 / 30}
 
     image_rule, table_rule = SEPARATED_PBM, "valleys"
     coding: ClassVar[str] = "levels"
@@ -50,6 +58,8 @@ class MIFCA(NonLocalSettings, ParetoMethod, FuzzifiedFCM):
         FuzzifiedFCM.__post_init__(self)
         NonLocalSettings.__post_init__(self)
         number_above("max_xie_beni", self.max_xie_beni, 0, inclusive=True)
+        whole_number("max_passes", self.max_passes, 1, 100)
+        number_above("threshold", self.threshold, 0, inclusive=True)
 
     def sets(self) -> FuzzySets:
         return IntervalSets(self, reduced=self.coding == "levels")
@@ -84,7 +94,14 @@ class MIFCA(NonLocalSettings, ParetoMethod, FuzzifiedFCM):
             extremes = np.full(2, np.nan)
             levels = restoration.repaired(levels, mask, data.steps, self.noise)
         sizes = round(self.h / self.span, 6), self.patch_size, self.search_size
-        filtered = iterative_nl_means_pixels(levels, *sizes, mask=mask, extremes=tuple(extremes))
+        filtered = iterative_nl_means_pixels(
+            levels,
+            *sizes,
+            mask=mask,
+            extremes=tuple(extremes),
+            max_passes=self.max_passes,
+            threshold=self.threshold,
+        )
         return replace(data, values=self.values(filtered))
 
     def _rounded_levels(self, data: Data) -> np.ndarray:
@@ -97,8 +114,7 @@ class MIFCA(NonLocalSettings, ParetoMethod, FuzzifiedFCM):
         return np.floor(levels, out=levels).astype(np.float32) / np.float32(_GRID)
 
     def halo(self, data: Data) -> int:
-        # The repair of impulses, then two passes.
-        return 0 if self.h == 0 else 3 + 2 * self.filter_reach(data)
+        return 0 if self.h == 0 else _REPAIR_REACH + self.max_passes * self.filter_reach(data)
 
     def objectives(self, prepared: Any, most: int, least: int | None) -> IntervalObjectives:
         # Below one grey level, a filtered image holds only the filter's rounding.
@@ -136,11 +152,16 @@ class MIFCA(NonLocalSettings, ParetoMethod, FuzzifiedFCM):
 
 @dataclass(frozen=True)
 class PublishedMIFCA(MIFCA):
-    """Nearest the paper: the Gaussian, four bounds a centre, no FCM step, and the PBM index."""
+    """The paper's steps: a filter that iterates to a threshold, four bounds a centre, no FCM step.
 
-    shape: str = "gaussian"
+    The text names neither the membership, the threshold nor the index. Of the twelve readings that
+    `reproduce` tries, these fit the paper's results best.
+    """
 
-    image_rule = table_rule = "pbm"
+    max_passes: int = 10
+    threshold: float = 1 / 3
+
+    image_rule = table_rule = "xie-beni"
     coding = "bounds"
     step_first = False
     is_adaptive = False
