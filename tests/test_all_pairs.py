@@ -6,7 +6,6 @@ import textbook
 
 from fuzzymoo.clustering import Data, make_method, make_optimizer
 from fuzzymoo.clustering.registry import METHODS, OPTIMIZERS
-from fuzzymoo.common.pairing import derives_from
 from fuzzymoo.optimizers.running import run
 
 LEVELS = np.repeat([40.0, 90, 140], 4) + np.random.default_rng(0).normal(0, 5, (12, 12))
@@ -25,7 +24,7 @@ def test_every_optimizer_on_one_method(method_name):
     problem = method.problem(method.prepare(data), 3)
     for name in OPTIMIZERS:
         algorithm = small(name)
-        suits = derives_from(algorithm, "pymoo.algorithms.moo") == (problem.n_obj > 1)
+        suits = (OPTIMIZERS[name].kind == "pareto") == (problem.n_obj > 1)
         if not suits or (not getattr(problem, "searchable", True) and name != "alternating"):
             with pytest.raises(ValueError, match=r"use .*(alternating|nsga2)"):
                 run(problem, algorithm, 0)

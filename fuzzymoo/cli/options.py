@@ -4,7 +4,8 @@ from typing import Annotated, Any
 
 import typer
 
-from fuzzymoo.clustering.registry import METHODS, OPTIMIZERS
+from fuzzymoo.clustering.registry import METHODS
+from fuzzymoo.common.optimizer_registry import OPTIMIZERS
 
 
 def _count(text: str) -> Any:

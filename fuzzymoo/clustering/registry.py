@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
+from fuzzymoo.common.optimizer_registry import OPTIMIZERS as OPTIMIZERS
+
 
 class Entry(NamedTuple):
     target: str
@@ -26,18 +28,6 @@ def _stages(summary: str, data: Any = "any", **on: Any) -> Entry:
     """SKIFCM's pipeline with only these stages on."""
     off = {"kernel": False, "alpha": 0, "beta": 1, "window": 1, "floor": 0}
     return _method("spatial.skifcm:SKIFCM", summary, data, **off | on)
-
-
-def _ours(target: str, summary: str, **settings: Any) -> Entry:
-    return Entry(f"fuzzymoo.optimizers.{target}", summary, settings)
-
-
-def _pymoo(path: str, summary: str, **settings: Any) -> Entry:
-    return _ours("stock:stock", summary, path=path, **settings)
-
-
-def _pareto(path: str, summary: str) -> Entry:
-    return _ours("stock_pareto:stock_pareto", summary, path=path)
 
 
 METHODS = {
@@ -92,28 +82,3 @@ METHODS = {
 }
 
 DEFAULT_IMAGE_METHOD, DEFAULT_TABLE_METHOD = "noise-aware", "mixture"
-
-# Any of these also takes `steps`: that many alternating steps for each candidate.
-OPTIMIZERS = {
-    "alternating": _ours("alternating:Alternating", "the classic iteration, accelerated"),
-    "swap": _ours("swap:SwapSearch", "global search that moves one centre at a time"),
-    "lion": _ours("lion:LionSwarm", "lion swarm, unit-invariant"),
-    "lion-published": _ours("lion:LionSwarm", "lion swarm, as published", form="published"),
-    "lion-memetic": _ours("lion:LionSwarm", "lion swarm with alternating steps", steps=3),
-    "ga": _pymoo("soo.nonconvex.ga:GA", "genetic algorithm"),
-    "ga-memetic": _pymoo("soo.nonconvex.ga:GA", "GA with alternating steps", steps=3),
-    "pso": _pymoo("soo.nonconvex.pso:PSO", "particle swarm"),
-    "de": _pymoo("soo.nonconvex.de:DE", "differential evolution"),
-    "cmaes": _ours("cmaes:CMAES", "CMA-ES"),
-    "nelder-mead": _pymoo("soo.nonconvex.nelder:NelderMead", "Nelder-Mead simplex"),
-    "pattern-search": _pymoo("soo.nonconvex.pattern:PatternSearch", "Hooke-Jeeves search"),
-    "random": _pymoo("soo.nonconvex.random_search:RandomSearch", "random search"),
-    # For two objectives.
-    "interval-nsga2": _ours("nsga2:IntervalNSGA2", "NSGA-II with MIFCA's operators"),
-    "movga-nsga2": _ours("nsga2:CenterNSGA2", "NSGA-II with MOVGA's operators"),
-    "nsga2": _pareto("nsga2:NSGA2", "NSGA-II"),
-    "nsga3": _pareto("nsga3:NSGA3", "NSGA-III"),
-    "sms-emoa": _pareto("sms:SMSEMOA", "SMS-EMOA"),
-    "spea2": _pareto("spea2:SPEA2", "SPEA2"),
-    "moead": _pareto("moead:MOEAD", "MOEA/D"),
-}

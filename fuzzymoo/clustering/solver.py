@@ -13,6 +13,7 @@ from fuzzymoo.clustering.data import Data
 from fuzzymoo.clustering.model import MethodStages, Model, numbered
 from fuzzymoo.clustering.settings import Settings
 from fuzzymoo.clustering.specs import make_optimizer
+from fuzzymoo.common.protocols import Converging, iterates
 from fuzzymoo.objectives.base import ClusteringProblem
 from fuzzymoo.objectives.fcm.kernel import Assignment
 from fuzzymoo.objectives.validity.indices import Partition
@@ -64,8 +65,9 @@ class Solver:
         """The fit of one objective, from the solution `start` if it is given."""
         result = self.run(problem, start)
         best, algorithm = result.opt[0], result.algorithm
-        steps = max(1, algorithm.n_gen - 1 - getattr(algorithm, "iterates", False))
-        converged = getattr(algorithm, "converged", True)
+        is_iteration = isinstance(algorithm, Converging) and iterates(algorithm)
+        steps = max(1, algorithm.n_gen - 1 - int(is_iteration))
+        converged = not isinstance(algorithm, Converging) or algorithm.converged
         return Fit(self.method, self.prepared, problem, best.X, float(best.f), steps, converged)
 
     def run(self, problem: Any, start: np.ndarray | None = None) -> Result:
@@ -73,9 +75,9 @@ class Solver:
         settings, termination = self.settings, None
         chosen = problem.optimizer if settings.optimizer == "auto" else settings.optimizer
         algorithm = copy.copy(make_optimizer(chosen))
-        if settings.tol is not None and hasattr(algorithm, "tol"):
+        if settings.tol is not None and isinstance(algorithm, Converging):
             algorithm.tol = settings.tol
-        if settings.max_iter is not None and hasattr(algorithm, "max_iter"):
+        if settings.max_iter is not None and isinstance(algorithm, Converging):
             algorithm.max_iter = settings.max_iter
         elif settings.max_iter is not None:
             termination = ("n_gen", settings.max_iter)

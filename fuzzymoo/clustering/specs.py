@@ -8,45 +8,124 @@ import inspect
 import pkgutil
 import re
 import sys
-from collections.abc import Collection, Mapping
-from typing import Any
+from collections.abc import Callable, Collection, Mapping
+from typing import Any, TypeAlias
 
 import numpy as np
 from pymoo.core.algorithm import Algorithm
+from pymoo.termination.max_gen import MaximumGenerationTermination
 
-from fuzzymoo.clustering.registry import (
-    OPTIMIZERS,
-    Entry,
-)
+from fuzzymoo.clustering.registry import Entry
+from fuzzymoo.common.checks import whole_number
+from fuzzymoo.common.optimizer_registry import OPTIMIZERS, SWAP
+from fuzzymoo.optimizers import stock
+from fuzzymoo.optimizers.base import named_parameters
 from fuzzymoo.optimizers.chain import Chain
-from fuzzymoo.optimizers.memetic import with_steps
+from fuzzymoo.optimizers.settings import with_settings, with_steps
 
+OptimizerLike: TypeAlias = str | Algorithm | Callable[..., object]
+"""A name, a pymoo Algorithm or a plain search function."""
+
+_COMMON_SETTINGS = ("start", "sort", "steps", "n_gen")
 _signature = functools.lru_cache(inspect.signature)
 
 
-def make_optimizer(spec: str | Algorithm) -> Algorithm:
-    """The Algorithm for "lion", "ga:pop_size=50+alternating" or "my_module:MyAlgorithm"."""
-    if isinstance(spec, str):
-        stages = [_one_optimizer(stage) for stage in _stages(spec)]
-        spec = Chain(*stages) if len(stages) > 1 else stages[0]
-    if not isinstance(spec, Algorithm):
-        raise ValueError(f"optimizer must be a name or a pymoo Algorithm, not {spec!r}")
-    return spec
+def make_optimizer(spec: OptimizerLike) -> Algorithm:
+    """The pymoo Algorithm for anything that `optimizer=` accepts.
+
+    Parameters
+    ----------
+    spec : str, pymoo Algorithm or function
+        A name or `module:name`, with any settings after a colon. A plus chains several.
+
+    Returns
+    -------
+    Algorithm
+
+    Examples
+    --------
+    >>> chain = make_optimizer("ga:pop_size=50,start=k-means++,sort=True+alternating")
+    >>> [type(stage).__name__ for stage in chain.stages]
+    ['GA', 'Alternating']
+    """
+    if not isinstance(spec, str):
+        return _as_algorithm(spec)
+    stages = [_one_optimizer(stage) for stage in _stages(spec)]
+    return Chain(*stages) if len(stages) > 1 else stages[0]
+
+
+def _as_algorithm(thing: object) -> Algorithm:
+    if not isinstance(thing, Algorithm):
+        raise ValueError(f"optimizer must be a name or a pymoo Algorithm, not {thing!r}")
+    return thing
 
 
 def _stages(spec: str) -> list[str]:
-    return re.split(r"\+(?!\d)", spec)
+    """Split at each plus that is not part of a number or of "k-means++"."""
+    return re.split(r"(?i)(?<!means)(?<!means\+)\+(?!\d)", spec)
 
 
 def _one_optimizer(spec: str) -> Algorithm:
-    name, parameters = parse_spec(spec)
+    name, settings = parse_spec(spec)
     if name == "auto":
-        raise ValueError(f"{spec}: to set parameters or to chain, name the optimizer, such as swap")
-    entry = look_up("optimizer", name, OPTIMIZERS)
-    parameters = {**entry.settings, **parameters}
-    steps = parameters.pop("steps", 0) if name in OPTIMIZERS else 0
-    algorithm = build(name, entry.target, parameters)
-    return with_steps(algorithm, steps) if steps else algorithm
+        raise ValueError(
+            f"{spec}: to set parameters or to chain, name the optimizer, such as {SWAP}"
+        )
+    if name in OPTIMIZERS:
+        factory = _load(name, OPTIMIZERS[name].target)
+        settings = {**OPTIMIZERS[name].settings, **settings}
+        stock.check_stock_settings(settings)
+    else:
+        factory = _load(name, _own_target("optimizer", name, OPTIMIZERS))
+    if "seed" in settings:
+        raise ValueError(f"{name} gets its seed from the run: set random_state, seeds or --seed")
+    own = _own_parameters(factory)
+    common = {key: settings.pop(key) for key in _COMMON_SETTINGS if key in settings.keys() - own}
+    return _with_common(_built_optimizer(name, factory, settings), **common)
+
+
+def _own_parameters(factory: object) -> list[str]:
+    if isinstance(factory, type):
+        return named_parameters(factory.__mro__)
+    return list(_signature(factory).parameters) if callable(factory) else []
+
+
+def _built_optimizer(name: str, factory: object, settings: dict[str, object]) -> Algorithm:
+    if not callable(factory) or isinstance(factory, Algorithm):
+        return _as_algorithm(_already_built(name, factory, settings))
+    settings = stock.with_directions(factory, settings)
+    for key in settings.keys() - _signature(factory).parameters.keys():
+        if not _takes_any_keyword(factory) or stock.is_ignored(factory, settings, key):
+            raise _unknown_setting(name, key, factory)
+    try:
+        built = factory(**settings)
+    except Exception as error:  # pymoo refuses a setting with a bare Exception or an assertion.
+        raise ValueError(f"{name}: {error}") from error
+    return _as_algorithm(built)
+
+
+def _unknown_setting(name: str, key: str, factory: object) -> ValueError:
+    not_typed = {key, *named_parameters([Algorithm])}
+    known = [each for each in _own_parameters(factory) if each not in not_typed]
+    return unknown_name(f"parameter of {name}", key, dict.fromkeys([*known, *_COMMON_SETTINGS]))
+
+
+def _with_common(
+    algorithm: Algorithm,
+    start: Any = None,
+    sort: Any = None,
+    steps: Any = 0,
+    n_gen: Any = None,
+) -> Algorithm:
+    """Apply the settings that every optimizer takes. They are checked here, as typed."""
+    if start is not None or sort is not None:
+        algorithm = with_settings(algorithm, start, sort)
+    if whole_number("steps", steps, 0):
+        algorithm = with_steps(algorithm, steps)
+    if n_gen is not None:
+        algorithm = with_settings(algorithm)  # A copy, in case it is a module's own instance.
+        algorithm.termination = MaximumGenerationTermination(whole_number("n_gen", n_gen, 1))
+    return algorithm
 
 
 def parse_spec(spec: str) -> tuple[str, dict[str, Any]]:
@@ -60,7 +139,7 @@ def parse_spec(spec: str) -> tuple[str, dict[str, Any]]:
     return name.strip() if ":" in name else plain_name(name), parameters
 
 
-def with_parameter(spec: Any, name: str, value: Any) -> Any:
+def with_parameter(spec: object, name: str, value: object) -> object:
     """A name or a method, with one parameter changed. In a chain, it is the first stage's."""
     if dataclasses.is_dataclass(spec) and not isinstance(spec, type):
         return dataclasses.replace(spec, **{name: value})
@@ -68,16 +147,17 @@ def with_parameter(spec: Any, name: str, value: Any) -> Any:
         raise ValueError(f"to set {name}, give the optimizer by name: {spec!r} is already built")
     first, *later = _stages(spec)
     base, parameters = parse_spec(first)
-    parameters[name] = value.item() if isinstance(value, np.generic) else value
+    parameters[name] = value.tolist() if isinstance(value, np.generic | np.ndarray) else value
     first = f"{base}:" + ",".join(f"{key}={each!r}" for key, each in parameters.items())
     return "+".join([first, *later])
 
 
 def plain_name(name: str) -> str:
+    """A name as the registry spells it."""
     return name.strip().lower().replace("_", "-")
 
 
-def _literal(text: str) -> Any:
+def _literal(text: str) -> object:
     if text.lower() in ("true", "false", "none"):
         text = text.capitalize()
     try:
@@ -86,37 +166,55 @@ def _literal(text: str) -> Any:
         return text
 
 
-def unknown_name(kind: str, name: Any, names: Collection[str]) -> ValueError:
+def unknown_name(kind: str, name: object, names: Collection[str]) -> ValueError:
+    """The error for a name that is not among `names`, with the nearest as a hint."""
     close = difflib.get_close_matches(str(name), names, n=1)
     hint = f"did you mean {close[0]}? " if close else ""
     return ValueError(f"unknown {kind} {name!r}: {hint}choose from {', '.join(names)}")
 
 
 def look_up(kind: str, name: str, table: Mapping[str, Entry]) -> Entry:
-    if name in table:
-        return table[name]
-    if (known := plain_name(name.partition(":")[0])) in table:
+    """The table's row for a name, or a row for a user's `module:Class`."""
+    return table[name] if name in table else Entry(_own_target(kind, name, table), "a user's own")
+
+
+def _own_target(kind: str, name: str, names: Collection[str]) -> str:
+    if (known := plain_name(name.partition(":")[0])) in names:
         raise ValueError(f"write the parameters of a {kind} as {known}:name=value, not {name}")
-    if ":" in name:
-        return Entry(name, "a user's own")
-    raise unknown_name(kind, name, [*table, "or give your own as module:Class"])
+    if ":" not in name:
+        raise unknown_name(kind, name, [*names, "or give your own as module:Class"])
+    return name
 
 
-def build(name: str, target: str, parameters: dict[str, Any]) -> Any:
+def build(name: str, target: str, parameters: Mapping[str, object]) -> Any:
     """Call `module:callable`, turning what can go wrong into a ValueError about `name`."""
-    if not target.startswith("fuzzymoo.") and "" not in sys.path:
-        sys.path.append("")  # A command's path lacks the current folder, where a user's module is.
-    try:
-        factory = pkgutil.resolve_name(target)
-    except (ImportError, AttributeError) as error:
-        raise ValueError(f"can't load {name}: {error}") from error
-    if not callable(factory) or isinstance(factory, Algorithm):
+    factory = _load(name, target)
+    if not callable(factory):
         return factory
     accepted = _signature(factory).parameters
-    if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in accepted.values()):
-        for key in parameters.keys() - accepted.keys():
-            raise unknown_name(f"parameter of {name}", key, accepted)
+    unknown = parameters.keys() - accepted.keys()
+    if unknown and not _takes_any_keyword(factory):
+        raise unknown_name(f"parameter of {name}", min(unknown), accepted)
     try:
         return factory(**parameters)
     except TypeError as error:
         raise ValueError(f"{name}: {error}") from error
+
+
+def _load(name: str, target: str) -> object:
+    if not target.startswith(("fuzzymoo.", "pymoo.")) and "" not in sys.path:
+        sys.path.append("")  # A command's path lacks the current folder, where a user's module is.
+    try:
+        return pkgutil.resolve_name(target)
+    except (ImportError, AttributeError) as error:
+        raise ValueError(f"can't load {name}: {error}") from error
+
+
+def _already_built(name: str, thing: object, parameters: Mapping[str, object]) -> object:
+    if parameters:
+        raise ValueError(f"{name} is already built, so {', '.join(parameters)} can't be set")
+    return thing
+
+
+def _takes_any_keyword(factory: Callable[..., object]) -> bool:
+    return any(each.kind is each.VAR_KEYWORD for each in _signature(factory).parameters.values())

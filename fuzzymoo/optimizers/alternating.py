@@ -2,14 +2,15 @@
 
 from typing import Any
 
-import numpy as np
 from pymoo.core.population import Population
 
 from fuzzymoo.common.checks import number_above, whole_number
+from fuzzymoo.common.pairing import require_update
+from fuzzymoo.common.protocols import HasUpdate
 from fuzzymoo.optimizers.anderson import AndersonIteration
 from fuzzymoo.optimizers.base import Optimizer
-from fuzzymoo.optimizers.lean import LeanEvaluator, population, positions, set_objectives
-from fuzzymoo.optimizers.steppable import require_steppable
+from fuzzymoo.optimizers.populations import LeanEvaluator, population, positions, set_objectives
+from fuzzymoo.optimizers.starting import KMEANS
 
 
 class _SteppingEvaluator(LeanEvaluator):
@@ -22,7 +23,7 @@ class _SteppingEvaluator(LeanEvaluator):
             individual.data["stepped"] = x
 
     def eval(self, problem: Any, pop: Any, **kwargs: Any) -> Any:
-        if hasattr(problem, "iterate"):
+        if isinstance(problem, HasUpdate):
             return super().eval(problem, pop, **kwargs)
         self.n_eval += len(pop)  # Values from outside, through pymoo's StaticProblem.
         return LeanEvaluator().eval(problem, pop, **kwargs)
@@ -37,6 +38,8 @@ class Alternating(Optimizer):
     """
 
     iterates = True
+    usual_start = KMEANS
+    applies_settings = True
 
     def __init__(
         self, accelerate: bool = True, tol: float | None = None, max_iter: int = 1000, **kwargs: Any
@@ -47,19 +50,19 @@ class Alternating(Optimizer):
         self.accelerate = accelerate
         self.tol = None if tol is None else number_above("tol", tol, 0, inclusive=True)
         self.max_iter = whole_number("max_iter", max_iter, 1)
+        self.descent: AndersonIteration | None = None
 
     @property
     def converged(self) -> bool:
-        return self.descent.converged
+        """Whether the centres have stopped moving."""
+        return self.descent is not None and self.descent.converged
 
     def _setup(self, problem: Any, **kwargs: Any) -> None:
-        require_steppable(problem, "Alternating")
+        require_update(problem, "Alternating")
 
     def _initialize_infill(self) -> Population:
-        start = self.problem.initial(self.random_state) if self.start is None else self.start
-        self.descent = AndersonIteration(
-            self.problem, np.array(start, float), self.accelerate, self.tol
-        )
+        start = self.first_solution(self.problem)
+        self.descent = AndersonIteration(self.problem, start, self.accelerate, self.tol)
         return self._infill()
 
     def _infill(self) -> Population:

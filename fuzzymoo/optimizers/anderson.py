@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from fuzzymoo.common.protocols import Steppable
 from fuzzymoo.compute.jit import inline, kernel
-from fuzzymoo.optimizers.steppable import Steppable
 
 _MEMORY = 6
 

@@ -1,59 +1,119 @@
-"""The base of fuzzymoo's own optimizers."""
+"""The base of fuzzymoo's own optimizers, which a user's may share."""
 
-import functools
 import inspect
 from collections.abc import Iterable
-from typing import Any
+from typing import ClassVar, Self
 
 import numpy as np
 from pymoo.core.algorithm import Algorithm
-from pymoo.core.termination import Termination
+from pymoo.core.population import Population
+from pymoo.core.problem import Problem
 from pymoo.util.display.single import SingleObjectiveOutput
 
 from fuzzymoo.common.pairing import check_pairing
-from fuzzymoo.optimizers.lean import LeanEvaluator
+from fuzzymoo.optimizers.populations import LeanEvaluator
+from fuzzymoo.optimizers.starting import (
+    RANDOM,
+    Start,
+    check_fit,
+    checked_sort,
+    checked_start,
+    draw_start,
+    sort_clusters,
+    started,
+)
+from fuzzymoo.optimizers.termination import UntilFinished
 
-DEFAULT_BUDGET = 10_000
-"""Evaluations for a search with no end of its own: the papers' 100 members x 100 generations."""
+
+def named_parameters(kinds: Iterable[type]) -> list[str]:
+    """The keywords that these classes' constructors name."""
+    signatures = (inspect.signature(kind.__init__) for kind in kinds)  # type: ignore[misc]
+    names = (
+        name
+        for signature in signatures
+        for name, parameter in signature.parameters.items()
+        if parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY)
+    )
+    return [name for name in dict.fromkeys(names) if name != "self"]
 
 
 def refuse_unknown(kind: type, given: Iterable[str], owners: Iterable[type]) -> None:
-    """pymoo would swallow a keyword that none of the `owners` takes."""
-    for name in set(given).difference(*map(_parameters, owners)):
-        raise TypeError(f"{kind.__name__} has no parameter {name!r}")
-
-
-@functools.cache
-def _parameters(kind: Any) -> Iterable[str]:
-    return inspect.signature(kind.__init__).parameters
-
-
-def require_bounds(problem: Any, optimizer: str) -> None:
-    if not problem.has_bounds() or not np.isfinite(problem.bounds()).all():
-        raise ValueError(f"{optimizer} needs finite bounds, and {problem.name()} has none")
-
-
-class UntilFinished(Termination):
-    """Leaves the decision to the optimizer, or to whoever sets `perc`."""
-
-    def _update(self, algorithm: Any) -> float:
-        return self.perc
+    """Raise TypeError for a keyword that none of the `owners` takes: pymoo would swallow it."""
+    unknown = set(given)
+    if unknown:
+        unknown -= set(named_parameters(owners))
+    if unknown:
+        raise TypeError(f"{kind.__name__} has no parameter {min(unknown)!r}")
 
 
 class Optimizer(Algorithm):
-    """A single-objective Algorithm that refuses misspelt keywords and can start from a solution."""
+    """A single-objective pymoo Algorithm that takes `start` and `sort`, and no unknown keyword.
 
-    def __init__(self, start: np.ndarray | None = None, **kwargs: Any) -> None:
+    Parameters
+    ----------
+    start : "random", "k-means++" or array, optional
+        Centres (c, d) in the data's units, or one solution (n_var,). See `with_settings`.
+    sort : bool, optional
+        Whether each proposal's clusters are put in order of their first coordinate.
+    **kwargs
+        Those of pymoo's `Algorithm`, such as `termination`.
+
+    Examples
+    --------
+    >>> from pymoo.optimize import minimize
+    >>> from fuzzymoo.objectives import FCMEnergy
+    >>> class Guess(Optimizer):
+    ...     def _initialize_infill(self):
+    ...         return Population.new(X=self.random_state.random((5, self.problem.n_var)))
+    >>> problem = FCMEnergy([[0], [1], [8], [9]], 2)
+    >>> result = minimize(problem, Guess(start=[[8.5], [0.5]], sort=True), ("n_gen", 1), seed=0)
+    >>> problem.decode(result.X).round(1).tolist()
+    [[0.5], [8.5]]
+    """
+
+    is_single_objective = True
+    usual_start: ClassVar[str] = RANDOM
+    """What `start=None` means."""
+    applies_settings: ClassVar[bool] = False
+    """Whether the subclass acts on `start` and `sort` itself, as by `first_solution`."""
+
+    def __init__(self, start: Start = None, sort: bool | None = None, **kwargs: object) -> None:
         refuse_unknown(type(self), kwargs, [Algorithm])
         defaults = {"evaluator": LeanEvaluator(), "termination": UntilFinished()}
-        super().__init__(**defaults | kwargs)
-        self.start = start
+        super().__init__(**defaults | kwargs)  # type: ignore[arg-type]
+        self.start = checked_start(start)
+        self.sort = checked_sort(sort)
 
-    def setup(self, problem: Any, verbose: bool = False, **kwargs: Any) -> Algorithm:
+    def setup(self, problem: Problem, verbose: bool = False, **kwargs: object) -> Self:
+        """As pymoo's, but first refuse a problem that this optimizer can't solve."""
         check_pairing(problem, self)
+        check_fit(self.start, self.sort, problem)
+        self._is_sorting = self.sorts(problem)
         if verbose and self.output is None:  # type: ignore[has-type]
             self.output = SingleObjectiveOutput()
-        return super().setup(problem, verbose=verbose, **kwargs)
+        super().setup(problem, verbose=verbose, **kwargs)
+        return self
+
+    def sorts(self, problem: Problem) -> bool:
+        """Whether clusters are put in order on this problem."""
+        return bool(self.sort)
+
+    def infill(self) -> Population | None:
+        """The next proposals, with `start` and `sort` applied."""
+        proposals = super().infill()
+        if self.applies_settings:
+            return proposals
+        if not self.is_initialized:
+            proposals = started(self, proposals, self.start)
+        if self._is_sorting:
+            sort_clusters(self, proposals)
+        return proposals
+
+    def first_solution(self, problem: Problem) -> np.ndarray:
+        """The start of an optimizer that follows one point, drawn on `problem` or its sample."""
+        start = self.usual_start if self.start is None else self.start
+        x = draw_start(start, problem, self.random_state)
+        return problem.canonical(x) if self._is_sorting else x
 
     def finish(self) -> None:
         """End the run with this generation."""

@@ -1,73 +1,99 @@
 """One optimizer after another, under one budget."""
 
-from typing import Any
-
 from pymoo.core.algorithm import Algorithm
 from pymoo.core.evaluator import Evaluator
 from pymoo.core.population import Population
+from pymoo.core.problem import Problem
 from pymoo.termination.max_eval import MaximumFunctionCallTermination
 
-from fuzzymoo.common.pairing import check_pairing
-from fuzzymoo.optimizers.base import DEFAULT_BUDGET, Optimizer, UntilFinished
-from fuzzymoo.optimizers.running import draw_seed, lean_copy, start_from
+from fuzzymoo.common.protocols import Converging, iterates, stages_of
+from fuzzymoo.optimizers.base import Optimizer
+from fuzzymoo.optimizers.settings import set_start, with_settings
+from fuzzymoo.optimizers.starting import Solution, Start, draw_seed, usable_seed
+from fuzzymoo.optimizers.termination import budget_of, default_budget
 
-_FINISHING_SHARE = 0.2
+_FINISHING_SHARE = 0.2  # Chosen: an iteration rarely needs more than a few dozen evaluations.
 
 
 class Chain(Optimizer):
-    """Each stage starts from the best solution of the one before.
+    """Optimizers in turn, each starting from the best solution of the one before.
 
     Stages share the budget equally, except that a last stage which converges by itself, such as
     `Alternating`, is left only a fifth. A stage that ends early hands over at once.
+
+    Parameters
+    ----------
+    *stages : pymoo Algorithms
+        At least two. `make_optimizer` makes one of a name or a plain function.
+    start : "random", "k-means++" or array, optional
+        The first stage's.
+    sort : bool, optional
+        Every stage's.
+    **kwargs
+        Those of pymoo's `Algorithm`.
+
+    Examples
+    --------
+    >>> from pymoo.optimize import minimize
+    >>> from fuzzymoo.objectives import FCMEnergy
+    >>> from fuzzymoo.optimizers import Alternating, LionSwarm
+    >>> problem = FCMEnergy([[0], [1], [8], [9]], 2)
+    >>> result = minimize(problem, Chain(LionSwarm(10), Alternating()), ("n_eval", 100), seed=0)
+    >>> problem.decode(result.X).round(1).tolist()
+    [[0.5], [8.5]]
     """
 
-    opt: Any
+    applies_settings = True
+    opt: Population
 
-    def __init__(self, *stages: Algorithm, **kwargs: Any) -> None:
-        if len(stages) < 2:
-            raise ValueError("a Chain needs at least two stages")
-        budget = MaximumFunctionCallTermination(DEFAULT_BUDGET)
-        super().__init__(**{"termination": budget, "evaluator": _StageEvaluator()} | kwargs)
-        self.stages = [lean_copy(stage) for stage in stages]
-        converges = isinstance(stages[-1].termination, UntilFinished)
-        earlier = len(stages) - 1
-        share = (1 - _FINISHING_SHARE) / earlier if converges else 1 / len(stages)
-        self._ends = [share * (k + 1) for k in range(earlier)] + [1.0]
-
-    def _setup(self, problem: Any, **kwargs: Any) -> None:
-        for stage in self.stages:
-            check_pairing(problem, stage)
-        self._position, self._progress = -1, 0.0
+    def __init__(
+        self, *stages: Algorithm, start: Start = None, sort: bool | None = None, **kwargs: object
+    ) -> None:
+        if len(stages) < 2 or not all(isinstance(stage, Algorithm) for stage in stages):
+            raise ValueError("a Chain needs at least two stages, each a pymoo Algorithm")
+        defaults = {"termination": default_budget(), "evaluator": _StageEvaluator()}
+        super().__init__(**defaults | kwargs)  # type: ignore[arg-type]
+        first, *later = (each for stage in stages for each in stages_of(stage))
+        self.stages = [with_settings(first, start, sort)]
+        self.stages += [with_settings(stage, sort=sort) for stage in later]
+        converges = isinstance(later[-1], Converging)
+        share = (1 - _FINISHING_SHARE) / len(later) if converges else 1 / len(self.stages)
+        self._ends = [share * (k + 1) for k in range(len(later))] + [1.0]
+        self._position = -1
+        self._progress = 0.0
 
     @property
     def stage(self) -> Algorithm:
+        """The stage that is running."""
         return self.stages[self._position]
 
-    def _begin_stage(self, start: Any) -> None:
+    def _begin_stage(self) -> None:
         self._position += 1
         self._began = self.termination.perc
-        if start is not None:
-            start_from(self.stage, start)
         self.stage.evaluator.n_eval = self.evaluator.n_eval
         self.evaluator.running = self.stage.evaluator
-        seed = draw_seed(self.random_state)
-        self.stage.setup(self.problem, termination=UntilFinished(), seed=seed)
+        share = _Share(round(self._ends[self._position] * budget_of(self.termination)))
+        # The first stage does just what it would do alone.
+        seed = self.seed if self._position == 0 else draw_seed(self.random_state)
+        self.stage.setup(self.problem, termination=share, seed=usable_seed(self.stage, seed))
 
     def _initialize_infill(self) -> Population:
-        self._begin_stage(self.start)
+        self._begin_stage()
         return self.stage.ask()
 
     def _infill(self) -> Population | None:
-        previous, self._progress = self._progress, self.termination.perc
+        previous = self._progress
+        self._progress = self.termination.perc
         end = self._ends[self._position]
         would_overrun = 2 * self._progress - previous > end + 1e-9
         if self.stage is not self.stages[-1] and (would_overrun or not self.stage.has_next()):
-            self._begin_stage(self.opt[0].X)
+            set_start(self.stages[self._position + 1], Solution(self.opt[0].X))
+            self._begin_stage()
         else:  # A schedule, such as the published lion's, runs over the stage's own share.
             self.stage.termination.perc = (self._progress - self._began) / (end - self._began)
         return self.stage.ask()
 
-    def _advance(self, infills: Population | None = None, **kwargs: Any) -> None:
+    def _advance(self, infills: Population | None = None, **kwargs: object) -> None:
         self.stage.tell(infills=infills)
         self.evaluator.n_eval = self.stage.evaluator.n_eval
         self.pop = self.stage.pop
@@ -79,9 +105,16 @@ class Chain(Optimizer):
     def _set_optimum(self) -> None:
         found = self.stage.opt
         # A fixed point is the answer even where its energy is higher.
-        follows_stage = getattr(self.stage, "iterates", False) or self.opt is None
+        follows_stage = iterates(self.stage) or self.opt is None
         if follows_stage or (found[0].cv, found[0].f) <= (self.opt[0].cv, self.opt[0].f):
             self.opt = found
+
+
+class _Share(MaximumFunctionCallTermination):
+    """Tells a stage at which evaluation its share ends. The chain sets its progress."""
+
+    def _update(self, algorithm: Algorithm) -> float:
+        return self.perc
 
 
 class _StageEvaluator(Evaluator):
@@ -89,7 +122,7 @@ class _StageEvaluator(Evaluator):
 
     running: Evaluator
 
-    def eval(self, problem: Any, pop: Any, **kwargs: Any) -> Any:
+    def eval(self, problem: Problem, pop: Population, **kwargs: object) -> Population:
         pop = self.running.eval(problem, pop, **kwargs)
         self.n_eval = self.running.n_eval
         return pop

@@ -1,122 +1,102 @@
-"""CMA-ES with the active update. Numbers in brackets are equations of Hansen's tutorial (2016)."""
-
-import math
-from typing import Any
+"""CMA-ES from the `cmaes` package, as a pymoo Algorithm that restarts."""
 
 import numpy as np
+from cmaes import CMA
 from pymoo.core.population import Population
-from pymoo.termination.max_eval import MaximumFunctionCallTermination
+from pymoo.core.problem import Problem
 
 from fuzzymoo.common.checks import number_above, whole_number
-from fuzzymoo.optimizers.base import DEFAULT_BUDGET, Optimizer, require_bounds
-from fuzzymoo.optimizers.lean import best_of, fitness, population, positions
+from fuzzymoo.common.pairing import require_bounds
+from fuzzymoo.optimizers.base import Optimizer
+from fuzzymoo.optimizers.populations import best_of, population, positions, ranking
+from fuzzymoo.optimizers.starting import draw_seed, is_random
+from fuzzymoo.optimizers.termination import default_budget
 
-_FIRST_SAMPLE = 20
-_LEAST_STEP, _MOST_STEP, _MOST_ELONGATION = 1e-9, 1e3, 1e7
+_FIRST_SAMPLE = 20  # As in pymoo's local searches.
 
 
 class CMAES(Optimizer):
-    """Starts at the best of a few random points. `sigma` is a share of each variable's range.
+    """Covariance matrix adaptation, restarted with twice the population whenever it converges.
 
-    Candidates are mirrored into the box. The run ends early on step size alone, never on a value.
+    It starts at the best of 20 random points, and restarts at a random one until its budget is
+    spent. Draws are mirrored into the box. The library is told only the candidates' ranks, so the
+    objective's units don't matter.
+
+    Parameters
+    ----------
+    sigma : float
+        The first step size, as a share of each variable's range.
+    pop_size : int, optional
+        Of the first run. By default 4 + 3 ln(n_var).
+    **kwargs
+        `start`, `sort` and the rest of `Optimizer`'s.
+
+    Examples
+    --------
+    >>> from pymoo.optimize import minimize
+    >>> from pymoo.problems import get_problem
+    >>> result = minimize(get_problem("sphere", n_var=3), CMAES(), ("n_eval", 600), seed=0)
+    >>> result.X.round(2).tolist()
+    [0.5, 0.5, 0.5]
     """
 
-    opt: Any
+    opt: Population
 
-    def __init__(self, sigma: float = 0.1, pop_size: int | None = None, **kwargs: Any) -> None:
-        super().__init__(**{"termination": MaximumFunctionCallTermination(DEFAULT_BUDGET)} | kwargs)
+    def __init__(self, sigma: float = 0.1, pop_size: int | None = None, **kwargs: object) -> None:
+        super().__init__(**{"termination": default_budget()} | kwargs)  # type: ignore[arg-type]
         self.sigma = number_above("sigma", sigma, 0)
         self.pop_size = None if pop_size is None else whole_number("pop_size", pop_size, 2)
 
-    def _setup(self, problem: Any, **kwargs: Any) -> None:
+    def _setup(self, problem: Problem, **kwargs: object) -> None:
         require_bounds(problem, "CMAES")
-        self.spans = problem.xu - problem.xl
+        self._spans = problem.xu - problem.xl
 
     def _initialize_infill(self) -> Population:
-        if self.start is not None:
-            return population(np.array(self.start, float)[None])
-        fractions = self.random_state.random((_FIRST_SAMPLE, self.problem.n_var))
-        return population(self.problem.xl + self.spans * fractions)
+        count = _FIRST_SAMPLE if is_random(self.start) else 1
+        return self._population(self.random_state.random((count, self.problem.n_var)))
 
-    def _initialize_advance(self, infills: Population, **kwargs: Any) -> None:
-        best = positions(best_of(self.problem, infills))[0] - self.problem.xl
-        size = self.pop_size or 4 + int(3 * math.log(len(best)))  # (48)
-        self.normal = _Normal(best / np.where(self.spans, self.spans, 1), self.sigma, size)
+    def _initialize_advance(self, infills: Population, **kwargs: object) -> None:
+        self._begin(self._fractions(best_of(self.problem, infills))[0], self.pop_size)
+
+    def _begin(self, mean: np.ndarray, pop_size: int | None) -> None:
+        with np.errstate(divide="ignore"):  # Under four members, it has no rank-mu update.
+            self.strategy = CMA(mean, self.sigma, population_size=pop_size)
 
     def _infill(self) -> Population:
-        mirrored = 1 - abs(self.normal.draw(self.random_state) % 2 - 1)
-        candidates = population(
-            np.minimum(self.problem.xl + self.spans * mirrored, self.problem.xu)
-        )
-        for draw, candidate in enumerate(candidates.tolist()):
+        strategy = self.strategy
+        strategy.reseed_rng(draw_seed(self.random_state))  # Pickling drops its own generator.
+        draws = np.array([strategy.ask() for _ in range(strategy.population_size)])
+        # The library's own bounds, by drawing again, stall short of an optimum on a face.
+        candidates = self._population(_mirrored(draws))
+        for candidate, draw in zip(candidates.tolist(), draws, strict=True):
             candidate.data["draw"] = draw
         return candidates
 
-    def _advance(self, infills: Population, **kwargs: Any) -> None:
-        """`tell` may give the candidates in any order. Those that it leaves out rank last."""
-        self.pop, keys = infills, np.full((2, len(self.normal.weights)), np.inf)
-        draws = [candidate.data["draw"] for candidate in infills.tolist()]
-        keys[0, draws] = fitness(infills)
-        keys[1, draws] = infills.get("cv") if self.problem.has_constraints() else 0
-        self.normal.adapt(np.lexsort(keys))
-        if self.normal.is_spent:
-            self.finish()
+    def _advance(self, infills: Population, **kwargs: object) -> None:
+        self.pop = infills
+        size = self.strategy.population_size
+        ranked = self._draws(infills)[ranking(self.problem, infills)]
+        ranks = np.minimum(np.arange(size), len(ranked) - 1)  # The worst stands in for any untold.
+        self.strategy.tell([(ranked[rank], rank) for rank in ranks])
+        if self.strategy.should_stop():
+            self._begin(self.random_state.random(self.problem.n_var), 2 * size)
+
+    def _draws(self, candidates: Population) -> np.ndarray:
+        """Each candidate's draw, following wherever sorting or steps have since moved it."""
+        draws = np.array([candidate.data["draw"] for candidate in candidates.tolist()])
+        moves = np.where(self._spans > 0, self._fractions(candidates) - _mirrored(draws), 0)
+        return draws + np.where(draws % 2 < 1, moves, -moves)
+
+    def _population(self, fractions: np.ndarray) -> Population:
+        return population(np.minimum(self.problem.xl + self._spans * fractions, self.problem.xu))
+
+    def _fractions(self, members: Population) -> np.ndarray:
+        offsets = positions(members) - self.problem.xl
+        return offsets / np.where(self._spans > 0, self._spans, 1)
 
     def _set_optimum(self) -> None:
         self.opt = best_of(self.problem, self.opt, self.pop)
 
 
-class _Normal:
-    """The search distribution N(mean, sigma^2 C), where C = B D^2 B'."""
-
-    def __init__(self, mean: np.ndarray, sigma: float, size: int) -> None:
-        self.mean, self.sigma, self.generation = mean, sigma, 0
-        n, self.mu = len(mean), size // 2
-        raw = math.log((size + 1) / 2) - np.log(np.arange(1, size + 1))  # (49)
-        good, bad = raw[: self.mu], raw[self.mu :]
-        self.mu_eff = mu_eff = good.sum() ** 2 / (good @ good)
-        self.c_s = (mu_eff + 2) / (n + mu_eff + 5)  # (55)
-        self.d_s = 1 + 2 * max(0, math.sqrt((mu_eff - 1) / (n + 1)) - 1) + self.c_s
-        self.c_c = (4 + mu_eff / n) / (n + 4 + 2 * mu_eff / n)  # (56)
-        self.c_1 = c_1 = 2 / ((n + 1.3) ** 2 + mu_eff)  # (57)
-        self.c_mu = c_mu = min(1 - c_1, 2 * (mu_eff - 1.75 + 1 / mu_eff) / ((n + 2) ** 2 + mu_eff))
-        mu_bad = bad.sum() ** 2 / (bad @ bad)
-        alpha = min(1 + c_1 / c_mu, 1 + 2 * mu_bad / (mu_eff + 2), (1 - c_1 - c_mu) / (n * c_mu))
-        self.weights = np.concatenate([good / good.sum(), alpha * bad / -bad.sum()])  # (50 to 53)
-        self.usual_length = math.sqrt(n) * (1 - 1 / (4 * n) + 1 / (21 * n * n))
-        self.C, self.B, self.D = np.eye(n), np.eye(n), np.ones(n)
-        self.p_s, self.p_c = np.zeros((2, n))
-
-    def draw(self, rng: np.random.Generator) -> np.ndarray:
-        self.z = rng.standard_normal((len(self.weights), len(self.mean)))
-        self.y = (self.z * self.D) @ self.B.T  # (38 to 40)
-        return self.mean + self.sigma * self.y
-
-    def adapt(self, ranking: np.ndarray) -> None:
-        """Learn from the order of the last draws, best first."""
-        n, mu, mu_eff, c_s, c_c = len(self.mean), self.mu, self.mu_eff, self.c_s, self.c_c
-        z, y, w = self.z[ranking], self.y[ranking], self.weights.copy()
-        self.generation += 1
-        step = w[:mu] @ y[:mu]
-        self.mean = self.mean + self.sigma * step  # (42)
-
-        whitened = self.B @ (w[:mu] @ z[:mu])
-        self.p_s = (1 - c_s) * self.p_s + math.sqrt(c_s * (2 - c_s) * mu_eff) * whitened  # (43)
-        length = math.sqrt(self.p_s @ self.p_s) / self.usual_length
-        self.sigma *= math.exp(min(c_s / self.d_s * (length - 1), 1))  # (44)
-
-        h = length / math.sqrt(1 - (1 - c_s) ** (2 * self.generation)) < 1.4 + 2 / (n + 1)
-        self.p_c = (1 - c_c) * self.p_c + h * math.sqrt(c_c * (2 - c_c) * mu_eff) * step  # (45)
-        kept = 1 + self.c_1 * ((not h) * c_c * (2 - c_c) - 1) - self.c_mu * w.sum()
-        w[mu:] *= n / np.einsum("ij,ij->i", z[mu:], z[mu:])  # (46)
-        self.C *= kept
-        self.C += (self.c_1 * self.p_c)[:, None] * self.p_c + (y.T * (self.c_mu * w)) @ y  # (47)
-        if self.generation % math.ceil(0.1 / (n * (self.c_1 + self.c_mu))) == 0:
-            squares, self.B = np.linalg.eigh(self.C)
-            self.D = np.sqrt(np.maximum(squares, 0))
-
-    @property
-    def is_spent(self) -> bool:
-        shortest, longest = self.D[0], self.D[-1]
-        is_usable = _LEAST_STEP < self.sigma * longest < _MOST_STEP
-        return not is_usable or longest > _MOST_ELONGATION * shortest
+def _mirrored(draws: np.ndarray) -> np.ndarray:
+    return 1 - abs(draws % 2 - 1)

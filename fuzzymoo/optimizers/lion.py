@@ -5,11 +5,14 @@ from typing import Any
 
 import numpy as np
 from pymoo.core.population import Population
-from pymoo.termination.max_eval import MaximumFunctionCallTermination
+from pymoo.core.problem import Problem
 
 from fuzzymoo.common.checks import number_above, whole_number
-from fuzzymoo.optimizers.base import DEFAULT_BUDGET, Optimizer, require_bounds
-from fuzzymoo.optimizers.lean import fitness, population, positions
+from fuzzymoo.common.pairing import require_bounds
+from fuzzymoo.common.protocols import CodedByCluster
+from fuzzymoo.optimizers.base import Optimizer
+from fuzzymoo.optimizers.populations import fitness, population, positions
+from fuzzymoo.optimizers.termination import default_budget
 
 _LEAST_ADULTS = 3  # The king, and two lionesses so that each has a partner.
 _REACH = 0.6
@@ -33,7 +36,7 @@ class LionSwarm(Optimizer):
         rerank_every: int = 10,
         **kwargs: Any,
     ) -> None:
-        super().__init__(**{"termination": MaximumFunctionCallTermination(DEFAULT_BUDGET)} | kwargs)
+        super().__init__(**{"termination": default_budget()} | kwargs)
         if form not in ("invariant", "published"):
             raise ValueError(f"form must be 'invariant' or 'published', not {form!r}")
         if number_above("adult_share", adult_share, 0) >= 1:
@@ -49,13 +52,18 @@ class LionSwarm(Optimizer):
         cubs = self.pop_size - self.n_adults
         return ["king"] + ["lioness"] * (self.n_adults - 1) + ["cub"] * cubs
 
+    def sorts(self, problem: Problem) -> bool:
+        """By default on one feature, where it stops lions from averaging different clusters."""
+        if self.sort is not None:
+            return self.sort
+        is_line = isinstance(problem, CodedByCluster) and problem.is_one_dimensional
+        return is_line and self.form == "invariant"
+
     def _setup(self, problem: Any, **kwargs: Any) -> None:
         require_bounds(problem, "LionSwarm")
 
     def _initialize_infill(self) -> Population:
         X = self.random_state.uniform(*self.problem.bounds(), (self.pop_size, self.problem.n_var))
-        if self.start is not None:
-            X[0] = self.start
         return self._propose(X)
 
     def _infill(self) -> Population:
@@ -98,11 +106,7 @@ class LionSwarm(Optimizer):
         return X
 
     def _propose(self, X: np.ndarray) -> Population:
-        X = np.clip(X, *self.problem.bounds())
-        # On one feature, sorting the centres stops lions from averaging different clusters.
-        if self.form == "invariant" and getattr(self.problem, "is_one_dimensional", False):
-            X = self.problem.canonical(X)
-        return population(X)
+        return population(np.clip(X, *self.problem.bounds()))
 
     def _initialize_advance(self, infills: Population, **kwargs: Any) -> None:
         self.pop, self.personal_best = infills.copy(), positions(infills)

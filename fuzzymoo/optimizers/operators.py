@@ -8,7 +8,8 @@ from pymoo.core.mutation import Mutation
 from pymoo.core.sampling import Sampling
 
 from fuzzymoo.common.checks import number_above
-from fuzzymoo.optimizers.lean import within_bounds
+from fuzzymoo.common.protocols import HasStarts, Repairable
+from fuzzymoo.optimizers.populations import within_bounds
 
 
 class LaplaceCrossover(Crossover):
@@ -45,7 +46,7 @@ class IntervalPoissonMutation(Mutation):
         X = X.astype(float)
         X[rows, genes] += signs * xi * (problem.xu - problem.xl)[genes]
         X = within_bounds(problem, X)
-        return problem.repaired(X) if hasattr(problem, "repaired") else X
+        return problem.repaired(X) if isinstance(problem, Repairable) else X
 
 
 class CenterCrossover(Crossover):
@@ -85,7 +86,7 @@ class ProblemSampling(Sampling):
     def _do(
         self, problem: Any, n_samples: int, *_: Any, random_state: Any, **__: Any
     ) -> np.ndarray:
-        if hasattr(problem, "starts"):
+        if isinstance(problem, HasStarts):
             return problem.starts(n_samples, random_state)
         return random_state.uniform(problem.xl, problem.xu, (n_samples, problem.n_var))
 

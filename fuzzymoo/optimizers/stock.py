@@ -1,33 +1,63 @@
-"""pymoo's own optimizers. Each is imported when it is asked for: some take seconds to load."""
+"""Building a pymoo Algorithm from settings that were typed, so that none is lost or misread."""
 
-import pkgutil
-from typing import Any
+import inspect
+import weakref
+from collections.abc import Callable, Mapping
 
-from pymoo.core.algorithm import Algorithm
+import numpy as np
 
-from fuzzymoo.common.checks import whole_number
-from fuzzymoo.optimizers.base import refuse_unknown
+from fuzzymoo.common.checks import number_above, whole_number
 
-_LEAST = {"pop_size": 2, "n_offsprings": 1, "n_sample_points": 1, "n_points_per_iteration": 1}
-
-# Subclasses that make the same search several times sooner.
-_LEAN = {
-    "soo.nonconvex.ga:GA": "fuzzymoo.optimizers.lean_ga:GA",
-    "soo.nonconvex.pso:PSO": "fuzzymoo.optimizers.lean_pso:PSO",
-    "soo.nonconvex.de:DE": "fuzzymoo.optimizers.lean_de:DE",
-    "soo.nonconvex.pattern:PatternSearch": "fuzzymoo.optimizers.lean_pattern:PatternSearch",
-    "soo.nonconvex.random_search:RandomSearch": "fuzzymoo.optimizers.lean_random:RandomSearch",
-    "soo.nonconvex.nelder:NelderMead": "fuzzymoo.optimizers.lean_nelder_mead:NelderMead",
-}
+_LEAST_SIZES = {"pop_size": 2, "n_offsprings": 1, "n_sample_points": 1, "n_points_per_iteration": 1}
+_RATES = ("F", "CR")  # Differential evolution's.
+_MATRICES = ("ref_dirs", "ref_points")
+_USUAL_DIRECTIONS = 50  # The population of the MIFCA paper.
 
 
-def stock(path: str, **parameters: Any) -> Algorithm:
-    """The Algorithm at `pymoo.algorithms.<path>`, refusing the keywords that it would swallow."""
-    kind = pkgutil.resolve_name(_LEAN.get(path, f"pymoo.algorithms.{path}"))
-    refuse_unknown(kind, parameters, kind.__mro__)
-    for name in parameters.keys() & _LEAST.keys():
-        whole_number(name, parameters[name], _LEAST[name])
+def check_stock_settings(settings: Mapping[str, object]) -> None:
+    """Refuse the values that pymoo's constructors accept, only to fail in the middle of a run."""
+    for name, value in settings.items():
+        if name in _LEAST_SIZES and value is not None:
+            whole_number(name, value, _LEAST_SIZES[name])
+        if name in _RATES:
+            number_above(name, value, 0, inclusive=True)
+
+
+def with_directions(factory: Callable[..., object], settings: Mapping[str, object]) -> dict:
+    """The settings, with `pop_size` even directions for two objectives if it needs `ref_dirs`."""
+    completed = {
+        name: np.array(value, float) if name in _MATRICES else value
+        for name, value in settings.items()
+    }
+    directions = inspect.signature(factory).parameters.get("ref_dirs")
+    if directions is None or directions.default not in (directions.empty, None):
+        return completed
+    count = completed.pop("pop_size", _USUAL_DIRECTIONS)  # Each direction has one member.
+    shares = np.linspace(0, 1, whole_number("pop_size", count, 2))
+    return {"ref_dirs": np.column_stack([shares, 1 - shares])} | completed
+
+
+def is_ignored(factory: Callable[..., object], settings: Mapping[str, object], name: str) -> bool:
+    """Whether a constructor that takes `**kwargs` neither keeps this setting nor looks at it.
+
+    No signature can tell: pymoo's constructors pass keywords on, read some, and drop the rest.
+    """
+    probe = _Probe()
+    is_kept = weakref.ref(probe)
     try:
-        return kind(**parameters)
-    except Exception as error:  # pymoo refuses a setting with a bare Exception or an assertion.
-        raise ValueError(f"{kind.__name__}: {error}") from error
+        built = factory(**{**settings, name: probe})
+    except Exception:  # It looked, or it fails anyway and will say so when it is built in earnest.
+        return False
+    del probe
+    ignored = is_kept() is None
+    del built  # Only now, or whatever it keeps would be gone too.
+    return ignored
+
+
+class _Probe:
+    """A value that can be stored, but fails on any use."""
+
+    def _fail(self, *others: object) -> bool:
+        raise TypeError("the setting was used")
+
+    __bool__ = __eq__ = __hash__ = __str__ = __reduce_ex__ = _fail  # type: ignore[assignment]

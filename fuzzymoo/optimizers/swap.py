@@ -6,10 +6,12 @@ import numpy as np
 from pymoo.core.population import Population
 
 from fuzzymoo.common.checks import number_above, whole_number
+from fuzzymoo.common.pairing import require_update
+from fuzzymoo.common.protocols import Steppable
 from fuzzymoo.optimizers.anderson import AndersonIteration
 from fuzzymoo.optimizers.base import Optimizer
-from fuzzymoo.optimizers.lean import population, set_objectives
-from fuzzymoo.optimizers.steppable import Steppable, require_steppable
+from fuzzymoo.optimizers.populations import population, set_objectives
+from fuzzymoo.optimizers.starting import KMEANS
 
 _TRIALS, _TRIAL_STEPS, _MOST_ROUNDS = 4, 6, 4
 _ROUGH_TOLERANCE = 1e-4
@@ -27,6 +29,8 @@ class SwapSearch(Optimizer):
     convergence. Every pass counts as an evaluation.
     """
 
+    usual_start = KMEANS
+    applies_settings = True
     best: AndersonIteration
     _failures: int
 
@@ -44,7 +48,7 @@ class SwapSearch(Optimizer):
         self.converged = False
 
     def _setup(self, problem: Any, **kwargs: Any) -> None:
-        require_steppable(problem, "SwapSearch")
+        require_update(problem, "SwapSearch")
         self.sample: Steppable = problem.sample()
         self._patience = self._usual_patience(problem) if self.patience is None else self.patience
         operations = getattr(self.sample, "pass_operations", _WORTH_A_BATCH)
@@ -59,8 +63,8 @@ class SwapSearch(Optimizer):
         return 10 + problem.n_clusters // 2
 
     def _initialize_infill(self) -> Population:
-        start = self.sample.initial(self.random_state) if self.start is None else self.start
-        self._adopt(self._converge(self.sample, np.array(start, float), _ROUGH_TOLERANCE))
+        start = self.first_solution(self.sample)
+        self._adopt(self._converge(self.sample, start, _ROUGH_TOLERANCE))
         return self._best_population()
 
     def _infill(self) -> Population:

@@ -38,16 +38,29 @@ def test_it_solves_a_rotated_ellipsoid_about_as_soon_as_the_reference_implementa
     assert np.mean([ours(seed) for seed in (1, 2, 3)]) < 1.2 * reference(1)
 
 
-def test_it_finds_an_optimum_in_a_corner_and_then_stops():
-    result = minimize(Boxed(lambda X: X.sum(axis=1), 2.0, 7.0), make_optimizer("cmaes"), seed=0)
+def test_it_finds_an_optimum_in_a_corner_and_restarts_until_its_budget_is_spent():
+    problem, sizes = Boxed(lambda X: X.sum(axis=1), 2.0, 7.0), set()
+    result = minimize(
+        problem,
+        make_optimizer("cmaes"),
+        ("n_eval", 6000),
+        seed=0,
+        callback=lambda search: sizes.add(len(search.pop)),
+    )
     np.testing.assert_allclose(result.X, 2, atol=1e-6)
-    assert result.algorithm.evaluator.n_eval < 5000
+    assert result.algorithm.evaluator.n_eval >= 6000
+    assert {9, 18} <= sizes
 
 
 @pytest.mark.parametrize("pop_size", [2, 3, 200])
 def test_any_population_size_makes_progress(pop_size):
     problem = Boxed(lambda X: ((X - 1) ** 2).sum(axis=1))
-    result = minimize(problem, make_optimizer(f"cmaes:pop_size={pop_size}"), seed=0)
+    result = minimize(
+        problem,
+        make_optimizer(f"cmaes:pop_size={pop_size}"),
+        ("n_gen", 40 + 1500 // pop_size),
+        seed=0,
+    )
     assert result.F[0] < 1e-4
 
 

@@ -8,12 +8,11 @@ from pymoo.algorithms.soo.nonconvex.ga import GA
 from pymoo.core.population import Population
 from pymoo.core.problem import Problem
 from pymoo.indicators.hv import HV
-from pymoo.operators.survival.rank_and_crowding import RankAndCrowding
-from pymoo.operators.survival.rank_and_crowding.metrics import calc_crowding_distance
 from pymoo.optimize import minimize
 from pymoo.problems import get_problem
 from scipy import stats
 
+from fuzzymoo.clustering import make_optimizer
 from fuzzymoo.objectives import FCMEnergy, IntervalObjectives
 from fuzzymoo.optimizers import (
     CenterNSGA2,
@@ -21,8 +20,7 @@ from fuzzymoo.optimizers import (
     IntervalPoissonMutation,
     LaplaceCrossover,
 )
-from fuzzymoo.optimizers.nsga2 import _crowding
-from fuzzymoo.optimizers.operators import CenterCrossover, ScalingMutation
+from fuzzymoo.optimizers.operators import CenterCrossover, ProblemSampling, ScalingMutation
 
 PIXELS = np.random.default_rng(0).normal([40, 120, 220], 5, (60, 3)).round()
 WIDE = Problem(n_var=100, xl=-50.0, xu=50.0)
@@ -72,16 +70,27 @@ def test_the_operators_work_in_a_stock_ga():
     assert minimize(get_problem("sphere", n_var=3), algorithm, ("n_gen", 25), seed=0).F < 1e-3
 
 
-def test_survivors_are_those_of_pymoo():
-    problem = get_problem("zdt1", n_var=4)
-    algorithm = IntervalNSGA2().setup(problem, seed=0)
-    algorithm.next()
-    children = algorithm.evaluator.eval(problem, algorithm.ask())
-    F = np.vstack([algorithm.pop.get("F"), children.get("F")])
-    algorithm.tell(infills=children)
-    expected = RankAndCrowding().do(problem, Population.new(F=F), n_survive=50)
-    assert_array_equal(np.sort(algorithm.pop.get("F"), axis=0), np.sort(expected.get("F"), axis=0))
-    assert len(algorithm.opt) == np.sum(expected.get("rank") == 0)
+@pytest.mark.parametrize(
+    "ours",
+    [
+        IntervalNSGA2(12, crossover=LaplaceCrossover(0.7, 0.4), mutation_prob=0.3, mean=1),
+        IntervalNSGA2(12, scale=0.4, crossover_prob=0.7, mutation=IntervalPoissonMutation(0.3, 1)),
+        make_optimizer(
+            "interval-nsga2:pop_size=12,crossover_prob=0.7,scale=0.4,mutation_prob=0.3,mean=1"
+        ),
+    ],
+)
+def test_the_search_is_pymoos_nsga2_with_our_operators(ours):
+    stock = NSGA2(
+        12,
+        sampling=ProblemSampling(),
+        crossover=LaplaceCrossover(0.7, 0.4),
+        mutation=IntervalPoissonMutation(0.3, 1),
+        eliminate_duplicates=False,
+    )
+    problem, end = IntervalObjectives(PIXELS), ("n_gen", 6)
+    expected = minimize(problem, stock, end, seed=2).pop.get("X")
+    assert_array_equal(minimize(problem, ours, end, seed=2).pop.get("X"), expected)
 
 
 def test_the_front_is_as_good_as_stock_nsga2s():
@@ -119,9 +128,5 @@ def test_misuse_is_named():
         IntervalNSGA2(popsize=7)
     with pytest.raises(ValueError, match="probability"):
         IntervalNSGA2(mutation_prob=2)
-
-
-def test_crowding_is_pymoos():
-    first = np.sort(np.random.default_rng(0).random(20))
-    F = np.random.default_rng(1).permutation(np.column_stack([first, 5 / (first + 0.1)]))
-    np.testing.assert_allclose(_crowding(F), calc_crowding_distance(F))
+    with pytest.raises(ValueError, match="already built: set scale"):
+        IntervalNSGA2(crossover=LaplaceCrossover(), scale=0.3)

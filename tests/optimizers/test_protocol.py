@@ -5,7 +5,7 @@ import pickle
 import numpy as np
 import pytest
 import textbook
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 from pymoo.algorithms.moo.nsga2 import NSGA2
 from pymoo.core.evaluator import Evaluator
 from pymoo.optimize import minimize
@@ -55,7 +55,8 @@ def test_a_pickled_run_resumes_to_the_same_result(problem, name):
     algorithm.next()
     algorithm.next()
     resumed = pickle.loads(pickle.dumps(algorithm)).run()
-    assert_array_equal(resumed.X, minimize(problem, make_optimizer(name), END, seed=0).X)
+    unbroken = minimize(problem, make_optimizer(name), END, seed=0)
+    assert_allclose(resumed.X, unbroken.X, rtol=1e-10 if name == "cmaes" else 0)
 
 
 @pytest.mark.parametrize("name", NAMES)

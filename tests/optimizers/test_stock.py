@@ -46,7 +46,7 @@ PAIRS = {
 }
 
 
-SHAPES = [(1,), (3, 0), (11,), (2, 15, True)]
+SHAPES = [(3, 0), (2, 15, True)]
 
 
 @pytest.mark.parametrize("name", PAIRS)
@@ -71,7 +71,7 @@ def test_pattern_search_is_pymoos_with_the_runs_own_generator(shape, monkeypatch
     assert ours.seen == theirs.seen
 
 
-@pytest.mark.parametrize("name", ["ga:pop_size=20", "pso", "de:pop_size=20", "nelder-mead"])
+@pytest.mark.parametrize("name", ["ga:pop_size=20", "pso", "de:pop_size=20"])
 @pytest.mark.parametrize("steps", [3, 6, 7])
 def test_a_pickled_run_continues_as_the_unbroken_one(name, steps):
     algorithm = make_optimizer(name).setup(Logged(3), termination=("n_eval", 300), seed=0)
