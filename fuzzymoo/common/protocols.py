@@ -237,7 +237,7 @@ class LocalSearch(Protocol):
 class WrapsCma(Protocol):
     """pymoo's CMA-ES classes, which hand their seed to `cma`. That takes 0 to mean the clock."""
 
-    es: object
+    sigma: float
     norm: object
 
 

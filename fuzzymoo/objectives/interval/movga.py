@@ -112,7 +112,11 @@ class CompactnessSeparation(Problem):
 
     def _evaluate(self, X: np.ndarray, out: dict[str, Any], *args: Any, **kwargs: Any) -> None:
         check_first_evaluation(self, kwargs.get("algorithm"))
-        out["F"] = self.objectives(*self.centers(np.asarray(X, float)))
+        F = self.objectives(*self.centers(np.asarray(X, float)))
+        # Converged solutions differ only by rounding, which would rank them by the data's units.
+        unit = (self.points.spread * self.points.frame.scale) ** 2 or 1.0
+        mantissas, exponents = np.frexp(F / unit)
+        out["F"] = np.ldexp(mantissas.round(9), exponents) * unit
 
     def decode(self, x: ArrayLike) -> np.ndarray:
         """The active centres of one solution, (c, d), in the data's units and in rising order."""
