@@ -63,6 +63,15 @@ def check_model_path(path: Path) -> None:
         raise ValueError(f"a model is saved to a .json file, not to {path}")
 
 
+def is_model_file(path: Path) -> bool:
+    """Whether a file says that it is a saved model, of a version that this release reads."""
+    try:
+        _read_document(path)
+    except (ValueError, OSError):
+        return False
+    return True
+
+
 def save_model(fitted: Any, path: StrPath) -> None:
     """Save a fitted estimator, what `segment` or `cluster_table` returned, or a loaded model."""
     document = {"format": FORMAT, "version": VERSION, **_describe(_model_of(fitted))}

@@ -13,7 +13,7 @@ def _column_option(text: str, metavar: str = "NAME") -> Any:
 
 
 def cluster(
-    table: Annotated[Path, typer.Argument(help="A CSV, TSV, xlsx or Parquet file.")],
+    table: Annotated[Path, typer.Argument(help="A CSV, TSV, xlsx, xls, ods or Parquet file.")],
     clusters: options.Clusters = "auto",
     method: options.TableMethod = "auto",
     optimizer: options.Optimizer = "auto",
@@ -49,22 +49,26 @@ def cluster(
     sheet: table_options.Sheet = None,
     header: table_options.Header = None,
     decimal: table_options.DecimalMark = None,
-    encoding: table_options.Encoding = "utf-8",
+    encoding: table_options.Encoding = None,
+    censored: table_options.Censored = None,
     missing: table_options.Missing = None,
     index: options.Index = "auto",
     min_clusters: options.MinClusters = None,
     max_clusters: options.MaxClusters = None,
     seed: options.Seed = 0,
+    force: options.Force = False,
     json: options.Json = False,
 ) -> None:
     """Cluster the rows of a table, choosing its columns, their scaling and the count."""
     with console.showing_progress():
-        from fuzzymoo.saved_models import save_model
+        from fuzzymoo.cli.table_outputs import Outputs
         from fuzzymoo.tables.fitting import cluster_table
         from fuzzymoo.tables.io.reading import read_table
 
-        cells = read_table(table, sheet=sheet, header=header, decimal=decimal, encoding=encoding)
-        outputs = table_results.plan_outputs(cells, output, [table], pictures, save)
+        cells = read_table(
+            table, sheet=sheet, header=header, decimal=decimal, encoding=encoding, censored=censored
+        )
+        outputs = Outputs(cells, output, [table], force, pictures, save)
         result = cluster_table(
             cells,
             clusters,
@@ -81,10 +85,8 @@ def cluster(
             min_clusters=min_clusters,
             max_clusters=max_clusters,
         )
-        table_results.write(result, outputs)
-        if save:
-            save_model(result, save)
-    table_results.show(result, outputs, json)
+        written = outputs.write(result)
+    table_results.show(result, written, json)
 
 
 def _split(lists: list[str] | None, known: list[str]) -> list[str]:

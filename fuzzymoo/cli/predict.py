@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from fuzzymoo.cli import console, options, segment, table_options, table_results
-from fuzzymoo.tables import TABLE_SUFFIXES
+from fuzzymoo.tables import is_table
 
 
 def predict(
@@ -21,7 +21,8 @@ def predict(
     sheet: table_options.Sheet = None,
     header: table_options.Header = None,
     decimal: table_options.DecimalMark = None,
-    encoding: table_options.Encoding = "utf-8",
+    encoding: table_options.Encoding = None,
+    censored: table_options.Censored = None,
     missing: table_options.Missing = None,
     mask: segment.Mask = None,
     memberships: segment.Memberships = False,
@@ -30,6 +31,7 @@ def predict(
     pictures: Annotated[bool, typer.Option(help="Draw each image's summary picture.")] = True,
     jobs: segment.Jobs = None,
     seed: Annotated[int, typer.Option(min=0, help="No effect: labelling is not random.")] = 0,
+    force: options.Force = False,
     json: options.Json = False,
 ) -> None:
     """Label a table or images with a saved model. Columns are matched by name."""
@@ -37,7 +39,7 @@ def predict(
 
     loaded = load_model(model)
     if isinstance(loaded, ImageModel):
-        if inputs[0].suffix.lower() in TABLE_SUFFIXES:
+        if is_table(inputs[0]):
             raise ValueError(f"{model} was fitted on an image, but {inputs[0]} is a table")
         segment.run_batch(
             inputs,
@@ -55,12 +57,18 @@ def predict(
     if len(inputs) > 1 or inputs[0].is_dir() or mask or page is not None:
         raise ValueError(f"{model} was fitted on a table: give one table, with no --mask or --page")
     with console.showing_progress():
+        from fuzzymoo.cli.table_outputs import Outputs
         from fuzzymoo.tables.io.reading import read_table
 
         cells = read_table(
-            inputs[0], sheet=sheet, header=header, decimal=decimal, encoding=encoding
+            inputs[0],
+            sheet=sheet,
+            header=header,
+            decimal=decimal,
+            encoding=encoding,
+            censored=censored,
         )
-        outputs = table_results.plan_outputs(cells, output, [*inputs, model])
+        outputs = Outputs(cells, output, [*inputs, model], force)
         result = loaded.apply(cells, missing)
-        table_results.write(result, outputs)
-    table_results.show(result, outputs, json)
+        written = outputs.write(result)
+    table_results.show(result, written, json)

@@ -28,7 +28,18 @@ DecimalMark = Annotated[
     typer.Option("--decimal", metavar=".|,", help="The decimal mark.", rich_help_panel=READING),
 ]
 Encoding = Annotated[
-    str, typer.Option(help="A text file's encoding, such as cp1252.", rich_help_panel=READING)
+    str | None,
+    typer.Option(
+        help="A text file's encoding, such as cp1252. By default, a guess.", rich_help_panel=READING
+    ),
+]
+Censored = Annotated[
+    str | None,
+    typer.Option(
+        metavar="limit|half|empty",
+        help="Read a cell such as <1.76 as 1.76, as 0.88 or as empty.",
+        rich_help_panel=READING,
+    ),
 ]
 Missing = Annotated[
     Any,

@@ -1,4 +1,4 @@
-"""Writing and showing a clustered table, for `cluster` and `predict`."""
+"""Showing a clustered table, for `cluster` and `predict`."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -6,51 +6,15 @@ from typing import TYPE_CHECKING, Any
 
 from fuzzymoo.cli import console
 from fuzzymoo.cli.accounts import center_lines, count_lines
-from fuzzymoo.common.atomic import refuse_overwriting
-from fuzzymoo.common.progress import report
 from fuzzymoo.common.wording import counted, list_some
 
 if TYPE_CHECKING:
-    from fuzzymoo.tables.io.table import Table
     from fuzzymoo.tables.result import ClusteredTable
 
 
-def plan_outputs(
-    table: "Table",
-    output: Path | None,
-    inputs: Sequence[Path],
-    picture: bool = False,
-    model: Path | None = None,
-) -> dict[str, Path]:
-    """The files to write, checked before any long work."""
-    from fuzzymoo.saved_models import check_model_path
-    from fuzzymoo.tables.io.writing import check_output, default_name
-
-    if output is None or output.is_dir() or not (output.suffix or output.exists()):
-        output = (output or Path()) / default_name(table)
-    check_output(output, table)
-    outputs = {"table": output}
-    if picture:
-        outputs["picture"] = output.with_suffix(".summary.png")
-    if model:
-        check_model_path(model)
-        outputs["model"] = model
-    refuse_overwriting(outputs.values(), inputs)
-    return outputs
-
-
-def write(result: "ClusteredTable", outputs: dict[str, Path]) -> None:
-    result.write(outputs["table"])
-    if "picture" in outputs:
-        report("Drawing")
-        from fuzzymoo.tables.plots import plot_table
-
-        plot_table(result, outputs["picture"], Path(result.table.path or "").name)
-
-
-def show(result: "ClusteredTable", outputs: dict[str, Path], as_json: bool) -> None:
+def show(result: "ClusteredTable", outputs: Sequence[Path], as_json: bool) -> None:
     """The summary: on standard output, or beside the JSON on standard error."""
-    files = list(map(str, outputs.values()))
+    files = list(map(str, outputs))
     record = {"input": str(result.table.path), **result.summary(), "outputs": files}
     for note in record["notes"]:
         console.note(note)

@@ -194,7 +194,7 @@ def test_a_workbook_keeps_its_dates_and_shown_zeros_and_makes_no_formula_in_csv(
 def test_every_kind_of_cell_reaches_a_workbook(tmp_path):
     moment = datetime.datetime(2024, 1, 31, 8, 30)
     kinds = [moment, moment.time(), datetime.timedelta(hours=30), True, 7, -1e-300, None]
-    kinds += ["<a & b>", "two\r\nlines ", "-"]
+    kinds += ["<a & b>", "two\nlines ", "-"]
     fitted(BLOBS.assign(note=kinds * 9), ignore="note").write(tmp_path / "out.xlsx")
     sheet = openpyxl.load_workbook(tmp_path / "out.xlsx").active
     assert [cell.value for cell in sheet["C"][:11]] == ["note", *kinds]

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from fuzzymoo.tables.columns.selection import select_columns
-from fuzzymoo.tables.io import delimited, table, workbook
+from fuzzymoo.tables.io import decoding, table, workbook
 from fuzzymoo.tables.io.reading import read_table
 
 CLEAN = "name,height,mass\nZoë,1.5,1200.25\nBo,-2.25,880\nCy,0.125,3000\nDi,4,45000.5\n"
@@ -108,6 +108,53 @@ def test_headers_are_told_from_data(read, text, names, first):
     assert select_columns(found).values[0].tolist() == first
 
 
+_CURVES = np.random.default_rng(0).normal(5, 1, (30, 6)).round(2)
+_SHAPES = {"wavy": _CURVES, "rising": _CURVES.cumsum(axis=1).round(2), "counts": _CURVES // 0.1}
+_NAMES = "gene,a,b,c,d,e,f\n"
+_IMPORT_IDS = ",".join(['"{""ImportId"":""Q""}"'] * 7) + "\n"
+HEADS = {
+    "uneven times": "gene,0,1,3,6,24,72\n",
+    "falling wavenumbers": ",3998.5,3996.6,3994.7,3990.1,3981.2,3979.9\n",
+    "a row of times": _NAMES + "Time,0,10,20,30,45,60\n",
+    "questions": _NAMES + "Which gene?,When?,Why?,How?,Where?,Who?,What?\n",
+    "questions and import ids": _NAMES + "Gene,1,2,3,4,5,6\n" + _IMPORT_IDS,
+    "kinds of answer": _NAMES + ",Response,Response,Open-Ended Response,Response,Other,Other\n",
+    "names alone": _NAMES,
+    "nothing": "",
+}
+
+
+@pytest.mark.parametrize("shape", _SHAPES)
+@pytest.mark.parametrize("head", HEADS)
+def test_no_row_of_a_header_is_data_and_no_data_is_header(read, head, shape):
+    body = pd.DataFrame(_SHAPES[shape], [f"g{k}" for k in range(30)]).to_csv(header=False)
+    assert np.array_equal(select_columns(read(HEADS[head] + body)).values, _SHAPES[shape])
+
+
+def test_a_table_of_words_loses_its_row_of_questions(read):
+    answers = "Yes,Tea;Milk,No\nNo,Tea;Jam;Milk,No\n" * 10
+    found = read("Q1,Q2,Q3\nDo you?,Which?,Will you?\n" + answers)
+    assert (found.names, len(found.cells)) == (["Q1", "Q2", "Q3"], 20)
+
+
+def test_limits_of_detection_are_read_as_the_user_says(read):
+    text = "lead,zinc\n<1.8,1\n<0.6,2\n2.5,3\n> 9,4\n"
+    with pytest.raises(ValueError, match=r"row 2, column 'lead': '<1.8' is a limit.*--censored"):
+        select_columns(read(text))
+    readings = {"limit": [1.8, 0.6, 2.5, 9], "half": [0.9, 0.3, 2.5, 9]}
+    for reading, values in (readings | {"empty": [np.nan, np.nan, 2.5, np.nan]}).items():
+        found = select_columns(read(text, censored=reading))
+        np.testing.assert_array_equal(found.values[:, 0], values)
+
+
+@pytest.mark.parametrize("separator", ["\t", ",", "|"])
+def test_bare_hundreds_beside_three_decimals_may_be_thousands(read, separator):
+    text = "sales,share\n473,0.5\n8.076,0.25\n615,1\n9.140,2\n".replace(",", separator)
+    with pytest.raises(ValueError, match=r"could be 8076 or 8\.076"):
+        select_columns(read(text))
+    assert select_columns(read(text.replace("473", "4.7"))).values[1, 0] == 8.076
+
+
 def test_the_header_can_be_given(read):
     assert read("7,3\n1,2\n5,6\n", header=1).names == ["7", "3"]
     assert len(read("0,1\n1.5,2.5\n3.5,0.5\n", header=0).cells) == 3
@@ -134,9 +181,7 @@ def test_a_last_row_rated_average_or_named_max_is_data(read):
         ("a,b\n1,5,2\n3,5,4\n6,5,1\n", "row 2 .* 3 cells.*decimal comma"),
         ('x,note\n1,a\n2,"open\n3,b\n4,c\n', "row 3 has a quote"),
         ("x,note\n" + "1,a\n" * 300 + '2,"open\n3,b\n', "row 302 has a quote"),
-        (CLEAN.encode("cp1252"), "--encoding"),
-        (CLEAN.encode("utf-16"), "--encoding"),
-        (b"x,y\n" + b"1,a\n" * 300_000 + b"1,\xe9\n", "--encoding"),
+        (bytes(range(9)) * 50, "--encoding"),
         (CLEAN.replace("880", "88O"), "row 3, column 'mass': '88O' is not a number"),
         ("T\n\n" + CLEAN.replace("Di,4", "\nDi,4..0"), "row 8, column 'height'"),
         (CLEAN.replace("1.5", "1.5x"), "row 2, column 'height'"),
@@ -231,7 +276,13 @@ def test_a_stray_formula_date_or_truth_value_among_numbers_is_reported(sheet, ce
 
 @pytest.mark.parametrize(
     ("name", "message"),
-    [("t.xlsx", "not an xlsx"), ("t.parquet", "not a Parquet"), ("t.xls", "use CSV, TSV, xlsx")],
+    [
+        ("t.xlsx", "not an xlsx"),
+        ("t.parquet", "not a Parquet"),
+        ("t.xls", "not an xls"),
+        ("t.csv.gz", "not a gzip"),
+        ("t.json", "use CSV, TSV, xlsx"),
+    ],
 )
 def test_a_file_that_is_not_what_it_says(read, name, message):
     with pytest.raises(ValueError, match=message):
@@ -252,6 +303,6 @@ def test_limits(read, sheet, tmp_path, monkeypatch):
     for attempt in (lambda: read(CLEAN), lambda: read_table(tmp_path / "t.parquet")):
         with pytest.raises(ValueError, match="limit of 5 cells"):
             attempt()
-    monkeypatch.setattr(delimited, "MAX_TEXT_BYTES", 5)
+    monkeypatch.setattr(decoding, "MAX_TEXT_BYTES", 5)
     with pytest.raises(ValueError, match="for a text file"):
         read(CLEAN)

@@ -114,7 +114,8 @@ def _spell_dates(values: np.ndarray) -> bool:
 
 def _mixed(name: str, numbers: Numbers, table: Table) -> Column | None:
     """Text with some numbers in it, such as ticket codes. Numbers with some text are an error."""
-    n_numbers, n_words = len(numbers.present), len(numbers.typos)
+    n_numbers = len(numbers.present) + numbers.n_censored
+    n_words = len(numbers.typos) - numbers.n_censored
     if n_words <= max(1, n_numbers / 10):
         return None
     words = table.columns[name].iloc[numbers.typos]

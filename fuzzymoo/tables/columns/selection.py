@@ -1,5 +1,6 @@
 """Selecting the columns to cluster, and reading their numbers."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
@@ -8,7 +9,7 @@ import numpy as np
 from fuzzymoo.common.wording import counted, list_some
 from fuzzymoo.tables.columns.missing_codes import emptied, find_stand_ins
 from fuzzymoo.tables.columns.roles import Column, Role, guess_role
-from fuzzymoo.tables.io.parsing import NumberReader, Numbers
+from fuzzymoo.tables.io.parsing import CENSORED, NumberReader, Numbers
 from fuzzymoo.tables.io.table import Table
 
 
@@ -101,6 +102,12 @@ def _checked_values(table: Table, name: str, numbers: Numbers) -> np.ndarray:
     bad = np.union1d(numbers.typos, np.flatnonzero(infinite))
     cell = str(table.columns[name].iloc[bad[0]])[:40]
     fault = "infinite" if np.isinf(numbers.values[bad[0]]) else "not a number"
+    if re.match(CENSORED, cell):
+        raise ValueError(
+            f"{table.locate(bad[0], name)}: {cell!r} is a limit, not a number "
+            f"({counted(numbers.n_censored, 'such cell')}). Say how to read limits: "
+            "--censored limit, half or empty"
+        )
     rows = list_some([str(number) for number in table.row_numbers[bad[1:]]], 5)
     more = f" (also in row{'s' if len(bad) > 2 else ''} {rows})" if rows else ""
     header = ". If this row is the header, give --header" if bad[0] == 0 and table.path else ""

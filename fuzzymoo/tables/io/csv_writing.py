@@ -42,10 +42,13 @@ def write_text_columns(
     """Write the header and then each batch of rows, given as its columns."""
     separator = dialect.separator
     names = separator.join(_quoted(header, separator).to_pylist())
+    encoder = codecs.getincrementalencoder(dialect.encoding)()  # It writes any byte-order mark.
+    is_utf8 = dialect.encoding.startswith("utf-8")
     with path.open("wb") as file:
-        file.write(codecs.BOM_UTF8 * dialect.byte_order_mark + f"{names}\n".encode())
+        file.write(encoder.encode(f"{names}\n"))
         for columns in batches:
-            file.write(_lines([_quoted(text, separator) for text in columns], separator))
+            lines = _lines([_quoted(text, separator) for text in columns], separator)
+            file.write(lines if is_utf8 else encoder.encode(str(lines, "utf-8")))
 
 
 def _joined(*parts: pa.Array | str, between: str = "") -> pa.Array:

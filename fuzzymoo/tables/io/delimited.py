@@ -1,7 +1,7 @@
 """Reading CSV, TSV and other delimited text. Every cell stays the text that it was."""
 
-import codecs
 import csv
+import io
 import re
 import statistics
 from collections.abc import Iterable, Iterator, Sequence
@@ -16,38 +16,30 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from fuzzymoo.common.wording import counted
+from fuzzymoo.tables.io.decoding import MAX_TEXT_BYTES, Text, read_text
 from fuzzymoo.tables.io.header import HEAD_ROWS, Start, find_start
 from fuzzymoo.tables.io.parsing import holds_any, looks_like_number
 from fuzzymoo.tables.io.table import Dialect, Table, check_size
 
-MAX_TEXT_BYTES = 2 * 10**9
 MAX_LINE_CHARACTERS = 5_000_000
 SEPARATORS = ("\t", ";", ",", "|", " ")
 _BATCH_CELLS = 500_000
-_HEAD_CHARACTERS, _TELLING_CHARACTERS = 1_000_000, 20_000
+_HEAD_CHARACTERS = 1_000_000
+_TELLING_CHARACTERS = 20_000
 
 
-def read_delimited(path: Path, header_row: int | None, encoding: str) -> Table:
-    if path.stat().st_size > MAX_TEXT_BYTES:
-        raise ValueError(f"it is past the limit of {MAX_TEXT_BYTES // 10**9} GB for a text file")
+def read_delimited(path: Path, header_row: int | None, encoding: str | None) -> Table:
+    """The table in a text file, whose separator, header and encoding are found if not given."""
+    text = read_text(path, encoding)
+    usual_limit = csv.field_size_limit(MAX_TEXT_BYTES)  # A map's shape can fill megabytes.
     try:
-        encoding = codecs.lookup(encoding).name
-    except LookupError:
-        raise ValueError(f"{encoding!r} is not the name of an encoding") from None
-    usual_limit = csv.field_size_limit(MAX_TEXT_BYTES)  # a map's shape can fill megabytes
-    try:
-        return _read(path, header_row, encoding)
-    except UnicodeError:
-        raise ValueError(
-            f"it is not {encoding} text: save it as CSV UTF-8, or give its encoding, "
-            "such as --encoding cp1252 or --encoding utf-16"
-        ) from None
+        return _read(text, path, header_row)
     finally:
         csv.field_size_limit(usual_limit)
 
 
-def _read(path: Path, header_row: int | None, encoding: str) -> Table:
-    with _open(path, encoding) as file:
+def _read(text: Text, path: Path, header_row: int | None) -> Table:
+    with _open(text) as file:
         lines = file.readlines(_HEAD_CHARACTERS)[:HEAD_ROWS]
         lines += islice(file, max(0, 6 - len(lines)))  # even of a very wide table
     if any(len(line) > MAX_LINE_CHARACTERS for line in lines):
@@ -59,22 +51,20 @@ def _read(path: Path, header_row: int | None, encoding: str) -> Table:
     header, width = _header_and_width(head, start)
     padded = separator == " " or _pads_cells(lines[start.header or 0 :], separator)
     regular = not padded and not any("\n" in cell for row in head for cell in row)
-    cells = _read_regular(path, encoding, separator, start, width) if regular else None
+    cells = _read_regular(text, separator, start, width) if regular else None
     if cells is not None:
         row_numbers = np.arange(len(cells)) + start.first_data + 1
     else:
-        with _open(path, encoding) as file:
+        with _open(text) as file:
             records = _records(file, separator, padded)
             cells, row_numbers = _gather(islice(records, start.first_data, None), width, header)
-    # Excel needs the mark to read UTF-8, and the output is UTF-8 whatever the input was.
-    with path.open("rb") as raw:
-        dialect = Dialect(separator, encoding != "utf-8" or raw.read(3) == codecs.BOM_UTF8)
     frame = cells.combine_chunks().to_pandas(types_mapper=pd.ArrowDtype)
-    return Table(frame, header, row_numbers, path, dialect, notes=start.notes)
+    dialect = Dialect(separator, text.encoding)
+    return Table(frame, header, row_numbers, path, dialect, notes=text.notes + start.notes)
 
 
-def _open(path: Path, encoding: str) -> TextIO:
-    return path.open(encoding="utf-8-sig" if encoding == "utf-8" else encoding, newline="")
+def _open(text: Text) -> TextIO:
+    return io.TextIOWrapper(io.BytesIO(text.content), encoding="utf-8", newline="")
 
 
 def _reader(lines: Iterable[str], separator: str, padded: bool, strict: bool) -> Iterator[list]:
@@ -88,21 +78,26 @@ def _split(lines: Sequence[str], separator: str) -> list[list[str]]:
 
 
 def _find_separator(lines: Sequence[str]) -> str:
-    """Of the separators that split most lines, the one that leaves the most text as numbers."""
+    """Of the separators that split most lines, the one that leaves the most text as numbers.
+
+    Between equals, as in a table of words, it is the one that splits the lines most alike.
+    """
     if lines and (declared := re.match(r"sep=(.)", lines[0])):
         return declared[1]
     lines = [line[:_TELLING_CHARACTERS] for line in lines if line.strip()]
     if len(lines) > 1 and "," not in lines[0] and all(map(looks_like_number, lines[1:])):
         return ";"  # a single column, whose commas are decimal marks
 
-    def rank(separator: str) -> tuple[bool, int]:
+    def rank(separator: str) -> tuple[bool, int, int]:
         rows = _split(lines, separator)[-20:]
         splits = 2 * sum(len(row) > 1 for row in rows) > len(rows)
         numbers = sum(len(cell) for row in rows for cell in row[:200] if looks_like_number(cell))
         # Any text has spaces and any date has numbers: spaces separate only a table of numbers.
         if separator == " " and 2 * numbers < sum(len(cell) for row in rows for cell in row[:200]):
-            return False, 0
-        return splits, numbers if splits else int(separator == ",")
+            return False, 0, 0
+        if not splits:
+            return False, int(separator == ","), 0
+        return True, numbers, -len(set(map(len, rows)))
 
     return max(SEPARATORS, key=rank)
 
@@ -133,15 +128,12 @@ def _header_and_width(head: list[list[str]], start: Start) -> tuple[list[str] | 
     return (header + [""] * width)[:width], width
 
 
-def _read_regular(
-    path: Path, encoding: str, separator: str, start: Start, width: int
-) -> pa.Table | None:
+def _read_regular(text: Text, separator: str, start: Start, width: int) -> pa.Table | None:
     """The fast path, for one full row on every line; None for any other file."""
     names = [str(position) for position in range(width)]
     reading = pyarrow.csv.ReadOptions(
         skip_rows=start.first_data,
         column_names=names,
-        encoding=encoding,
         block_size=max(2**22, 4000 * width),
     )
     parsing = pyarrow.csv.ParseOptions(
@@ -150,7 +142,7 @@ def _read_regular(
     converting = pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string()))
     batches, n_rows = [], 0
     try:
-        for batch in pyarrow.csv.open_csv(path, reading, parsing, converting):
+        for batch in pyarrow.csv.open_csv(pa.py_buffer(text.content), reading, parsing, converting):
             n_rows += len(batch)
             check_size(n_rows, width)
             if any(holds_any(column, "\r\n") for column in batch.columns):

@@ -1,6 +1,7 @@
 """Finding the header and the first row of data among a file's first rows."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,10 +9,15 @@ import numpy as np
 
 from fuzzymoo.tables.io.parsing import is_missing, looks_like_number
 
-HEAD_ROWS, _HEAD_COLUMNS = 200, 500
+HEAD_ROWS = 200
+_HEAD_COLUMNS = 500
+_MOST_EXTRA_HEADERS = 4
 
 Row = Sequence[str]
 _NOT_A_NAME = re.compile(r"#.*:|.*:$|sep=")  # comments, export details and Excel's hint
+_AXIS_NAME = re.compile(r"(time|hour|day|week|wave|freq|dose|conc|depth)\w*( ?[(\[].*)?", re.I)
+_PLAIN_NUMBER = re.compile(r"[-+]?\d{1,15}([.,]\d+)?([eE][-+]?\d\d?)?")
+_FEWEST_PEERS = 5  # rows below, for one row to be judged against
 
 
 @dataclass(frozen=True)
@@ -40,9 +46,12 @@ def find_start(head: Sequence[Row], header_row: int | None = None) -> Start:
     notes = _skipped(head[:header])
     if any(map(looks_like_number, head[header])):
         notes += (f"Took the numbers in row {header + 1} as column names (see --header).",)
-    if header + 1 < len(head) and rows.holds_units(header + 1):
-        return Start(header, header + 2, (*notes, f"Skipped row {header + 2}, a row of units."))
-    return Start(header, header + 1, notes)
+    first = rows.find_first_below(header)
+    if first == header + 2 and rows.holds_units(header + 1):
+        notes += (f"Skipped row {first}, a row of units.",)
+    elif first > header + 1:
+        notes += (f"Skipped {row_range(header + 2, first)}, more of the header.",)
+    return Start(header, first, notes)
 
 
 class _Rows:
@@ -63,13 +72,13 @@ class _Rows:
 
     def find_header(self) -> int | None:
         """The fullest row of names above the data; of equals, the first of the last block."""
-        if not self.numeric:
+        if not self.numeric:  # In a table of words, it is the first of the fullest rows.
             return max(range(len(self.head)), key=lambda row: len(_filled(self.head[row])))
         best, best_rank, block = None, (0, 0), 0
         named_values = all(map(_is_key_and_value, self.body))
         for position, row in enumerate(self.head):
             block += not _filled(row)
-            if self._holds_names(row):
+            if self._holds_names(row) or (best is None and self._is_axis(position)):
                 rank = (len(set(_filled(row))), block)
                 if rank > best_rank:
                     best, best_rank = position, rank
@@ -84,7 +93,21 @@ class _Rows:
                 return position
         return 0
 
+    def find_first_below(self, header: int) -> int:
+        """The first row of data, after any units, questions, import ids or times of the columns."""
+        below = range(header + 1, min(header + 1 + _MOST_EXTRA_HEADERS, len(self.head)))
+        first = header + 1
+        for position in below:
+            if any(cell.startswith('{"ImportId"') for cell in self.head[position]):
+                first = position + 1  # Qualtrics' last header row
+        while first in below and (
+            self.holds_units(first) or self._holds_captions(first) or self._is_axis(first, True)
+        ):
+            first += 1
+        return first
+
     def holds_units(self, position: int) -> bool:
+        """Whether a row is like `, kg, cm` or `(kg), (cm)`."""
         row = self.head[position]
         numbers, words = self._split(row)
         others = _filled([cell for at, cell in enumerate(row) if at not in self.numeric])
@@ -93,6 +116,60 @@ class _Rows:
         bracketed = all(re.fullmatch(r"[(\[].*[)\]]|-", cell) for cell in words + others)
         short = all(re.fullmatch(r"\D{1,12}[23]?", word) for word in words)
         return bracketed or (short and len(words) > 1 and all(map(is_missing, others)))
+
+    def _holds_captions(self, position: int) -> bool:
+        """Whether a row has words of its own wherever the rows below have numbers or categories."""
+        row = self.head[position]
+        numbers, words = self._split(row)
+        peers = self._peers(position)
+        if numbers or len(peers) < _FEWEST_PEERS:
+            return False
+        strange = []
+        for at, cell in enumerate(row):
+            seen = Counter(peer[at].strip() for peer in peers if at < len(peer))
+            if is_missing(cell) or not (at in self.numeric or 4 * len(seen) <= len(peers)):
+                continue
+            strange.append(cell.strip() not in seen)
+        # A row that says "refused" in each numeric column is data, with a name or without.
+        is_one_excuse = len(set(words)) == 1 and len(set(_filled(row))) <= 2 and len(words) > 1
+        return len(strange) >= (2 if words else 3) and all(strange) and not is_one_excuse
+
+    def _is_axis(self, position: int, has_header: bool = False) -> bool:
+        """Whether a row holds the columns' times or wavelengths: in order, and unlike the data."""
+        row = self.head[position]
+        axis = self._values(row)
+        peers = self._peers(position)
+        is_ordered = len(axis) >= 3 and abs(np.sign(np.diff(axis)).sum()) == len(axis) - 1
+        if not is_ordered or len(peers) < _FEWEST_PEERS:
+            return False
+        data = np.array([self._values(peer) for peer in peers])
+        same_order = ~(np.diff(data) * np.diff(axis) <= 0)
+        has_rare_order = np.mean(same_order.all(axis=1)) < 0.1
+        low, high = np.fmin.reduce(data), np.fmax.reduce(data)
+        is_far = np.mean(np.fmax(low - axis, axis - high) > (high - low) / 2) >= 0.5
+        is_rounder = np.all(axis % 1 == 0) and np.mean(data % 1 > 0) > 0.75
+        is_unlike = is_far or is_rounder
+        labels = {at: cell.strip() for at, cell in enumerate(row) if at in self.used - self.numeric}
+        if any(map(_AXIS_NAME.fullmatch, labels.values())):
+            return bool(is_unlike or has_rare_order)
+        has_heading = any(_is_heading(cell, at, peers) for at, cell in labels.items())
+        # By chance, one row of six numbers in 360 is in order.
+        is_long = len(axis) >= 6
+        if has_header:
+            return bool(is_unlike and is_long and (has_rare_order or has_heading))
+        return sum(map(bool, (is_unlike, has_rare_order, has_heading, is_long))) >= 2 and bool(
+            is_unlike or has_rare_order
+        )
+
+    def _peers(self, position: int) -> list[Row]:
+        """The rows below one."""
+        return [row for row in self.head[position + 1 :] if any(row)]
+
+    def _values(self, row: Row) -> np.ndarray:
+        """A row's numbers in the numeric columns, roughly: NaN for all but plain ones."""
+        cells = (row[at] if at < len(row) else "" for at in sorted(self.numeric))
+        plain = (_PLAIN_NUMBER.fullmatch(cell.strip()) for cell in cells)
+        return np.array([float(each[0].replace(",", ".")) if each else np.nan for each in plain])
 
     def _split(self, row: Row) -> tuple[list[str], list[str]]:
         """The numbers and the words that a row has in the numeric columns."""
@@ -131,12 +208,20 @@ class _Rows:
         return (first, second) == (0, 1) and not any(map(str.isdecimal, cells))
 
 
+def _is_heading(cell: str, at: int, peers: Sequence[Row]) -> bool:
+    """Whether a cell is spelt unlike the names below it: `gene` or nothing, above s1 and s2."""
+    names = [peer[at].strip() for peer in peers if at < len(peer)]
+    if not cell:
+        return all(names)
+    return not re.search(r"\d", cell) and all(re.search(r"\d", name) for name in names)
+
+
 def _even_step(cells: list[str]) -> float | None:
     """The step of a series such as 400, 402, 404."""
     if len(cells) < 2 or not all(re.fullmatch(r"\d{1,9}([.,]\d+)?", cell) for cell in cells):
         return None
     steps = np.diff([float(cell.replace(",", ".")) for cell in cells])
-    return float(steps[0]) if np.all(np.abs(steps - steps[0]) < 0.25 * abs(steps[0])) else None
+    return float(steps[0]) if np.all(np.abs(steps - steps[0]) < 0.02 * abs(steps[0])) else None
 
 
 def _filled(row: Row) -> list[str]:
@@ -152,5 +237,9 @@ def _is_key_and_value(row: Row) -> bool:
 def _skipped(rows: Sequence[Row]) -> tuple[str, ...]:
     if not any(map(_filled, rows)):
         return ()
-    which = "row 1" if len(rows) == 1 else f"rows 1 to {len(rows)}"
-    return (f"Skipped {which}, above the table.",)
+    return (f"Skipped {row_range(1, len(rows))}, above the table.",)
+
+
+def row_range(first: int, last: int) -> str:
+    """Rows, for a note."""
+    return f"row {first}" if first == last else f"rows {first} to {last}"

@@ -6,21 +6,29 @@ from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
 from numbers import Real
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fuzzymoo.tables.io.table import Table
+from fuzzymoo.tables.io.table import Table, has_text_type
 
 _MISSING_WORDS = ("", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", "missing", "\\n")
 MISSING = (*_MISSING_WORDS, "-", "--", "\N{EN DASH}", "\N{EM DASH}", "?", ".")
 SAMPLE_ROWS = 1000
 _BLOCK_COLUMNS = 100
 _TEXT = pa.large_string()
-_USUAL_MISSING, _NULL = pa.array(["", "NA"], _TEXT), pa.scalar(None, _TEXT)
+_USUAL_MISSING = pa.array(["", "NA"], _TEXT)
+_NULL = pa.scalar(None, _TEXT)
+_NO_ROWS = np.empty(0, np.intp)
+_Rows = TypeVar("_Rows", pd.Series, pd.DataFrame)
+
+CENSORED_READINGS = ("limit", "half", "empty")
+_BEYOND = r"^\s*(?:[<>]=?|[≤≥])\s*"
+CENSORED = _BEYOND + r"[-+]?[.,]?\d[\d.,]*(?:[eE][-+]?\d+)?\s*$"
+"""A value known only to lie beyond a limit, such as an instrument's limit of detection."""
 
 
 def _number_pattern(decimal: str, thousands: str) -> str:
@@ -46,7 +54,7 @@ _ANY_NUMBER = re.compile("|".join(_NUMBER.values()))
 
 def looks_like_number(cell: str) -> bool:
     """A quick opinion on one cell, for finding a table's separator and header."""
-    bare = unicodedata.normalize("NFKC", cell).strip().strip(f"{_SIGNS}()\N{MINUS SIGN}- ")
+    bare = unicodedata.normalize("NFKC", cell).strip().strip(f"{_SIGNS}()\N{MINUS SIGN}- <>≤≥")
     return bool(_ANY_NUMBER.match(bare.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")))
 
 
@@ -60,6 +68,7 @@ class Numbers:
 
     values: np.ndarray  # NaN where a cell is missing or a typo
     typos: np.ndarray  # the rows whose cell is neither a number nor missing
+    n_censored: int = 0  # how many of the typos are like <1.76
 
     @cached_property
     def present(self) -> np.ndarray:
@@ -85,10 +94,10 @@ class NumberReader:
 
     def read(self, name: str) -> Numbers:
         if name in self._plain_columns:
-            return Numbers(self._plain_columns[name], np.empty(0, np.intp))
+            return Numbers(self._plain_columns[name], _NO_ROWS)
         column = self.table.columns[name]
         if holds_numbers(column) or _holds_number_objects(column):
-            return Numbers(column.to_numpy(np.float64, na_value=np.nan), np.empty(0, np.intp))
+            return Numbers(column.to_numpy(np.float64, na_value=np.nan), _NO_ROWS)
         if column.dtype != object:
             return self._parse(as_text(column), name)
         # A worksheet's column can mix real numbers with text.
@@ -96,7 +105,7 @@ class NumberReader:
         numbers = self._parse(as_text(column.mask(real, None)), name)
         values = numbers.values.copy()
         values[real] = column[real].to_numpy(np.float64)
-        return Numbers(values, numbers.typos)
+        return Numbers(values, numbers.typos, numbers.n_censored)
 
     def is_text(self, name: str) -> bool:
         """Whether a sample of the column is so far from numbers that the rest need not be read."""
@@ -133,9 +142,27 @@ class NumberReader:
         return plain
 
     def _parse(self, text: pa.Array, name: str) -> Numbers:
+        if self.table.decimal is None and _looks_grouped(text) and self.decimal != ",":
+            raise self._ambiguous(text, _open_rows(text)[0], name)
         values = self._parse_plain(text)
         if values is not None:
-            return Numbers(values, np.empty(0, np.intp))
+            return Numbers(values, _NO_ROWS)
+        if not holds_any(text, "<>≤≥"):
+            return self._parse_written(text, name)
+        censored = _to_mask(pc.match_substring_regex(text, CENSORED), nulls=False)
+        limits = pc.if_else(censored, pc.replace_substring_regex(text, _BEYOND, ""), text)
+        numbers = self._parse_written(limits, name)
+        reading = self.table.censored
+        values = np.where(censored, np.nan, numbers.values)
+        if reading is None:
+            typos = np.union1d(numbers.typos, np.flatnonzero(censored))
+            return Numbers(values, typos, int(censored.sum()))
+        if reading != "empty":
+            below = _to_mask(pc.match_substring_regex(text, r"^\s*[<≤]"), nulls=False)
+            values = np.where(below & (reading == "half"), numbers.values / 2, numbers.values)
+        return Numbers(values, numbers.typos)
+
+    def _parse_written(self, text: pa.Array, name: str) -> Numbers:
         text = _tidy(text)
         decimal = self._decimal_of(text, name)
         valid = pc.match_substring_regex(text, _NUMBER[decimal])
@@ -166,7 +193,7 @@ class NumberReader:
     def _decimal_of(self, text: pa.Array, name: str) -> str:
         if decimal := self.table.decimal or _shown_decimal(text):
             return decimal
-        open_rows = np.flatnonzero(_to_mask(pc.match_substring_regex(text, _EITHER), nulls=False))
+        open_rows = _open_rows(text)
         if len(open_rows) == 0:
             return "."
         return self.decimal or self._usual_decimal(text, open_rows, name)
@@ -181,16 +208,47 @@ class NumberReader:
         if separator == ";" and len(open_rows) == len(text) - text.null_count:
             self.notes.append(f"Took the mark in {name}'s {cell} as decimal (see --decimal).")
             return mark
-        raise ValueError(
-            f"{self.table.locate(open_rows[0], name)}: {cell!r} could be {cell.replace(mark, '')} "
-            f"or {cell.replace(mark, '.')}: give the decimal mark, --decimal . or --decimal ,"
+        raise self._ambiguous(text, open_rows[0], name)
+
+    def _ambiguous(self, text: pa.Array, row: int, name: str) -> ValueError:
+        cell = text[row].as_py()
+        whole = re.sub("[.,]", "", cell)
+        return ValueError(
+            f"{self.table.locate(row, name)}: {cell!r} could be {whole} or "
+            f"{cell.replace(',', '.')}: give the decimal mark, --decimal . or --decimal ,"
         )
+
+
+def _open_rows(text: pa.Array) -> np.ndarray:
+    """The rows whose number depends on which mark is the decimal one."""
+    either = pc.match_substring_regex(pc.utf8_trim_whitespace(text), _EITHER)
+    return np.flatnonzero(_to_mask(either, nulls=False))
+
+
+def _looks_grouped(text: pa.Array) -> bool:
+    """Like 473 beside 8.076: every point has three digits after it, and bare numbers are larger.
+
+    A program that writes three decimals writes 473.000, and one that drops zeros writes 8.07 too.
+    """
+    dotted, bare = [], set()
+    for start in range(0, min(len(text), SAMPLE_ROWS), 20):  # The first cells settle most columns.
+        for cell in filter(None, text[start : start + 20].to_pylist()):
+            cell = cell.strip().lstrip("+-")
+            if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", cell):
+                dotted.append(float(cell))
+            elif re.fullmatch(r"\d{1,3}", cell):
+                bare.add(int(cell))
+            elif not is_missing(cell):
+                return False
+    bare -= {0, 999}  # A program may write these bare among any decimals.
+    return bool(dotted and bare and np.median(list(bare)) > 2 * np.median(dotted))
 
 
 def holds_numbers(column: pd.Series) -> bool:
     """Whether the column's own type is numeric, as in Parquet or a DataFrame."""
-    if _holds_arrow_text(column):
-        return False
+    if isinstance(column.dtype, pd.ArrowDtype):
+        kind = column.dtype.pyarrow_dtype
+        return pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
     types = pd.api.types
     return types.is_any_real_numeric_dtype(column.dtype) and not types.is_bool_dtype(column.dtype)
 
@@ -200,24 +258,27 @@ def as_text(column: pd.Series) -> pa.Array:
     if _holds_arrow_text(column):
         chunks = column.array.__arrow_array__()
         return chunks.chunk(0) if chunks.num_chunks == 1 else chunks.combine_chunks()
-    if column.dtype != object:
-        cells = pa.array(column, from_pandas=True)
-        kind = cells.type
-        if not (pa.types.is_nested(kind) or pa.types.is_temporal(kind) or "binary" in str(kind)):
-            text = pc.cast(cells, _TEXT)
-            return text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
-    absent = column.isna()
-    return pa.array(list(map(str, column)), _TEXT, mask=absent.to_numpy(bool))
+    if column.dtype == object:
+        absent = column.isna().to_numpy(bool)
+        return pa.array(list(map(str, column)), _TEXT, mask=absent)
+    cells = pa.array(column, from_pandas=True)
+    kind = cells.type
+    is_opaque = isinstance(kind, pa.BaseExtensionType) or "binary" in str(kind)
+    if is_opaque or pa.types.is_nested(kind) or pa.types.is_temporal(kind):
+        values = cells.to_pylist() if isinstance(column.dtype, pd.ArrowDtype) else column
+        return pa.array(list(map(str, values)), _TEXT, mask=column.isna().to_numpy(bool))
+    text = pc.cast(cells, _TEXT)
+    return text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
 
 
 def holds_any(text: pa.Array, characters: str) -> bool:
-    """Whether any cell may hold one of these ASCII characters: one scan of the raw bytes."""
+    """Whether any cell may hold one of these characters: one scan of the raw bytes."""
     data = text.buffers()[2]
     raw = data.to_pybytes() if data else b""
-    return any(character in raw for character in characters.encode())
+    return any(character.encode() in raw for character in characters)
 
 
-def sample(rows: Any, most: int) -> Any:
+def sample(rows: _Rows, most: int) -> _Rows:
     """At most about `most` evenly spaced rows of a Series or DataFrame."""
     return rows if len(rows) <= most else rows.iloc[:: len(rows) // most]
 
@@ -227,13 +288,15 @@ def _written_cells(column: pd.Series, most: int) -> pa.Array:
     if _holds_arrow_text(column):
         text = as_text(column)
         return text.take(np.arange(0, len(text), max(1, len(text) // most)))
+    if column.dtype != object and not has_text_type(column):
+        return pa.array([], _TEXT)
     cells = [cell for cell in sample(column, most) if isinstance(cell, str)]
     return pa.array(cells, _TEXT)
 
 
 def _holds_arrow_text(column: pd.Series) -> bool:
     """As a text file's columns do."""
-    return getattr(column.dtype, "pyarrow_dtype", None) == _TEXT
+    return isinstance(column.dtype, pd.ArrowDtype) and column.dtype.pyarrow_dtype == _TEXT
 
 
 def _holds_number_objects(column: pd.Series) -> bool:

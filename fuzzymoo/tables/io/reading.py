@@ -1,8 +1,10 @@
 """One way in for every kind of table."""
 
 import dataclasses
+import os
 import re
 from pathlib import Path
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 import pandas as pd
@@ -10,12 +12,15 @@ import pyarrow as pa
 
 from fuzzymoo.common.atomic import StrPath
 from fuzzymoo.common.progress import report
-from fuzzymoo.tables import PARQUET_SUFFIXES, WORKBOOK_SUFFIXES
+from fuzzymoo.tables import PARQUET_SUFFIXES, WORKBOOK_SUFFIXES, uncompressed
 from fuzzymoo.tables.io.delimited import read_delimited
+from fuzzymoo.tables.io.header import row_range
+from fuzzymoo.tables.io.parquet import from_arrow, read_parquet
+from fuzzymoo.tables.io.parsing import CENSORED_READINGS
 from fuzzymoo.tables.io.table import Table, check_size, distinct_names, is_empty
 
 _OTHER_FORMATS = re.compile(
-    r"\.(xls|xlsb|ods|numbers|jsonl?|xml|html?|pdf|docx?|zip|gz|bz2|xz|zst|np[yz]|mat|pkl|feather"
+    r"\.(numbers|jsonl?|xml|html?|pdf|docx?|zip|tar|xz|np[yz]|mat|pkl|feather"
     r"|sav|dta|h5|png|jpe?g|tiff?|webp|bmp|gif|nii)"
 )
 _TOTAL = re.compile(
@@ -23,7 +28,25 @@ _TOTAL = re.compile(
     re.IGNORECASE,
 )
 _STATISTIC = re.compile(r"s\.?d|std?\.? ?(dev)?|sem?|var|min|max|median|n|count", re.IGNORECASE)
-_MOST_FOOTER_ROWS, _MOST_FOOTER_COLUMNS = 10, 200
+_MOST_FOOTER_ROWS = 10
+_MOST_FOOTER_COLUMNS = 200
+
+
+@runtime_checkable
+class ArrowFrame(Protocol):
+    """A frame that Arrow can read, such as polars' DataFrame or Arrow's own Table."""
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object: ...
+
+
+@runtime_checkable
+class LazyFrame(Protocol):
+    """A query that gives a frame, such as polars' LazyFrame."""
+
+    def collect(self) -> ArrowFrame: ...
+
+
+TableSource = StrPath | Table | pd.DataFrame | ArrowFrame | LazyFrame
 
 
 def read_table(
@@ -32,16 +55,47 @@ def read_table(
     sheet: str | None = None,
     header: int | None = None,
     decimal: str | None = None,
-    encoding: str = "utf-8",
+    encoding: str | None = None,
+    censored: str | None = None,
 ) -> Table:
-    """Read a CSV, TSV, xlsx or Parquet file, leaving every cell as it is.
+    """Read a table file, leaving every cell as it is. What isn't given is found from the file.
 
-    The separator, the sheet, the header's row (from 1, or 0 for none) and the decimal mark are
-    found from the file unless they are given. `Table.notes` says what was skipped or assumed.
+    Parameters
+    ----------
+    path : str or Path
+        Delimited text (also as .gz, .bz2 or .zst), a workbook (xlsx, xls, xlsb, ods) or Parquet.
+    sheet : str, optional
+        The workbook's sheet. By default, the first with a table of numbers.
+    header : int, optional
+        The row of column names, counted from 1, or 0 for none.
+    decimal : {".", ","}, optional
+        The decimal mark.
+    encoding : str, optional
+        A text file's encoding, such as "cp1252".
+    censored : {"limit", "half", "empty"}, optional
+        Read a cell such as <1.76 as 1.76, as 0.88 or as empty. By default it is an error.
+
+    Returns
+    -------
+    Table
+        For `cluster_table` or a model. Its `notes` say what was skipped or assumed.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> import fuzzymoo as fm
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "sales.csv")
+    ...     _ = path.write_text("Sales in May\\n\\nshop;takings\\nA;1,5\\nB;2,25\\n")
+    ...     table = fm.read_table(path)
+    >>> table.names, table.notes
+    (['shop', 'takings'], ('Skipped rows 1 to 2, above the table.',))
     """
     path = Path(path)
     if decimal not in (None, ".", ","):
         raise ValueError(f"decimal must be '.' or ',', got {decimal!r}")
+    if censored not in (None, *CENSORED_READINGS):
+        raise ValueError(f"censored must be limit, half or empty, got {censored!r}")
     if not path.is_file():
         raise FileNotFoundError(f"{path} is not a file" if path.exists() else f"no file {path}")
     report("Reading")
@@ -49,48 +103,44 @@ def read_table(
         table = _read_file(path, sheet, header, encoding)
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
-    return dataclasses.replace(table, decimal=decimal)
+    return dataclasses.replace(table, decimal=decimal, censored=censored)
 
 
-def as_table(source: StrPath | Table | pd.DataFrame) -> Table:
-    """A Table from a path or a DataFrame. A DataFrame's rows are numbered by position, from 0."""
+def as_table(source: TableSource) -> Table:
+    """A Table from a path or a frame. A frame's rows are numbered by position, from 0."""
     if isinstance(source, Table):
         return source
+    if isinstance(source, str | os.PathLike):
+        return read_table(source)
     if isinstance(source, pd.DataFrame):
         check_size(*source.shape)
         header = [str(name) for name in source.columns]
         return _named(Table(source, header, np.arange(len(source))))
-    if isinstance(source, np.ndarray):
+    if isinstance(source, LazyFrame):
+        source = source.collect()
+    if not isinstance(source, ArrowFrame) or isinstance(source, pd.Series):
         raise ValueError("give a path or a DataFrame; for an array, use FuzzyClustering")
-    return read_table(source)
+    stored = pa.table(source)
+    check_size(*stored.shape)
+    return _named(from_arrow(stored, np.arange(len(stored))))
 
 
-def _read_file(path: Path, sheet: str | None, header: int | None, encoding: str) -> Table:
+def _read_file(path: Path, sheet: str | None, header: int | None, encoding: str | None) -> Table:
     suffix = path.suffix.lower()
-    if _OTHER_FORMATS.fullmatch(suffix):
-        raise ValueError(f"{suffix} is not a table format read here: use CSV, TSV, xlsx or Parquet")
+    inner = uncompressed(path).suffix.lower()
+    if inner != suffix and inner in (*WORKBOOK_SUFFIXES, *PARQUET_SUFFIXES):
+        raise ValueError("only a text file can be read compressed: unpack it first")
+    if _OTHER_FORMATS.fullmatch(inner):
+        raise ValueError(f"{inner} is not a table format read here: use CSV, TSV, xlsx or Parquet")
     if suffix in WORKBOOK_SUFFIXES:
         from fuzzymoo.tables.io.workbook import read_workbook
 
         return _trimmed(read_workbook(path, header, sheet))
     if sheet is not None:
-        raise ValueError("only an xlsx workbook has sheets")
+        raise ValueError("only a workbook has sheets")
     if suffix in PARQUET_SUFFIXES:
-        return _named(_read_parquet(path))
+        return _named(read_parquet(path))
     return _trimmed(read_delimited(path, header, encoding))
-
-
-def _read_parquet(path: Path) -> Table:
-    import pyarrow.parquet
-
-    try:
-        with pyarrow.parquet.ParquetFile(path) as file:
-            check_size(file.metadata.num_rows, file.metadata.num_columns)
-            cells = file.read().replace_schema_metadata()  # so an index is a column like any
-    except (pa.ArrowException, OSError) as error:
-        raise ValueError(f"it is damaged, or not a Parquet file ({error})") from None
-    frame = cells.to_pandas(types_mapper=pd.ArrowDtype)
-    return Table(frame, cells.column_names, np.arange(len(frame)) + 1, path)
 
 
 def _named(table: Table) -> Table:
@@ -110,8 +160,12 @@ def _trimmed(table: Table) -> Table:
     ]
     if len(kept) < len(header):
         header = [header[position] for position in kept]
-        cells = table.cells.iloc[:, kept]
-        table = dataclasses.replace(table, cells=cells, header=table.header and header)
+        table = dataclasses.replace(
+            table,
+            cells=table.cells.iloc[:, kept],
+            header=table.header and header,
+            number_formats=table.number_formats and [table.number_formats[at] for at in kept],
+        )
     table = _named(table)
     filled = np.delete(np.arange(len(table.cells)), table.empty_rows)
     if len(filled) == 0:
@@ -129,8 +183,7 @@ def _without_footer(table: Table, filled: np.ndarray) -> Table:
         row = table.cells.iloc[filled[place], :_MOST_FOOTER_COLUMNS]
         cells = row[~is_empty(row)]
         if label := _total_label(table, cells):
-            first, last = table.row_numbers[filled[[place, -1]]]
-            rows = f"row {first}" if first == last else f"rows {first} to {last}"
+            rows = row_range(*table.row_numbers[filled[[place, -1]]])
             first_total, notes = place, [f"Skipped {rows}, {label!r}, below the table."]
         elif len(cells) != 1 and not _names_a_statistic(cells):
             break

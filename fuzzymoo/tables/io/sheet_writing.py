@@ -1,40 +1,38 @@
-"""Writing a table as an xlsx workbook. Text is written as text, never as a formula.
-
-openpyxl makes the workbook around an empty sheet. The rows are spelt out here, because its
-object for each cell makes writing ten times slower.
-"""
+"""Writing a table as an xlsx workbook. Text is written as text, never as a formula or a link."""
 
 import datetime
-import io
 import math
-import re
-import zipfile
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
-from html import escape
-from itertools import chain
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-import openpyxl
 import pandas as pd
-from openpyxl.cell import WriteOnlyCell
-from openpyxl.utils import get_column_letter
-from openpyxl.utils.datetime import to_excel
+import xlsxwriter
+from xlsxwriter.exceptions import FileCreateError
+from xlsxwriter.format import Format
+
+from fuzzymoo.common.atomic import staging
 
 # Excel's own limits.
 MAX_SHEET_ROWS = 1_048_576
 MAX_SHEET_COLUMNS = 16_384
 MAX_CELL_CHARACTERS = 32_767
+_EXACT_DIGITS = 15
+_FIRST_YEAR = 1900
 
-_SHEET = "xl/worksheets/sheet1.xml"
-_TIMES = (datetime.datetime, datetime.date, datetime.time, datetime.timedelta)
-_NOT_IN_XML = (*range(9), 11, 12, *range(14, 32), 0xFFFE, 0xFFFF)
-_ESCAPES = {code: f"_x{code:04X}_" for code in _NOT_IN_XML} | {ord("\r"): "&#13;"}
+SHEET_NAME = "clusters"
+_BATCH_CELLS = 1_000_000
+_TIME_FORMATS = {  # A datetime is also a date, so it comes first.
+    datetime.datetime: "yyyy-mm-dd h:mm:ss",
+    datetime.date: "yyyy-mm-dd",
+    datetime.time: "h:mm:ss",
+    datetime.timedelta: "[hh]:mm:ss",
+}
 
 
 def check_fits_sheet(n_rows: int, n_columns: int) -> None:
+    """Raise ValueError if a worksheet can't hold a table of this size below a header."""
     if n_rows >= MAX_SHEET_ROWS or n_columns > MAX_SHEET_COLUMNS:
         raise ValueError(
             f"a worksheet holds {MAX_SHEET_ROWS - 1:,} rows and {MAX_SHEET_COLUMNS:,} columns, "
@@ -42,79 +40,92 @@ def check_fits_sheet(n_rows: int, n_columns: int) -> None:
         )
 
 
-def write_workbook(path: Path, cells: pd.DataFrame, header: Sequence[str]) -> None:
+def write_workbook(
+    path: Path, cells: pd.DataFrame, header: Sequence[str], formats: Sequence[str | None] = ()
+) -> None:
+    """Write one sheet. `formats` has the number formats of its first columns."""
     check_fits_sheet(*cells.shape)
-    empty, styles = _empty_workbook()
-    before, _, after = re.split(
-        rb"(<sheetData\s*/>|<sheetData>\s*</sheetData>)", empty.read(_SHEET)
-    )
-    # Some spreadsheets refuse the zip format for parts over 2 GB, so only such a sheet gets it.
-    is_huge = 60 * cells.size + 2 * cells.memory_usage(deep=True).sum() > zipfile.ZIP64_LIMIT
-    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=2) as workbook:
-        for name in empty.namelist():
-            if name != _SHEET:
-                workbook.writestr(name, empty.read(name))
-        with workbook.open(_SHEET, "w", force_zip64=bool(is_huge)) as sheet:
-            sheet.write(before + b"<sheetData>")
-            sheet.writelines(row.encode() for row in _rows(cells, header, styles))
-            sheet.write(b"</sheetData>" + after)
+    with staging(path.parent) as scratch:  # XlsxWriter's own files go too, after Ctrl-C.
+        options = {"constant_memory": True, "tmpdir": scratch, "use_zip64": True}
+        workbook = xlsxwriter.Workbook(path, options)
+        sheet = _Sheet(workbook, formats)
+        sheet.write_row(0, header)
+        for number, row in enumerate(_rows(cells), start=1):
+            sheet.write_row(number, row)
+        try:
+            workbook.close()
+        except FileCreateError as error:
+            raise error.args[0] from None  # the OSError within
 
 
-def _empty_workbook() -> tuple[zipfile.ZipFile, dict[type, int]]:
-    """A workbook with one empty sheet, and its style for each kind of time and for text."""
-    workbook = openpyxl.Workbook(write_only=True)
-    sheet = workbook.create_sheet("clusters")
-    sheet.freeze_panes = "A2"
-    moment = datetime.datetime(2000, 1, 1)
-    samples = moment, moment.date(), moment.time(), datetime.timedelta(), ""
-    cells = {type(value): WriteOnlyCell(sheet, value) for value in samples}
-    cells[str].quotePrefix = True  # so that it stays text when someone edits it
-    styles = {kind: cell.style_id for kind, cell in cells.items()}
-    workbook.save(content := io.BytesIO())
-    return zipfile.ZipFile(content), styles
+class _Sheet:
+    """Writes each value as its own type. What a sheet would round or reinterpret becomes text."""
 
+    def __init__(self, workbook: xlsxwriter.Workbook, formats: Sequence[str | None]) -> None:
+        self.sheet = workbook.add_worksheet(SHEET_NAME)
+        self.sheet.freeze_panes(1, 0)
+        self.number_styles: dict[int, Format] = {
+            column: workbook.add_format({"num_format": code})
+            for column, code in enumerate(formats)
+            if code not in (None, "General")
+        }
+        self.time_styles = {
+            kind: workbook.add_format({"num_format": code}) for kind, code in _TIME_FORMATS.items()
+        }
+        self.quoted_style = workbook.add_format({"quote_prefix": True})  # stays text when edited
 
-def _rows(cells: pd.DataFrame, header: Sequence[str], styles: dict[type, int]) -> Iterator[str]:
-    letters = [get_column_letter(position + 1) for position in range(len(header))]
-    step = max(1000, 1_000_000 // len(header))
-    batches = (cells.iloc[start : start + step] for start in range(0, len(cells), step))
-    rows = (row for batch in batches for row in batch.to_numpy(object).tolist())
-    for number, row in enumerate(chain([header], rows), start=1):
-        spelt = [
-            f'<c r="{letter}{number}"{content}</c>'
-            for letter, value in zip(letters, row, strict=True)
-            if (content := _content(value, styles))
-        ]
-        yield f'<row r="{number}">{"".join(spelt)}</row>'
+    def write_row(self, row: int, values: Sequence[object]) -> None:
+        for column, value in enumerate(values):
+            self._write(row, column, value.item() if isinstance(value, np.generic) else value)
 
+    def _write(self, row: int, column: int, value: object) -> None:
+        if isinstance(value, bool):
+            self.sheet.write_boolean(row, column, value)
+        elif _is_exact_number(value):
+            self.sheet.write_number(row, column, value, self.number_styles.get(column))
+        elif value is None or value is pd.NA or value is pd.NaT or _is_nan(value):
+            return
+        elif style := self._time_style(value):
+            self.sheet.write_datetime(row, column, value, style)
+        elif text := str(value):
+            self._write_text(row, column, text)
 
-def _content(value: Any, styles: dict[type, int]) -> str | None:
-    """A cell's attributes and value. What a sheet would round or reinterpret becomes text."""
-    if isinstance(value, np.generic):
-        value = value.item()
-    if isinstance(value, float) and not math.isinf(value):
-        return None if math.isnan(value) else f"><v>{value!r}</v>"
-    if value is None or value is pd.NA or value is pd.NaT:
-        return None
-    if isinstance(value, bool):
-        return f' t="b"><v>{value:d}</v>'
-    if isinstance(value, int | Decimal) and len(str(abs(value))) <= 15 and math.isfinite(value):
-        return f"><v>{value}</v>"
-    is_local = isinstance(value, _TIMES) and getattr(value, "tzinfo", None) is None
-    if is_local and getattr(value, "year", 1900) >= 1900:
-        style = next(styles[kind] for kind in _TIMES if isinstance(value, kind))
-        return f' s="{style}"><v>{to_excel(value)}</v>'
-    return _text(str(value), styles[str])
+    def _time_style(self, value: object) -> Format | None:
+        if isinstance(value, datetime.datetime | datetime.time) and value.tzinfo is not None:
+            return None
+        if isinstance(value, datetime.date) and value.year < _FIRST_YEAR:
+            return None
+        styles = (style for kind, style in self.time_styles.items() if isinstance(value, kind))
+        return next(styles, None)
 
-
-def _text(text: str, quoted_style: int) -> str | None:
-    if len(text) > MAX_CELL_CHARACTERS:
-        raise ValueError(
-            f"the text starting {text[:30]!r} is longer than the {MAX_CELL_CHARACTERS:,} "
-            "characters that a worksheet's cell holds: write .csv or .parquet"
+    def _write_text(self, row: int, column: int, text: str) -> None:
+        if len(text) > MAX_CELL_CHARACTERS:
+            raise ValueError(
+                f"the text starting {text[:30]!r} is longer than the {MAX_CELL_CHARACTERS:,} "
+                "characters that a worksheet's cell holds: write .csv or .parquet"
+            )
+        if text.startswith("<r>") and text.endswith("</r>"):
+            # XlsxWriter would take this for its own markup. In pieces it is escaped like any text.
+            self.sheet.write_rich_string(row, column, text[0], text[1], text[2:])
+            return
+        self.sheet.write_string(
+            row, column, text, self.quoted_style if text[0] in "=+-@#" else None
         )
-    if not text:
-        return None
-    style = f' s="{quoted_style}"' if text[0] in "=+-@#" else ""
-    spelt = escape(text, quote=False).translate(_ESCAPES)
-    return f'{style} t="inlineStr"><is><t xml:space="preserve">{spelt}</t></is>'
+
+
+def _rows(cells: pd.DataFrame) -> Iterator[list[object]]:
+    step = max(1000, _BATCH_CELLS // cells.shape[1])
+    for start in range(0, len(cells), step):
+        yield from cells.iloc[start : start + step].to_numpy(object).tolist()
+
+
+def _is_exact_number(value: object) -> bool:
+    if isinstance(value, float):
+        return math.isfinite(value)
+    if isinstance(value, Decimal):
+        return value.is_finite() and len(value.normalize().as_tuple().digits) <= _EXACT_DIGITS
+    return isinstance(value, int) and abs(value) < 10**_EXACT_DIGITS
+
+
+def _is_nan(value: object) -> bool:
+    return isinstance(value, float) and math.isnan(value)

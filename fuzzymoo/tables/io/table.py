@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from fuzzymoo.common.wording import list_some
 from fuzzymoo.tables import PARQUET_SUFFIXES
@@ -24,7 +25,7 @@ class Dialect:
     """How a text file spells its table. The output is spelt the same way."""
 
     separator: str = ","
-    byte_order_mark: bool = False
+    encoding: str = "utf-8"
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +39,11 @@ class Table:
     dialect: Dialect | None = None  # text files only
     decimal: str | None = None  # the decimal mark, if the user gave it
     notes: tuple[str, ...] = ()
+    censored: str | None = None  # how to read a cell such as <1.76, if the user said
+    sheet: str | None = None  # workbooks only
+    n_sheets: int = 0
+    number_formats: Sequence[str | None] = ()  # of each column of a sheet
+    arrow: pa.Table | None = None  # a Parquet file's own columns and metadata
 
     @cached_property
     def names(self) -> list[str]:
@@ -82,6 +88,7 @@ class Table:
         return f"{self.path}, {place}" if self.path else place
 
     def take(self, rows: np.ndarray | slice, *notes: str) -> "Table":
+        """These rows of a text file or a sheet, with more notes."""
         return dataclasses.replace(
             self,
             cells=self.cells.iloc[rows],
@@ -109,17 +116,26 @@ def distinct_names(header: Sequence[str]) -> list[str]:
 
 
 def check_size(n_rows: int, n_columns: int) -> None:
+    """Raise ValueError for a table past the limits."""
     if n_columns > MAX_COLUMNS:
         raise ValueError(f"the table has {n_columns:,} columns; the limit is {MAX_COLUMNS:,}")
     if n_rows * n_columns > MAX_CELLS:
         raise ValueError(f"the table is past the limit of {MAX_CELLS:,} cells")
 
 
+def has_text_type(cells: pd.Series) -> bool:
+    """Whether the column's own type is text."""
+    if isinstance(cells.dtype, pd.ArrowDtype):
+        return str(cells.dtype.pyarrow_dtype) in ("string", "large_string")
+    return isinstance(cells.dtype, pd.StringDtype)
+
+
 def is_empty(cells: pd.Series) -> np.ndarray:
+    """Which cells hold nothing, or only spaces."""
     absent = cells.isna().to_numpy(bool)
     if cells.dtype == object:
         return absent | np.array([isinstance(c, str) and not c.strip() for c in cells], bool)
-    if pd.api.types.is_string_dtype(cells.dtype):
+    if has_text_type(cells):
         return (cells.str.strip() == "").to_numpy(bool, na_value=True)
     return absent
 

@@ -9,9 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fuzzymoo.common.atomic import StrPath, atomic_path, refuse_overwriting
-from fuzzymoo.tables import PARQUET_SUFFIXES
+from fuzzymoo.tables import PARQUET_SUFFIXES, WORKBOOK_SUFFIXES, uncompressed
 from fuzzymoo.tables.io.csv_writing import inert_text, write_text_columns
-from fuzzymoo.tables.io.parsing import NumberReader, as_text, holds_numbers
+from fuzzymoo.tables.io.parquet import write_parquet
+from fuzzymoo.tables.io.parsing import CENSORED, NumberReader, as_text, holds_numbers
 from fuzzymoo.tables.io.table import Dialect, Table
 
 OUTPUT_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", *PARQUET_SUFFIXES)
@@ -19,17 +20,17 @@ TEXT_DECIMALS = 8  # of the added columns, in a text file
 _BATCH_CELLS = 1_000_000
 
 
-def default_name(table: Table) -> str:
-    """STEM.clusters, in the table's own format."""
-    path = table.path or Path("table.csv")
-    suffix = path.suffix.lower().replace(".xlsm", ".xlsx")
-    return f"{path.stem}.clusters{suffix if suffix in OUTPUT_SUFFIXES else '.csv'}"
+def default_suffix(source: Path) -> str:
+    """The format of a result: its input's own, or the nearest that can be written."""
+    suffix = uncompressed(source).suffix.lower()
+    if suffix in WORKBOOK_SUFFIXES:
+        return ".xlsx"
+    return suffix if suffix in OUTPUT_SUFFIXES else ".csv"
 
 
 def check_output(path: StrPath, table: Table) -> None:
-    """Raise ValueError if the table can't be written there. Call it before any long work."""
+    """Raise ValueError if the table can't be written in that format."""
     path = Path(path)
-    refuse_overwriting([path], [table.path] if table.path else [])
     if path.suffix.lower() not in OUTPUT_SUFFIXES:
         raise ValueError(f"can't write a table to {path}: use .csv, .tsv, .xlsx or .parquet")
     if path.suffix.lower() == ".xlsx":
@@ -40,6 +41,7 @@ def check_output(path: StrPath, table: Table) -> None:
 
 def write_table(path: StrPath, table: Table, added: pd.DataFrame, numeric: Collection[str]) -> None:
     """Write the table's cells and then `added`. `numeric` names the columns read as numbers."""
+    refuse_overwriting([path], [table.path] if table.path else [])
     check_output(path, table)
     suffix = Path(path).suffix.lower()
     header = [*(table.header or table.names), *added.columns]
@@ -47,9 +49,12 @@ def write_table(path: StrPath, table: Table, added: pd.DataFrame, numeric: Colle
         if suffix == ".xlsx":
             from fuzzymoo.tables.io.sheet_writing import write_workbook
 
-            write_workbook(temporary, typed_frame(table, added, numeric), header)
+            frame = typed_frame(table, added, numeric)
+            write_workbook(temporary, frame, header, table.number_formats)
+        elif suffix in PARQUET_SUFFIXES and table.arrow is not None:
+            write_parquet(temporary, added, before=table.arrow)
         elif suffix in PARQUET_SUFFIXES:
-            _write_parquet(temporary, typed_frame(table, added, numeric))
+            write_parquet(temporary, typed_frame(table, added, numeric))
         else:
             _write_delimited(temporary, table, added, header, _dialect_for(suffix, table))
 
@@ -59,7 +64,9 @@ def typed_frame(table: Table, added: pd.DataFrame, numeric: Collection[str]) -> 
     reader, numeric = NumberReader(table), set(numeric)
     columns = {}
     for name, column in table.columns.items():
-        if table.dialect and _all_match(column, r"^(0|-?[1-9]\d{0,14})?$"):
+        if name in numeric and table.censored and _holds_limits(column):
+            pass  # <1.76 says more than the number that it was read as.
+        elif table.dialect and _all_match(column, r"^(0|-?[1-9]\d{0,14})?$"):
             column = column.replace("", None).astype("int64[pyarrow]").astype("Int64")
         elif not holds_numbers(column) and (
             name in numeric or (table.dialect and _is_plain_decimal(column, reader))
@@ -68,6 +75,10 @@ def typed_frame(table: Table, added: pd.DataFrame, numeric: Collection[str]) -> 
         columns[name] = column.array
     columns |= {name: column.array for name, column in added.items()}
     return pd.DataFrame(columns, table.cells.index, copy=False)
+
+
+def _holds_limits(column: pd.Series) -> bool:
+    return bool(pc.any(pc.match_substring_regex(as_text(column), CENSORED)).as_py())
 
 
 def _all_match(column: pd.Series, pattern: str) -> bool:
@@ -79,21 +90,6 @@ def _is_plain_decimal(column: pd.Series, reader: NumberReader) -> bool:
     """Whether a column that wasn't clustered would read the same as numbers: 1.5 but not 1.10."""
     fraction = rf"([{reader.decimal or '.'}](\d*[1-9]|0))?"
     return _all_match(column, rf"^(-?(0|[1-9]\d{{0,14}}){fraction})?$")
-
-
-def _write_parquet(path: Path, frame: pd.DataFrame) -> None:
-    import pyarrow.parquet
-
-    def to_arrow(column: pd.Series) -> pa.Array:
-        try:
-            return pa.array(column, from_pandas=True)
-        except (pa.ArrowInvalid, pa.ArrowTypeError, OverflowError):
-            return as_text(column)  # a worksheet's column of mixed types
-
-    columns = {name: to_arrow(column) for name, column in frame.items()}
-    # Floats seldom repeat, so a dictionary of them only costs time.
-    repeating = [name for name, cells in columns.items() if not pa.types.is_floating(cells.type)]
-    pyarrow.parquet.write_table(pa.table(columns), path, use_dictionary=repeating)
 
 
 def _dialect_for(suffix: str, table: Table) -> Dialect:

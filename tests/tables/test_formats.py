@@ -1,0 +1,140 @@
+"""Encodings, compression, workbooks, Parquet's types and other libraries' frames."""
+
+import datetime
+import gzip
+import uuid
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet
+import pytest
+import textbook
+import xlsxwriter
+
+import fuzzymoo as fm
+
+POINTS, GROUPS = textbook.blobs()
+FRAME = pd.DataFrame(POINTS.round(3), columns=["a", "b"])
+SAMPLES = Path(__file__).parent / "samples"
+
+
+def fitted(table, **options):
+    return fm.cluster_table(table, 3, "fcm", **options)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "town"),
+    [("cp1252", "Besançon"), ("cp1251", "Новосибирск"), ("utf-16", "Győr"), ("gbk", "北京市")],
+)
+def test_an_encoding_is_guessed_said_and_written_back(tmp_path, encoding, town):
+    FRAME.assign(town=town).to_csv(tmp_path / "in.csv", index=False, encoding=encoding)
+    result = fitted(tmp_path / "in.csv")
+    assert result.table.cells["town"][0] == town
+    assert result.notes[0].startswith("Guessed the encoding")
+    result.write(tmp_path / "out.csv")
+    assert set(pd.read_csv(tmp_path / "out.csv", encoding=encoding)["town"]) == {town}
+
+
+def test_a_lone_letter_in_the_last_row_returns_byte_for_byte(tmp_path):
+    (tmp_path / "in.csv").write_bytes(b"x,town\n" + b"1,Bonn\n2,Ulm\n" * 40_000 + b"3,K\xf6ln\n")
+    result = fitted(tmp_path / "in.csv")
+    assert "'K" in result.notes[0]
+    result.write(tmp_path / "out.csv")
+    assert (tmp_path / "out.csv").read_bytes().splitlines()[-1].startswith(b"3,K\xf6ln,")
+
+
+def test_a_given_encoding_is_not_second_guessed(tmp_path):
+    (tmp_path / "in.csv").write_bytes(b"x,town\n1,K\xf6ln\n")
+    table = fm.read_table(tmp_path / "in.csv", encoding="cp1251")
+    assert (table.cells["town"][0], table.notes) == ("K\N{CYRILLIC SMALL LETTER TSE}ln", ())
+    with pytest.raises(ValueError, match="not utf-8 text"):
+        fm.read_table(tmp_path / "in.csv", encoding="utf-8")
+
+
+def test_compressed_text_reads_like_plain_text(tmp_path):
+    (tmp_path / "in.csv.gz").write_bytes(gzip.compress(FRAME.to_csv(index=False).encode()))
+    assert np.array_equal(fitted(tmp_path / "in.csv.gz").selection.values, FRAME)
+
+
+@pytest.mark.parametrize("suffix", ["xls", "ods"])
+def test_other_workbooks(suffix):
+    """Each has a sheet of notes, and then one with a title above the table."""
+    table = fm.read_table(SAMPLES / f"shops.{suffix}")
+    assert (table.sheet, table.names) == ("data", ["shop", "staff", "takings"])
+    assert table.cells.to_numpy().tolist() == [["Zoë", 3, 1.5], ["007", 4, None], ["Cy", 9, 2.25]]
+    assert table.row_numbers.tolist() == [3, 4, 5]
+
+
+def test_formulas_give_their_saved_values_and_no_others(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "in.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["a", "double", "never calculated"])
+        for row, value in enumerate(FRAME["a"], start=1):
+            sheet.write_number(row, 0, value)
+            sheet.write_formula(row, 1, f"=2*A{row + 1}", None, 2 * value)
+            sheet.write_formula(row, 2, f"=3*A{row + 1}")
+    result = fitted(tmp_path / "in.xlsx")
+    assert np.array_equal(result.selection.values, np.outer(FRAME["a"], [1, 2]))
+    assert "no saved value for 90 formulas" in result.notes[0]
+
+
+def test_a_sheet_keeps_its_text_and_number_formats(tmp_path):
+    texts = ["two\r\nlines", "First_x0020_Name", "<r>1</r>", "http://a.example", "{=A1}"]
+    with xlsxwriter.Workbook(tmp_path / "in.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["share", "note"])
+        sheet.write_column(1, 0, FRAME["a"], book.add_format({"num_format": "0.0%"}))
+        for row, text in enumerate(texts * 18, start=1):
+            if text.startswith("<r>"):
+                sheet.write_rich_string(row, 1, text[0], text[1], text[2:])
+            else:
+                sheet.write_string(row, 1, text)
+    fitted(tmp_path / "in.xlsx").write(tmp_path / "out.xlsx")
+    assert fm.read_table(tmp_path / "out.xlsx").cells["note"][:5].tolist() == texts
+    assert openpyxl.load_workbook(tmp_path / "out.xlsx").active["A2"].number_format == "0.0%"
+
+
+def test_rare_parquet_types_and_metadata_pass_through(tmp_path):
+    rare = {
+        "key": pa.array([uuid.UUID(int=k).bytes for k in range(90)], pa.uuid()),
+        "document": pa.array(['{"a": 1}'] * 90, pa.json_()),
+        "pairs": pa.array([[("a", 1)], None] * 45, pa.map_(pa.string(), pa.int8())),
+        "place": pa.array([{"x": 1.5, "tags": ["a"]}] * 90),
+        "view": pa.array(["a", None] * 45, pa.string_view()),
+        "took": pa.array(range(90), pa.duration("ns")),
+        "clock": pa.array([datetime.time(8)] * 90),
+        "pair": pa.array([[1.0, 2.0]] * 90, pa.list_(pa.float32(), 2)),
+        "half": pa.array(np.ones(90, np.float16)),
+    }
+    source = pa.table({**FRAME, **rare}).replace_schema_metadata({"geo": "{}"})
+    source = source.cast(source.schema.set(0, pa.field("a", "float64", False, {"unit": "m"})))
+    pyarrow.parquet.write_table(source, tmp_path / "in.parquet")
+    result = fitted(tmp_path / "in.parquet")
+    assert result.summary()["features"] == ["a", "b", "half"]
+    for name in ("out.parquet", "out.csv", "out.xlsx"):
+        result.write(tmp_path / name)
+    before, after = (pyarrow.parquet.read_table(tmp_path / f"{k}.parquet") for k in ("in", "out"))
+    assert after.select(before.column_names).equals(before, check_metadata=True)
+
+
+def test_a_pandas_index_comes_back_from_parquet_as_the_index(tmp_path):
+    frame = FRAME.set_axis(pd.Index([f"r{k}" for k in range(90)], name="row"))
+    frame.to_parquet(tmp_path / "in.parquet")
+    fitted(tmp_path / "in.parquet").write(tmp_path / "out.parquet")
+    pd.testing.assert_frame_equal(pd.read_parquet(tmp_path / "out.parquet")[["a", "b"]], frame)
+
+
+def test_polars_and_arrow_frames():
+    polars = pytest.importorskip("polars")
+    frame = polars.DataFrame({"a": FRAME["a"], "b": FRAME["b"], "name": ["x", None] * 45})
+    frame = frame.with_columns(kind=polars.col("name").cast(polars.Categorical))
+    expected = fitted(FRAME)
+    for source in (frame, frame.lazy(), frame.to_arrow()):
+        result = fitted(source)
+        assert np.array_equal(result.membership, expected.membership)
+        assert np.array_equal(result.model.predict(source), expected.labels)
+        assert list(result.to_frame())[:5] == ["a", "b", "name", "kind", "cluster"]
+        assert list(result.summary()["left_out"]) == ["name", "kind"]
