@@ -4,6 +4,7 @@ import pickle
 import numpy as np
 import pytest
 import textbook
+from mifca_reference import bounds, interval_d2, objectives, shares
 from numpy.testing import assert_allclose
 from pymoo.algorithms.soo.nonconvex.ga import GA
 from pymoo.optimize import minimize
@@ -14,29 +15,6 @@ from fuzzymoo.objectives.interval.fuzzy_sets import IntervalSets, SetParameters,
 from fuzzymoo.objectives.validity.indices import Partition
 
 PIXELS, CENTERS, BYTES = np.array([20, 60, 60, 130, 240]), [40, 120, 220], (0, 255)
-
-
-def bounds(grey, shape="ramp", w=0.2):
-    u = 0.5 + grey / 510 if shape == "ramp" else np.exp(-((grey - 150) ** 2) / (2 * 120**2))
-    v = ((1 - u**w) / (1 + 2 * u**w)) ** (1 / w)
-    spread = 0.1 * (1 - u - v)
-    return np.stack([u - spread, u + spread, np.maximum(v - spread, 0), v + spread], axis=-1)
-
-
-def interval_d2(first, second):
-    """Between each of two lists of (channels, 4) bounds."""
-    a, b, c, f = np.moveaxis(first[:, None] - second, -1, 0)
-    return (a**2 + b**2 + c**2 + f**2 + (a + c) ** 2 + (b + f) ** 2).sum(axis=-1) / 4
-
-
-def shares(d2, m):
-    return 1 / ((d2[:, :, None] / d2[:, None]) ** (1 / (m - 1))).sum(axis=2)
-
-
-def objectives(d2, gaps, m=2):
-    u = shares(d2, m)
-    others = gaps[~np.eye(len(gaps), dtype=bool)].reshape(len(gaps), -1)
-    return ((u**m * d2).sum(axis=0) / u.sum(axis=0)).sum(), -(shares(others, m) ** m * others).sum()
 
 
 def test_the_interval_image_of_the_worked_example():
