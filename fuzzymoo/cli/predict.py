@@ -25,6 +25,8 @@ def predict(
     censored: table_options.Censored = None,
     missing: table_options.Missing = None,
     mask: segment.Mask = None,
+    truth: segment.Truth = None,
+    bands: segment.Bands = False,
     memberships: segment.Memberships = False,
     page: segment.Page = None,
     channel_axis: segment.ChannelAxis = "auto",
@@ -47,6 +49,8 @@ def predict(
             json,
             model=loaded,
             mask=mask,
+            truth=truth,
+            bands=bands,
             page=page,
             channel_axis=channel_axis,
             memberships=memberships,
@@ -54,8 +58,11 @@ def predict(
             jobs=jobs,
         )
         return
-    if len(inputs) > 1 or inputs[0].is_dir() or mask or page is not None:
-        raise ValueError(f"{model} was fitted on a table: give one table, with no --mask or --page")
+    if len(inputs) > 1 or inputs[0].is_dir() or mask or truth or bands or page is not None:
+        raise ValueError(
+            f"{model} was fitted on a table: give one table, with no --mask, --truth, --bands "
+            "or --page"
+        )
     with console.showing_progress():
         from fuzzymoo.cli.table_outputs import Outputs
         from fuzzymoo.tables.io.reading import read_table

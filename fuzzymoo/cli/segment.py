@@ -1,20 +1,18 @@
 """`fuzzymoo segment`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from fuzzymoo.cli import console, options
-from fuzzymoo.cli.accounts import center_lines, count_lines
-from fuzzymoo.common.wording import counted
+from fuzzymoo.cli.image_accounts import brief_account, full_account, headline, score_lines
 
 if TYPE_CHECKING:
     from fuzzymoo.imaging.batch.files import Outcome
 
 _DEFAULT_OUTPUT = Path("fuzzymoo-results")
-_INDEX_SYMBOLS = {"partition-coefficient": "V_PC", "partition-entropy": "V_PE", "xie-beni": "V_XB"}
 _PER_IMAGE = "One file, or a folder with a file of the same stem for each image."
 
 
@@ -32,7 +30,9 @@ Mask = Annotated[
 ]
 Truth = Annotated[
     Path | None,
-    typer.Option(help=f"True labels, to print accuracy, Dice, IoU and ARI. {_PER_IMAGE}"),
+    typer.Option(
+        help=f"True labels to score against, or one of Berkeley's .mat files. {_PER_IMAGE}"
+    ),
 ]
 Page = Annotated[
     int | None,
@@ -41,8 +41,14 @@ Page = Annotated[
 ChannelAxis = Annotated[
     Any,
     typer.Option(
-        parser=_axis, metavar="N|none|auto", help="The axis of a .npy file that holds channels."
+        parser=_axis,
+        metavar="N|none|auto",
+        help="The axis that holds bands, in a .npy file, a TIFF stack or a 4-D NIfTI file (3).",
     ),
+]
+Bands = Annotated[
+    bool,
+    typer.Option("--bands", help="Take the files as the bands of one image, as T1 and T2 are."),
 ]
 Memberships = Annotated[
     bool, typer.Option("--memberships", help="Also write a float membership map for each cluster.")
@@ -63,7 +69,8 @@ Jobs = Annotated[
 
 def segment(
     images: Annotated[
-        list[Path], typer.Argument(metavar="IMAGE...", help="Image files, volumes, or folders.")
+        list[Path],
+        typer.Argument(metavar="IMAGE...", help="Image files, volumes, DICOM series, or folders."),
     ],
     clusters: options.Clusters = "auto",
     method: options.ImageMethod = "auto",
@@ -73,12 +80,16 @@ def segment(
     ] = _DEFAULT_OUTPUT,
     mask: Mask = None,
     truth: Truth = None,
+    bands: Bands = False,
     memberships: Memberships = False,
     pictures: Annotated[bool, typer.Option(help="Draw the summary pictures.")] = True,
     shared_model: SharedModel = False,
     save: Annotated[
         Path | None, typer.Option(metavar="MODEL.json", help="Save the model, for predict.")
     ] = None,
+    force: Annotated[
+        bool, typer.Option("--force", help="Let --save replace a file that fuzzymoo did not write.")
+    ] = False,
     page: Page = None,
     channel_axis: ChannelAxis = "auto",
     index: options.Index = "auto",
@@ -102,10 +113,12 @@ def segment(
         optimizer=optimizer,
         mask=mask,
         truth=truth,
+        bands=bands,
         memberships=memberships,
         pictures=pictures,
         shared_model=shared_model,
         save=save,
+        force=force,
         page=page,
         channel_axis=channel_axis,
         index=index,
@@ -118,30 +131,36 @@ def segment(
 
 
 def run_batch(inputs: Sequence[Path], output: Path | None, as_json: bool, **choices: Any) -> None:
-    """Run `segment_files`, show each outcome as it comes, and exit with 2 if a file failed."""
+    """Run `segment_files`, show each outcome as it comes, and exit with 2 if an image failed."""
     output = output or _DEFAULT_OUTPUT
-    is_batch = len(inputs) > 1 or inputs[0].is_dir()
     with console.showing_progress():
         from fuzzymoo.imaging.batch.files import segment_files
 
-        outcomes = segment_files(
-            inputs, output, on_outcome=lambda each: _show(each, as_json, is_batch), **choices
-        )
-    done = sum(not outcome.error for outcome in outcomes)
-    if is_batch:
-        failed = f"; {len(outcomes) - done} failed" if done < len(outcomes) else ""
-        console.note(f"Segmented {done} of {len(outcomes)} images into {output}{failed}")
+        def show(outcome: "Outcome") -> None:
+            # A folder may be a single image too: a DICOM series.
+            is_alone = choices["bands"] or list(inputs) == [outcome.path]
+            _show(outcome, as_json, briefly=not is_alone)
+
+        outcomes = segment_files(inputs, output, on_outcome=show, **choices)
+    done = [outcome.record for outcome in outcomes if not outcome.error]
+    if len(outcomes) > 1:
+        failed = f"; {len(outcomes) - len(done)} failed" if len(done) < len(outcomes) else ""
+        console.note(f"Segmented {len(done)} of {len(outcomes)} images into {output}{failed}")
+        if scored := [record["scores"] for record in done if "scores" in record]:
+            means = {name: sum(each[name] for each in scored) / len(scored) for name in scored[0]}
+            console.note(f"Mean: {'; '.join(score_lines(means))}")
     elif done:
-        console.note(f"Wrote {', '.join(outcomes[0].record['outputs'])}")
+        console.note(f"Wrote {', '.join(done[0]['outputs'])}")
     if done and choices.get("save"):
         console.note(f"Saved the model to {choices['save']}")
-    if done < len(outcomes):
+    if len(done) < len(outcomes):
         raise typer.Exit(2)
 
 
 def _show(outcome: "Outcome", as_json: bool, briefly: bool) -> None:
     if outcome.error:
-        name, cause = console.one_line(str(outcome.path)), console.one_line(outcome.error)
+        name = console.one_line(str(outcome.path))
+        cause = console.one_line(outcome.error)
         console.error(cause if cause.startswith(f"{name}:") else f"{name}: {cause}")
         return
     record = outcome.record
@@ -150,27 +169,8 @@ def _show(outcome: "Outcome", as_json: bool, briefly: bool) -> None:
     if as_json:
         console.print_json(record)
         if briefly:
-            console.note(_headline(record))
+            console.note(headline(record))
     elif briefly:
-        print("; ".join([_headline(record), *_scores(record)]), flush=True)
+        print(brief_account(record), flush=True)
     else:
-        width = len(record["centers"][0])
-        names = ["centre"] if width == 1 else [f"channel {k}" for k in range(width)]
-        lines = [_headline(record), *count_lines(record), *center_lines(record, "pixels", names)]
-        print(*lines, *_indices(record), *_scores(record), sep="\n", flush=True)
-
-
-def _headline(record: dict[str, Any]) -> str:
-    return console.one_line(f"{record['input']}: {counted(record['n_clusters'], 'cluster')}")
-
-
-def _indices(record: dict[str, Any]) -> Iterator[str]:
-    known = {name: value for name, value in record.get("indices", {}).items() if value is not None}
-    if known:
-        yield ", ".join(f"{_INDEX_SYMBOLS[name]} {value:.4g}" for name, value in known.items())
-
-
-def _scores(record: dict[str, Any]) -> Iterator[str]:
-    if scores := record.get("scores"):
-        line = "accuracy {accuracy:.4f}, Dice {dice:.4f}, IoU {iou:.4f}, ARI {ari:.4f}"
-        yield line.format(**scores)
+        print(*full_account(record), sep="\n", flush=True)

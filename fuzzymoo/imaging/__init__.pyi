@@ -1,11 +1,15 @@
+from .batch.files import Outcome as Outcome
 from .batch.files import segment_files as segment_files
 from .denoising import iterative_nl_means as iterative_nl_means
 from .denoising import nl_means as nl_means
+from .io.arrays import AxisWarning as AxisWarning
 from .io.berkeley import read_segmentations as read_segmentations
 from .io.image import Image as Image
+from .io.image import Timing as Timing
 from .io.maps import write_labels as write_labels
 from .io.maps import write_membership as write_membership
 from .io.read import read_image as read_image
 from .noise import add_noise as add_noise
 from .segmentation import Segmentation as Segmentation
+from .segmentation import TimeLapse as TimeLapse
 from .segmentation import segment as segment

@@ -3,68 +3,115 @@
 import functools
 import os
 from collections.abc import Sequence
-from typing import Any
+from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
+import PIL.Image
+from numpy.typing import ArrayLike
 
 from fuzzymoo.clustering.data import Data, is_chunked
+from fuzzymoo.common.atomic import StrPath
 from fuzzymoo.filters.layout import ChannelAxis, Layout, usable_pixels
+from fuzzymoo.imaging.io.arrays import find_layout, has_alpha
+from fuzzymoo.imaging.io.bands import bands_along
+from fuzzymoo.imaging.io.formats.pictures import from_pillow
 from fuzzymoo.imaging.io.image import Image
-from fuzzymoo.imaging.io.read import read_image
+from fuzzymoo.imaging.io.read import read_bands
+from fuzzymoo.imaging.io.request import Request
+
+ImageLike: TypeAlias = ArrayLike | Image | PIL.Image.Image | StrPath | Sequence[StrPath]
+"""An array (Dask's and Zarr's too), an `Image`, a Pillow image, a file, or a file for each band."""
 
 NO_PIXELS = "no pixel is left to segment: all are masked, transparent or NaN"
 
 
+def opened(
+    image: ImageLike, channel_axis: ChannelAxis = "auto", n_channels: int | None = None
+) -> Image | ArrayLike:
+    """Files and Pillow images as an `Image`, and arrays as they are.
+
+    `n_channels` are those of a model that will be applied, which may have been fitted on alpha.
+    """
+    if isinstance(image, str | os.PathLike):
+        image = [image]
+    if isinstance(image, list | tuple) and image and isinstance(image[0], str | os.PathLike):
+        return read_bands([Path(each) for each in image], Request(None, channel_axis, n_channels))
+    if isinstance(image, PIL.Image.Image):
+        keeps_alpha = image.mode in ("LA", "RGBA") and len(image.mode) == n_channels
+        return Image(np.asarray(image), -1) if keeps_alpha else from_pillow(image)
+    is_stack = isinstance(image, Image) and image.channel_axis is None and len(image.shape) > 2
+    if is_stack and isinstance(channel_axis, int):
+        return bands_along(image, channel_axis)
+    return image
+
+
 def image_data(
-    image: Any,
-    mask: Any = None,
+    image: ImageLike,
+    mask: ArrayLike | None = None,
     channel_axis: ChannelAxis = "auto",
     spacing: Sequence[float] | None = None,
+    n_channels: int | None = None,
 ) -> tuple[Data, Layout]:
-    """An array, a path or an `Image` as `Data`, and the way back to the user's shape."""
-    if isinstance(image, str | os.PathLike):
-        image = read_image(image, channel_axis=channel_axis)
+    """One picture or volume as `Data`, and the way back to the user's shape."""
     if isinstance(mask, str | os.PathLike):
         raise ValueError("mask must be an array: read the file with read_image(path).data")
-    if getattr(image, "mode", None) in ("P", "PA", "CMYK"):  # Pillow's numbers are not colours.
-        image = image.convert("RGB")
-    masks = [mask]
+    image = opened(image, channel_axis, n_channels)
     if isinstance(image, Image):
-        channel_axis = image.channel_axis if channel_axis == "auto" else channel_axis
+        if image.timing:
+            raise ValueError("this needs one frame, not a time-lapse: take one of image.frames()")
+        layout = Layout.of(image.data.shape, image.channel_axis)
+        pixels = layout.pixels(image.data)
+        masks = [layout.mask(image.mask)]
         spacing = image.spacing if spacing is None else spacing
-        image, masks = image.data, [mask, image.mask]
+    else:
+        n_spatial = np.ndim(mask) if mask is not None else np.size(spacing)
+        layout, pixels, masks = _array_pixels(image, channel_axis, n_spatial, n_channels)
+    voxel_size = _voxel_size(spacing, layout)
 
-    if is_chunked(image):
-        return _chunked_data(image, masks, channel_axis, spacing)
+    if is_chunked(pixels):
+        from fuzzymoo.clustering.chunked import aligned, as_dask
 
-    array = np.asarray(image)
-    layout = Layout.of(array.shape, channel_axis)
-    pixels = layout.pixels(array.view(np.uint8) if array.dtype == bool else array)
-    if np.ma.is_masked(image):
-        masks.append(~layout.pixels(image.mask).any(axis=-1).reshape(layout.shape))
-    masks = [layout.mask(each) for each in masks if each is not None]
-    usable = usable_pixels(pixels, np.logical_and.reduce(masks) if masks else None)
-    return require_pixels(Data(pixels, usable, _voxel_size(spacing, layout))), layout
+        pixels = pixels.astype(np.uint8) if pixels.dtype == bool else pixels
+        masks.append(None if mask is None else layout.mask(as_dask(mask)))
+        # NaN and infinite pixels are found later, as each chunk is read.
+        return aligned(Data(pixels, _in_all(masks), voxel_size)), layout
+    pixels = pixels.view(np.uint8) if pixels.dtype == bool else pixels
+    usable = usable_pixels(pixels, _in_all([*masks, layout.mask(mask)]))
+    return require_pixels(Data(pixels, usable, voxel_size)), layout
 
 
 def require_pixels(data: Data) -> Data:
+    """The data, unless every pixel is masked."""
     if data.weights is not None and not data.weights.any():
         raise ValueError(NO_PIXELS)
     return data
 
 
-def _chunked_data(
-    image: Any, masks: list[Any], channel_axis: ChannelAxis, spacing: Sequence[float] | None
-) -> tuple[Data, Layout]:
-    """NaN and infinite pixels are found later, as each chunk is read."""
-    from fuzzymoo.clustering.chunked import aligned, as_dask
+def _array_pixels(
+    image: ArrayLike, channel_axis: ChannelAxis, n_spatial: int, n_channels: int | None
+) -> tuple[Layout, np.ndarray, list[np.ndarray | None]]:
+    """A bare array's layout, its (z, y, x, channels) pixels, and the masks that it carries."""
+    if is_chunked(image):
+        from fuzzymoo.clustering.chunked import as_dask
 
-    array = as_dask(image)
-    layout = Layout.of(array.shape, channel_axis)
-    pixels = layout.pixels(array.astype(np.uint8) if array.dtype == bool else array)
-    masks = [layout.mask(as_dask(each)) for each in masks if each is not None]
-    mask = functools.reduce(np.logical_and, masks) if masks else None
-    return aligned(Data(pixels, mask, _voxel_size(spacing, layout))), layout
+        array = as_dask(image)
+    else:
+        array = np.asarray(image)
+    layout = find_layout(array, channel_axis, n_spatial, n_channels)
+    pixels = layout.pixels(array)
+    masks = []
+    if isinstance(image, np.ma.MaskedArray) and np.ma.is_masked(image):
+        masks.append(~layout.pixels(image.mask).any(axis=-1))
+    if has_alpha(pixels, n_channels):
+        masks.append(pixels[..., -1] > 0)
+        pixels = pixels[..., :-1]
+    return layout, pixels, masks
+
+
+def _in_all(masks: list[np.ndarray | None]) -> np.ndarray | None:
+    given = [mask for mask in masks if mask is not None]
+    return functools.reduce(np.logical_and, given) if given else None
 
 
 def _voxel_size(spacing: Sequence[float] | None, layout: Layout) -> tuple[float, ...]:

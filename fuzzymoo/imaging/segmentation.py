@@ -15,11 +15,13 @@ from fuzzymoo.clustering.methods.lookup import make_method
 from fuzzymoo.clustering.model import Model
 from fuzzymoo.clustering.settings import Settings
 from fuzzymoo.clustering.solver import Fit
-from fuzzymoo.common.atomic import StrPath
-from fuzzymoo.common.progress import report
+from fuzzymoo.common.atomic import StrPath, refuse_overwriting
+from fuzzymoo.common.progress import listening, report
 from fuzzymoo.filters.layout import ChannelAxis, Layout
+from fuzzymoo.imaging.io.image import Image
 from fuzzymoo.imaging.mosaic import MOSAIC_PIXELS, mosaic, patches
-from fuzzymoo.imaging.pixels import image_data, require_pixels
+from fuzzymoo.imaging.pixels import image_data, opened, require_pixels
+from fuzzymoo.imaging.pooling import pooled, share_of_pool
 from fuzzymoo.imaging.tiles import LABEL_TYPE, MEMBERSHIP_TYPE, MOST_MEMBERSHIPS, assign_by_tiles
 
 if TYPE_CHECKING:
@@ -43,6 +45,8 @@ class Segmentation:
     fit : Fit or None
         The objective and its solution; None if a ready model was applied.
     """
+
+    _inputs: Sequence[StrPath] = ()  # The image's files, which no picture may replace.
 
     def __init__(self, data: Data, layout: Layout, model: Model, fit: Fit | None = None) -> None:
         self.data, self.layout, self.model, self.fit = data, layout, model, fit
@@ -127,12 +131,14 @@ class Segmentation:
         """Draw the input, segments, uncertainty and index curve, and save them if given a path."""
         from fuzzymoo.imaging.plots.summary import draw_summary
 
+        refuse_overwriting([path] if path else [], self._inputs)
         return draw_summary(self, path, title)
 
     def plot_front(self, path: StrPath | None = None, title: str | None = None) -> "Figure":
         """Draw the front by cluster count, with a segmentation for each count."""
         from fuzzymoo.imaging.plots.pareto_front import draw_front
 
+        refuse_overwriting([path] if path else [], self._inputs)
         return draw_front(self, path, title)
 
     def __repr__(self) -> str:
@@ -156,7 +162,8 @@ def segment(
 
     Parameters
     ----------
-    image : array, path or Image
+    image : array, path, list of paths, Image or Pillow image
+        The files of a list are the bands of one image. A time-lapse gives a `TimeLapse`.
         A Dask or Zarr array gives labels and memberships that are lazy Dask arrays.
     n_clusters : int or "auto"
     method : str or Method
@@ -181,14 +188,32 @@ def segment(
     if model is not None and (n_clusters, method, optimizer) != ("auto",) * 3:
         raise ValueError("a model has its own count and method: give it, or them, but not both")
     method = make_method(method, for_image=True) if model is None else model.method
-    data, layout = image_data(image, mask, channel_axis, spacing)
+    n_channels = None if model is None else model.centers.shape[1]
+    image = opened(image, channel_axis, n_channels)
+    if isinstance(image, Image) and image.timing:
+        masks = [mask] * len(image.data) if np.shape(mask) != image.shape else mask
+        frames = [
+            image_data(frame, its_mask, spacing=spacing)
+            for frame, its_mask in zip(image.frames(), masks, strict=True)
+        ]
+        result = _segment_frames(frames, method, checked, model)
+    else:
+        data, layout = image_data(image, mask, channel_axis, spacing, n_channels)
+        result = _segment_data(data, layout, method, checked, model)
+    result._inputs = image.files if isinstance(image, Image) else ()
+    return result
+
+
+def _segment_data(
+    data: Data, layout: Layout, method: Method, settings: Settings, model: Model | None
+) -> Segmentation:
     is_small = not is_chunked(data.values) and math.prod(layout.shape) <= _LARGE
     if is_small or method.sees_whole_image:
         data = require_pixels(*data.read([_WHOLE]))  # A copy, as memberships are computed later.
     if model is not None:
         model.check_input(data)
         return Segmentation(data, layout, model)
-    fitted = _fit_image(data, method, checked)
+    fitted = _fit_image(data, method, settings)
     return Segmentation(data, layout, fitted.model, fitted)
 
 
@@ -206,3 +231,60 @@ def _fit_image(data: Data, method: Method, settings: Settings) -> Fit:
     from fuzzymoo.clustering.chunked import finish_on_chunks
 
     return finish_on_chunks(found, data, settings)
+
+
+class TimeLapse(Segmentation):
+    """The segmentation of a time-lapse: each frame is labelled alone, and all by one model.
+
+    `labels` and `membership` have the frames along their first axis. Pictures show the middle one.
+
+    Attributes
+    ----------
+    frames : list of Segmentation
+    """
+
+    def __init__(self, frames: list[tuple[Data, Layout]], model: Model, fit: Fit | None) -> None:
+        self.frames = []
+        for data, layout in frames:
+            report("Labelling the frames", len(self.frames) / len(frames))
+            with listening(None):
+                self.frames.append(Segmentation(data, layout, model))
+        self.data, self.layout = frames[len(frames) // 2]
+        self.model = max((frame.model for frame in self.frames), key=lambda m: m.n_clusters)
+        self.fit = fit
+        self.labels = np.stack([frame.labels for frame in self.frames])
+
+    @property
+    def is_whole(self) -> bool:
+        return False
+
+    def _assign(self, fuzzy: bool) -> Any:
+        membership = np.zeros((*self.labels.shape, self.n_clusters), MEMBERSHIP_TYPE)
+        for frame, its_membership in zip(self.frames, membership, strict=True):
+            its_membership[..., : frame.n_clusters] = frame._assign(fuzzy=True)
+        return membership
+
+    @functools.cached_property
+    def findings(self) -> dict[str, object]:
+        """Those of each frame, under "frames"."""
+        found = [frame.findings for frame in self.frames]
+        return {"frames": found} if any(found) else {}
+
+    def pick(self, member: int | None = None, *, n_clusters: int | None = None) -> "TimeLapse":
+        """The segmentation by another member of the front, with no new search."""
+        picked = super().pick(member, n_clusters=n_clusters)
+        frames = [(frame.data, frame.layout) for frame in self.frames]
+        return TimeLapse(frames, picked.model, picked.fit)
+
+
+def _segment_frames(
+    frames: list[tuple[Data, Layout]], method: Method, settings: Settings, model: Model | None
+) -> TimeLapse:
+    if model is not None:
+        model.check_input(frames[len(frames) // 2][0])
+        return TimeLapse(frames, model, None)
+    if not method.is_reusable:
+        raise ValueError("this method takes one frame at a time: choose one with --page")
+    shares = [share_of_pool(data, len(frames), method) for data, _ in frames]
+    fitted = _fit_image(pooled(shares, method), method, settings)
+    return TimeLapse(frames, fitted.model, fitted)

@@ -10,8 +10,7 @@ import numpy as np
 
 from fuzzymoo.clustering.specs import build, parse_spec, unknown_name
 from fuzzymoo.common.wording import list_some
-from fuzzymoo.imaging.batch import naming
-from fuzzymoo.imaging.batch.job import Source
+from fuzzymoo.imaging.batch.sources import Source, find_images, overlays_for, plain_stem
 from fuzzymoo.imaging.io.overlays import read_truth
 from fuzzymoo.objectives.validity.indices import INDICES
 from fuzzymoo.studies.cases import Case, MethodCase, image_case
@@ -60,15 +59,15 @@ class Reader:
             yield self._table(path)
         else:
             truth = [Path(self.truth).resolve(strict=True)] if self.truth else []
-            images = naming.find_images([path], exclude=truth)
-            yield from map(self._image, images, naming.overlays_for(images, self.truth))
+            images = find_images([path], exclude=truth)
+            yield from map(self._image, images, overlays_for(images, self.truth))
 
     def _image(self, path: Path, truth_file: Path | None) -> Input:
         image = Source(path, None, "auto", None, None).read()
         truth = read_truth(truth_file, image) if truth_file else None
         case = image_case(image, self.n_clusters, self.method, truth=truth)
         files = [path, truth_file] if truth_file else [path]
-        return Input(naming.plain_stem(path), self._with_objective(case), files, self._count(case))
+        return Input(plain_stem(path), self._with_objective(case), files, self._count(case))
 
     def _table(self, path: Path) -> Input:
         from fuzzymoo.tables.fitting import cluster_table

@@ -36,7 +36,7 @@ def test_the_default_run(folder, capsys):
     assert "a.png: 3 clusters" in printed
     assert all(index in printed for index in ("V_PC", "V_PE", "V_XB"))
     assert "accuracy 1.0000, Dice 1.0000, IoU 1.0000, ARI 1.0000" in printed
-    written = {path.name for path in (folder / "fuzzymoo-results").iterdir()}
+    written = {path.name for path in (folder / "fuzzymoo-results").glob("[!.]*")}
     assert written == {"a.labels.png", "a.summary.png", "a.clusters.csv", "a.json"}
 
 
@@ -95,7 +95,7 @@ def test_channel_axis_and_page_settle_an_array():
     assert segment("bands.npy -c 3 --method fcm --page 1") == 0
     assert_array_equal(labels("bands"), 2 - STRIPES)
     assert segment("bands.npy -c 3 --method fcm --channel-axis 0") == 0
-    assert labels("bands").shape == STRIPES.shape
+    assert labels("bands.npy").shape == STRIPES.shape
 
 
 @pytest.mark.parametrize(

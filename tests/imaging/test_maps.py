@@ -2,6 +2,7 @@ import nibabel
 import numpy as np
 import PIL.Image
 import pytest
+import rasterio
 import tifffile
 from numpy.testing import assert_array_equal
 
@@ -42,9 +43,8 @@ def test_geotiff_results_keep_their_place(tmp_path, byteorder):
     write_labels(tmp_path / "labels.tif", labels_up_to(300), image)
     write_membership(tmp_path / "membership.tif", membership, image)
     for name in ("labels.tif", "membership.tif"):
-        with tifffile.TiffFile(tmp_path / name) as file:
-            assert len(file.pages) == 1
-            assert all(file.pages[0].tags[code].value == value for code, _, _, value in GEOTIFF)
+        with rasterio.open(scene) as source, rasterio.open(tmp_path / name) as written:
+            assert (written.crs, written.transform) == (source.crs, source.transform)
     assert_array_equal(tifffile.imread(tmp_path / "labels.tif"), labels_up_to(300))
     assert_array_equal(read_image(tmp_path / "labels.tif").mask, labels_up_to(300) >= 0)
     assert_array_equal(read_image(tmp_path / "membership.tif").data, np.float32(membership))

@@ -76,8 +76,9 @@ def test_overviews_are_skipped_and_a_mask_page_is_the_mask(path):
 def test_imagej_hyperstack(through_file):
     data = noise(2, 5, 3, 6, 7, dtype=np.uint16)
     options = {"imagej": True, "resolution": (4, 2), "metadata": {"axes": "TZCYX", "spacing": 3}}
-    with pytest.raises(ValueError, match=r"series of 2 volumes.*--page"):
-        through_file(data, **options)
+    lapse = through_file(data, **options)
+    assert_array_equal(lapse.data, np.moveaxis(data, 2, -1))
+    assert (lapse.frame_shape, lapse.spacing) == ((5, 6, 7), (3, 0.5, 0.25))
     image = through_file(data, page=1, **options)
     assert_array_equal(image.data, np.moveaxis(data[1], 1, -1))
     assert image.spacing == (3, 0.5, 0.25)

@@ -1,36 +1,55 @@
 """Segmenting files and folders."""
 
+import contextlib
 import dataclasses
+import itertools
 import os
-import secrets
 import shutil
 import traceback
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future
-from contextlib import nullcontext
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from fuzzymoo.clustering.methods.lookup import make_method
+from fuzzymoo.clustering.model import require_reusable
 from fuzzymoo.clustering.settings import Settings
-from fuzzymoo.common.atomic import StrPath, refuse_overwriting
+from fuzzymoo.common.atomic import (
+    StrPath,
+    errors_naming,
+    refuse_overwriting,
+    staging,
+    uninterrupted,
+)
 from fuzzymoo.common.checks import whole_number
+from fuzzymoo.common.ownership import Ownership, exclusively
 from fuzzymoo.common.progress import listening, report
+from fuzzymoo.common.records import write_json
 from fuzzymoo.compute.processes import ProcessPool
 from fuzzymoo.filters.layout import ChannelAxis
-from fuzzymoo.imaging.batch import naming
-from fuzzymoo.imaging.batch.job import Recipe, Source
-from fuzzymoo.saved_models import check_model_path, save_model
+from fuzzymoo.imaging.batch.job import Finished, Job, Recipe
+from fuzzymoo.imaging.batch.naming import Namer
+from fuzzymoo.imaging.batch.results import Wanted
+from fuzzymoo.imaging.batch.shared_model import fit_shared
+from fuzzymoo.imaging.batch.sources import Source, find_sources
+from fuzzymoo.imaging.io.request import Request
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """What became of one file."""
+    """What became of one image.
+
+    Attributes
+    ----------
+    path : Path
+        Its file, its first band's file, or its DICOM folder.
+    record : dict
+        What STEM.json holds; empty if the image failed.
+    error : Exception or None
+    """
 
     path: Path
     record: dict[str, Any]
-    """What STEM.json holds; empty if the file failed."""
     error: BaseException | None = None
 
 
@@ -42,139 +61,195 @@ def segment_files(
     truth: StrPath | None = None,
     page: int | None = None,
     channel_axis: ChannelAxis = "auto",
+    bands: bool = False,
     member: int | None = None,
     shared_model: bool = False,
     save: StrPath | None = None,
+    force: bool = False,
     memberships: bool = False,
     pictures: bool = True,
     jobs: int | None = None,
     on_outcome: Callable[[Outcome], None] | None = None,
     **options: Any,
 ) -> list[Outcome]:
-    """Segment image files, and the images in folders, and write the results into `output`.
-
-    A file that fails does not stop the others: its `Outcome` holds the error.
+    """Segment image files, and the images in folders, and write the results into a folder.
 
     Parameters
     ----------
-    mask, truth
-        One file for every image, or a folder with a file of the same stem for each.
+    inputs : path, or iterable of paths
+        Files and folders. Each DICOM series in a folder is one image.
+    output : path
+        The folder. A result replaces only the same image's earlier one, if that is unedited.
+    mask, truth : path, optional
+        One file for every image, or a folder with a file of the same stem for each. A truth may be
+        one of Berkeley's .mat files.
     page, channel_axis
         As for `read_image`.
-    member
+    bands : bool
+        Take all the inputs as the bands of one image.
+    member : int, optional
         With a multi-objective method, the member of the Pareto front to take.
-    shared_model
+    shared_model : bool
         Fit one model to all the images, so that a label means the same in each.
-    save
+    save : path, optional
         Where to save the model of one image, or the shared model.
-    memberships, pictures
+    force : bool
+        Let `save` replace a file that fuzzymoo did not write.
+    memberships, pictures : bool
         Whether to write the membership maps, and the summary pictures.
-    jobs
+    jobs : int, optional
         The most images to work on at once; by default one for each core.
-    on_outcome
+    on_outcome : callable, optional
         Called with each outcome as soon as it is known, in order.
     **options
         For `segment`: `n_clusters`, `method`, `optimizer`, `random_state`, `model` and so on.
+
+    Returns
+    -------
+    list of Outcome
+        One for each image. An image that fails does not stop the others: its outcome has the error.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> from skimage import data
+    >>> coins = f"{data.data_dir}/coins.png"
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     [outcome] = segment_files(coins, folder, n_clusters=2, method="fcm", pictures=False)
+    >>> [Path(path).name for path in outcome.record["outputs"]]
+    ['coins.labels.png', 'coins.clusters.csv', 'coins.json']
     """
-    _check(options, jobs)
-    folder, model_file = Path(output), None if save is None else Path(save)
-    sources = _sources(inputs, mask, truth, page, channel_axis)
-    stems = naming.result_stems([source.path for source in sources], folder, model_file)
-    _check_outputs(sources, stems, folder, model_file)
-    if model_file and len(sources) > 1 and not shared_model:
+    folder = Path(output)
+    given = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
+    _check_options(options, jobs, needs_model=bool(save or shared_model))
+    sources = find_sources([*map(Path, given)], mask, truth, Request(page, channel_axis), bands)
+    files = list({file for source in sources for file in source.files})
+    saver = None if save is None else _ModelSaver(Path(save), files, force)
+    if saver and len(sources) > 1 and not shared_model:
         raise ValueError(
             f"{len(sources)} images give as many models: to --save one, add --shared-model"
         )
+    _check_folder(folder)
+    namer = Namer(sources, folder, saver.path if saver else None)
+    refuse_overwriting([path for source in sources for path in namer.earlier_files(source)], files)
 
-    staging = folder / f".fuzzymoo-{secrets.token_hex(6)}"
-    recipe = Recipe(options, folder, staging, memberships, pictures, model_file, member)
-    failures: dict[Source, Exception] = {}
-    if shared_model and len(sources) > 1 and options.get("model") is None:
-        recipe, failures = _with_shared_model(recipe, sources)
-
-    outcomes = []
-    work = [job for job in zip(sources, stems, strict=True) if job[0] not in failures]
-    try:
-        with ProcessPool(recipe.run, work, jobs, caller_works=True) as pool:
-            futures = pool.in_order()
-            for done, source in enumerate(sources):
-                report(f"Image {done + 1} of {len(sources)}", done / len(sources))
-                with listening(None) if len(sources) > 1 else nullcontext():
-                    outcomes.append(_outcome(source, failures, futures, recipe))
-                if on_outcome:
-                    on_outcome(outcomes[-1])
-    finally:
-        shutil.rmtree(staging, ignore_errors=True)
+    with _made_if_used(folder), contextlib.ExitStack() as stack:
+        waiting = stack.enter_context(staging(folder))
+        model_file = stack.enter_context(saver.staged()) if saver else None
+        recipe = Recipe(options, folder, Wanted(memberships, pictures), member, model_file)
+        failures: dict[Source, Exception] = {}
+        if shared_model and len(sources) > 1 and options.get("model") is None:
+            recipe, failures = _with_shared_model(recipe, sources)
+        work = [
+            Job(source, waiting / f"image-{number}.unfinished")
+            for number, source in enumerate(sources)
+        ]
+        pending = [job for job in work if job.source not in failures]
+        futures = stack.enter_context(
+            ProcessPool(recipe.run, pending, jobs, caller_works=True)
+        ).in_order()
+        outcomes = []
+        for job in work:
+            report(f"Image {len(outcomes) + 1} of {len(work)}", len(outcomes) / len(work))
+            try:
+                if job.source in failures:
+                    raise failures[job.source]
+                with listening(None) if len(work) > 1 else contextlib.nullcontext():
+                    finished = next(futures).result()
+                outcomes.append(Outcome(job.source.path, _publish(job, finished, namer, saver)))
+            except Exception as error:
+                traceback.clear_frames(error.__traceback__)  # Or each failure would keep its image.
+                outcomes.append(Outcome(job.source.path, {}, error))
+            shutil.rmtree(job.waiting, ignore_errors=True)
+            if on_outcome:
+                on_outcome(outcomes[-1])
     return outcomes
 
 
-def _check(options: dict[str, Any], jobs: int | None) -> None:
+class _ModelSaver:
+    """The model goes to its name with the first result, under the rule for a name that is given."""
+
+    def __init__(self, path: Path, inputs: list[Path], force: bool) -> None:
+        from fuzzymoo.saved_models import check_model_path, is_model_file
+
+        check_model_path(path)
+        _check_folder(path.parent)
+        self.path = path
+        self._rule = Ownership(inputs, force, looks_ours=is_model_file)
+        self._rule.check([path])
+
+    @contextlib.contextmanager
+    def staged(self) -> Iterator[Path]:
+        """Where to write the model. It is on the disk of its name, so a rename takes it there."""
+        with _made_if_used(self.path.parent), staging(self.path.parent) as waiting:
+            self._finished = waiting / self.path.name
+            yield self._finished
+
+    def publish(self) -> None:
+        if self._finished.exists():
+            self._rule.publish({self.path: self._finished})
+
+
+def _check_options(options: Mapping[str, Any], jobs: int | None, needs_model: bool) -> None:
     """A mistake in the options is one error, not one for each file."""
     if jobs is not None:
         whole_number("jobs", jobs, 1)
-    make_method(options.get("method", "auto"), for_image=True)
+    method = make_method(options.get("method", "auto"), for_image=True)
+    if needs_model:
+        require_reusable(method)
     Settings(**{k: v for k, v in options.items() if k not in ("method", "model", "spacing")})
 
 
-def _sources(
-    inputs: StrPath | Iterable[StrPath],
-    mask: StrPath | None,
-    truth: StrPath | None,
-    page: int | None,
-    channel_axis: ChannelAxis,
-) -> list[Source]:
-    given = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
-    overlays = [Path(each).resolve(strict=True) for each in (mask, truth) if each]
-    images = naming.find_images([Path(each) for each in given], exclude=overlays)
-    masks, truths = naming.overlays_for(images, mask), naming.overlays_for(images, truth)
-    return [
-        Source(image, page, channel_axis, *its_overlays)
-        for image, *its_overlays in zip(images, masks, truths, strict=True)
-    ]
-
-
-def _check_outputs(
-    sources: list[Source], stems: list[str], folder: Path, model_file: Path | None
-) -> None:
+def _check_folder(folder: Path) -> None:
     nearest = next(path for path in (folder, *folder.parents) if path.exists())
     if not nearest.is_dir():
         raise ValueError(f"{nearest} is a file: the output must be a folder")
     if not os.access(nearest, os.W_OK):
         raise ValueError(f"{nearest} is read-only: choose another output folder")
-    if model_file:
-        check_model_path(model_file)
-    outputs = [folder / (stem + ending) for stem in stems for ending in naming.RESULT_ENDINGS]
-    inputs = [path for each in sources for path in (each.path, each.mask, each.truth) if path]
-    refuse_overwriting([*outputs, model_file] if model_file else outputs, inputs)
+
+
+@contextlib.contextmanager
+def _made_if_used(folder: Path) -> Iterator[None]:
+    """A run that wrote nothing leaves no new folder."""
+    new = list(itertools.takewhile(lambda path: not path.exists(), (folder, *folder.parents)))
+    try:
+        yield
+    finally:
+        with contextlib.suppress(OSError):  # It is not empty.
+            for path in new:
+                path.rmdir()
 
 
 def _with_shared_model(
     recipe: Recipe, sources: list[Source]
 ) -> tuple[Recipe, dict[Source, Exception]]:
-    from fuzzymoo.imaging.batch.pooling import fit_pooled
-
-    fitted, failures = fit_pooled(sources, recipe.options)
+    fitted, failures = fit_shared(sources, recipe.options)
     if fitted is None:
         return recipe, failures
     fitted = recipe.pick(fitted)
-    if recipe.save:
-        save_model(fitted, recipe.save)
+    if recipe.model_file:
+        from fuzzymoo.saved_models import save_model
+
+        save_model(fitted, recipe.model_file)
     options = {"model": fitted.model, "spacing": recipe.options.get("spacing")}
-    return dataclasses.replace(recipe, options=options, save=None, member=None), failures
+    return dataclasses.replace(recipe, options=options, member=None, model_file=None), failures
 
 
-def _outcome(
-    source: Source,
-    failures: dict[Source, Exception],
-    futures: Iterator["Future[dict[str, Any]]"],
-    recipe: Recipe,
-) -> Outcome:
-    if source in failures:
-        return Outcome(source.path, {}, failures[source])
-    try:
-        record = next(futures).result()
-        recipe.publish(record)
-    except Exception as error:
-        traceback.clear_frames(error.__traceback__)  # Or each failure would keep its image.
-        return Outcome(source.path, {}, error)
-    return Outcome(source.path, record)
+def _publish(
+    job: Job, finished: Finished, namer: Namer, saver: _ModelSaver | None
+) -> dict[str, Any]:
+    """Name an image's files and move them into place together. Returns its whole record."""
+    files = finished.files | {".json": job.waiting / "record.json"}
+    identity = namer.identity(job.source)
+    with exclusively():
+        stem, rule = namer.take(job.source, list(files))
+        named = {namer.folder / (stem + ending): file for ending, file in files.items()}
+        record = finished.record | {"source": identity, "outputs": list(map(str, named))}
+        with errors_naming(namer.folder / f"{stem}.json", files[".json"]):
+            write_json(files[".json"], record)
+        with uninterrupted():
+            if saver:
+                saver.publish()
+            # The record goes first: if the run is killed here, it says whose the rest are.
+            rule.publish(dict(reversed(named.items())), identity)
+    return record

@@ -1,82 +1,80 @@
-"""One image of a batch, from its file to its results."""
+"""One image of a batch, from its file to its results, which wait in a folder of their own."""
 
 import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from fuzzymoo.clustering.metrics.scores import score_labels
+from fuzzymoo.common.atomic import errors_naming
 from fuzzymoo.common.progress import report
-from fuzzymoo.common.records import jsonable, write_json
-from fuzzymoo.filters.layout import ChannelAxis
-from fuzzymoo.imaging.batch.naming import source_from
-from fuzzymoo.imaging.batch.results import describe, write_results
-from fuzzymoo.imaging.io.overlays import read_mask, read_truth
-from fuzzymoo.imaging.io.read import Image, read_image
+from fuzzymoo.common.records import jsonable
+from fuzzymoo.imaging.batch.results import Wanted, describe, write_results
+from fuzzymoo.imaging.batch.sources import Source, plain_stem
+from fuzzymoo.imaging.io.overlays import read_truths
 from fuzzymoo.imaging.segmentation import Segmentation, segment
-from fuzzymoo.saved_models import save_model
 
 
 @dataclass(frozen=True)
-class Source:
-    """An image file, how to read it, and the files that lie over it."""
+class Job:
+    source: Source
+    waiting: Path
+    """A folder of its own, within the batch's hidden one."""
 
-    path: Path
-    page: int | None
-    channel_axis: ChannelAxis
-    mask: Path | None
-    truth: Path | None
 
-    def read(self) -> Image:
-        """The image, with the mask file joined to its own mask."""
-        image = read_image(self.path, self.page, self.channel_axis)
-        return image.within(read_mask(self.mask, image)) if self.mask else image
+@dataclass(frozen=True)
+class Finished:
+    """What a job leaves. Its stem is chosen only as it is published."""
+
+    record: dict[str, Any]
+    files: dict[str, Path]
+    """By the endings of their names."""
 
 
 @dataclass(frozen=True)
 class Recipe:
     """What is done with every image of a batch."""
 
-    options: dict[str, Any]
+    options: Mapping[str, Any]
     """For `segment`."""
     output: Path
-    staging: Path
-    """Where results wait until all of an image's are whole."""
-    memberships: bool
-    pictures: bool
-    save: Path | None
+    wanted: Wanted
     member: int | None
+    model_file: Path | None
+    """Where the model of the one image waits, if it is to be saved."""
 
-    def run(self, job: tuple[Source, str]) -> dict[str, Any]:
-        """Stage the results of a source under a stem, and return its record."""
-        source, stem = job
+    def run(self, job: Job) -> Finished:
+        source = job.source
+        model = self.options.get("model")
         report("Reading")
-        image = source.read()
-        truth = read_truth(source.truth, image) if source.truth else None
         with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
+            image = source.read(None if model is None else model.centers.shape[1])
+            truths = read_truths(source.truth, image) if source.truth else None
             result = self.pick(segment(image, **self.options))
         record = {"input": str(source.path), **describe(result, image)}
-        if truth is not None:
-            record["scores"] = score_labels(truth, result.labels)._asdict()
-        report("Writing")
-        files = write_results(result, image, self.staging / stem, self.memberships, self.pictures)
-        files.append(self.staging / f"{stem}.json")
-        record |= {
-            "settings": {k: v for k, v in self.options.items() if isinstance(v, str | int | float)},
-            "warnings": list(dict.fromkeys(str(each.message) for each in caught)),
-            "source": source_from(self.output, source.path),
-            "outputs": [str(self.output / file.name) for file in files],
+        if source.more_bands:
+            record["bands"] = [str(path) for path in (source.path, *source.more_bands)]
+        if truths is not None:
+            from fuzzymoo.clustering.metrics.scores import score_segmentation
+
+            record["scores"] = score_segmentation(truths, result.labels)
+            record["n_truths"] = len(truths)
+        record["settings"] = {
+            name: value
+            for name, value in self.options.items()
+            if isinstance(value, str | int | float)
         }
-        record = jsonable(record)
-        write_json(files[-1], record)
-        if self.save:
-            save_model(result, self.save)
-        return record
+        record["warnings"] = list(dict.fromkeys(str(each.message) for each in caught))
+
+        report("Writing")
+        with errors_naming(self.output, job.waiting):
+            prefix = job.waiting / plain_stem(source.path)[:50]  # For errors to name.
+            files = write_results(result, image, prefix, self.wanted)
+        if self.model_file:
+            from fuzzymoo.saved_models import save_model
+
+            save_model(result, self.model_file)
+        return Finished(jsonable(record), files)
 
     def pick(self, result: Segmentation) -> Segmentation:
         return result if self.member is None else result.pick(self.member)
-
-    def publish(self, record: dict[str, Any]) -> None:
-        """Move an image's results into place. The record goes first: it says whose they are."""
-        for path in map(Path, reversed(record["outputs"])):
-            (self.staging / path.name).replace(path)

@@ -1,117 +1,99 @@
-"""Which files a batch takes, and what its results are called."""
+"""What a batch's results are called: never as another image's are, nor as a user's file is."""
 
 import collections
+import functools
 import itertools
-import json
 import os
-from collections.abc import Collection, Iterator, Sequence
+import re
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from fuzzymoo.common.atomic import StrPath
-from fuzzymoo.imaging.io.read import EXTENSIONS
+from fuzzymoo.common.ownership import Ownership, source_from
+from fuzzymoo.imaging.batch.records import RESULT_ENDINGS, earlier_result
+from fuzzymoo.imaging.batch.sources import Source, plain_stem
 
-RESULT_ENDINGS = (
-    *(".labels.png", ".labels.tif", ".labels.nii.gz", ".membership.tif", ".membership.nii.gz"),
-    *(".summary.png", ".front.png", ".clusters.csv", ".json"),
-)
-# Better reported as unsupported than passed over in silence.
-_LISTED = (*EXTENSIONS, ".heic", ".heif", ".avif", ".dcm")
+_LONGEST_STEM = 200  # Bytes. Most file systems allow 255, and the ending needs some.
 
 
-def find_images(inputs: Sequence[Path], exclude: Collection[Path] = ()) -> list[Path]:
-    """The files named and the images in the folders named, each once.
+class Namer:
+    """Chooses the stems of one batch, in a time that grows as the number of images does."""
 
-    Earlier results and the files to `exclude` are left out, unless nothing else was named.
-    """
-    found: dict[str, Path] = {}
-    for given in inputs:
-        for path in _images_in(given) if given.is_dir() else [given]:
-            found.setdefault(os.path.realpath(path), path)
-    excluded = {os.path.realpath(path) for path in exclude}
-    wanted = [path for real, path in found.items() if real not in excluded and not _is_result(path)]
-    if images := wanted or [path for path in found.values() if path in inputs]:
-        return images
-    raise ValueError(f"no images in {', '.join(map(str, inputs))} (subfolders are not searched)")
-
-
-def _images_in(folder: Path) -> list[Path]:
-    names = sorted(name for name in os.listdir(folder) if not name.startswith("."))
-    paths = (folder / name for name in names if name.lower().endswith(_LISTED))
-    return [path for path in paths if not path.is_dir()]
-
-
-def _is_result(path: Path) -> bool:
-    """Known by the results beside it, so that a user's own house.front.png is still an image."""
-    stems = (path.name.removesuffix(end) for end in RESULT_ENDINGS if path.name.endswith(end))
-    return any(
-        _recorded_source(path.parent, stem)
-        or all(path.with_name(stem + end).exists() for end in (".summary.png", ".labels.png"))
-        for stem in stems
-    )
-
-
-def plain_stem(path: Path) -> str:
-    return Path(path.stem).stem if path.suffix.lower() == ".gz" else path.stem
-
-
-def overlays_for(images: Sequence[Path], given: StrPath | None) -> list[Path | None]:
-    """The mask or truth of each image: one file for all, or a folder's file of the same stem.
-
-    An image with no match gets the path that was looked for, which then fails for it alone.
-    """
-    overlay = Path(given) if given else None
-    if overlay is None or not overlay.is_dir():
-        return [overlay] * len(images)
-    by_stem = {plain_stem(path): path for path in _images_in(overlay)}
-    namesakes = (overlay / image.name for image in images)
-    return [path if path.exists() else by_stem.get(plain_stem(path), path) for path in namesakes]
-
-
-def result_stems(images: Sequence[Path], output: Path, reserved: Path | None = None) -> list[str]:
-    """For each image, the shortest stem that takes no other image's results and no user's file."""
-    claims = collections.Counter(stem.casefold() for image in images for stem in {*_stems(image)})
-    taken = set()
-    if reserved and os.path.realpath(reserved.parent) == os.path.realpath(output):
-        taken.add(reserved.stem.casefold())
-    stems = []
-    for image in images:
-        source = source_from(output, image)
-        earlier = [each for each in _stems(image) if _recorded_source(output, each) == source]
-        unique = [each for each in _stems(image) if claims[each.casefold()] == 1]
-        numbered = (f"{image.name}-{number}" for number in itertools.count(1))
-        stem = next(
-            stem
-            for stem in itertools.chain(earlier, unique, numbered)
-            if stem.casefold() not in taken and _is_free(stem, source, output)
+    def __init__(self, sources: Sequence[Source], folder: Path, model_file: Path | None) -> None:
+        self.folder = folder
+        self._candidates = {source: _plain_stems(source) for source in sources}
+        self._claims = collections.Counter(
+            stem for stems in self._candidates.values() for stem in {*map(str.casefold, stems)}
         )
-        taken.add(stem.casefold())
-        stems.append(stem)
-    return stems
+        self._numbers: dict[str, Iterator[int]] = collections.defaultdict(
+            lambda: itertools.count(1)
+        )
+        self._earlier = _earlier_stems(folder, {*itertools.chain(*self._candidates.values())})
+        self._taken = set()
+        if model_file and os.path.realpath(model_file.parent) == os.path.realpath(folder):
+            self._taken.add(model_file.stem.casefold())
+
+    def identity(self, source: Source) -> str:
+        """How a record names its input. Another page, series or set of bands is another input."""
+        paths = [source.slices[0]] if source.slices else [source.path, *source.more_bands]
+        page = "" if source.page is None else f"#page={source.page}"
+        return "|".join(source_from(self.folder, path) for path in paths) + page
+
+    def earlier_files(self, source: Source) -> list[Path]:
+        """All that a new result of this source may replace."""
+        stems = self._earlier[self.identity(source)]
+        return [self.folder / (stem + ending) for stem in stems for ending in RESULT_ENDINGS]
+
+    def take(self, source: Source, endings: Sequence[str]) -> tuple[str, Ownership]:
+        """The shortest stem whose files are free, and the rule to publish them by.
+
+        Call this and publish within one `exclusively()`, or another batch may come between.
+        """
+        identity = self.identity(source)
+        candidates = self._candidates[source]
+        unique = (stem for stem in candidates if self._claims[stem.casefold()] == 1)
+        numbered = (f"{candidates[1]}-{n}" for n in self._numbers[candidates[1].casefold()])
+        for stem in itertools.chain(self._earlier[identity], unique, numbered):
+            rule = Ownership(source.files, looks_ours=functools.partial(_is_listed, identity, stem))
+            paths = [self.folder / (stem + ending) for ending in endings]
+            if stem.casefold() not in self._taken and rule.is_free(paths, identity):
+                break
+        self._taken.add(stem.casefold())
+        return stem, rule
 
 
-def _stems(image: Path) -> Iterator[str]:
-    folder = Path(os.path.abspath(image)).parent.name
-    yield from (plain_stem(image), image.name)
-    yield from (f"{folder}-{plain_stem(image)}", f"{folder}-{image.name}")
+def _earlier_stems(folder: Path, candidates: set[str]) -> dict[str, list[str]]:
+    """For each source, the stems of its results, among the candidates and their numbered forms."""
+    found = collections.defaultdict(list)
+    names = os.listdir(folder) if folder.is_dir() else []
+    stems = (name.removesuffix(".json") for name in names if name.endswith(".json"))
+    for stem in sorted(stems, key=lambda stem: (len(stem), stem)):
+        is_candidate = stem in candidates or re.sub(r"-\d+$", "", stem) in candidates
+        if is_candidate and (earlier := earlier_result(folder, stem)):
+            found[earlier.source].append(stem)
+    return found
 
 
-def _is_free(stem: str, source: str, output: Path) -> bool:
-    """Unused, or used by an earlier run on the same image."""
-    if not any(os.path.lexists(output / (stem + ending)) for ending in RESULT_ENDINGS):
-        return True
-    return _recorded_source(output, stem) == source
+def _is_listed(identity: str, stem: str, path: Path) -> bool:
+    earlier = earlier_result(path.parent, stem)
+    return earlier is not None and earlier.source == identity and path.name in earlier.names
 
 
-def source_from(output: Path, image: Path) -> str:
-    """How a record names its image: from the results' folder, so that both can move together."""
-    folder, source = output.resolve(), image.resolve()
-    same_drive = folder.drive == source.drive
-    return Path(os.path.relpath(source, folder) if same_drive else source).as_posix()
+def _plain_stems(source: Source) -> list[str]:
+    """From the shortest: by the file's stem, by its name, and each after its folder's name."""
+    path = Path(os.path.abspath(source.path))
+    stem = plain_stem(path)
+    name = path.name
+    if source.more_bands:
+        stem, name = f"{stem}-bands", f"{name}-bands"
+    elif source.slices:
+        name = f"{name}-{source.slices[0].name}"
+    elif source.page is not None:
+        name = f"{name}-page{source.page}"
+    stems = stem, name, f"{path.parent.name}-{stem}", f"{path.parent.name}-{name}"
+    return [_shortened(each) for each in stems]
 
 
-def _recorded_source(folder: Path, stem: str) -> str | None:
-    try:
-        content = json.loads((folder / f"{stem}.json").read_bytes())
-        return content["source"] if "n_clusters" in content else None
-    except (OSError, ValueError, LookupError, TypeError):
-        return None
+def _shortened(stem: str) -> str:
+    while len(os.fsencode(stem)) > _LONGEST_STEM:
+        stem = stem[:-1]
+    return stem

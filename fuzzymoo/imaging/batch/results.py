@@ -1,54 +1,52 @@
 """What is kept of a segmentation: maps, pictures, a table of clusters and a record."""
 
 import math
+import re
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fuzzymoo.common.atomic import atomic_path
 from fuzzymoo.imaging.io.image import Image
 from fuzzymoo.imaging.io.maps import write_labels, write_membership
-from fuzzymoo.imaging.segmentation import Segmentation
+from fuzzymoo.imaging.segmentation import Segmentation, TimeLapse
 
 _INDICES = ("partition-coefficient", "partition-entropy", "xie-beni")
 
 
+class Wanted(NamedTuple):
+    """The files that are written only on request."""
+
+    memberships: bool
+    pictures: bool
+
+
 def write_results(
-    result: Segmentation, image: Image, prefix: Path, memberships: bool, pictures: bool
-) -> list[Path]:
-    """Write the files whose names start with `prefix`, and list them."""
-    written = []
+    result: Segmentation, image: Image, prefix: Path, wanted: Wanted
+) -> dict[str, Path]:
+    """Write the files whose names start with `prefix`, and give each by its ending."""
+    written = {}
 
     def named(ending: str) -> Path:
-        written.append(prefix.with_name(prefix.name + ending))
-        return written[-1]
+        written[ending] = prefix.with_name(prefix.name + ending)
+        return written[ending]
 
-    is_nifti, is_flat = image.nifti_header is not None, len(image.shape) == 2
-    extension = ".nii.gz" if is_nifti else ".tif"
-    if is_nifti or image.geotiff_tags or image.spacing or not is_flat:
+    is_flat = len(image.shape) == 2
+    is_scan = image.nifti_header is not None or (image.affine is not None and not is_flat)
+    extension = ".nii.gz" if is_scan else ".tif"
+    if is_scan or image.georeference or image.spacing or not is_flat:
         write_labels(named(f".labels{extension}"), result.labels, image)
     if is_flat:
         write_labels(named(".labels.png"), result.labels)
-    if memberships:
+    if wanted.memberships:
         write_membership(named(f".membership{extension}"), result.membership, image)
     _write_cluster_table(named(".clusters.csv"), result, image)
-    if pictures:
+    if wanted.pictures:
         result.plot(named(".summary.png"))
-    if pictures and result.fit and result.fit.front:
+    if wanted.pictures and result.front:
         result.plot_front(named(".front.png"))
     return written
-
-
-def _write_cluster_table(path: Path, result: Segmentation, image: Image) -> None:
-    sizes = result.sizes
-    columns = {"cluster": np.arange(len(sizes)), "pixels": sizes, "share": sizes / sizes.sum()}
-    if image.spacing:
-        columns["area" if len(image.shape) == 2 else "volume"] = sizes * math.prod(image.spacing)
-    columns |= {f"center_{channel}": values for channel, values in enumerate(result.centers.T)}
-    rows = [columns, *zip(*columns.values(), strict=True)]
-    with atomic_path(path) as temporary:
-        temporary.write_text("".join(",".join(map(str, row)) + "\n" for row in rows))
 
 
 def describe(result: Segmentation, image: Image) -> dict[str, Any]:
@@ -61,10 +59,56 @@ def describe(result: Segmentation, image: Image) -> dict[str, Any]:
         "spacing": image.spacing,
         "unit": image.unit,
     }
+    if image.value_unit:
+        record["value_unit"] = image.value_unit
+    if image.timing:
+        record["time"] = {"frames": len(image.data), **image.timing._asdict()}
+    if empty := np.flatnonzero(result.sizes == 0).tolist():
+        record["empty_clusters"] = empty
+    if result.findings:
+        record["findings"] = result.findings
     if result.fit:
         record["indices"] = {name: result.index(name) for name in _INDICES}
-    if result.fit and (front := result.fit.front):
+    if front := result.front:
         record |= {"front": front.records(), "hypervolume": front.hypervolume()}
     if result.count:
         record["count"] = result.count.record()
     return record
+
+
+def _write_cluster_table(path: Path, result: Segmentation, image: Image) -> None:
+    """A row for each cluster, or for each cluster of each frame.
+
+    It has only numbers and a unit's letters, so it needs no guard against formulas, nor the time
+    that the writer of tables takes to import.
+    """
+    frames = result.frames if isinstance(result, TimeLapse) else [result]
+    rows = []
+    for t, frame in enumerate(frames):
+        columns = _cluster_columns(frame, image)
+        if image.timing:
+            columns = {"frame": np.full(frame.n_clusters, t), **columns}
+        rows += zip(*columns.values(), strict=True)
+    with atomic_path(path) as temporary:
+        lines = (",".join(map(str, row)) + "\n" for row in [list(columns), *rows])
+        temporary.write_text("".join(lines), encoding="utf-8")
+
+
+def _cluster_columns(frame: Segmentation, image: Image) -> dict[str, np.ndarray]:
+    sizes = frame.sizes
+    columns = {
+        "cluster": np.arange(len(sizes)),
+        "pixels": sizes,
+        "share": sizes / max(sizes.sum(), 1),
+    }
+    dimensions = len(image.frame_shape)
+    if image.georeference:
+        measures = image.georeference.ground_areas(frame.labels, len(sizes))
+    else:
+        measures = sizes * math.prod(image.spacing) if image.spacing else None
+    if measures is not None:
+        columns["area" if dimensions == 2 else "volume"] = measures
+    columns |= {f"center_{channel}": values for channel, values in enumerate(frame.centers.T)}
+    if measures is not None and (unit := re.sub(r"\W", "", image.unit or "")):
+        columns["unit"] = np.full(len(sizes), f"{unit}^{dimensions}")
+    return columns

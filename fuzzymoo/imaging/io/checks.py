@@ -1,8 +1,12 @@
 """What every reader checks in a header before it decodes a pixel."""
 
+import importlib
 import math
 from collections.abc import Sequence
 from pathlib import Path
+from types import ModuleType
+
+import numpy as np
 
 MAX_PIXELS = 2_000_000_000
 MAX_CHANNELS = 2048
@@ -36,13 +40,15 @@ def check_length(path: Path, least_bytes: float) -> None:
         raise EOFError("it is too short for the size in its header")
 
 
-def choose_page(page: int | None, count: int, ambiguity: str = "") -> int:
-    """Which of a file's `count` pages to read. `ambiguity` says why the user has to choose."""
-    if page is None and count > 1:
-        raise Refusal(
-            f"{ambiguity}: choose one with --page, from 0 to {count - 1} (page= in Python)"
-        )
-    if page is not None and page not in range(count):
-        pages = f"pages 0 to {count - 1}" if count > 1 else "only page 0"
-        raise Refusal(f"there is no page {page}: the file has {pages}")
-    return page or 0
+def check_type(dtype: np.dtype) -> None:
+    if dtype.kind not in "buif":
+        raise Refusal(f"an image holds real numbers, not {dtype}")
+
+
+def import_extra(module: str, kind: str) -> ModuleType:
+    """The library for the files of a `kind`, whose extra has that name."""
+    try:
+        return importlib.import_module(module)
+    except ImportError:
+        advice = f'in the clone, pip install ".[{kind.lower()}]"'
+        raise Refusal(f"{kind} files need {module}: {advice}") from None

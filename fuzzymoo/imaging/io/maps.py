@@ -1,32 +1,60 @@
 """Writing label and membership maps that lie exactly over their image in other programs."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from fuzzymoo.common.atomic import StrPath, atomic_path
-from fuzzymoo.imaging.io.image import Image
+from fuzzymoo.common.atomic import StrPath, atomic_path, refuse_overwriting
+from fuzzymoo.imaging.io.image import Image, Timing
 from fuzzymoo.plotting.palette import palette
+
+_CLASSIC_TIFF_BYTES = 2**32 - 2**25  # Its offsets have 32 bits, and the tags need room too.
 
 
 def write_labels(path: StrPath, labels: np.ndarray, like: Image | None = None) -> None:
-    """Write a label map as .png, .tif, .nii or .nii.gz, whole or not at all.
+    """Write a label map, whole or not at all.
 
-    TIFF and NIfTI files hold the labels as they are, with -1 outside the mask, and take their
-    spacing, georeferencing or affine from the image `like`. A PNG is transparent outside the
-    mask; the labels are its palette indices or, beyond 255 of them, its 16-bit greys.
+    Parameters
+    ----------
+    path : path
+        Ends in .png, .tif, .nii or .nii.gz. A file of that name is replaced, unless `like` was
+        read from it. A PNG is transparent outside the mask, and the labels are its palette indices
+        or, beyond 255 of them, its 16-bit greys. The other kinds hold the labels as they are.
+    labels : integer array
+        From 0, with -1 outside the mask.
+    like : Image, optional
+        Gives a TIFF or NIfTI file its spacing, frames, georeference or affine.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> from fuzzymoo.imaging import read_image
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     write_labels(f"{folder}/labels.tif", np.array([[0, 1], [1, -1]]))
+    ...     read_image(f"{folder}/labels.tif").mask.tolist()
+    [[True, True], [True, False]]
     """
     if labels.dtype.kind not in "biu" or labels.min() < -1 or labels.max() >= 2**15:
         raise ValueError(f"labels must be whole numbers from -1 to {2**15 - 1:,}")
     if Path(path).suffix.lower() == ".png":
+        refuse_overwriting([path], like.files if like else ())
         _write_png(path, labels)
     else:
         _write_maps(path, labels.astype(np.int16)[None], like, are_labels=True)
 
 
 def write_membership(path: StrPath, membership: np.ndarray, like: Image | None = None) -> None:
-    """Write one float32 map for each cluster as .tif, .nii or .nii.gz, like `write_labels`."""
+    """Write one float32 map for each cluster, whole or not at all.
+
+    Parameters
+    ----------
+    path : path
+        Ends in .tif, .nii or .nii.gz.
+    membership : array
+        With the clusters along its last axis, as `Segmentation.membership` has them.
+    like : Image, optional
+        As for `write_labels`.
+    """
     maps = np.moveaxis(membership, -1, 0).astype(np.float32, copy=False)
     _write_maps(path, maps, like, are_labels=False)
 
@@ -49,49 +77,42 @@ def _write_png(path: StrPath, labels: np.ndarray) -> None:
 
 
 def _write_maps(path: StrPath, maps: np.ndarray, like: Image | None, are_labels: bool) -> None:
-    """`maps` is (maps, y, x) or (maps, z, y, x)."""
-    like = like or Image(maps[0])
+    """`maps` is (maps, *like.shape)."""
+    maps = np.asarray(maps)
+    like = like or Image(maps[0], timing=Timing() if maps.ndim == 5 else None)
     if maps.shape[1:] != like.shape:
         raise ValueError(f"the map has shape {maps.shape[1:]}, but the image has {like.shape}")
     name = Path(path).name.lower()
     if not name.endswith((".tif", ".tiff", ".nii", ".nii.gz")):
         kinds = ".png, .tif" if are_labels else ".tif"
         raise ValueError(f"{path}: the name must end in {kinds}, .nii or .nii.gz")
+    refuse_overwriting([path], like.files)
     with atomic_path(path) as temporary:
-        if name.endswith((".tif", ".tiff")):
-            _write_tiff(temporary, maps, like, are_labels)
+        if name.endswith((".nii", ".nii.gz")):
+            from fuzzymoo.imaging.io.formats.nifti import write_nifti
+
+            write_nifti(temporary, maps, like, "label" if are_labels else "none")
+        elif like.georeference:
+            from fuzzymoo.imaging.io.formats.rasters import write_raster
+
+            write_raster(temporary, maps, like.georeference, -1 if are_labels else None)
         else:
-            from fuzzymoo.imaging.io.nifti import write_nifti
-
-            write_nifti(temporary, maps, like, are_labels)
+            _write_stack(temporary, maps, like, are_labels)
 
 
-def _write_tiff(path: Path, maps: np.ndarray, like: Image, are_labels: bool) -> None:
+def _write_stack(path: Path, maps: np.ndarray, like: Image, are_labels: bool) -> None:
     import tifffile
 
-    from fuzzymoo.imaging.io.tiff_metadata import NO_DATA_TAG
+    from fuzzymoo.imaging.io.formats import imagej
+    from fuzzymoo.imaging.io.formats.tiff import NO_DATA_TAG
 
-    tags = [*like.geotiff_tags, *[(NO_DATA_TAG, "s", 0, "-1")] * are_labels]
-    options: dict[str, Any] = {"photometric": "minisblack", "extratags": tags}
-    if like.geotiff_tags:  # GDAL looks for bands within one page.
-        planar = "separate" if len(maps) > 1 else None
-        options |= {"planarconfig": planar, "metadata": None, "tile": (256, 256)}
-        maps = maps if planar else maps[0]
-    else:  # ImageJ wants a page for each map of each slice.
-        options |= _imagej_options(like)
-        maps = np.moveaxis(maps, 0, -3)
-    is_big = maps.nbytes > 2**32 - 2**25  # Compression may not bring it within a classic TIFF.
     tifffile.imwrite(
-        path, maps, bigtiff=is_big, compression="zlib", compressionargs={"level": 1}, **options
+        path,
+        np.moveaxis(maps, 0, -3),  # ImageJ wants a page for each map of each slice.
+        photometric="minisblack",
+        extratags=[(NO_DATA_TAG, "s", 0, "-1", False)] if are_labels else [],
+        bigtiff=maps.nbytes > _CLASSIC_TIFF_BYTES,
+        compression="zlib",
+        compressionargs={"level": 1},
+        **imagej.write_options(like),
     )
-
-
-def _imagej_options(like: Image) -> dict[str, Any]:
-    metadata: dict[str, Any] = {"axes": "ZCYX" if len(like.shape) == 3 else "CYX"}
-    if like.spacing is None:
-        return {"imagej": True, "metadata": metadata}
-    *depth, down, across = like.spacing
-    metadata["unit"] = like.unit or "pixel"
-    if depth:
-        metadata["spacing"] = depth[0]
-    return {"imagej": True, "metadata": metadata, "resolution": (1 / across, 1 / down)}

@@ -1,10 +1,15 @@
 """Files that lie over an image, pixel for pixel: masks and true labels."""
 
+from pathlib import Path
+
 import numpy as np
 
 from fuzzymoo.common.atomic import StrPath
+from fuzzymoo.imaging.io.bands import check_same_place
+from fuzzymoo.imaging.io.berkeley import read_segmentations
 from fuzzymoo.imaging.io.image import Image
-from fuzzymoo.imaging.io.read import read_image
+from fuzzymoo.imaging.io.read import read_file
+from fuzzymoo.imaging.io.request import Request
 
 MAX_TRUE_CLASSES = 4096
 
@@ -37,27 +42,31 @@ def read_truth(path: StrPath, image: Image) -> np.ndarray:
     return truth
 
 
+def read_truths(path: StrPath, image: Image) -> np.ndarray:
+    """(people, *image.shape): each segmentation in one of Berkeley's files, or a map's one."""
+    if Path(path).suffix.lower() != ".mat":
+        return read_truth(path, image)[None]
+    truths = read_segmentations(path)
+    _check_shape(path, truths.shape[1:], image.shape)
+    return truths
+
+
 def _read_overlay(path: StrPath, image: Image) -> tuple[np.ndarray, np.ndarray]:
-    """(..., channels) values and where they are visible, checked to line up with `image`."""
-    overlay = read_image(path)
-    if overlay.shape != image.shape:
-        raise ValueError(f"{path} has shape {overlay.shape}, but the image has {image.shape}")
-    if not _in_same_space(overlay, image):
-        raise ValueError(f"{path} has another affine than the image: resample it to the image")
+    """(*image.shape, channels) values and where they are visible. One frame's serve for all."""
+    overlay = read_file(Path(path), Request(as_labels=True))
+    if overlay.shape != image.frame_shape:
+        _check_shape(path, overlay.shape, image.shape)
+    check_same_place(overlay, image, path, "the image")
     values = overlay.data.reshape(*overlay.shape, -1)
     if values.dtype == np.uint8 and _is_blurred_black_and_white(values.max(axis=-1)):
         values = values.max(axis=-1, keepdims=True) > values.max() // 2
-    return values, np.ones(overlay.shape, bool) if overlay.mask is None else overlay.mask
+    visible = np.broadcast_to(True if overlay.mask is None else overlay.mask, image.shape)
+    return np.broadcast_to(values, (*image.shape, values.shape[-1])), visible
 
 
-def _in_same_space(overlay: Image, image: Image) -> bool:
-    """Two volumes of one shape may still be mirror images. A file with no position fits any."""
-    headers = [overlay.nifti_header, image.nifti_header]
-    if any(header is None for header in headers):
-        return True
-    first, second = (header.get_best_affine() for header in headers)
-    is_unplaced = not (headers[0]["sform_code"] or headers[0]["qform_code"])
-    return is_unplaced or np.array_equal(first, np.eye(4)) or np.allclose(first, second, atol=0.01)
+def _check_shape(path: StrPath, shape: tuple[int, ...], wanted: tuple[int, ...]) -> None:
+    if shape != wanted:
+        raise ValueError(f"{path} has shape {shape}, but the image has {wanted}")
 
 
 def _is_blurred_black_and_white(grey: np.ndarray) -> bool:

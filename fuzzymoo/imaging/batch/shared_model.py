@@ -1,48 +1,56 @@
 """Fitting one model to many images, so that a label means the same in each."""
 
 import collections
+import warnings
+from collections.abc import Mapping
 from typing import Any
 
 from fuzzymoo.clustering.data import Data
+from fuzzymoo.clustering.methods.lookup import make_method
 from fuzzymoo.common.progress import report
-from fuzzymoo.imaging.batch.job import Source
-from fuzzymoo.imaging.mosaic import MOSAIC_PIXELS, mosaic, patches
+from fuzzymoo.imaging.batch.sources import Source
+from fuzzymoo.imaging.io.image import Image
 from fuzzymoo.imaging.pixels import image_data
+from fuzzymoo.imaging.pooling import pooled, share_of_pool
 from fuzzymoo.imaging.segmentation import Segmentation, segment
 
-# More than a fit needs, so that `segment` can look among the patches for rare classes.
-_POOLED_PIXELS = 4 * MOSAIC_PIXELS
 
-
-def fit_pooled(
-    sources: list[Source], options: dict[str, Any]
+def fit_shared(
+    sources: list[Source], options: Mapping[str, Any]
 ) -> tuple[Segmentation | None, dict[Source, Exception]]:
     """The segmentation of patches from all the images, and why any image could not take part.
 
-    The images are read one at a time, and only their patches are kept.
+    The images are read one at a time, and only their patches are kept. `options` are `segment`'s.
     """
-    samples: dict[Source, list[Data]] = {}
-    kinds: dict[Source, str] = {}
+    method = make_method(options.get("method", "auto"), for_image=True)
+    shares: dict[Source, list[Data]] = {}
     failures: dict[Source, Exception] = {}
     for done, source in enumerate(sources):
         report("Sampling the images", done / len(sources))
         try:
-            data, _ = image_data(source.read(), spacing=options.get("spacing"))
-            samples[source] = patches(data, -(-_POOLED_PIXELS // len(sources)))
-            kinds[source] = _kind(data)
+            with warnings.catch_warnings(action="ignore"):  # Its own record will have them.
+                frames = source.read().frames()
+            pieces = []
+            for frame in frames:
+                data, _ = image_data(frame, spacing=options.get("spacing"))
+                pieces += share_of_pool(data, len(sources) * len(frames), method)
+            shares[source] = pieces
         except (ValueError, OSError, MemoryError) as error:
             failures[source] = error.with_traceback(None)  # Its frames hold the image.
-    if not samples:
+        if shares and method.sees_whole_image:
+            break
+    if not shares:
         return None, failures
 
+    kinds = {source: _kind(share[0]) for source, share in shares.items()}
     [(usual, _)] = collections.Counter(kinds.values()).most_common(1)
     for source, kind in kinds.items():
         if kind != usual:
             failures[source] = ValueError(f"a shared model can't mix this {kind} with a {usual}")
-            del samples[source]
-    pooled = mosaic([piece for pieces in samples.values() for piece in pieces])
-    options = options | {"spacing": pooled.spacing}
-    return segment(pooled.values, mask=pooled.weights, channel_axis=-1, **options), failures
+            del shares[source]
+    data = pooled(list(shares.values()), method)
+    image = Image(data.values, channel_axis=-1, mask=data.weights)
+    return segment(image, **{**options, "spacing": data.spacing}), failures
 
 
 def _kind(data: Data) -> str:

@@ -1,0 +1,63 @@
+"""What `segment` and `predict` print about an image, from its record."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from fuzzymoo.cli import console
+from fuzzymoo.cli.accounts import center_lines, count_lines
+from fuzzymoo.common.wording import counted, list_some
+
+Record = dict[str, Any]
+
+_INDEX_SYMBOLS = {"partition-coefficient": "V_PC", "partition-entropy": "V_PE", "xie-beni": "V_XB"}
+
+
+def headline(record: Record) -> str:
+    name = list_some(record["bands"], 4) if "bands" in record else record["input"]
+    frames = f" in {counted(record['time']['frames'], 'frame')}" if "time" in record else ""
+    return console.one_line(f"{name}: {counted(record['n_clusters'], 'cluster')}{frames}")
+
+
+def brief_account(record: Record) -> str:
+    """One line, for an image of a batch."""
+    return "; ".join([headline(record), *_findings(record), *score_lines(record.get("scores"))])
+
+
+def full_account(record: Record) -> Iterator[str]:
+    yield headline(record)
+    yield from _findings(record)
+    yield from count_lines(record)
+    yield from center_lines(record, "pixels", _channel_names(record))
+    indices = {
+        name: value for name, value in record.get("indices", {}).items() if value is not None
+    }
+    if indices:
+        yield ", ".join(f"{_INDEX_SYMBOLS[name]} {value:.4g}" for name, value in indices.items())
+    if record.get("n_truths", 1) > 1:
+        yield f"Means over {record['n_truths']} people's segmentations:"
+    yield from score_lines(record.get("scores"))
+
+
+def score_lines(scores: Mapping[str, float] | None) -> Iterator[str]:
+    if scores:
+        yield "accuracy {accuracy:.4f}, Dice {dice:.4f}, IoU {iou:.4f}, ARI {ari:.4f}".format(
+            **scores
+        )
+        yield "PRI {pri:.4f}, VI {vi:.4f}, covering {covering:.4f}".format(**scores)
+
+
+def _findings(record: Record) -> Iterator[str]:
+    summary = record.get("findings", {}).get("summary") or []
+    yield from [summary] if isinstance(summary, str) else summary
+    if empty := record.get("empty_clusters"):
+        yield f"no pixel is in cluster {list_some([str(k) for k in empty])}"
+
+
+def _channel_names(record: Record) -> list[str]:
+    width = len(record["centers"][0])
+    if width == 1:
+        return [f"centre ({record['value_unit']})" if "value_unit" in record else "centre"]
+    if len(record.get("bands", ())) == width:
+        return [Path(band).name for band in record["bands"]]
+    return [f"channel {k}" for k in range(width)]
