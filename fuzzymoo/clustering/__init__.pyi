@@ -12,4 +12,5 @@ from .metrics.scores import score_regions as score_regions
 from .metrics.scores import score_segmentation as score_segmentation
 from .model import Model as Model
 from .pareto_front import Front as Front
+from .pareto_front import Member as Member
 from .specs import make_optimizer as make_optimizer

@@ -21,15 +21,31 @@ def higher_is_better(index: str) -> bool:
 
 @dataclass(frozen=True, eq=False)
 class Member:
-    """One trade-off between compactness (lower is better) and separation (higher is better)."""
+    """One trade-off between compactness and separation.
+
+    Attributes
+    ----------
+    compactness : float
+        Lower is better.
+    separation : float
+        Higher is better.
+    scores : dict of float
+        Validity indices by name.
+    model : Model
+        Labels new data with this member's centres.
+    x : ndarray
+        Its variables in the objectives' `at_count` problem.
+    n_clusters : int
+        Its count.
+    centers : ndarray of shape (n_clusters, n_features)
+        In the data's units.
+    """
 
     compactness: float
     separation: float
     scores: dict[str, float]
-    """Validity indices by name."""
     model: Model = field(repr=False)
     x: np.ndarray = field(repr=False)
-    """Its variables in the objectives' `at_count` problem."""
 
     @property
     def n_clusters(self) -> int:
@@ -42,15 +58,24 @@ class Member:
 
 @dataclass(frozen=True, eq=False)
 class Front:
-    """Members that no other beats on both objectives, in order of count and then of compactness."""
+    """The members that no other beats on both objectives. It is a sequence of them.
+
+    Attributes
+    ----------
+    members : tuple of Member
+        In order of count, and then of compactness.
+    rule : str
+        The name of the index that chooses among them, or "separated-pbm".
+    scatter : float
+        The compactness of a single cluster, whose separation is 0.
+    chosen : int
+        The position of the member in use.
+    """
 
     members: tuple[Member, ...]
     rule: str
-    """The name of the index that chooses among them, or "separated-pbm"."""
     scatter: float
-    """The compactness of a single cluster, whose separation is 0."""
     chosen: int = 0
-    """The position of the member in use."""
 
     def __len__(self) -> int:
         return len(self.members)
@@ -63,6 +88,7 @@ class Front:
 
     @property
     def counts(self) -> list[int]:
+        """The numbers of clusters that occur, in rising order."""
         return sorted({member.n_clusters for member in self})
 
     @property
@@ -71,7 +97,18 @@ class Front:
         return np.array([(member.compactness, -member.separation) for member in self])
 
     def hypervolume(self, reference: ArrayLike | None = None) -> float:
-        """The area that the front dominates, up to a point like a row of `F`: one cluster's."""
+        """The area that the front dominates.
+
+        Parameters
+        ----------
+        reference : array_like of shape (2,), optional
+            The point up to which it is measured, like a row of `F`. By default one cluster's.
+
+        Returns
+        -------
+        float
+            Higher is better.
+        """
         from pymoo.indicators.hv import HV
 
         point = np.asarray((self.scatter, 0.0) if reference is None else reference, float)
@@ -80,7 +117,20 @@ class Front:
         return float(HV(ref_point=point)(self.F))
 
     def pick(self, member: int | None = None, *, n_clusters: int | None = None) -> Self:
-        """This front with another member in use: by position, or the rule's best at a count."""
+        """Put another member in use, with no new search.
+
+        Parameters
+        ----------
+        member : int, optional
+            Its position.
+        n_clusters : int, optional
+            Or a count, at which the rule's best member is taken.
+
+        Returns
+        -------
+        Front
+            A copy, with `chosen` changed.
+        """
         if member is None:
             return replace(self, chosen=self.best(n_clusters))
         if n_clusters is not None:
@@ -88,7 +138,18 @@ class Front:
         return replace(self, chosen=whole_number("member", member, 0, len(self) - 1))
 
     def best(self, n_clusters: int | None = None) -> int:
-        """The position of the member that the rule prefers, among all or at one count."""
+        """Find the member that the rule prefers.
+
+        Parameters
+        ----------
+        n_clusters : int, optional
+            The count that it must have.
+
+        Returns
+        -------
+        int
+            Its position.
+        """
         among = [at for at, member in enumerate(self) if n_clusters in (None, member.n_clusters)]
         if not among:
             raise ValueError(
@@ -110,7 +171,13 @@ class Front:
         return index, {at: self[at].scores[index] for at in among}
 
     def records(self) -> list[dict[str, Any]]:
-        """A plain dictionary for each member, for JSON or `pandas.DataFrame`. NaN becomes None."""
+        """The members as plain values, for JSON or `pandas.DataFrame`.
+
+        Returns
+        -------
+        list of dict
+            One for each member. NaN becomes None.
+        """
         return [
             {
                 "member": at,

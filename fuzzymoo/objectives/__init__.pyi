@@ -14,4 +14,5 @@ from .mixture.student_t import MixtureEnergy as MixtureEnergy
 from .spatial.flicm import FLICMEnergy as FLICMEnergy
 from .spatial.skifcm import SKIFCMEnergy as SKIFCMEnergy
 from .spatial.skifcm import StagedEnergy as StagedEnergy
+from .spatial.skifcm import Stages as Stages
 from .validity.objective import ValidityObjective as ValidityObjective

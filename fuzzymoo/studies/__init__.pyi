@@ -4,6 +4,8 @@ from .cases import image_case as image_case
 from .comparison import compare as compare
 from .execution.runs import Run as Run
 from .execution.store import stored_runs as stored_runs
+from .papers.claims import Claim as Claim
+from .papers.reproduction import Reproduction as Reproduction
 from .papers.reproduction import reproduce as reproduce
 from .problem_suite.cases import suite as suite
 from .study import Study as Study

@@ -1,13 +1,13 @@
 """Fuzzy c-means that discounts outliers: with a noise cluster, or with typicalities."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from fuzzymoo.clustering.data import Data
 from fuzzymoo.clustering.methods.fcm import FCM
 from fuzzymoo.clustering.model import Parameters
+from fuzzymoo.objectives.base import ClusteringProblem
 from fuzzymoo.objectives.fcm.kernel import Assignment
 from fuzzymoo.objectives.fcm.possibilistic import (
     NoiseClusterEnergy,
@@ -26,7 +26,8 @@ class NoiseCluster(FCM):
     def problem(self, prepared: Data, n_clusters: int) -> NoiseClusterEnergy:
         return NoiseClusterEnergy(prepared.points, n_clusters, self.m, self.delta)
 
-    def parameters(self, problem: Any, x: np.ndarray) -> Parameters:
+    def parameters(self, problem: ClusteringProblem, x: np.ndarray) -> Parameters:
+        assert isinstance(problem, NoiseClusterEnergy)
         return {"centers": problem.decode(x), "delta": np.full(problem.n_clusters, problem.delta)}
 
     def membership(self, parameters: Parameters, prepared: Data) -> np.ndarray:
@@ -52,7 +53,8 @@ class Possibilistic(FCM):
         settings = self.m, self.eta, self.a, self.b, self.radius
         return PossibilisticEnergy(prepared.points, n_clusters, *settings)
 
-    def parameters(self, problem: Any, x: np.ndarray) -> Parameters:
+    def parameters(self, problem: ClusteringProblem, x: np.ndarray) -> Parameters:
+        assert isinstance(problem, PossibilisticEnergy)
         return {"centers": problem.decode(x), "radius": np.full(problem.n_clusters, problem.radius)}
 
     def typicality(self, parameters: Parameters, rows: np.ndarray) -> np.ndarray:

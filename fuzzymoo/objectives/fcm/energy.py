@@ -12,10 +12,37 @@ from fuzzymoo.objectives.fcm.kernel import fcm_assign, fcm_statistics
 
 
 class FCMEnergy(ClusteringProblem):
-    """J = sum_i w_i sum_k u_ik^m |x_i - v_k|^2, at the memberships that minimise it.
+    r"""The energy of fuzzy c-means, at the memberships that minimise it.
 
-    Rows of X are samples. float32 data is computed in float32. Empty (NaN) cells are handled by
-    partial distances.
+    .. math::
+        J = \sum_i w_i \sum_k u_{ik}^m \lVert x_i - v_k \rVert^2, \qquad
+        u_{ik} \propto \lVert x_i - v_k \rVert^{-2 / (m - 1)}
+
+    Parameters
+    ----------
+    X : array_like of shape (n_samples, n_features)
+        The rows x_i. Empty cells are NaN, and distances are then taken over the others. float32
+        data is computed in float32.
+    n_clusters : int
+        The number of centres v_k.
+    m : float, default 2.0
+        The fuzzifier, above 1. The larger, the softer the memberships.
+    sample_weight : array_like of shape (n_samples,), optional
+        The weights w_i: how many rows each row counts as.
+
+    References
+    ----------
+    J. C. Bezdek, Pattern Recognition with Fuzzy Objective Function Algorithms, 1981.
+
+    Examples
+    --------
+    >>> from pymoo.algorithms.soo.nonconvex.de import DE
+    >>> from pymoo.optimize import minimize
+    >>> from fuzzymoo.objectives import FCMEnergy
+    >>> problem = FCMEnergy([[0.0], [0.2], [5.0], [5.2]], n_clusters=2)
+    >>> x = minimize(problem, DE(pop_size=20), ("n_gen", 40), seed=0).X
+    >>> sorted(problem.decode(x).ravel().round(1).tolist())
+    [0.1, 5.1]
     """
 
     tolerates_far_centers = True

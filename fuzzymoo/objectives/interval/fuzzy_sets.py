@@ -2,14 +2,18 @@
 
 import functools
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fuzzymoo.common.checks import number_above
 from fuzzymoo.compute.threads import slices
 
 _CHUNK = 2**14  # Values at a time: each takes several temporary numbers.
+
+ValueRange = tuple[ArrayLike, ArrayLike]
+"""The lowest and the highest value: two numbers, or two for each column."""
 
 
 @dataclass(frozen=True)
@@ -21,9 +25,9 @@ class SetParameters:
     proportions. `g` and `sigma` are levels too.
     """
 
-    value_range: Any = None
+    value_range: ValueRange | None = None
     shape: str = "ramp"
-    """The membership: "ramp" rises, and the paper's "gaussian" is alike on both sides of g."""
+    """The membership: "ramp" rises, and "gaussian" is alike on both sides of g."""
     g: float = 150 / 255
     sigma: float = 120 / 255
     e: float = 2.0
@@ -49,11 +53,11 @@ class SetParameters:
 
     @functools.cached_property
     def low(self) -> np.ndarray:
-        return np.asarray(self.value_range[0], float)
+        return np.asarray(self.value_range, float)[0]
 
     @functools.cached_property
     def span(self) -> float:
-        return float(np.max(self.value_range[1] - self.low)) or 1.0
+        return float(np.max(np.asarray(self.value_range, float)[1] - self.low)) or 1.0
 
     def levels(self, values: np.ndarray) -> np.ndarray:
         levels = np.subtract(values, self.low, dtype=float)
@@ -99,7 +103,8 @@ class FuzzySets:
         self._mean = curve.mean(axis=0)
         _, lengths, axes = np.linalg.svd((curve - self._mean) @ self.metric, full_matrices=False)
         axes = axes[lengths >= 1e-5 * lengths[0]] if reduced else axes
-        self._to_axes, self._from_axes = self.metric @ axes.T, axes @ np.linalg.pinv(self.metric)
+        self._to_axes = self.metric @ axes.T
+        self._from_axes = axes @ np.linalg.pinv(self.metric)
         self._is_straight = len(axes) == 1 and parameters.shape == "ramp"
         self._ends = self.project(curve[[0, -1], None]).ravel()
 
@@ -154,7 +159,8 @@ class IntervalSets(FuzzySets):
 
     def of_levels(self, levels: np.ndarray) -> np.ndarray:
         u, v, hesitation = self.parameters.grades(levels)
-        a, b = self.parameters.alpha * hesitation, self.parameters.beta * hesitation
+        a = self.parameters.alpha * hesitation
+        b = self.parameters.beta * hesitation
         return np.stack([np.maximum(u - a, 0), u + a, np.maximum(v - b, 0), v + b], axis=-1)
 
 

@@ -13,7 +13,8 @@ class FuzzifiedPoints(Points):
     """The coordinates of the fuzzy sets of other points, row for row."""
 
     def __init__(self, source: Points, sets: FuzzySets) -> None:
-        self.source, self.sets = source, sets
+        self.source = source
+        self.sets = sets
         self.values = source.frame.leave(source.take())
         super().__init__(sets.coordinates(self.values), source.weights * source.frame.heaviest)
 
@@ -22,7 +23,8 @@ class FuzzifiedPoints(Points):
 
         The Gaussian has no inverse, so there a centre is the fuzzy mean of its cluster's values.
         """
-        parameters, box = self.sets.parameters, self.source.frame
+        parameters = self.sets.parameters
+        box = self.source.frame
         centers = parameters.values(self.sets.levels(prototypes)).clip(box.low, box.high)
         if parameters.shape == "ramp":
             return centers

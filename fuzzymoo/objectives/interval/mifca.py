@@ -1,4 +1,8 @@
-"""MIFCA's two objectives (Zhao and Li), on the interval-valued fuzzy image."""
+"""MIFCA's two objectives, on the interval-valued fuzzy image.
+
+Zhao Feng and Li Chaoqi, 基于多目标区间值模糊聚类的含噪图像分割. Its displayed equations were not
+available: docs/methods/mifca.md gives our reading.
+"""
 
 from dataclasses import replace
 from typing import Any
@@ -16,20 +20,58 @@ from fuzzymoo.objectives.interval.movga import CompactnessSeparation
 
 
 class IntervalObjectives(CompactnessSeparation):
-    """Interval compactness C, and minus interval separation S, of a variable number of centres.
+    r"""MIFCA's interval compactness C, and minus its separation S, over any number of centres.
+
+    Each value becomes two intervals, of membership and of non-membership. With a, b, c, f the
+    differences in their four bounds:
+
+    .. math::
+        d^2 &= \big(a^2 + b^2 + c^2 + f^2 + (a + c)^2 + (b + f)^2\big) / 4 \\
+        C &= \sum_k \frac{\sum_i U_{ik}^m d_{ik}^2}{\sum_i U_{ik}}, \qquad
+        S = \sum_p \sum_{q \ne p} M_{pq}^m d_{pq}^2
+
+    The U are FCM's memberships, and M_pq is that of centre p in centre q, among the other centres.
 
     Parameters
     ----------
-    image : array, or Points for a table
+    image : array_like, or Points for a table
         Taken as it is: filter a noisy image first, with `iterative_nl_means`.
-    max_clusters, min_clusters : int
-        Make them equal to fix the count.
-    coding : "levels" or "bounds"
+    max_clusters : int, default 10
+        The most centres that a solution can have, up to 256.
+    min_clusters : int, optional
+        The fewest; by default 2. Make the two equal to fix the count.
+    m : float, default 2.0
+        The fuzzifier, above 1. The larger, the softer the memberships.
+    coding : {"levels", "bounds"}, default "levels"
         A centre's genes for each channel: one level, or the four bounds of its intervals.
-    step_first : bool
+    step_first : bool, default True
         Whether centres take one FCM step before they are judged or decoded.
+    mask : array_like of bool, optional
+        True on the pixels that count.
+    channel_axis : int, None or "auto", default "auto"
+        The axis of the channels, or None for a grey image.
     **parameters
-        Those of `SetParameters`. `value_range` is by default the image's own.
+        value_range : (low, high), optional
+            The values of levels 0 and 1. By default the image's own range.
+        shape : {"ramp", "gaussian"}, default "ramp"
+            A level's membership u.
+        g, sigma : float, default 150/255 and 120/255
+            The Gaussian's peak and width, as levels.
+        e, w : float, default 2.0 and 0.2
+            The non-membership is ((1 - u^w) / (1 + e u^w))^(1/w).
+        alpha, beta : float, default 0.1
+            The half widths of the two intervals, as shares of the hesitation.
+
+    Examples
+    --------
+    >>> from pymoo.optimize import minimize
+    >>> from fuzzymoo.objectives import IntervalObjectives
+    >>> from fuzzymoo.optimizers import IntervalNSGA2
+    >>> problem = IntervalObjectives([[10, 12, 120, 122, 240, 242]], max_clusters=3)
+    >>> front = minimize(problem, IntervalNSGA2(pop_size=20), ("n_gen", 10), seed=0)
+    >>> most_compact = front.X[front.F[:, 0].argmin()]
+    >>> problem.decode(most_compact).ravel().round().tolist()
+    [11.0, 121.0, 241.0]
     """
 
     optimizer = "interval-nsga2"
@@ -51,9 +93,11 @@ class IntervalObjectives(CompactnessSeparation):
     ) -> None:
         if coding not in ("levels", "bounds"):
             raise ValueError(f"coding must be levels or bounds, not {coding!r}")
-        self.coding, chosen = coding, SetParameters(**parameters)
+        self.coding = coding
+        chosen = SetParameters(**parameters)
         if isinstance(image, Points):
-            self.picture, source = None, image
+            self.picture = None
+            source = image
         else:
             self.picture = MaskedPixels.of(np.atleast_2d(image), mask, channel_axis)
             source = self.picture.points()
@@ -67,7 +111,18 @@ class IntervalObjectives(CompactnessSeparation):
         return FuzzifiedEnergy(self.points, n_clusters, self.m)
 
     def membership(self, x: ArrayLike) -> np.ndarray:
-        """The (pixels, c) memberships, in the order of `decode`. They are 0 outside the mask."""
+        """Every pixel's memberships in the active centres of one solution.
+
+        Parameters
+        ----------
+        x : array_like of shape (n_var,)
+            A solution.
+
+        Returns
+        -------
+        ndarray of shape (n_pixels, n_clusters)
+            In the order of `decode`, and 0 outside the mask.
+        """
         prototypes = self.points.frame.leave(self._active_centers(x))
         rows = self.points.values if self.picture is None else self.picture.rows
         membership = fcm_assign(self.sets.coordinates(rows), prototypes, self.m).membership

@@ -17,20 +17,44 @@ from fuzzymoo.objectives.interval.ivfcm import checked_centers
 from fuzzymoo.objectives.interval.movga_kernel import cluster_statistics, separations
 
 MOST_CENTERS = 256
+_START_ROWS = 4096  # Enough for k-means++ to see every cluster of a front.
 
 
 class CompactnessSeparation(Problem):
-    """Minimise (C, -S), as in MOVGA (Mukhopadhyay and Maulik, 2011).
+    r"""Compactness C and minus separation S, as in MOVGA (Mukhopadhyay and Maulik, 2011).
 
-        C = sum_k [sum_i w_i u_ik^m d_ik^2 / sum_i w_i u_ik]
-        S = sum_p sum_(q != p) M_pq^m d_pq^2,  with M_p the memberships of centre p in the others
+    .. math::
+        C &= \sum_k \frac{\sum_i w_i u_{ik}^m d_{ik}^2}{\sum_i w_i u_{ik}} \\
+        S &= \sum_p \sum_{q \ne p} M_{pq}^m d_{pq}^2
+
+    The u are FCM's memberships, and M_pq is that of centre p in centre q, among the other centres.
 
     A solution holds the genes of `max_clusters` centres and then a switch for each, all in [0, 1].
-    A centre is active if its switch is above 0.5, or among the `min_clusters` highest. With
-    `step_first`, the active centres take one FCM step before they are judged or decoded.
+    Genes are fractions of the bounding box. A centre is active if its switch is above 0.5, or among
+    the `min_clusters` highest.
 
-    Here genes are fractions of the bounding box. Only the first `n_columns` columns are the
-    data's: centres are 0 in the rest, which lets a row carry a cost of its own.
+    Parameters
+    ----------
+    points : Points
+        The rows and their weights w_i.
+    max_clusters : int, default 10
+        The most centres that a solution can have, up to 256.
+    min_clusters : int, optional
+        The fewest; by default 2. Make the two equal to fix the count.
+    m : float, default 2.0
+        The fuzzifier, above 1. The larger, the softer the memberships.
+    step_first : bool, default False
+        Whether the active centres take one FCM step before they are judged or decoded.
+    n_columns : int, optional
+        How many of the columns are the data's; by default all. Centres are 0 in the rest, which
+        lets a row carry a cost of its own.
+
+    Examples
+    --------
+    >>> from fuzzymoo.objectives import CompactnessSeparation, Points
+    >>> problem = CompactnessSeparation(Points.of([[0.0], [0.0], [3.0]]), max_clusters=2)
+    >>> problem.evaluate(problem.encode([0.0, 3.0])).round(6).tolist()
+    [0.0, -18.0]
     """
 
     optimizer = "movga-nsga2"
@@ -44,7 +68,9 @@ class CompactnessSeparation(Problem):
         step_first: bool = False,
         n_columns: int | None = None,
     ) -> None:
-        self.points, self.m, self.step_first = points, number_above("m", m, 1), step_first
+        self.points = points
+        self.m = number_above("m", m, 1)
+        self.step_first = step_first
         self.n_columns = n_columns or points.n_features
         if min_clusters is not None:
             self.at_count(whole_number("min_clusters", min_clusters, 1))  # Are there enough rows?
@@ -99,7 +125,7 @@ class CompactnessSeparation(Problem):
         return self.points.frame.leave(centers)[:, self._moving]
 
     def _starting_genes(self, count: int, rng: np.random.Generator) -> np.ndarray:
-        points = self.points.sample(4096)
+        points = self.points.sample(_START_ROWS)
         # Nudged, or a level midway between two centres would go where the data's units send it.
         centers = greedy_kmeans_plus_plus(points, count, rng) + 1e-5 * points.spread
         return self._genes_of(cell_means(points, centers))
@@ -119,7 +145,18 @@ class CompactnessSeparation(Problem):
         out["F"] = np.ldexp(mantissas.round(9), exponents) * unit
 
     def decode(self, x: ArrayLike) -> np.ndarray:
-        """The active centres of one solution, (c, d), in the data's units and in rising order."""
+        """The active centres of one solution.
+
+        Parameters
+        ----------
+        x : array_like of shape (n_var,)
+            A solution.
+
+        Returns
+        -------
+        ndarray of shape (n_clusters, n_features)
+            In the data's units, and in rising order.
+        """
         return self._values_of(self._active_centers(x))
 
     def _active_centers(self, x: ArrayLike) -> np.ndarray:
@@ -133,12 +170,24 @@ class CompactnessSeparation(Problem):
         return centers[np.argsort(self._values_of(centers[:count])[:, 0], kind="stable")]
 
     def encode(self, centers: ArrayLike) -> np.ndarray:
-        """A solution in which just these centres, in the data's units, are active."""
+        """A solution in which just these centres are active.
+
+        Parameters
+        ----------
+        centers : array_like of shape (n_clusters, n_features)
+            In the data's units.
+
+        Returns
+        -------
+        ndarray of shape (n_var,)
+            The solution.
+        """
         centers = checked_centers(centers, self.n_columns)
         whole_number("the number of centres", len(centers), self.min_clusters, self.max_clusters)
         x = np.zeros(self.n_var)
         genes, switches = self.split(x)
-        genes[: len(centers)], switches[: len(centers)] = self._genes_of_values(centers), 1
+        genes[: len(centers)] = self._genes_of_values(centers)
+        switches[: len(centers)] = 1
         return x.clip(0, 1)
 
     # The same for populations, in the frame's units.
@@ -208,7 +257,8 @@ class CompactnessSeparation(Problem):
         """Each solution's objectives, and the solution after an FCM step."""
         centers, counts = self.centers(X)
         scatters, sizes, *pulls = cluster_statistics(self.points, centers, counts, self.m, True)
-        F, stepped = self._objectives(centers, counts, scatters, sizes), X.copy()
+        F = self._objectives(centers, counts, scatters, sizes)
+        stepped = X.copy()
         centers = centers if self.step_first else self._moved(centers, *pulls)
         self.split(stepped)[0][self._active_first(X)[0]] = self._genes_of(centers)
         return F, stepped

@@ -31,6 +31,7 @@ class PublishedIteration(Alternating):
         return super()._initialize_infill()
 
     def _advance(self, infills: Population, **kwargs: Any) -> None:
+        assert self.descent
         self.change = abs(infills[0].f - self.descent.energy)
         if self.per_pixel:
             points = self.problem.points

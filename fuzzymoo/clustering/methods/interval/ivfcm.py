@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import warnings
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -11,12 +11,15 @@ import numpy as np
 from fuzzymoo.clustering.data import Data
 from fuzzymoo.clustering.methods.fcm import FCM
 from fuzzymoo.clustering.model import Parameters
+from fuzzymoo.clustering.solver import Fit
+from fuzzymoo.objectives.base import ClusteringProblem
 from fuzzymoo.objectives.fcm.kernel import Assignment
 from fuzzymoo.objectives.interval.fuzzy_sets import (
     FuzzySets,
     IntuitionisticSets,
     MembershipIntervals,
     SetParameters,
+    ValueRange,
 )
 from fuzzymoo.objectives.interval.ivfcm import FuzzifiedEnergy, FuzzifiedPoints
 
@@ -29,8 +32,8 @@ class FoldWarning(UserWarning):
 class FuzzifiedData(Data):
     """The coordinates of the `sets` of the data `source`, on the same grid."""
 
-    source: Any = None
-    sets: Any = None
+    source: Data = field(kw_only=True)
+    sets: FuzzySets = field(kw_only=True)
 
     @functools.cached_property
     def points(self) -> FuzzifiedPoints:
@@ -62,7 +65,7 @@ class FuzzifiedFCM(SetParameters, FCM):
             return method
         return replace(method, value_range=self._range_of(data))
 
-    def _range_of(self, data: Data) -> tuple[Any, Any]:
+    def _range_of(self, data: Data) -> ValueRange:
         """One range for all of an image's channels, or one for each of a table's columns."""
         box = data.points.frame
         if data.is_image:
@@ -72,12 +75,14 @@ class FuzzifiedFCM(SetParameters, FCM):
     def prepare(self, data: Data) -> FuzzifiedData:
         sets = self.sets()
         coordinates = sets.coordinates(data.rows).reshape(*data.values.shape[:-1], -1)
-        return FuzzifiedData(coordinates, data.weights, data.spacing, data, sets)
+        return FuzzifiedData(coordinates, data.weights, data.spacing, source=data, sets=sets)
 
-    def problem(self, prepared: Any, n_clusters: int) -> FuzzifiedEnergy:
+    def problem(self, prepared: Data, n_clusters: int) -> FuzzifiedEnergy:
+        assert isinstance(prepared, FuzzifiedData)
         return FuzzifiedEnergy(prepared.points, n_clusters, self.m)
 
-    def parameters(self, problem: Any, x: np.ndarray) -> Parameters:
+    def parameters(self, problem: ClusteringProblem, x: np.ndarray) -> Parameters:
+        assert isinstance(problem, FuzzifiedEnergy)
         sets = problem.fuzzified.sets.lift(problem.prototypes(x))
         return {"centers": problem.decode(x), "sets": sets}
 
@@ -85,7 +90,7 @@ class FuzzifiedFCM(SetParameters, FCM):
         prototypes = {"centers": self.sets().project(parameters["sets"])}
         return super()._nearest(prototypes, prepared, fuzzy)
 
-    def review(self, fit: Any) -> None:
+    def review(self, fit: Fit) -> None:
         super().review(fit)
         if self.shape == "gaussian" and self._is_folded(fit):
             peak = ", ".join(f"{value:.4g}" for value in np.ravel(self.values(np.array(self.g))))
@@ -96,7 +101,8 @@ class FuzzifiedFCM(SetParameters, FCM):
                 stacklevel=2,
             )
 
-    def _is_folded(self, fit: Any) -> bool:
+    def _is_folded(self, fit: Fit) -> bool:
+        assert isinstance(fit.problem, FuzzifiedEnergy)
         box = fit.problem.fuzzified.source.frame
         return bool(((self.levels(box.low) < self.g) & (self.g < self.levels(box.high))).any())
 

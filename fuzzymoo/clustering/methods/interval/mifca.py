@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -16,11 +16,13 @@ from fuzzymoo.common.checks import number_above, whole_number
 from fuzzymoo.filters import restoration
 from fuzzymoo.filters.nl_means import iterative_nl_means_pixels
 from fuzzymoo.filters.windows import inside_mask, window_median, window_sum
-from fuzzymoo.objectives.interval.fuzzy_sets import FuzzySets, IntervalSets
+from fuzzymoo.objectives.interval.fuzzy_sets import FuzzySets, IntervalSets, ValueRange
 from fuzzymoo.objectives.interval.mifca import IntervalObjectives
+from fuzzymoo.objectives.interval.movga import CompactnessSeparation
 from fuzzymoo.objectives.validity.indices import Partition
 
-# The paper's constants are grey levels of 255. Here they are shares of the value range.
+# The paper's constants are grey levels of 255. Here they are shares of the value range. Those
+# below are ours, tuned on the flat images of benchmarks/mifca_accuracy.py and on Berkeley 3096.
 _RESOLUTION = 10 / 255
 _SLACK = 1 / 5  # Of the resolution.
 _GRID = 255 * 16  # Levels are rounded this finely, so that the image's type can't change a label.
@@ -44,11 +46,12 @@ class MIFCA(NonLocalSettings, ParetoMethod, FuzzifiedFCM):
     """Of the filter. Tuned on flat images: further passes blur."""
     threshold: float = 1 / 30
     """The change, as a share of h, below which the filter stops: a grey level at the paper's h."""
-    noise: Any = field(default=(), repr=False)
+    noise: tuple[restoration.ChannelNoise, ...] = field(default=(), repr=False)
 
     format_1_settings: ClassVar[Mapping[str, object]] = {"max_passes": 2, "threshold": 1 / 30}
 
-    image_rule, table_rule = SEPARATED_PBM, "valleys"
+    image_rule = SEPARATED_PBM
+    table_rule = "valleys"
     coding: ClassVar[str] = "levels"
     step_first: ClassVar[bool] = True
     is_adaptive: ClassVar[bool] = True
@@ -74,7 +77,7 @@ class MIFCA(NonLocalSettings, ParetoMethod, FuzzifiedFCM):
             return replace(method, h=0.0, value_range=self.value_range or super()._range_of(data))
         return replace(method.with_filter_for(data, method.span), noise=noise)
 
-    def _range_of(self, data: Data) -> tuple[Any, Any]:
+    def _range_of(self, data: Data) -> ValueRange:
         if data.is_image and self.is_adaptive:
             low, high = _range_without_specks(data.values, data.weights)
             if low < high:
@@ -86,14 +89,16 @@ class MIFCA(NonLocalSettings, ParetoMethod, FuzzifiedFCM):
 
     def filtered(self, data: Data) -> Data:
         """The image after iterative non-local means, in its own units."""
-        levels, mask = self._rounded_levels(data), data.weights
+        assert self.h is not None
+        levels = self._rounded_levels(data)
+        mask = data.weights
         ends = np.array([[low, high] for _, low, high in self.noise])  # (channels, 2, Extreme)
         if not self.is_adaptive or ends[..., 1].sum(axis=1).max() >= _COMMON:
             extremes = ends[..., 0].T.astype(np.float32)
         else:  # The darkest and brightest pixels are detail or clipped noise, not impulses.
             extremes = np.full(2, np.nan)
             levels = restoration.repaired(levels, mask, data.steps, self.noise)
-        sizes = round(self.h / self.span, 6), self.patch_size, self.search_size
+        sizes = round(self.h / self.span, 6), *self.filter_sizes(data)
         filtered = iterative_nl_means_pixels(
             levels,
             *sizes,
@@ -116,9 +121,11 @@ class MIFCA(NonLocalSettings, ParetoMethod, FuzzifiedFCM):
     def halo(self, data: Data) -> int:
         return 0 if self.h == 0 else _REPAIR_REACH + self.max_passes * self.filter_reach(data)
 
-    def objectives(self, prepared: Any, most: int, least: int | None) -> IntervalObjectives:
+    def objectives(self, prepared: Data, most: int, least: int | None) -> IntervalObjectives:
+        assert isinstance(prepared, FuzzifiedData)
         # Below one grey level, a filtered image holds only the filter's rounding.
-        is_filtered, fewest = prepared.is_image and self.h, least or 1
+        is_filtered = prepared.is_image and self.h
+        fewest = least or 1
         points = search_points(prepared.source, self, 1 if is_filtered else fewest)
         if is_filtered and (levels := points.n_rows) < fewest:
             left = "is constant" if levels == 1 else f"has only {levels} levels"
@@ -131,7 +138,8 @@ class MIFCA(NonLocalSettings, ParetoMethod, FuzzifiedFCM):
             points, most, min_clusters=least, **options, **self.set_parameters
         )
 
-    def resolution(self, objectives: Any, is_image: bool) -> float:
+    def resolution(self, objectives: CompactnessSeparation, is_image: bool) -> float:
+        assert isinstance(objectives, IntervalObjectives)
         if not is_image:
             return super().resolution(objectives, is_image)
         return _RESOLUTION * objectives.sets.extent / objectives.points.frame.scale
@@ -145,7 +153,8 @@ class MIFCA(NonLocalSettings, ParetoMethod, FuzzifiedFCM):
             return super().score(partition, index, resolution)
         if not partition.score("xie-beni") <= self.max_xie_beni:
             return 0.0
-        sums, count = partition.sums, len(partition.centers)
+        sums = partition.sums
+        count = len(partition.centers)
         gain = sums.mean_d / (count * (sums.shares_d + _SLACK * resolution * sums.weight))
         return float((gain * partition.frame.scale) ** 2 * partition.gaps.max())
 

@@ -1,15 +1,15 @@
 """MOVGA and MSFCA: the multi-objective methods that MIFCA's paper compares itself with."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
 from fuzzymoo.clustering.data import Data
 from fuzzymoo.clustering.methods.interval.pareto import ParetoMethod
 from fuzzymoo.clustering.methods.interval.search_points import SEARCH_ROWS, search_points
-from fuzzymoo.clustering.methods.spatial.fcm_s import FCMNLS
+from fuzzymoo.clustering.methods.spatial.fcm_s import FCMNLS, Blend
 from fuzzymoo.clustering.model import Parameters
+from fuzzymoo.objectives.base import ClusteringProblem
 from fuzzymoo.objectives.interval.fuzzy_sets import SetParameters
 from fuzzymoo.objectives.interval.movga import CompactnessSeparation
 
@@ -38,9 +38,10 @@ class MSFCA(ParetoMethod, FCMNLS):
         # In float32 the blend's rounding, and so the search, would depend on the image's type.
         return super().prepare(replace(data, values=data.values.astype(float, copy=False)))
 
-    def objectives(self, prepared: Any, most: int, least: int | None) -> CompactnessSeparation:
+    def objectives(self, prepared: Data, most: int, least: int | None) -> CompactnessSeparation:
+        assert isinstance(prepared, Blend)
         points = prepared.lifted.points.sample(SEARCH_ROWS)
         return CompactnessSeparation(points, most, least, self.m, n_columns=points.n_features - 1)
 
-    def parameters(self, problem: Any, x: np.ndarray) -> Parameters:
+    def parameters(self, problem: ClusteringProblem, x: np.ndarray) -> Parameters:
         return {"centers": problem.decode(x)[:, :-1]}

@@ -1,7 +1,7 @@
 """Methods that search for a front of compactness against separation, and keep one member."""
 
-from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from dataclasses import dataclass, field, replace
+from typing import ClassVar
 
 import numpy as np
 
@@ -27,7 +27,7 @@ from fuzzymoo.objectives.validity.indices import Partition
 class ParetoFit(Fit):
     """The fit of a front's chosen member. `objective` is its compactness."""
 
-    objectives: Any = None
+    objectives: CompactnessSeparation = field(kw_only=True)
     """The two-objective problem that was searched."""
 
     def pick(self, member: int | None = None, *, n_clusters: int | None = None) -> "ParetoFit":
@@ -48,7 +48,7 @@ class ParetoMethod(FCM):
         """The two objectives, for counts from `least` (by default 2) to `most`."""
         raise NotImplementedError
 
-    def resolution(self, objectives: Any, is_image: bool) -> float:
+    def resolution(self, objectives: CompactnessSeparation, is_image: bool) -> float:
         """Centres closer than this, in the frame's units, are one cluster found twice."""
         return objectives.points.spread / 10
 
@@ -56,11 +56,12 @@ class ParetoMethod(FCM):
         with np.errstate(over="ignore"):  # Centres that sit on all the rows have an infinite PBM.
             return partition.score(index)
 
-    def problem(self, prepared: Data, n_clusters: int) -> Any:
+    def problem(self, prepared: Data, n_clusters: int) -> CompactnessSeparation:  # type: ignore[override]
         return self.objectives(prepared, n_clusters, n_clusters)
 
     def choose(self, solver: Solver) -> ParetoFit:
-        settings, prepared = solver.settings, solver.prepared
+        settings = solver.settings
+        prepared = solver.prepared
         rule = self._rule(settings.index, prepared.is_image)
         valleys = _valleys(prepared, settings)
         least, most = _count_range(settings, valleys)
@@ -68,11 +69,13 @@ class ParetoMethod(FCM):
         if settings.optimizer != "auto":
             check_pairing(objectives, make_optimizer(settings.optimizer))
 
-        X, generations = np.empty((0, objectives.n_var)), 1
+        X = np.empty((0, objectives.n_var))
+        generations = 1
         if min(most, objectives.max_clusters) > 1:
             start = None if settings.init is None else objectives.encode(settings.init)
             result = solver.run(objectives, start)
-            X, generations = result.pop.get("X"), result.algorithm.n_gen - 1
+            X = result.pop.get("X")
+            generations = result.algorithm.n_gen - 1
         front = self.front(objectives, X, prepared.is_image, rule, least == 1)
         choice = _count_choice(front) if len(front.counts) > 1 else None
         valleys = {count: valleys[count] for count in front.counts if count in valleys}
@@ -98,7 +101,8 @@ class ParetoMethod(FCM):
 
         If all have some, the result is one cluster where that may be, or else they are mended.
         """
-        points, one = objectives.points, objectives.one_cluster()
+        points = objectives.points
+        one = objectives.one_cluster()
         decoded = zip(*objectives.centers(X), strict=True) if len(X) else ()
         solutions = [centers[:count] for centers, count in decoded]
         apart = self.resolution(objectives, is_image)
@@ -138,7 +142,9 @@ def _count_range(settings: Settings, valleys: dict[int, float]) -> tuple[int, in
     return least, settings.max_clusters or most
 
 
-def _fit_of(front: Front, prepared: Data, objectives: Any, generations: int) -> ParetoFit:
+def _fit_of(
+    front: Front, prepared: Data, objectives: CompactnessSeparation, generations: int
+) -> ParetoFit:
     member = front[front.chosen]
     solution = objectives.at_count(member.n_clusters), member.x, member.compactness, generations
     return ParetoFit(member.model.method, prepared, *solution, front=front, objectives=objectives)
@@ -181,7 +187,8 @@ def _empty_clusters(centers: np.ndarray, points: Points) -> np.ndarray:
 
 def _mended(centers: np.ndarray, points: Points) -> np.ndarray:
     """Each centre that is nearest to no row moves to a row that is far from every centre."""
-    centers, rng = centers.copy(), np.random.default_rng(0)
+    centers = centers.copy()
+    rng = np.random.default_rng(0)
     for _ in range(10 * len(centers)):
         if not len(empty := _empty_clusters(centers, points)):
             return centers

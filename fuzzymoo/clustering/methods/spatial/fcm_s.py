@@ -3,7 +3,7 @@
 import functools
 import math
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -43,7 +43,8 @@ class _Blending(FCM):
     def blend(self, data: Data) -> tuple[np.ndarray, np.ndarray]:
         """z, and y - x."""
         # Smoothing the differences from one pixel keeps a constant image exactly constant.
-        mask, dtype = data.weights, float_type(data.values)
+        mask = data.weights
+        dtype = float_type(data.values)
         origin = np.nan_to_num(data.rows[0 if mask is None else mask.argmax()]).astype(dtype)
         pixels = np.zeros_like(data.values, dtype)
         np.subtract(
@@ -70,7 +71,9 @@ class EnFCM(_InAWindow):
     """Szilagyi et al. (2003): plain FCM on z, where y is the mean of a pixel's neighbours."""
 
     def smooth(self, pixels: np.ndarray, mask: np.ndarray | None) -> np.ndarray:
-        count: Any = math.prod(2 * radius + 1 for radius in window_radii(self.window, len(pixels)))
+        count: int | np.ndarray = math.prod(
+            2 * radius + 1 for radius in window_radii(self.window, len(pixels))
+        )
         if mask is not None:
             count = np.rint(count * window_mean(mask[..., None], self.window))
         mean = window_mean(pixels, self.window, mask)
@@ -81,7 +84,7 @@ class EnFCM(_InAWindow):
 
 
 @dataclass(frozen=True, eq=False)
-class _Blend(Data):
+class Blend(Data):
     lifted: Data = field(kw_only=True)
     """The blend, with its residual as one more channel."""
 
@@ -98,12 +101,14 @@ class _TwoDistances(_Blending):
         blend, gap = self.blend(data)
         residual = np.sqrt(np.einsum("...c,...c", gap, gap)) * (math.sqrt(self.b) / (1 + self.b))
         lifted = replace(data, values=np.concatenate([blend, residual[..., None]], axis=-1))
-        return _Blend(blend, data.weights, data.spacing, lifted=lifted)
+        return Blend(blend, data.weights, data.spacing, lifted=lifted)
 
-    def problem(self, prepared: Any, n_clusters: int) -> FCMSEnergy:
+    def problem(self, prepared: Data, n_clusters: int) -> FCMSEnergy:
+        assert isinstance(prepared, Blend)
         return FCMSEnergy(prepared.points, prepared.lifted.points, n_clusters, self.m, self.b)
 
-    def membership(self, parameters: Parameters, prepared: Any) -> np.ndarray:
+    def membership(self, parameters: Parameters, prepared: Data) -> np.ndarray:
+        assert isinstance(prepared, Blend)
         lifted = {"centers": lifted_centers(parameters["centers"])}
         return super().membership(lifted, prepared.lifted)
 
@@ -146,6 +151,9 @@ class FCMNLS(NonLocalSettings, _TwoDistances):
         return super().calibrate(data).with_filter_for(data, span)
 
     def smooth(self, pixels: np.ndarray, mask: np.ndarray | None) -> np.ndarray:
+        assert self.h
+        assert self.patch_size
+        assert self.search_size
         means = nl_means_pixels(pixels / self.h, 1, self.patch_size, self.search_size, mask=mask)
         return means.astype(pixels.dtype, copy=False) * self.h
 
