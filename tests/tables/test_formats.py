@@ -26,16 +26,21 @@ def fitted(table, **options):
 
 
 @pytest.mark.parametrize(
-    ("encoding", "town"),
-    [("cp1252", "Besançon"), ("cp1251", "Новосибирск"), ("utf-16", "Győr"), ("gbk", "北京市")],
+    ("encoding", "towns"),
+    [
+        ("cp1252", ["Besançon", "Köln", "Orléans"]),
+        ("cp1251", ["Новосибирск", "Москва", "Казань"]),
+        ("utf-16", ["Győr", "Łódź", "Ulm"]),
+        ("gbk", ["北京市", "上海", "广州"]),
+    ],
 )
-def test_an_encoding_is_guessed_said_and_written_back(tmp_path, encoding, town):
-    FRAME.assign(town=town).to_csv(tmp_path / "in.csv", index=False, encoding=encoding)
+def test_an_encoding_is_guessed_said_and_written_back(tmp_path, encoding, towns):
+    FRAME.assign(town=towns * 30).to_csv(tmp_path / "in.csv", index=False, encoding=encoding)
     result = fitted(tmp_path / "in.csv")
-    assert result.table.cells["town"][0] == town
+    assert result.table.cells["town"][:3].tolist() == towns
     assert result.notes[0].startswith("Guessed the encoding")
     result.write(tmp_path / "out.csv")
-    assert set(pd.read_csv(tmp_path / "out.csv", encoding=encoding)["town"]) == {town}
+    assert set(pd.read_csv(tmp_path / "out.csv", encoding=encoding)["town"]) == set(towns)
 
 
 def test_a_lone_letter_in_the_last_row_returns_byte_for_byte(tmp_path):
