@@ -3,7 +3,6 @@
 import ast
 import dataclasses
 import difflib
-import functools
 import inspect
 import pkgutil
 import re
@@ -19,15 +18,17 @@ from fuzzymoo.clustering.registry import Entry
 from fuzzymoo.common.checks import whole_number
 from fuzzymoo.common.optimizer_registry import OPTIMIZERS, SWAP
 from fuzzymoo.optimizers import stock
+from fuzzymoo.optimizers.adapters import adapting
+from fuzzymoo.optimizers.adapters.function import Search
+from fuzzymoo.optimizers.adapters.libraries import MealpyOptimizer
 from fuzzymoo.optimizers.base import named_parameters
 from fuzzymoo.optimizers.chain import Chain
 from fuzzymoo.optimizers.settings import with_settings, with_steps
 
-OptimizerLike: TypeAlias = str | Algorithm | Callable[..., object]
-"""A name, a pymoo Algorithm or a plain search function."""
+OptimizerLike: TypeAlias = str | Algorithm | Search | MealpyOptimizer
+"""A name, a pymoo Algorithm, a plain search function, or an optimizer of mealpy or nevergrad."""
 
 _COMMON_SETTINGS = ("start", "sort", "steps", "n_gen")
-_signature = functools.lru_cache(inspect.signature)
 
 
 def make_optimizer(spec: OptimizerLike) -> Algorithm:
@@ -35,7 +36,7 @@ def make_optimizer(spec: OptimizerLike) -> Algorithm:
 
     Parameters
     ----------
-    spec : str, pymoo Algorithm or function
+    spec : str, pymoo Algorithm, search function, or optimizer of mealpy or nevergrad
         A name or `module:name`, with any settings after a colon. A plus chains several.
 
     Returns
@@ -49,15 +50,14 @@ def make_optimizer(spec: OptimizerLike) -> Algorithm:
     ['GA', 'Alternating']
     """
     if not isinstance(spec, str):
-        return _as_algorithm(spec)
+        return adapting.as_algorithm(spec)
     stages = [_one_optimizer(stage) for stage in _stages(spec)]
     return Chain(*stages) if len(stages) > 1 else stages[0]
 
 
-def _as_algorithm(thing: object) -> Algorithm:
-    if not isinstance(thing, Algorithm):
-        raise ValueError(f"optimizer must be a name or a pymoo Algorithm, not {thing!r}")
-    return thing
+def optimizer_label(spec: OptimizerLike) -> str:
+    """What a table calls an optimizer that was given no label."""
+    return spec.strip() if isinstance(spec, str) else adapting.algorithm_name(make_optimizer(spec))
 
 
 def _stages(spec: str) -> list[str]:
@@ -87,25 +87,28 @@ def _one_optimizer(spec: str) -> Algorithm:
 def _own_parameters(factory: object) -> list[str]:
     if isinstance(factory, type):
         return named_parameters(factory.__mro__)
-    return list(_signature(factory).parameters) if callable(factory) else []
+    return list(inspect.signature(factory).parameters) if callable(factory) else []
 
 
 def _built_optimizer(name: str, factory: object, settings: dict[str, object]) -> Algorithm:
-    if not callable(factory) or isinstance(factory, Algorithm):
-        return _as_algorithm(_already_built(name, factory, settings))
+    if not callable(factory) or adapting.is_ready(factory):
+        if settings:
+            raise ValueError(f"{name} is already built, so {', '.join(settings)} can't be set")
+        return adapting.as_algorithm(factory)
     settings = stock.with_directions(factory, settings)
-    for key in settings.keys() - _signature(factory).parameters.keys():
-        if not _takes_any_keyword(factory) or stock.is_ignored(factory, settings, key):
+    for key in settings.keys() - inspect.signature(factory).parameters.keys():
+        is_open = _takes_any_keyword(factory) and not adapting.is_mealpy_class(factory)
+        if not is_open or stock.is_ignored(factory, settings, key):
             raise _unknown_setting(name, key, factory)
     try:
-        built = factory(**settings)
+        built = adapting.with_keywords(factory, settings)
     except Exception as error:  # pymoo refuses a setting with a bare Exception or an assertion.
         raise ValueError(f"{name}: {error}") from error
-    return _as_algorithm(built)
+    return adapting.as_algorithm(built)
 
 
 def _unknown_setting(name: str, key: str, factory: object) -> ValueError:
-    not_typed = {key, *named_parameters([Algorithm])}
+    not_typed = {key, "f", "bounds", "budget", "x0", *named_parameters([Algorithm])}
     known = [each for each in _own_parameters(factory) if each not in not_typed]
     return unknown_name(f"parameter of {name}", key, dict.fromkeys([*known, *_COMMON_SETTINGS]))
 
@@ -191,7 +194,7 @@ def build(name: str, target: str, parameters: Mapping[str, object]) -> Any:
     factory = _load(name, target)
     if not callable(factory):
         return factory
-    accepted = _signature(factory).parameters
+    accepted = inspect.signature(factory).parameters
     unknown = parameters.keys() - accepted.keys()
     if unknown and not _takes_any_keyword(factory):
         raise unknown_name(f"parameter of {name}", min(unknown), accepted)
@@ -210,11 +213,7 @@ def _load(name: str, target: str) -> object:
         raise ValueError(f"can't load {name}: {error}") from error
 
 
-def _already_built(name: str, thing: object, parameters: Mapping[str, object]) -> object:
-    if parameters:
-        raise ValueError(f"{name} is already built, so {', '.join(parameters)} can't be set")
-    return thing
-
-
 def _takes_any_keyword(factory: Callable[..., object]) -> bool:
-    return any(each.kind is each.VAR_KEYWORD for each in _signature(factory).parameters.values())
+    return any(
+        each.kind is each.VAR_KEYWORD for each in inspect.signature(factory).parameters.values()
+    )

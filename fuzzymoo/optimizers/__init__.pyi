@@ -1,3 +1,4 @@
+from .adapters.function import FunctionSearch as FunctionSearch
 from .alternating import Alternating as Alternating
 from .anderson import Steppable as Steppable
 from .base import Optimizer as Optimizer

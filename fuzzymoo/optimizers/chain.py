@@ -7,6 +7,8 @@ from pymoo.core.problem import Problem
 from pymoo.termination.max_eval import MaximumFunctionCallTermination
 
 from fuzzymoo.common.protocols import Converging, iterates, stages_of
+from fuzzymoo.optimizers.adapters.adapting import as_algorithm
+from fuzzymoo.optimizers.adapters.function import Search
 from fuzzymoo.optimizers.base import Optimizer
 from fuzzymoo.optimizers.settings import set_start, with_settings
 from fuzzymoo.optimizers.starting import Solution, Start, draw_seed, usable_seed
@@ -23,8 +25,8 @@ class Chain(Optimizer):
 
     Parameters
     ----------
-    *stages : pymoo Algorithms
-        At least two. `make_optimizer` makes one of a name or a plain function.
+    *stages : pymoo Algorithms or search functions
+        At least two. For a name, pass `make_optimizer(name)`.
     start : "random", "k-means++" or array, optional
         The first stage's.
     sort : bool, optional
@@ -47,13 +49,17 @@ class Chain(Optimizer):
     opt: Population
 
     def __init__(
-        self, *stages: Algorithm, start: Start = None, sort: bool | None = None, **kwargs: object
+        self,
+        *stages: Algorithm | Search,
+        start: Start = None,
+        sort: bool | None = None,
+        **kwargs: object,
     ) -> None:
-        if len(stages) < 2 or not all(isinstance(stage, Algorithm) for stage in stages):
-            raise ValueError("a Chain needs at least two stages, each a pymoo Algorithm")
+        if len(stages) < 2:
+            raise ValueError("a Chain needs at least two stages")
         defaults = {"termination": default_budget(), "evaluator": _StageEvaluator()}
         super().__init__(**defaults | kwargs)  # type: ignore[arg-type]
-        first, *later = (each for stage in stages for each in stages_of(stage))
+        first, *later = (each for stage in stages for each in stages_of(as_algorithm(stage)))
         self.stages = [with_settings(first, start, sort)]
         self.stages += [with_settings(stage, sort=sort) for stage in later]
         converges = isinstance(later[-1], Converging)

@@ -17,6 +17,8 @@ from pymoo.operators.sampling.rnd import (
 )
 
 from fuzzymoo.common.protocols import Converging, HasStarts, Staged, stages_of
+from fuzzymoo.optimizers.adapters.adapting import as_algorithm
+from fuzzymoo.optimizers.adapters.function import Search
 from fuzzymoo.optimizers.base import Optimizer
 from fuzzymoo.optimizers.memetic import MemeticEvaluator
 from fuzzymoo.optimizers.operators import ProblemSampling
@@ -59,13 +61,17 @@ class Conditions(NamedTuple):
 
 
 def with_settings(
-    algorithm: Algorithm, start: Start = None, sort: bool | None = None, *, override: bool = True
+    algorithm: Algorithm | Search,
+    start: Start = None,
+    sort: bool | None = None,
+    *,
+    override: bool = True,
 ) -> Algorithm:
     """A copy of any optimizer, with a start and with sorting on or off.
 
     Parameters
     ----------
-    algorithm : pymoo Algorithm
+    algorithm : pymoo Algorithm or search function
         In a chain, `start` is the first stage's and `sort` is every stage's.
     start : "random", "k-means++" or array, optional
         Centres (c, d) in the data's units, or one solution (n_var,). It becomes the first point,
@@ -90,7 +96,7 @@ def with_settings(
     """
     start = checked_start(start)
     sort = checked_sort(sort)
-    algorithm = lean_copy(algorithm)
+    algorithm = lean_copy(as_algorithm(algorithm))
     stages = stages_of(algorithm)
     if start is not None and (override or _settings(stages[0]).start is None):
         set_start(stages[0], start)
@@ -100,12 +106,12 @@ def with_settings(
     return algorithm
 
 
-def with_steps(algorithm: Algorithm, steps: int = 3) -> Algorithm:
+def with_steps(algorithm: Algorithm | Search, steps: int = 3) -> Algorithm:
     """A copy of a search that gives each candidate some alternating steps: a memetic search.
 
     Parameters
     ----------
-    algorithm : pymoo Algorithm
+    algorithm : pymoo Algorithm or search function
         Such as `LionSwarm` or `GA`. It sorts each candidate's clusters too, unless `sort` is false.
     steps : int
         Each counts as an evaluation.
@@ -124,7 +130,7 @@ def with_steps(algorithm: Algorithm, steps: int = 3) -> Algorithm:
     >>> result.algorithm.evaluator.n_eval
     30
     """
-    algorithm = lean_copy(algorithm)
+    algorithm = lean_copy(as_algorithm(algorithm))
     searches = [stage for stage in stages_of(algorithm) if not isinstance(stage, Converging)]
     if not searches:
         name = type(algorithm).__name__

@@ -1,0 +1,1 @@
+"""Optimizers that are not pymoo Algorithms: plain functions, and other libraries'."""
