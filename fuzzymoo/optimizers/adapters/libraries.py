@@ -49,7 +49,9 @@ class MealpySearch:
     """
 
     def __init__(self, model: MealpyOptimizer) -> None:
-        self.model = model
+        self.model = copy.deepcopy(model)
+        # A placeholder with a serial number, which would make a study's store miss its own runs.
+        self.model.get_attributes()["g_best"] = None
         self.__name__ = type(model).__name__
 
     def __call__(
