@@ -190,8 +190,7 @@ def test_nevergrad_runs_as_it_does_alone():
         box.random_state = np.random.RandomState(3)
         values = []
         kind(box, 60).minimize(lambda x, values=values: values.append(energy(x)) or values[-1])
-        runs = fm.compare(PROBLEM, [kind], seeds=[3], budget=60, workers=1).runs
-        assert runs.best[0] == min(values)
+        assert run(PROBLEM, make_optimizer(kind), 3, ("n_eval", 60)).F[0] == min(values)
     named = make_optimizer("nevergrad:families.DifferentialEvolution:popsize=8,start=k-means++")
     assert run(PROBLEM, named, 0, ("n_eval", 20)).F[0] < 1.1 * BEST
     with pytest.raises(ValueError, match="uncalled"):
