@@ -27,7 +27,7 @@ def optimizers_for(problem):
     if problem.n_obj == 2:
         return [problem.optimizer, "nsga2", "spea2"]
     if isinstance(problem, FCMEnergy):
-        return ["swap:patience=1000000", "ga-memetic:pop_size=30,steps=10+alternating"]
+        return ["swap", "ga-memetic:pop_size=30,steps=10+alternating"]
     return ["cmaes", "de+nelder-mead"]  # SKIFCM's fixed point is not its least energy.
 
 

@@ -6,6 +6,8 @@ from sklearn.datasets import make_blobs
 
 from fuzzymoo.objectives import FCMEnergy
 from fuzzymoo.optimizers import Alternating, SwapSearch
+from fuzzymoo.optimizers.recombination import regional_crossings
+from fuzzymoo.studies import suite
 
 CENTERS = 7.0 * np.indices((5, 5)).reshape(2, -1).T
 X = make_blobs(750, centers=CENTERS, random_state=0)[0]
@@ -66,3 +68,30 @@ def test_with_too_few_centres_the_nearer_pair_of_groups_shares_one(seed):
     rows = rows[:, None]
     best = textbook.energy(rows, textbook.converged(rows, np.array([[0.0], [58]]), 1.5), 1.5)
     assert minimize(FCMEnergy(rows, 2, m=1.5), SwapSearch(), seed=seed).F[0] < best * 1.001
+
+
+def test_a_budget_is_spent_on_a_problem_that_single_swaps_leave_unsolved():
+    case = suite()["too-few-25"]
+    goal = case.target + case.tolerance
+    assert minimize(case.problem, SwapSearch(), seed=0).F[0] > goal
+    result = minimize(case.problem, SwapSearch(), ("n_eval", 10_000), seed=0)
+    assert result.F[0] < goal
+    assert result.F[0] == pytest.approx(case.problem.evaluate(result.X)[0])
+
+
+def test_a_budget_is_left_unspent_when_every_start_agrees_or_patience_is_given():
+    problem = FCMEnergy(textbook.blobs()[0], 3)
+
+    def spent(search):
+        return minimize(problem, search, ("n_eval", 10**6), seed=0).algorithm.evaluator.n_eval
+
+    assert spent(SwapSearch(patience=3)) == passes(problem, patience=3)
+    assert passes(problem) < spent(SwapSearch()) < 3000
+
+
+def test_a_crossing_can_take_one_region_and_leave_another():
+    own = np.array([[0.0], [1], [50], [100], [101]])
+    other = np.array([[103.0], [100], [50], [3], [0]])
+    found = regional_crossings(own, other, np.random.default_rng(0))
+    assert sorted(found.tolist()) == [[0, 1, 50, 100, 103], [0, 3, 50, 100, 101]]
+    assert len(regional_crossings(own, own[::-1], np.random.default_rng(0))) == 0
