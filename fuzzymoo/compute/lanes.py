@@ -10,7 +10,7 @@ Lanes exist only inside kernels, and nothing checks bounds: pad arrays to whole 
 import ctypes
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
 LANES = 32
-_REGISTER_BITS = 256  # AVX2. Narrower processors split a register in two.
+_FUSED = ("contract",)
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> np.ndarray:
@@ -122,22 +122,56 @@ def total(_: Any, value: Any) -> Any:
     return value.dtype(value), generate
 
 
+def _shuffle(builder: Any, a: Any, b: Any, indices: Iterable[int]) -> Any:
+    chosen = list(indices)
+    return builder.shuffle_vector(a, b, ir.VectorType(ir.IntType(32), len(chosen))(chosen))
+
+
+def _products_in_a_register(context: Any, builder: Any, a: Any, b: Any) -> Any:
+    """A vector with the same sum as a * b: the whole product would not fit in the registers."""
+    has_avx512 = "+avx512f" in context.codegen().magic_tuple()[2]
+    bits = 64 if a.type.element == ir.DoubleType() else 32
+    width = (512 if has_avx512 else 256) // bits  # Narrower processors split a register in two.
+    summed = None
+    for first in range(0, LANES, width):
+        parts = [_shuffle(builder, each, each, range(first, first + width)) for each in (a, b)]
+        product = builder.fmul(*parts, flags=_FUSED)
+        summed = product if summed is None else builder.fadd(product, summed, flags=_FUSED)
+    return summed
+
+
+def _add_neighbours(builder: Any, a: Any, b: Any) -> Any:
+    """The sums of neighbouring pairs, of a in the even places and of b in the odd ones."""
+    count = a.type.count
+    evens = [first + offset for first in range(0, count, 2) for offset in (0, count)]
+    odds = [index + 1 for index in evens]
+    return builder.fadd(_shuffle(builder, a, b, evens), _shuffle(builder, a, b, odds))
+
+
 @intrinsic
 def dot(_: Any, a: Any, b: Any) -> Any:
-    """`total(a * b)`, as multiply-adds into one register: the whole product would not fit."""
+    """`total(a * b)`, as multiply-adds into one register."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        width = _REGISTER_BITS // a.dtype.bitwidth
-        flags = ("contract",)
-        summed = None
-        for first in range(0, LANES, width):
-            indices = ir.VectorType(ir.IntType(32), width)(list(range(first, first + width)))
-            parts = [builder.shuffle_vector(each, each, indices) for each in args]
-            product = builder.fmul(*parts, flags=flags)
-            summed = product if summed is None else builder.fadd(product, summed, flags=flags)
-        return _reduce(builder, summed)
+        return _reduce(builder, _products_in_a_register(context, builder, *args))
 
     return (a.dtype(a, b), generate) if a == b else None
+
+
+@intrinsic
+def two_dots(_: Any, a: Any, b: Any, c: Any) -> Any:
+    """`dot(a, b), dot(a, c)`, with their last sums shared."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        products = [_products_in_a_register(context, builder, args[0], each) for each in args[1:]]
+        summed = _add_neighbours(builder, *products)
+        while (count := summed.type.count) > 2:
+            halves = range(count // 2), range(count // 2, count)
+            summed = builder.fadd(*(_shuffle(builder, summed, summed, half) for half in halves))
+        pair = [builder.extract_element(summed, ir.IntType(32)(index)) for index in (0, 1)]
+        return context.make_tuple(builder, signature.return_type, pair)
+
+    return (types.UniTuple(a.dtype, 2)(a, b, c), generate) if a == b == c else None
 
 
 def _lanewise(emit: Callable[..., Any], *kinds: Any) -> Any:

@@ -42,7 +42,9 @@ def test_the_logarithm_of_zero_is_finite():
 def test_dot_is_numpys(dtype):
     @numba.njit
     def product(rows):
-        return simd.dot(simd.load(rows, (0,)), simd.load(rows, (1,)))
+        a, b, c = simd.load(rows, (0,)), simd.load(rows, (1,)), simd.load(rows, (2,))
+        return (simd.dot(a, b), *simd.two_dots(a, b, c))
 
-    rows = np.random.default_rng(0).random((2, simd.LANES)).astype(dtype)
-    assert product(rows) == pytest.approx(rows[0] @ rows[1], rel=100 * float(np.finfo(dtype).eps))
+    rows = np.random.default_rng(0).random((3, simd.LANES)).astype(dtype)
+    expected = rows[[1, 1, 2]] @ rows[0]
+    assert product(rows) == pytest.approx(expected, rel=100 * float(np.finfo(dtype).eps))

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from fuzzymoo.compute.jit import inline
-from fuzzymoo.compute.lanes import LANES, dot, full, load, maximum, total
+from fuzzymoo.compute.lanes import LANES, dot, full, load, maximum, total, two_dots
 from fuzzymoo.compute.threads import run_blocks
 
 _MOST_BLOCKS = 32  # Enough for the threads of a workstation; each block holds its own sums.
@@ -62,12 +62,23 @@ def add_weighted_rows(
     masses: np.ndarray,
 ) -> None:
     """Add a tile's rows, times the lanes `weight`, to centre `k`'s numerator and denominator."""
+    _add_dots(tiles, tile, weight, sums, k)
     if observed is None:
         masses[k, 0] += total(weight)
-    for feature in range(tiles.shape[1]):
-        sums[k, feature] += dot(weight, load(tiles, (tile, feature)))
-        if observed is not None:
-            masses[k, feature] += dot(weight, load(observed, (tile, feature)))
+    else:
+        _add_dots(observed, tile, weight, masses, k)
+
+
+@inline
+def _add_dots(tiles: np.ndarray, tile: int, weight: Any, sums: np.ndarray, k: int) -> None:
+    n_features = tiles.shape[1]
+    for pair in range(n_features // 2):
+        feature = 2 * pair
+        both = two_dots(weight, load(tiles, (tile, feature)), load(tiles, (tile, feature + 1)))
+        sums[k, feature] += both[0]
+        sums[k, feature + 1] += both[1]
+    if n_features % 2:
+        sums[k, n_features - 1] += dot(weight, load(tiles, (tile, n_features - 1)))
 
 
 @inline
