@@ -6,10 +6,13 @@ from typing import Any
 
 import numba
 
+# No kernel is passed around as a C function, and its wrapper would take time to compile.
+_OPTIONS = {"error_model": "numpy", "fastmath": {"contract"}, "no_cfunc_wrapper": True}
+
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile `function` as a serial kernel that releases the GIL and is cached on disk."""
-    compiled = numba.njit(nogil=True, error_model="numpy", fastmath={"contract"})(function)
+    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
     # With no writable folder, or a numba whose private classes have changed, each process compiles.
     with contextlib.suppress(Exception):
         from fuzzymoo.compute.kernel_cache import KernelCache
@@ -20,6 +23,4 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 def inline(function: Callable[..., Any]) -> Any:
     """Compile `function` into the kernels that call it."""
-    return numba.njit(
-        forceinline=True, error_model="numpy", fastmath={"contract"}, no_cpython_wrapper=True
-    )(function)
+    return numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)

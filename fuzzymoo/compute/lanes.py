@@ -17,7 +17,7 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 LANES = 32
 _FUSED = ("contract",)
@@ -174,12 +174,16 @@ def two_dots(_: Any, a: Any, b: Any, c: Any) -> Any:
     return (types.UniTuple(a.dtype, 2)(a, b, c), generate) if a == b == c else None
 
 
+def _common_lanes(*kinds: Any) -> Lanes | None:
+    widths = {kind for kind in kinds if isinstance(kind, Lanes)}
+    return widths.pop() if len(widths) == 1 else None
+
+
 def _lanewise(emit: Callable[..., Any], *kinds: Any) -> Any:
     """The signature and code of `emit(builder, *vectors)`, for a mix of lanes and scalars."""
-    widths = {kind for kind in kinds if isinstance(kind, Lanes)}
-    if len(widths) != 1:
+    lanes = _common_lanes(*kinds)
+    if lanes is None:
         return None
-    (lanes,) = widths
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         pairs = zip(args, kinds, strict=True)
@@ -197,14 +201,18 @@ def _binary(emit: Callable[..., Any]) -> Any:
 
 
 def _define_operator(name: str, instruction: str) -> None:
-    apply = _binary(lambda builder, a, b: getattr(builder, instruction)(a, b, flags=("contract",)))
+    """Typed and lowered directly: an overload would compile a function for each pair of types."""
 
-    def choose(a, b):  # type: ignore[no-untyped-def]  # numba compares the two signatures.
-        if isinstance(a, Lanes) or isinstance(b, Lanes):
-            return lambda a, b: apply(a, b)
+    def emit(builder: Any, a: Any, b: Any) -> Any:
+        return getattr(builder, instruction)(a, b, flags=_FUSED)
+
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _lanewise(emit, *signature.args)[1](context, builder, signature, args)
 
     for function in (getattr(operator, name), getattr(operator, f"i{name}")):
-        overload(function, jit_options={"forceinline": True})(choose)
+        type_callable(function)(lambda _: lambda a, b: _common_lanes(a, b))
+        for kinds in (Lanes, Lanes), (Lanes, types.Number), (types.Number, Lanes):
+            lower_builtin(function, *kinds)(lower)
 
 
 _define_operator("add", "fadd")
