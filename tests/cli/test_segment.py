@@ -4,6 +4,7 @@ import nibabel
 import numpy as np
 import PIL.Image
 import pytest
+import scipy.io
 import tifffile
 from numpy.testing import assert_array_equal
 
@@ -127,3 +128,45 @@ def test_a_multi_objective_method_draws_its_front_and_any_member_can_be_taken(fo
     assert segment(f"a.png --method mifca --member {other['member']}") == 0
     assert f"this is member {other['member']}" in capsys.readouterr().out
     assert json.loads((folder / "out/a.json").read_text())["centers"] == other["centers"]
+
+
+def test_files_as_bands_and_their_saved_model(folder, capsys):
+    PIL.Image.fromarray(np.uint8(90 * (STRIPES > 0))).save("x.png")
+    PIL.Image.fromarray(np.uint8(90 * (STRIPES > 1))).save("y.png")
+    assert segment("x.png y.png --bands -c 3 --method fcm --save m.json") == 0
+    assert "x.png, y.png: 3 clusters" in capsys.readouterr().out
+    assert run(["predict", "m.json", "y.png", "y.png", "--bands"]) == 2
+    assert (
+        run(["predict", "m.json", "x.png", "y.png", "--bands", "--no-pictures", "-o", "out"]) == 0
+    )
+    assert_array_equal(labels("x-bands"), STRIPES)
+
+
+def test_several_peoples_segmentations_beside_their_photograph(folder, capsys):
+    people = np.empty((1, 2), object)
+    people[0] = [{"Segmentation": np.uint16(each + 1)} for each in (STRIPES, 0 * STRIPES)]
+    scipy.io.savemat("a.mat", {"groundTruth": people})
+    assert segment(". --truth . -c 3 --method fcm") == 0
+    # The second person agrees on a third of the pairs, lacks log2(3) bits, and is a third covered.
+    assert "PRI 0.6664, VI 0.7925, covering 0.6667" in capsys.readouterr().out
+
+
+def test_predict_says_which_cloth_has_a_defect(folder, capsys):
+    y, x = np.indices((128, 160))
+    weave = 120 + 30 * np.sin(x) * np.sin(y)
+    for seed, name in enumerate(["sound", "good", "holed"]):
+        cloth = np.random.default_rng(seed).normal(weave, 4)
+        cloth[50:66, 90:106] *= 0.3 if name == "holed" else 1
+        PIL.Image.fromarray(np.uint8(cloth)).save(f"{name}.png")
+    assert segment("sound.png --method defects --save cloth.json") == 0
+    capsys.readouterr()
+    assert (
+        run(
+            ["predict", "cloth.json", "good.png", "holed.png", "--no-pictures", "-j", "1", "--json"]
+        )
+        == 0
+    )
+    good, holed = (json.loads(line)["findings"] for line in capsys.readouterr().out.splitlines())
+    assert (good["has_defect"], holed["has_defect"]) == (False, True)
+    [box] = holed["defects"]
+    assert box["x"] < 98 < box["x"] + box["width"]

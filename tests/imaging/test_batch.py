@@ -5,10 +5,15 @@ import shutil
 import numpy as np
 import PIL.Image
 import pytest
+from matplotlib.figure import Figure
 from numpy.testing import assert_array_equal
 
+from fuzzymoo.common.ownership import Ownership
+from fuzzymoo.imaging import read_image, segment, write_labels
 from fuzzymoo.imaging.batch import files as batch
 from fuzzymoo.imaging.batch import results
+from fuzzymoo.imaging.batch.naming import Namer
+from fuzzymoo.imaging.batch.sources import Source
 from fuzzymoo.saved_models import load_model
 
 HALVES = np.repeat([[0, 1]], 12, axis=1).repeat(16, axis=0)
@@ -158,3 +163,84 @@ def test_a_mistake_in_the_options_stops_the_batch_at_once(tmp_path, options, cau
 def test_a_folder_with_no_images(tmp_path):
     with pytest.raises(ValueError, match="no images in"):
         run(tmp_path, tmp_path / "out")
+
+
+def test_an_edited_result_is_the_users(tmp_path):
+    run(write(tmp_path / "a.png"), tmp_path / "out")
+    corrected = write(tmp_path / "out/a.labels.png", (1, 0)).read_bytes()
+    for _ in range(2):
+        run(tmp_path / "a.png", tmp_path / "out", force=True)
+    assert (tmp_path / "out/a.labels.png").read_bytes() == corrected
+    assert names(tmp_path / "out", "*.json") == ["a.json", "a.png.json"]
+
+
+def test_results_with_no_hidden_record_are_known_by_their_json(tmp_path):
+    run(write(tmp_path / "a.png"), tmp_path, save=tmp_path / "model.json")
+    shutil.rmtree(tmp_path / ".fuzzymoo")  # As 0.1.0 left them.
+    (tmp_path / "a.labels.png").chmod(0o600)
+    before = names(tmp_path)
+    write(tmp_path / "a.png", (200, 40))
+    run(tmp_path, tmp_path, save=tmp_path / "model.json")
+    assert names(tmp_path) == before
+    assert_array_equal(labels(tmp_path / "a.labels.png"), 1 - HALVES)
+    assert (tmp_path / "a.labels.png").stat().st_mode & 0o777 == 0o600
+
+
+def test_each_page_keeps_its_result(tmp_path):
+    np.save(tmp_path / "a.npy", [HALVES, 1 - HALVES])
+    for page in 0, 1, 0, 1:
+        run(tmp_path / "a.npy", tmp_path / "out", page=page)
+    assert names(tmp_path / "out", "*.json") == ["a.json", "a.npy-page1.json"]
+
+
+def test_save_needs_force_to_replace_a_users_file(tmp_path):
+    own = tmp_path / "package.json"
+    own.write_text("{}")
+    with pytest.raises(ValueError, match=r"package\.json exists.*--force"):
+        run(write(tmp_path / "a.png"), tmp_path / "out", save=own)
+    assert own.read_text() == "{}"
+    run(tmp_path / "a.png", tmp_path / "out", save=own, force=True)
+    assert load_model(own).n_clusters == 2
+
+
+def test_a_batch_that_comes_between_loses_nothing(tmp_path):
+    def another_batch(outcome):
+        if outcome.path.name == "a.png":
+            run(write(tmp_path / "y/b.png", (200, 40)), tmp_path / "out")
+
+    write(tmp_path / "x/a.png")
+    write(tmp_path / "x/b.png")
+    run(tmp_path / "x", tmp_path / "out", on_outcome=another_batch)
+    assert_array_equal(labels(tmp_path / "out/b.labels.png"), 1 - HALVES)
+    assert_array_equal(labels(tmp_path / "out/b.png.labels.png"), HALVES)
+
+
+def test_a_tables_summary_is_no_input(tmp_path):
+    Figure().savefig(tmp_path / "sales.clusters.summary.png")
+    write(tmp_path / "holiday.summary.png")
+    assert [each.path.name for each in run(tmp_path, tmp_path / "out")] == ["holiday.summary.png"]
+
+
+def test_namesakes_are_numbered_without_a_search(tmp_path, monkeypatch):
+    sources = [Source(tmp_path / f"{k}/images/a.png") for k in range(200)]
+    tries = []
+    monkeypatch.setattr(Ownership, "is_free", lambda *arguments: not tries.append(arguments))
+    namer = Namer(sources, tmp_path, None)
+    assert len({namer.take(source, [".json"])[0] for source in sources}) == len(tries) == 200
+
+
+def test_an_error_names_the_users_folder(tmp_path, monkeypatch):
+    def fail(path, *_):
+        raise OSError(errno.EDQUOT, "Over quota", str(path))
+
+    monkeypatch.setattr(results, "write_labels", fail)
+    [outcome] = run(write(tmp_path / "a.png"), tmp_path / "out")
+    assert outcome.error.filename == str(tmp_path / "out/a.labels.png")
+
+
+def test_no_writer_replaces_its_input(tmp_path):
+    path = write(tmp_path / "a.png")
+    result = segment(path, 2, "fcm")
+    for overwrite in result.plot, lambda to: write_labels(to, result.labels, read_image(path)):
+        with pytest.raises(ValueError, match="is an input"):
+            overwrite(path)

@@ -3,6 +3,7 @@ import numpy as np
 import PIL.Image
 import PIL.ImageFilter
 import pytest
+import tifffile
 from numpy.testing import assert_array_equal
 
 from fuzzymoo.imaging.io.overlays import read_mask, read_truth
@@ -64,3 +65,24 @@ def test_a_mirrored_nifti_mask_is_refused(tmp_path):
         nibabel.Nifti1Image(np.ones((2, 2, 2), np.uint8), affine).to_filename(tmp_path / name)
     with pytest.raises(ValueError, match="another affine"):
         read_mask(tmp_path / "mask.nii", read_image(tmp_path / "scan.nii"))
+
+
+INVERTED = np.arange(256)[::-1].repeat(3).reshape(-1, 3)
+COLOURED = np.vstack([[250, 240, 0], [0, 0, 0], INVERTED[2:]])
+WHITE_FIRST = np.vstack([[255, 255, 255], np.zeros((255, 3))])
+
+
+@pytest.mark.parametrize("name", ["mask.png", "mask.tif", "mask.bmp"])
+@pytest.mark.parametrize(
+    ("palette", "inside"), [(INVERTED, DISC), (COLOURED, DISC), (WHITE_FIRST, ~DISC)]
+)
+def test_a_palette_for_display_leaves_the_indices_to_decide(tmp_path, name, palette, inside):
+    mask = PIL.Image.fromarray(np.uint8(DISC))
+    mask.putpalette(np.uint8(palette).tobytes())
+    mask.save(tmp_path / name)
+    assert_array_equal(read_mask(tmp_path / name, IMAGE), inside)
+
+
+def test_a_tiff_that_is_only_shown_inverted_goes_by_its_values(tmp_path):
+    tifffile.imwrite(tmp_path / "mask.tif", 255 * np.uint8(DISC), photometric="miniswhite")
+    assert_array_equal(read_mask(tmp_path / "mask.tif", IMAGE), DISC)
