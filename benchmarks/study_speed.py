@@ -1,78 +1,94 @@
-"""A study against the same study as a loop over stock pymoo, and two workers against one.
+"""A study of GA and DE against a plain pymoo loop, and two workers against one.
 
-python benchmarks/study_speed.py [--seeds 10] [--long 40]
+python benchmarks/study_speed.py [--seeds 5] [--colour-budget 2000] [--long 40]
+
+Both sides run pymoo's own GA and DE, and both merge equal pixels, once for the whole study.
 """
 
 import argparse
 import time
 
 import numpy as np
+from pymoo.algorithms.soo.nonconvex.de import DE
 from pymoo.algorithms.soo.nonconvex.ga import GA
-from pymoo.algorithms.soo.nonconvex.nelder import NelderMead
-from pymoo.algorithms.soo.nonconvex.pso import PSO
 from pymoo.core.problem import Problem
 from pymoo.optimize import minimize
+from scipy.spatial.distance import cdist
 from skimage import data
 from timing import fastest, print_header, print_row
 
 import fuzzymoo as fm
 
-CLUSTERS, BUDGET = 4, 10_000
+CLUSTERS = 4
+BUDGET = 10_000
 
 
-class HistogramEnergy(Problem):
-    """FCM's energy at m = 2 on the grey levels, for a whole population at once."""
+class MergedEnergy(Problem):
+    """FCM's energy at m = 2 on the distinct values of 8-bit pixels."""
 
-    def __init__(self, image):
-        counts = np.bincount(image.ravel())
-        self.levels, self.counts = np.flatnonzero(counts).astype(float), counts[counts > 0]
-        super().__init__(n_var=CLUSTERS, xl=self.levels[0], xu=self.levels[-1])
+    def __init__(self, pixels):
+        codes = pixels @ 256 ** np.arange(pixels.shape[1])
+        _, first, self.counts = np.unique(codes, return_index=True, return_counts=True)
+        self.rows = pixels[first].astype(float)
+        low = np.tile(self.rows.min(axis=0), CLUSTERS)
+        high = np.tile(self.rows.max(axis=0), CLUSTERS)
+        super().__init__(n_var=len(low), xl=low, xu=high)
+
+    def energies(self, X):
+        centers = X.reshape(len(X) * CLUSTERS, -1)
+        closeness = 1 / (cdist(centers, self.rows, "sqeuclidean") + 1e-300)
+        return 1 / closeness.reshape(len(X), CLUSTERS, -1).sum(axis=1) @ self.counts
 
     def _evaluate(self, X, out, *args, **kwargs):
-        distances = np.maximum((self.levels - X[:, :, None]) ** 2, 1e-12)
-        out["F"] = 1 / (1 / distances).sum(axis=1) @ self.counts
+        batch = max(2**15 // len(self.rows), 1)  # Solutions at a time, to stay within the cache.
+        parts = [self.energies(X[first : first + batch]) for first in range(0, len(X), batch)]
+        out["F"] = np.concatenate(parts)
 
 
-def stock_study(image, seeds, budget=BUDGET):
-    """A second PSO stands in for the lion swarm, which pymoo doesn't have."""
-    problem = HistogramEnergy(image)
-    for algorithm in GA(), PSO(), PSO(), NelderMead():
+def plain_study(pixels, seeds, budget):
+    problem = MergedEnergy(pixels)
+    for algorithm in GA(), DE():
         for seed in range(seeds):
             minimize(problem, algorithm, ("n_eval", budget), seed=seed)
 
 
-def our_study(image, seeds, workers=1, budget=BUDGET):
-    problem = fm.objectives.FCMEnergy(image.reshape(-1, 1), CLUSTERS)
-    optimizers = ["ga", "pso", "lion", "nelder-mead"]
-    return fm.compare({"camera": problem}, optimizers, seeds, budget, workers=workers).runs
+def our_study(pixels, seeds, budget, workers=1):
+    problem = fm.objectives.FCMEnergy(pixels, CLUSTERS)
+    return fm.compare({"photograph": problem}, ["ga", "de"], seeds, budget, workers=workers).runs
 
 
-def once(work):
-    return fastest(work, repeats=1, warm_up=False)
+def cpu_seconds(study, *arguments):
+    began = time.process_time()
+    study(*arguments)
+    return time.process_time() - began
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--colour-budget", type=int, default=2000, help="0 skips colour")
     parser.add_argument("--long", type=int, default=40, help="seeds of the long study; 0 skips it")
-    options, image = parser.parse_args(), data.camera()
-    stock_study(image, 1, budget=300)
-    our_study(image, 1, budget=300)
+    options = parser.parse_args()
+    grey = data.camera().reshape(-1, 1)
+    colour = data.astronaut().reshape(-1, 3)
 
     print_header()
-    began = time.process_time()
-    ours = once(lambda: our_study(image, options.seeds))
-    between = time.process_time()
-    stock = once(lambda: stock_study(image, options.seeds))
-    cpu_ratio = (time.process_time() - between) / (between - began)
-    work = f"4 optimizers x {options.seeds} seeds x {BUDGET:,} evaluations, one process"
-    print_row(work, ours, stock, "pymoo loop", 4)
-    by_default = once(lambda: our_study(image, options.seeds, workers=None))
-    print_row("The same with the default workers", by_default, stock, "pymoo loop", 4)
+    cases = [("grey", grey, options.seeds, BUDGET, 1.5)]
+    if options.colour_budget:
+        cases.append(("colour", colour, 1, options.colour_budget, 6))
+    for name, pixels, seeds, budget, goal in cases:
+        for study in our_study, plain_study:  # Imports and compilation.
+            study(pixels, 1, 100)
+        ours = cpu_seconds(our_study, pixels, seeds, budget)
+        plain = cpu_seconds(plain_study, pixels, seeds, budget)
+        work = f"GA and DE, {name} photograph, {seeds} x {budget:,} evaluations, CPU time"
+        print_row(work, ours, plain, "pymoo loop", goal)
     if options.long:
-        one, two = (once(lambda n=n: our_study(image, options.long, n)) for n in (1, 2))
-        print_row(f"The same with {options.long} seeds, two workers", two, one, "one worker", 1.7)
-    print(f"\nIn CPU time, the first ratio is {cpu_ratio:.1f}x.")
+        one, two = (
+            fastest(lambda n=n: our_study(grey, options.long, BUDGET, n), 1, warm_up=False)
+            for n in (1, 2)
+        )
+        print_row(f"The grey study, {options.long} seeds, two workers", two, one, "one worker", 1.7)
 
 
 if __name__ == "__main__":

@@ -1,9 +1,14 @@
-"""pymoo populations and evaluation without the per-individual overhead."""
+"""pymoo populations and evaluation, with less overhead for each individual.
 
-import operator
+Most of a generation's time goes on reading individuals' fields one by one. The classes here hold
+the same data as pymoo's and answer the same, only sooner, so every Algorithm gains alike.
+"""
+
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
+from pymoo.core.algorithm import Algorithm
 from pymoo.core.evaluator import Evaluator
 from pymoo.core.individual import Individual
 from pymoo.core.population import Population
@@ -12,32 +17,62 @@ from pymoo.core.problem import Problem
 _EMPTY = np.array([])
 _NO_VIOLATION = np.zeros(1)
 _NO_VIOLATION.flags.writeable = False
-_EVERYTHING = set("FGH")
-_is_evaluated = operator.attrgetter("evaluated")
+_FEASIBLE = np.ones(1, bool)
+_FEASIBLE.flags.writeable = False
+_EVERYTHING = frozenset("FGH")
+_STAMPS = ("n_gen", "n_iter")
+_READERS = {"X": attrgetter("_X"), "F": attrgetter("_F")}
+_READERS |= {name: attrgetter(name) for name in ("CV", "FEAS", "f", "cv", "feas")}
+_is_evaluated = attrgetter("evaluated")
 
 
 class _Candidate(Individual):
-    """An Individual whose rarely used fields are shared defaults, not built each time."""
+    """An Individual that shares its empty fields, and knows at once if it is feasible."""
 
     _F = _G = _H = _dF = _dG = _dH = _ddF = _ddG = _ddH = _EMPTY
     _CV = None
     evaluated: set[str]
     config = Individual.default_config()
 
-    def __init__(self, config: dict | None = None, X: np.ndarray = _EMPTY, **kwargs: Any) -> None:
-        self._X, self.evaluated, self.data = X, set(), kwargs
+    def __init__(
+        self, config: dict | None = None, X: np.ndarray = _EMPTY, **fields: object
+    ) -> None:
+        self._X = X
+        self.evaluated = set()
+        self.data = {}
+        if config is not None:
+            self.config = config
+        if fields:
+            self.set_by_dict(**fields)
+
+    X = property(_READERS["X"], Individual.X.fset)  # type: ignore[attr-defined]
+    F = property(_READERS["F"], Individual.F.fset)  # type: ignore[attr-defined]
+
+    @property
+    def FEAS(self) -> np.ndarray:
+        return _FEASIBLE if self._CV is _NO_VIOLATION else super().FEAS
+
+    @property
+    def cv(self) -> float | None:
+        return _NO_VIOLATION[0] if self._CV is _NO_VIOLATION else super().cv
+
+    def get(self, *keys: str) -> Any:
+        read = _READERS.get(keys[0]) if len(keys) == 1 else None
+        return read(self) if read else super().get(*keys)
 
 
 class _Candidates(Population):
-    """A Population that is quick to stamp with its generation, as pymoo does twice each time."""
+    """A Population that reads the usual fields, and stamps its generation, in one sweep."""
 
-    def set(self, *args: Any, **kwargs: Any) -> Any:
-        if (
-            kwargs
-            or len(args) != 2
-            or args[0] not in ("n_gen", "n_iter")
-            or type(args[1]) is not int
-        ):
+    def get(self, *keys: str, to_numpy: bool = True, **kwargs: object) -> Any:
+        if kwargs or not to_numpy or self.ndim != 1 or not _READERS.keys() >= set(keys):
+            return super().get(*keys, to_numpy=to_numpy, **kwargs)
+        members = self.tolist()
+        columns = tuple(np.array(list(map(_READERS[key], members))) for key in keys)
+        return columns[0] if len(keys) == 1 else columns
+
+    def set(self, *args: Any, **kwargs: object) -> Population | None:
+        if kwargs or len(args) != 2 or args[0] not in _STAMPS or type(args[1]) is not int:
             return super().set(*args, **kwargs)
         name, generation = args
         for individual in self.tolist():
@@ -47,11 +82,12 @@ class _Candidates(Population):
 
 def population(X: np.ndarray) -> Population:
     """Unevaluated individuals, one for each row of X."""
-    candidates = [_Candidate(None, X[row]) for row in range(len(X))]
+    candidates = [_Candidate(None, x) for x in X]
     return np.fromiter(candidates, object, len(X)).view(_Candidates)
 
 
 def positions(pop: Population) -> np.ndarray:
+    """Each individual's variables, in rows."""
     return np.array([individual._X for individual in pop.tolist()])
 
 
@@ -74,6 +110,7 @@ def best_of(problem: Problem, *pops: Population | None) -> Population:
 
 
 def within_bounds(problem: Problem, X: np.ndarray) -> np.ndarray:
+    """X clipped to the problem's bounds, if it has any."""
     return np.minimum(np.maximum(X, problem.xl), problem.xu) if problem.has_bounds() else X
 
 
@@ -98,17 +135,23 @@ class LeanEvaluator(Evaluator):
     """Gives what pymoo's evaluator gives, several times sooner on an unconstrained problem."""
 
     def eval(self, problem: Problem, pop: Any, **kwargs: Any) -> Any:
-        plain = isinstance(pop, Population) and len(pop) and kwargs.keys() <= {"algorithm"}
-        if plain and not self.callback and all(map(_is_evaluated, pop.tolist())):
-            return pop
-        if not plain or self.callback or any(map(_is_evaluated, pop.tolist())):
+        """Evaluate a Population or an Individual, count it, and return it."""
+        if self.callback or not kwargs.keys() <= {"algorithm"}:
             return super().eval(problem, pop, **kwargs)
-        self._eval(problem, pop, self.evaluate_values_of, **kwargs)
-        self.n_eval += len(pop)
+        batch = pop
+        if isinstance(pop, Individual):
+            batch = np.fromiter([pop], object, 1).view(_Candidates)
+        done = sum(map(bool, map(_is_evaluated, batch.tolist())))
+        if done == 0 < len(batch):
+            self._eval(problem, batch, self.evaluate_values_of, **kwargs)
+            self.n_eval += len(batch)
+            _quicken(batch, kwargs.get("algorithm"))
+        elif not all(each.evaluated >= _EVERYTHING for each in batch.tolist()):
+            return super().eval(problem, pop, **kwargs)
         return pop
 
     def _eval(
-        self, problem: Problem, pop: Population, evaluate_values_of: Any, **kwargs: Any
+        self, problem: Problem, pop: Population, evaluate_values_of: list[str], **kwargs: object
     ) -> None:
         if problem.has_constraints():
             return super()._eval(problem, pop, evaluate_values_of, **kwargs)
@@ -118,8 +161,18 @@ class LeanEvaluator(Evaluator):
             pop.set(**out)
 
 
+def _quicken(infills: Population, algorithm: Algorithm | None) -> None:
+    """Give the populations that pymoo's operators built the quicker class, in place."""
+    for pop in infills, None if algorithm is None else algorithm.pop:
+        if type(pop) is Population:
+            pop.__class__ = _Candidates
+
+
 def set_objectives(pop: Population, F: np.ndarray) -> None:
     """Mark the individuals of an unconstrained problem as evaluated, with these rows of F."""
-    for row, individual in enumerate(pop.tolist()):
-        individual._F, individual._CV = F[row], _NO_VIOLATION
+    for individual, values in zip(pop.tolist(), F, strict=True):
+        if type(individual) is Individual:
+            individual.__class__ = _Candidate
+        individual._F = values
+        individual._CV = _NO_VIOLATION
         individual.evaluated |= _EVERYTHING

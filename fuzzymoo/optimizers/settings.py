@@ -1,10 +1,8 @@
 """Setting `start`, `sort` and `steps` on any optimizer, and asking which it uses."""
 
-import copy
 from typing import NamedTuple, Protocol, runtime_checkable
 
 from pymoo.core.algorithm import Algorithm
-from pymoo.core.evaluator import Evaluator
 from pymoo.core.initialization import Initialization
 from pymoo.core.problem import Problem
 from pymoo.core.sampling import Sampling
@@ -20,9 +18,9 @@ from fuzzymoo.common.protocols import Converging, HasStarts, Staged, stages_of
 from fuzzymoo.optimizers.adapters.adapting import as_algorithm
 from fuzzymoo.optimizers.adapters.function import Search
 from fuzzymoo.optimizers.base import Optimizer
+from fuzzymoo.optimizers.copying import lean_copy
 from fuzzymoo.optimizers.memetic import MemeticEvaluator
 from fuzzymoo.optimizers.operators import ProblemSampling
-from fuzzymoo.optimizers.populations import LeanEvaluator
 from fuzzymoo.optimizers.starting import (
     KMEANS,
     RANDOM,
@@ -171,16 +169,6 @@ def conditions(algorithm: Algorithm, problem: Problem) -> Conditions:
         check_fit(settings.start, settings.sort, problem)
     sorts = any(_sorts(stage, problem) for stage in stages)
     return Conditions(_start_name(stages[0], problem), sorts)
-
-
-def lean_copy(algorithm: Algorithm) -> Algorithm:
-    """A copy whose evaluator, unless the user chose one, is the quicker equal of pymoo's."""
-    algorithm = copy.deepcopy(algorithm)
-    if type(algorithm.evaluator) is Evaluator and vars(algorithm.evaluator) == vars(Evaluator()):
-        algorithm.evaluator = LeanEvaluator()
-    if isinstance(algorithm.infill, HelpedInfill):  # After a shallow copy, it serves the original.
-        algorithm.infill.algorithm = algorithm
-    return algorithm
 
 
 def set_start(algorithm: Algorithm, start: CheckedStart) -> None:

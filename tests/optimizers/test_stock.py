@@ -7,14 +7,17 @@ import numpy as np
 import pytest
 from pymoo.algorithms.soo.nonconvex import pattern
 from pymoo.algorithms.soo.nonconvex.de import DE
+from pymoo.algorithms.soo.nonconvex.es import ES
 from pymoo.algorithms.soo.nonconvex.ga import GA
 from pymoo.algorithms.soo.nonconvex.nelder import NelderMead
 from pymoo.algorithms.soo.nonconvex.pso import PSO
 from pymoo.algorithms.soo.nonconvex.random_search import RandomSearch
 from pymoo.core.problem import Problem
 from pymoo.optimize import minimize
+from pymoo.problems import get_problem
 
 from fuzzymoo.clustering.specs import make_optimizer
+from fuzzymoo.optimizers.running import run
 
 
 class Logged(Problem):
@@ -40,6 +43,7 @@ PAIRS = {
     "pso:pop_size=7,adaptive=False,pertube_best=False": PSO(7, adaptive=False, pertube_best=False),
     "nelder-mead": NelderMead(),
     "de": DE(),
+    "pymoo.algorithms.soo.nonconvex.es:ES:n_offsprings=35": ES(n_offsprings=35),
     "de:pop_size=9,F=0.8,CR=0.7": DE(9, F=0.8, CR=0.7),
     "de:pop_size=9,variant=DE/rand/1/exp": DE(9, variant="DE/rand/1/exp"),
     "random:n_points_per_iteration=30": RandomSearch(30),
@@ -53,7 +57,7 @@ SHAPES = [(3, 0), (2, 15, True)]
 @pytest.mark.parametrize("shape", SHAPES)
 def test_the_trajectory_is_pymoos(name, shape):
     ours, theirs = Logged(*shape), Logged(*shape)
-    result = minimize(ours, make_optimizer(name), ("n_eval", 400), seed=len(shape))
+    result = run(ours, make_optimizer(name), len(shape), ("n_eval", 400))
     expected = minimize(theirs, PAIRS[name], ("n_eval", 400), seed=len(shape))
     assert ours.seen == theirs.seen
     assert result.X.tolist() == expected.X.tolist()
@@ -103,3 +107,15 @@ def test_cmaes_keeps_to_constraints():
 def test_a_setting_that_pymoo_refuses_is_bad_input():
     with pytest.raises(ValueError, match="valid variant"):
         make_optimizer("de:variant=best")
+
+
+@pytest.mark.parametrize("name", ["nsga2", "sms-emoa", "moead", "rvea"])
+def test_a_run_of_two_objectives_is_pymoos(name):
+    problem, search = get_problem("zdt1", n_var=4), make_optimizer(f"{name}:pop_size=20")
+    expected = minimize(problem, search, ("n_eval", 100), seed=1).F
+    assert run(problem, search, 1, ("n_eval", 100)).F.tolist() == expected.tolist()
+
+
+def test_reference_points_can_be_typed():
+    search = make_optimizer("pymoo.algorithms.moo.rnsga2:RNSGA2:ref_points=[[0.5,0.2]],pop_size=8")
+    assert len(run(get_problem("zdt1"), search, 0, ("n_gen", 2)).pop) == 8

@@ -1,0 +1,53 @@
+"""The copy of an Algorithm that a run works on. It makes the same search, sooner."""
+
+import copy
+from typing import Protocol, runtime_checkable
+
+from pymoo.core.algorithm import Algorithm
+from pymoo.core.duplicate import DefaultDuplicateElimination, default_attr
+from pymoo.core.evaluator import Evaluator
+from pymoo.core.infill import InfillCriterion
+from pymoo.core.population import Population
+from pymoo.core.problem import Problem
+from pymoo.core.repair import NoRepair
+
+from fuzzymoo.optimizers.populations import LeanEvaluator, positions
+from fuzzymoo.optimizers.starting import (
+    HelpedInfill,
+)
+
+
+@runtime_checkable
+class _Mates(Protocol):
+    """pymoo's genetic algorithms, and any built on them."""
+
+    mating: InfillCriterion
+
+
+def lean_copy(algorithm: Algorithm) -> Algorithm:
+    """A copy whose bookkeeping, unless the user chose it, is the quicker equal of pymoo's."""
+    algorithm = copy.deepcopy(algorithm)
+    if type(algorithm.evaluator) is Evaluator and vars(algorithm.evaluator) == vars(Evaluator()):
+        algorithm.evaluator = LeanEvaluator()
+    if isinstance(algorithm, _Mates):
+        _quicken_mating(algorithm.mating)
+    if isinstance(algorithm.infill, HelpedInfill):  # After a shallow copy, it serves the original.
+        algorithm.infill.algorithm = algorithm
+    return algorithm
+
+
+def _quicken_mating(mating: object) -> None:
+    if not isinstance(mating, InfillCriterion):
+        return
+    duplicates = mating.eliminate_duplicates
+    if type(duplicates) is DefaultDuplicateElimination and duplicates.func is default_attr:
+        duplicates.func = positions
+    if type(mating.repair) is NoRepair:
+        mating.repair = _NothingToRepair()
+
+
+class _NothingToRepair(NoRepair):
+    """pymoo's reads every individual's variables, and writes them back unchanged."""
+
+    def do(self, problem: Problem, pop: Population, **kwargs: object) -> Population:
+        return pop
