@@ -34,6 +34,7 @@ METHODS = {
     "noise-aware": _method("noise_aware:NoiseAware", "the default for images", "images"),
     "fcm": _method("fcm:FCM", "fuzzy c-means"),
     # For what is in a picture.
+    "regions": _method("scenes.regions:Regions", "a photograph's objects and areas", "images"),
     "defects": _method("scenes.defects:Defects", "sound cloth, and what is unlike it", "images"),
     # For tables.
     "mixture": _method("mixture:Mixture", "heavy-tailed clusters of any size and shape", "tables"),

@@ -93,6 +93,23 @@ def without_impulses(picture: np.ndarray) -> tuple[np.ndarray, float]:
     return restoration.repaired(picture[None], None, _FLAT_STEPS, noise)[0], deviation
 
 
+def denoised(picture: np.ndarray, deviation: float) -> np.ndarray:
+    """Non-local means, as in the default method.
+
+    Parameters
+    ----------
+    picture : ndarray of shape (rows, columns, channels)
+    deviation : float
+        Of its Gaussian noise.
+
+    Returns
+    -------
+    ndarray
+    """
+    noise = [(deviation,)] * picture.shape[-1]
+    return restoration.denoised(np.ascontiguousarray(picture[None]), None, _FLAT_STEPS, noise)[0]
+
+
 def _bands_of_rows(picture: np.ndarray) -> np.ndarray:
     height, width, _ = picture.shape
     band = max(8, 2 * (_SAMPLED_PIXELS // (2 * _SAMPLED_BANDS * width)))
@@ -173,3 +190,43 @@ def blurred(planes: np.ndarray, sigma: float) -> np.ndarray:
     ndarray
     """
     return ndimage.gaussian_filter(planes, sigma, truncate=3, axes=(-2, -1))
+
+
+def resized(planes: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """Planes at another size: averaged over boxes if smaller, and interpolated if larger.
+
+    Parameters
+    ----------
+    planes : ndarray of shape (planes, rows, columns)
+    shape : tuple
+        The new rows and columns.
+
+    Returns
+    -------
+    ndarray of float32
+    """
+    planes = planes.astype(np.float32, copy=False)
+    if planes.shape[1:] == shape:
+        return planes
+    is_smaller = shape[0] * shape[1] < planes[0].size
+    resampling = Image.Resampling.BOX if is_smaller else Image.Resampling.BICUBIC
+    size = shape[1], shape[0]
+    return np.array([Image.fromarray(plane).resize(size, resampling) for plane in planes])
+
+
+def lab_planes(picture: np.ndarray) -> np.ndarray:
+    """CIELab for RGB, and opponent planes on the same scale for any other number of channels.
+
+    Parameters
+    ----------
+    picture : ndarray of shape (rows, columns, channels)
+
+    Returns
+    -------
+    ndarray of shape (planes, rows, columns)
+    """
+    if picture.shape[-1] != 3:
+        return 100 * opponent_planes(picture)
+    from skimage.color import rgb2lab
+
+    return np.ascontiguousarray(np.moveaxis(rgb2lab(picture.clip(0, 1)), -1, 0))
