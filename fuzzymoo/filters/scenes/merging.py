@@ -37,32 +37,43 @@ _PIECES = 160  # Up to here every order of merging gives much the same, so it is
 _RUNS = 12
 _CUE_JITTER = 0.25  # Each run scales each exponent by about this much.
 _BORDER_JITTER = 0.3  # And adds this much to each log strength.
+_SOFTNESS = 0.15  # The doubt about the log strength to stop at.
 
 
 class Hierarchies(NamedTuple):
-    """Several orders in which the same pieces merge."""
+    """Several orders in which the same pieces merge. Trees are SciPy's linkage matrices."""
 
     pieces: np.ndarray
     """The piece that each superpixel is in."""
     areas: np.ndarray
     """Of the pieces."""
     trees: np.ndarray
-    """(runs, pieces - 1, 4): SciPy's linkage matrices, whose heights are borders' strengths."""
+    """(runs, pieces - 1, 4), with the strengths of borders as heights."""
+    heights: np.ndarray
+    """(runs, pairs of pieces): the log strength at which each pair comes together."""
+    consensus: np.ndarray
+    """The tree, by average linkage, of each pair's median strength."""
 
-    def counts(self, strength: float) -> np.ndarray:
-        """The number of regions that each run leaves, if it stops at this strength."""
-        return 1 + (self.trees[..., 2] > strength).sum(axis=1)
+    def counts(self, strength: float) -> tuple[int, np.ndarray]:
+        """The number of regions whose borders are stronger: in the consensus, and in each run."""
+        in_runs = 1 + (self.trees[..., 2] > strength).sum(axis=1)
+        return 1 + int((self.consensus[:, 2] > strength).sum()), in_runs
 
-    def togetherness(self, strength: float, softness: float) -> np.ndarray:
-        """The chance that two pieces are in one region, if the strength to stop at is uncertain.
-
-        Its logarithm has a logistic distribution, with the scale `softness`.
-        """
+    def cut(self, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """The consensus of this many regions, and how often the runs then join two pieces."""
         if len(self.areas) == 1:
-            return np.ones((1, 1))
-        heights = np.array([hierarchy.cophenet(tree) for tree in self.trees], np.float32)
-        chances = expit(np.log(np.float32(strength) / heights) / softness)
-        return squareform(chances.mean(axis=0)) + np.eye(len(self.areas))
+            return np.zeros(1, int), np.ones((1, 1))
+        n_merges = max(len(self.areas) - count, 0)
+        levels = np.log(self.consensus[:, 2])
+        level = levels[max(n_merges - 1, 0) : n_merges + 1].mean() + _SOFTNESS * (count == 1)
+        chances = expit((np.float32(level) - self.heights) / _SOFTNESS).mean(axis=0)
+        return _cut(self.consensus, count), squareform(chances) + np.eye(len(self.areas))
+
+
+def _cut(tree: np.ndarray, count: int) -> np.ndarray:
+    in_order = tree.copy()
+    in_order[:, 2] = np.arange(len(tree))  # So that no tie leaves fewer groups.
+    return hierarchy.fcluster(in_order, len(tree) - count + 0.5, "distance") - 1
 
 
 def merge_hierarchies(graph: RegionGraph) -> Hierarchies:
@@ -79,9 +90,7 @@ def merge_hierarchies(graph: RegionGraph) -> Hierarchies:
     exponents, floors, usual = np.array(list(CUES.values())).T.copy()
     pieces = np.arange(len(graph.sums))
     if len(pieces) > _PIECES:
-        tree = merge_tree(graph, exponents, floors, np.zeros(1))
-        tree[:, 2] = np.arange(len(tree))  # So that no tie leaves fewer pieces.
-        pieces = hierarchy.fcluster(tree, len(tree) - _PIECES + 0.5, "distance") - 1
+        pieces = _cut(merge_tree(graph, exponents, floors, np.zeros(1)), _PIECES)
         graph = graph.grouped(pieces)
 
     rng = np.random.default_rng(0)
@@ -93,7 +102,13 @@ def merge_hierarchies(graph: RegionGraph) -> Hierarchies:
             own = exponents * (1 + sign * scaling)
             level = (exponents - own) @ np.log(usual + floors)
             trees.append(merge_tree(graph, own, floors, level + sign * jitter))
-    return Hierarchies(pieces, graph.sums[:, 0], np.array(trees))
+    if len(graph.sums) == 1:
+        return Hierarchies(pieces, graph.sums[:, 0], np.array(trees), np.empty(0), trees[0])
+    heights = np.log([hierarchy.cophenet(tree) for tree in trees], dtype=np.float32)
+    medians = np.sort(heights, axis=0)[_RUNS // 2 - 1 : _RUNS // 2 + 1].mean(axis=0)
+    consensus = hierarchy.linkage(medians - medians.min(), "average")
+    consensus[:, 2] = np.exp(consensus[:, 2] + medians.min())
+    return Hierarchies(pieces, graph.sums[:, 0], np.array(trees), heights, consensus)
 
 
 def merge_tree(

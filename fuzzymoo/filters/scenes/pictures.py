@@ -12,9 +12,10 @@ from fuzzymoo.filters import restoration
 
 MAD_TO_DEVIATION = 1.4826  # Derived: for a normal distribution.
 _FLAT_STEPS = np.array([np.inf, 1.0, 1.0])
-_FEWEST_IMPULSES = 0.002  # Share of values. Tuned: clean photographs' highlights stay below it.
+# Tuned on clean photographs, whose highlights pass for salt, and whose grain for noise.
+_FEWEST_OF_BOTH, _FEWEST_OF_ONE = 0.0005, 0.01  # Shares of salt and of pepper.
 _SAMPLED_BANDS = 6
-_SAMPLED_PIXELS = 12_000  # Enough to tell 0.2% of impulses from none.
+_SAMPLED_PIXELS = 12_000  # Enough to tell 0.1% of impulses from none.
 
 
 def value_range(pixels: np.ndarray, inside: np.ndarray) -> tuple[float, float]:
@@ -74,7 +75,7 @@ def filled(values: np.ndarray, known: np.ndarray) -> np.ndarray:
 
 
 def without_impulses(picture: np.ndarray) -> tuple[np.ndarray, float]:
-    """Repair salt and pepper, if a few bands of rows show that there is any.
+    """Repair salt and pepper, if a few bands of one channel show that there is any.
 
     Parameters
     ----------
@@ -86,10 +87,13 @@ def without_impulses(picture: np.ndarray) -> tuple[np.ndarray, float]:
     deviation : float
         Of the Gaussian noise, which is left in. A fine texture reads as noise too.
     """
-    noise = restoration.measure(_bands_of_rows(picture)[None], None, _FLAT_STEPS)
-    deviation = float(np.mean([channel.deviation for channel in noise]))
-    if max(channel.low.share + channel.high.share for channel in noise) < _FEWEST_IMPULSES:
+    sample = _bands_of_rows(picture)[None]
+    middle = picture.shape[-1] // 2
+    ((deviation, *ends),) = restoration.measure(sample[..., middle, None], None, _FLAT_STEPS)
+    shares = [end.share for end in ends]
+    if min(shares) < _FEWEST_OF_BOTH and max(shares) < _FEWEST_OF_ONE:
         return picture, deviation
+    noise = restoration.measure(sample, None, _FLAT_STEPS)
     return restoration.repaired(picture[None], None, _FLAT_STEPS, noise)[0], deviation
 
 

@@ -1,63 +1,68 @@
 """What `regions`, `texture` and `defects` share: FCM on coordinates of a picture's parts."""
 
-import functools
-from dataclasses import dataclass
-from typing import ClassVar, cast
+import math
+from dataclasses import dataclass, replace
+from typing import ClassVar, NamedTuple, cast
 
 import numpy as np
-from numpy.typing import ArrayLike
 
+from fuzzymoo.clustering.count_choice import CountChoice
 from fuzzymoo.clustering.data import Data
 from fuzzymoo.clustering.methods.base import Method
 from fuzzymoo.clustering.model import Parameters
-from fuzzymoo.clustering.settings import Settings
+from fuzzymoo.clustering.solver import Fit, Solver
 from fuzzymoo.objectives.base import ClusteringProblem
 from fuzzymoo.objectives.data.points import Points
 from fuzzymoo.objectives.fcm.energy import FCMEnergy
+from fuzzymoo.objectives.fcm.kernel import fcm_assign
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Scene(Data):
-    """An image as it came, with the parts that are clustered: superpixels, cells or pixels."""
+class Parts(NamedTuple):
+    """What is clustered in place of the pixels: pieces, cells, or sets of like pixels."""
 
     coordinates: np.ndarray
     """(parts, axes)."""
+    weights: np.ndarray
+    """Of each part in the objective."""
     areas: np.ndarray
-    """The number of pixels that each part stands for."""
+    """The number of pixels that each stands for."""
     colours: np.ndarray
     """(parts, channels), in the image's units."""
 
-    @functools.cached_property
-    def points(self) -> Points:
-        return Points.of(self.coordinates, self.areas)
+    def cluster_means(self, values: np.ndarray, centers: np.ndarray, m: float) -> np.ndarray:
+        """Each cluster's mean of `values`, which have a row for each part."""
+        membership = fcm_assign(self.coordinates, centers, m).membership
+        weights = (membership**m + 1e-12) * self.areas[:, None]
+        return weights.T @ values / weights.sum(axis=0)[:, None]
 
 
 class SceneEnergy(FCMEnergy):
-    """FCM's energy on the coordinates of a scene's parts, each weighted by its area.
+    """FCM's energy on the coordinates x_i of a picture's parts, with weights w_i.
 
-    J = sum_i a_i sum_k u_ik^m |x_i - v_k|^2
+    J = sum_i w_i sum_k u_ik^m |x_i - v_k|^2
 
     Parameters
     ----------
-    scene : Scene
+    parts : Parts
     n_clusters : int
     m : float
+
+    Examples
+    --------
+    >>> x = np.array([[0.0], [1.0], [4.0]])
+    >>> energy = SceneEnergy(Parts(x, np.ones(3), np.ones(3), x), 1, 2.0)
+    >>> energy.evaluate(energy.encode([[1.0]]))
+    array([10.])
     """
 
-    def __init__(self, scene: Scene, n_clusters: int, m: float) -> None:
-        super().__init__(scene.points, n_clusters, m)
-        self.scene = scene
-
-    def cluster_means(self, x: ArrayLike, values: np.ndarray) -> np.ndarray:
-        """Each cluster's mean of `values`, which have a row for each part."""
-        membership = self.assign(np.asarray(x), self.scene.coordinates)
-        weights = (membership**self.m + 1e-12) * self.scene.areas[:, None]
-        return weights.T @ values / weights.sum(axis=0)[:, None]
+    def __init__(self, parts: Parts, n_clusters: int, m: float) -> None:
+        super().__init__(Points.of(parts.coordinates, parts.weights), n_clusters, m)
+        self.parts = parts
 
 
 @dataclass(frozen=True)
 class SceneMethod(Method):
-    """A method whose `prepare` gives a `Scene`.
+    """A method that fits FCM to coordinates of its own, and has its own rule for the count.
 
     Its model's "centers" are the clusters' mean colours, and "coordinates" are what was fitted.
     """
@@ -65,13 +70,40 @@ class SceneMethod(Method):
     sees_whole_image: ClassVar[bool] = True
     fuzzifier: ClassVar[float] = 2.0
 
+    def parts(self, prepared: Data, n_clusters: int) -> Parts:
+        """What to cluster, to get this many clusters."""
+        raise NotImplementedError
+
+    def count(self, prepared: Data) -> CountChoice:
+        """The number of clusters that the picture has."""
+        raise NotImplementedError
+
     def problem(self, prepared: Data, n_clusters: int) -> SceneEnergy:
-        return SceneEnergy(cast(Scene, prepared), n_clusters, self.fuzzifier)
+        return SceneEnergy(self.parts(prepared, n_clusters), n_clusters, self.fuzzifier)
+
+    def choose(self, solver: Solver) -> Fit:
+        settings = solver.settings
+        if settings.init is not None or settings.index != "auto":
+            raise ValueError(
+                "this method clusters coordinates of its own, and counts by its own rule, so it "
+                "takes neither init nor index"
+            )
+        if settings.n_clusters != "auto":
+            return solver.solve(settings.n_clusters)
+        choice = self.count(solver.prepared)
+        count = max(min(choice.best, settings.max_clusters or math.inf), settings.min_clusters or 1)
+        if count != choice.best:
+            rule = "the nearest that min_clusters and max_clusters allow"
+            choice = replace(
+                choice, best=int(count), runner_up=choice.best, clear_margin=math.inf, rule=rule
+            )
+        return replace(solver.solve(choice.best), count=choice)
 
     def parameters(self, problem: ClusteringProblem, x: np.ndarray) -> Parameters:
-        energy = cast(SceneEnergy, problem)
-        colours = energy.cluster_means(x, energy.scene.colours)
-        return {"centers": colours, "coordinates": energy.decode(x)}
+        parts = cast(SceneEnergy, problem).parts
+        coordinates = problem.decode(x)
+        colours = parts.cluster_means(parts.colours, coordinates, self.fuzzifier)
+        return {"centers": colours, "coordinates": coordinates}
 
 
 def flat_pixels(data: Data) -> tuple[np.ndarray, np.ndarray]:
@@ -83,16 +115,3 @@ def flat_pixels(data: Data) -> tuple[np.ndarray, np.ndarray]:
         )
     pixels = data.values[0]
     return pixels, np.ones(pixels.shape[:2], bool) if data.weights is None else data.weights[0]
-
-
-def is_count_open(settings: Settings) -> bool:
-    """Whether the method's own rule chooses the count, and not the user or a validity index."""
-    if settings.init is not None:
-        raise ValueError("this method clusters coordinates of its own, so it takes no init")
-    return settings.n_clusters == settings.index == "auto"
-
-
-def allowed_count(count: int, settings: Settings, points: Points) -> int:
-    """The count nearest to this one that the user's bounds and the data allow."""
-    most = min(settings.max_clusters or count, points.n_rows)
-    return max(min(count, most), settings.min_clusters or 1)

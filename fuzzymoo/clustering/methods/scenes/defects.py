@@ -8,15 +8,8 @@ from scipy import ndimage
 
 from fuzzymoo.clustering.count_choice import CountChoice
 from fuzzymoo.clustering.data import Data
-from fuzzymoo.clustering.methods.scenes.base import (
-    Scene,
-    SceneMethod,
-    allowed_count,
-    flat_pixels,
-    is_count_open,
-)
+from fuzzymoo.clustering.methods.scenes.base import Parts, SceneMethod, flat_pixels
 from fuzzymoo.clustering.model import Parameters
-from fuzzymoo.clustering.solver import Fit, Solver
 from fuzzymoo.common.checks import number_above
 from fuzzymoo.common.wording import counted, list_some
 from fuzzymoo.filters.scenes.cloth import Cloth
@@ -35,11 +28,12 @@ _MOST_LISTED = 100
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class InspectedCloth(Scene):
-    """A scene whose parts are sets of pixels with the same coordinates."""
+class InspectedCloth(Data):
+    """An image as it came, with what was found in it."""
 
-    parts: np.ndarray
-    """Each pixel's part."""
+    parts: Parts
+    """Sets of pixels with the same coordinates."""
+    part_map: np.ndarray
     inspection: Inspection
     is_known_cloth: bool
 
@@ -98,34 +92,32 @@ class Defects(SceneMethod):
         counted_parts = parts[inside]
         areas = np.bincount(counted_parts, minlength=len(grid))
         sums = [np.bincount(counted_parts, each, len(grid)) for each in pixels[inside].T]
+        coordinates = np.column_stack([grid[:, 0], shade_axis])
         return InspectedCloth(
             data.values,
             data.weights,
             data.spacing,
-            coordinates=np.column_stack([grid[:, 0], shade_axis]),
-            areas=areas,
-            colours=np.transpose(sums / np.maximum(areas, 1)),
-            parts=parts,
+            parts=Parts(coordinates, areas, areas, np.transpose(sums / np.maximum(areas, 1))),
+            part_map=parts,
             inspection=inspection,
             is_known_cloth=known is not None,
         )
 
-    def choose(self, solver: Solver) -> Fit:
-        if not is_count_open(solver.settings):
-            return super().choose(solver)
-        cloth = cast(InspectedCloth, solver.prepared)
-        found = 2 if cloth.inspection.contrast.any() else 1
-        count = allowed_count(found, solver.settings, cloth.points)
-        choice = CountChoice(
+    def parts(self, prepared: Data, n_clusters: int) -> Parts:
+        return cast(InspectedCloth, prepared).parts
+
+    def count(self, prepared: Data) -> CountChoice:
+        inspection = cast(InspectedCloth, prepared).inspection
+        count = 2 if inspection.contrast.any() else 1
+        return CountChoice(
             "flaw strength",
-            {1: self.threshold, 2: cloth.inspection.strength},
+            {1: self.threshold, 2: inspection.strength},
             higher_is_better=True,
             best=count,
-            runner_up=3 - count if count < 3 else 2,
+            runner_up=3 - count,
             clear_margin=_CLEAR * self.threshold,
             rule="two clusters if the strongest flaw passes the threshold",
         )
-        return replace(solver.solve(count), count=choice)
 
     def parameters(self, problem: ClusteringProblem, x: np.ndarray) -> Parameters:
         parameters = super().parameters(problem, x)
@@ -139,15 +131,14 @@ class Defects(SceneMethod):
             coordinates = np.zeros((1, 2))
         elif coordinates[:, 0].max() < _USUAL_DEFECT[0] / 2:  # It was fitted on sound cloth.
             coordinates = np.array([(0, 0), _USUAL_DEFECT])
-        weights = fcm_assign(cloth.coordinates, coordinates, self.fuzzifier).membership.T
-        weights = (weights**self.fuzzifier + 1e-12) * cloth.areas
-        colours = weights @ cloth.colours / weights.sum(axis=1, keepdims=True)
+        colours = cloth.parts.cluster_means(cloth.parts.colours, coordinates, self.fuzzifier)
         return {"centers": colours, "coordinates": coordinates, "rank": coordinates[:, 0]}
 
     def assign(self, parameters: Parameters, prepared: Data, fuzzy: bool) -> Assignment:
         cloth = cast(InspectedCloth, prepared)
-        of_parts = fcm_assign(cloth.coordinates, parameters["coordinates"], self.fuzzifier, fuzzy)
-        parts = cloth.parts[None]
+        centers = parameters["coordinates"]
+        of_parts = fcm_assign(cloth.parts.coordinates, centers, self.fuzzifier, fuzzy)
+        parts = cloth.part_map[None]
         return Assignment(of_parts.labels[parts], of_parts.membership.astype(np.float32)[parts])
 
     def findings(self, labels: np.ndarray, prepared: Data | None) -> dict[str, object]:

@@ -1,7 +1,7 @@
 """`regions`: the few regions of a photograph that a person would draw."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from typing import ClassVar, NamedTuple, cast
 
 import numpy as np
@@ -9,33 +9,27 @@ from scipy import linalg, ndimage
 
 from fuzzymoo.clustering.count_choice import CountChoice
 from fuzzymoo.clustering.data import Data
-from fuzzymoo.clustering.methods.scenes.base import (
-    Scene,
-    SceneMethod,
-    allowed_count,
-    flat_pixels,
-    is_count_open,
-)
+from fuzzymoo.clustering.methods.scenes.base import Parts, SceneMethod, flat_pixels
 from fuzzymoo.clustering.model import Parameters
-from fuzzymoo.clustering.solver import Fit, Solver
 from fuzzymoo.common.checks import number_above
 from fuzzymoo.filters.scenes import pictures
-from fuzzymoo.filters.scenes.merging import merge_hierarchies
+from fuzzymoo.filters.scenes.merging import Hierarchies, merge_hierarchies
 from fuzzymoo.filters.scenes.superpixels import RegionGraph, superpixel_graph
 from fuzzymoo.filters.scenes.upsampling import follow_edges
 from fuzzymoo.objectives.fcm.kernel import Assignment, fcm_assign
 
 # Tuned on two thirds of Berkeley's training photographs.
 _WORKING_PIXELS = 481 * 321
-_STRENGTH = 0.12  # People draw about half of the borders that are this strong.
-_SOFTNESS = 0.15
+_STRENGTH = 0.11  # People draw about half of the borders that are this strong.
 _COLOURLESS = 0.4  # Without hue, the same borders are this much weaker.
 _COLOURFUL = 0.5  # The mean gradient of hue, below which a picture is on its way to grey.
-_NOISE_DULLS = 7.0  # And denoising weakens them by exp(-this x the noise's deviation).
-_USUAL_CONTRAST = 15.0  # The deviation in CIELab, to which a duller picture is raised.
+_NOISE_DULLS = 6.0  # And denoising weakens them by exp(-this x the noise's deviation).
+_USUAL_CONTRAST = 14.0  # The deviation in CIELab, to which a duller picture is raised.
 _MOST_GAIN = 4.0
+_CONTRAST_CELL = 8
 _NOISY = 0.025  # The deviation, of white, above which it is noise and not grain.
-_MOST_AXES = 24
+_SPARE_AXES = 2
+_CONSENSUS_SHARE = 0.5  # Of the kernel. The rest is how often the runs agree.
 _CLEAR = 0.75  # A lead in the share of the runs.
 
 
@@ -70,23 +64,34 @@ class Photograph(NamedTuple):
         lab = np.zeros((3, *shape), np.float32)
         found = pictures.lab_planes(working)
         lab[: len(found)] = found
-        contrast = math.sqrt(lab[:, ::4, ::4].var(axis=(1, 2)).sum())
-        lab *= np.clip(_USUAL_CONTRAST / (contrast + 1e-6), 1, _MOST_GAIN)
+        lab *= _gain(lab, 100 * noise * zoom)
         weights = pictures.resized(inside[None], shape)[0].clip(0, 1)
         return cls(planes, noise - removed * (zoom >= 1), lab, weights, removed)
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Superpixels(Scene):
-    """A scene whose parts are pieces of a few superpixels each."""
+def _gain(lab: np.ndarray, noise: float) -> float:
+    """Raises a dull picture's contrast, and flattens one that holds nothing but noise."""
+    cells = pictures.cell_means(lab, _CONTRAST_CELL)
+    contrast = math.sqrt(cells.var(axis=(1, 2)).sum()) + 1e-6
+    from_noise = 2 * noise / _CONTRAST_CELL * math.sqrt(np.count_nonzero(cells.any(axis=(1, 2))))
+    signal = max(1 - (from_noise / contrast) ** 2, 0.01)
+    return signal * min(max(_USUAL_CONTRAST / contrast, 1), _MOST_GAIN)
 
-    parts: np.ndarray
-    """A small map of them, over `box`."""
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Pieces(Data):
+    """An image as it came, cut into pieces of a few superpixels each."""
+
+    photograph: Photograph
     box: tuple[slice, slice]
     """Around the pixels that count."""
-    photograph: Photograph
-    counts: np.ndarray
-    """The number of regions in each run of merging."""
+    piece_map: np.ndarray
+    """Over that box, at half the working size."""
+    hierarchies: Hierarchies
+    dullness: float
+    areas: np.ndarray
+    colours: np.ndarray
+    parts_by_count: dict[int, Parts] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -110,12 +115,11 @@ class Regions(SceneMethod):
     detail: float = 1.0
 
     is_reusable: ClassVar[bool] = False
-    fuzzifier: ClassVar[float] = 1.5
 
     def __post_init__(self) -> None:
         number_above("detail", self.detail, 0)
 
-    def prepare(self, data: Data) -> Superpixels:
+    def prepare(self, data: Data) -> Pieces:
         pixels, inside = flat_pixels(data)
         (box,) = ndimage.find_objects(inside.view(np.uint8))
         photograph = Photograph.of(pixels[box], inside[box])
@@ -123,52 +127,64 @@ class Regions(SceneMethod):
         hierarchies = merge_hierarchies(graph)
         parts = hierarchies.pieces[superpixels].astype(np.int16)
 
-        strength = _STRENGTH * _dullness(photograph, graph) / self.detail
-        together = hierarchies.togetherness(strength, _SOFTNESS)
         counted = np.where(inside[box], np.moveaxis(pixels[box], -1, 0), 0)
         shares = pictures.resized(inside[box][None], parts.shape)[0].clip(0, 1)
         areas = np.bincount(parts.ravel(), shares.ravel())
         colours = pictures.resized(counted, parts.shape)
         sums = [np.bincount(parts.ravel(), each.ravel()) for each in colours]
-        return Superpixels(
+        return Pieces(
             data.values,
             data.weights,
             data.spacing,
-            coordinates=principal_coordinates(together, hierarchies.areas),
+            photograph=photograph,
+            box=box,
+            piece_map=parts,
+            hierarchies=hierarchies,
+            dullness=_dullness(photograph, graph),
             areas=areas * inside.sum() / areas.sum(),
             colours=np.transpose(sums / np.maximum(areas, 1e-9)),
-            parts=parts,
-            box=box,
-            photograph=photograph,
-            counts=hierarchies.counts(strength),
         )
 
-    def choose(self, solver: Solver) -> Fit:
-        if not is_count_open(solver.settings):
-            return super().choose(solver)
-        scene = cast(Superpixels, solver.prepared)
-        count = allowed_count(int(np.median(scene.counts)), solver.settings, scene.points)
-        tried = range(max(min(*scene.counts, count) - 1, 1), max(*scene.counts, count) + 2)
-        shares = {c: float(np.mean(scene.counts == c)) for c in tried}
-        choice = CountChoice(
+    def count(self, prepared: Data) -> CountChoice:
+        pieces = cast(Pieces, prepared)
+        count, in_runs = pieces.hierarchies.counts(_STRENGTH * pieces.dullness / self.detail)
+        count = min(count, np.count_nonzero(pieces.areas))
+        tried = range(max(min(*in_runs, count) - 1, 1), max(*in_runs, count) + 2)
+        shares = {c: float(np.mean(in_runs == c)) for c in tried}
+        return CountChoice(
             "share of the runs",
             shares,
             higher_is_better=True,
             best=count,
             runner_up=max(shares.keys() - {count}, key=shares.__getitem__),
             clear_margin=_CLEAR,
-            rule="the median over the runs of merging",
+            rule="the count in the consensus of the runs of merging",
         )
-        return replace(solver.solve(count), count=choice)
+
+    def parts(self, prepared: Data, n_clusters: int) -> Parts:
+        """Each region of the consensus weighs the same, or FCM would halve the sky for a bird."""
+        pieces = cast(Pieces, prepared)
+        if n_clusters not in pieces.parts_by_count:
+            regions, together = pieces.hierarchies.cut(n_clusters)
+            kernel = together + _CONSENSUS_SHARE * ((regions[:, None] == regions) - together)
+            areas = pieces.hierarchies.areas
+            weights = areas / np.bincount(regions, areas)[regions]
+            coordinates = principal_coordinates(kernel, weights, n_clusters + _SPARE_AXES)
+            weights *= pieces.areas > 0
+            parts = Parts(coordinates, weights, pieces.areas, pieces.colours)
+            pieces.parts_by_count[n_clusters] = parts
+        return pieces.parts_by_count[n_clusters]
 
     def assign(self, parameters: Parameters, prepared: Data, fuzzy: bool) -> Assignment:
-        scene = cast(Superpixels, prepared)
-        of_parts = fcm_assign(scene.coordinates, parameters["coordinates"], self.fuzzifier, fuzzy)
-        planes, noise, *_ = scene.photograph
-        regions = of_parts.labels.astype(np.int16)
-        parts = np.zeros(scene.values.shape[:3], np.int16)
-        parts[0][scene.box] = follow_edges(scene.parts, regions, planes, noise)
-        return Assignment(regions[parts], of_parts.membership.astype(np.float32)[parts])
+        pieces = cast(Pieces, prepared)
+        centers = parameters["coordinates"]
+        coordinates = self.parts(pieces, len(centers)).coordinates
+        of_pieces = fcm_assign(coordinates, centers, self.fuzzifier, fuzzy)
+        planes, noise, *_ = pieces.photograph
+        regions = of_pieces.labels.astype(np.int16)
+        owners = np.zeros(pieces.values.shape[:3], np.int16)
+        owners[0][pieces.box] = follow_edges(pieces.piece_map, regions, planes, noise)
+        return Assignment(regions[owners], of_pieces.membership.astype(np.float32)[owners])
 
 
 def _dullness(photograph: Photograph, graph: RegionGraph) -> float:
@@ -178,21 +194,20 @@ def _dullness(photograph: Photograph, graph: RegionGraph) -> float:
     return float(colour) * math.exp(-_NOISE_DULLS * photograph.removed_noise)
 
 
-def principal_coordinates(together: np.ndarray, areas: np.ndarray) -> np.ndarray:
-    """Points whose squared distances are twice the chance that two pieces are apart.
+def principal_coordinates(kernel: np.ndarray, weights: np.ndarray, n_axes: int) -> np.ndarray:
+    """Points whose inner products are nearest to a kernel's: weighted kernel PCA, uncentred.
 
     Parameters
     ----------
-    together : ndarray of shape (pieces, pieces)
-        The chance that two are in one region.
-    areas : ndarray of shape (pieces,)
+    kernel : ndarray of shape (n, n)
+    weights : ndarray of shape (n,)
+    n_axes : int
 
     Returns
     -------
-    ndarray of shape (pieces, axes)
-        The leading axes of kernel PCA, with each piece weighted by its area.
+    ndarray of shape (n, at most n_axes)
     """
-    roots = np.sqrt(areas / areas.sum())
-    leading = max(len(areas) - _MOST_AXES, 0), len(areas) - 1
-    variances, axes = linalg.eigh(roots[:, None] * together * roots, subset_by_index=leading)
+    roots = np.sqrt(weights)
+    leading = max(len(weights) - n_axes, 0), len(weights) - 1
+    variances, axes = linalg.eigh(roots[:, None] * kernel * roots, subset_by_index=leading)
     return (axes * np.sqrt(np.maximum(variances, 0)) / roots[:, None])[:, ::-1].copy()
