@@ -1,9 +1,11 @@
 """The `fuzzymoo` command."""
 
+import _thread
 import gc
 import io
 import signal
 import sys
+import threading
 import warnings
 from collections.abc import Sequence
 from typing import Annotated, Any
@@ -59,12 +61,21 @@ def _show_warning(message: Warning | str, *details: Any, **more: Any) -> None:
     console.note(f"Warning: {message}")
 
 
+def _interrupt_again(lost: "sys.UnraisableHookArgs") -> None:
+    """Python drops a Ctrl-C that arrives in a finalizer, and drawing a picture runs many."""
+    if isinstance(lost.exc_value, KeyboardInterrupt):
+        threading.Timer(0.01, _thread.interrupt_main, [signal.SIGTERM]).start()
+    else:
+        sys.__unraisablehook__(lost)
+
+
 def main() -> None:
     for stream in sys.stdout, sys.stderr:  # Redirected on Windows, they lack most letters.
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     # So that `kill` and `timeout` clear away unfinished files, as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    sys.unraisablehook = _interrupt_again
     # Imports make a great many lasting objects. Searching them for garbage, as they are made and
     # again at exit, took a fifth of a short command's time.
     gc.set_threshold(50_000)

@@ -36,3 +36,25 @@ def test_redirected_output_survives_a_name_that_its_encoding_lacks(tmp_path):
     environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
     done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, check=True)
     assert rb"\u6570\u636e.csv" in done.stdout
+
+
+def test_ctrl_c_in_a_finalizer_still_stops_the_command():
+    code = """
+import time, weakref
+from fuzzymoo.cli import app
+
+def interrupt():
+    raise KeyboardInterrupt
+
+def run():
+    try:
+        weakref.finalize(set(), interrupt)
+        for _ in range(1000):
+            time.sleep(0.01)
+    except KeyboardInterrupt:
+        return 130
+
+app.run = run
+app.main()
+"""
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 130

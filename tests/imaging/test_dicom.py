@@ -1,7 +1,9 @@
 """DICOM files and series, written by pydicom."""
 
 import sys
+from functools import partial
 
+import imagecodecs
 import nibabel
 import numpy as np
 import pydicom
@@ -133,3 +135,23 @@ def test_without_pydicom_the_error_names_the_extra(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "pydicom", None)
     [outcome] = segment_files(folder, tmp_path / "out")
     assert 'pip install ".[dicom]"' in str(outcome.error)
+
+
+@pytest.mark.parametrize(
+    ("syntax", "encode"),
+    [
+        (pydicom.uid.JPEGLSLossless, imagecodecs.jpegls_encode),
+        (
+            pydicom.uid.JPEGLosslessSV1,
+            partial(imagecodecs.jpeg8_encode, lossless=True, bitspersample=16),
+        ),
+    ],
+)
+def test_an_archives_lossless_compression_keeps_signed_values(tmp_path, syntax, encode):
+    signed = np.int16(STORED[0]) - 1000
+    file = pydicom.dcmread(write(tmp_path / "a.dcm", signed))
+    file.PixelData = pydicom.encaps.encapsulate([bytes(encode(signed.view(np.uint16)))])
+    file["PixelData"].VR = "OB"
+    file.file_meta.TransferSyntaxUID = syntax
+    file.save_as(tmp_path / "a.dcm")
+    assert_array_equal(read_image(tmp_path / "a.dcm").data, signed)

@@ -227,10 +227,7 @@ def _with_shared_model(
     if fitted is None:
         return recipe, failures
     fitted = recipe.pick(fitted)
-    if recipe.model_file:
-        from fuzzymoo.saved_models import save_model
-
-        save_model(fitted, recipe.model_file)
+    recipe.save(fitted)
     options = {"model": fitted.model, "spacing": recipe.options.get("spacing")}
     return dataclasses.replace(recipe, options=options, member=None, model_file=None), failures
 

@@ -70,11 +70,16 @@ class Recipe:
         with errors_naming(self.output, job.waiting):
             prefix = job.waiting / plain_stem(source.path)[:50]  # For errors to name.
             files = write_results(result, image, prefix, self.wanted)
+        self.save(result)
+        return Finished(jsonable(record), files)
+
+    def save(self, result: Segmentation) -> None:
         if self.model_file:
             from fuzzymoo.saved_models import save_model
 
-            save_model(result, self.model_file)
-        return Finished(jsonable(record), files)
+            waiting = self.model_file.parent
+            with errors_naming(waiting.parent, waiting):
+                save_model(result, self.model_file)
 
     def pick(self, result: Segmentation) -> Segmentation:
         return result if self.member is None else result.pick(self.member)

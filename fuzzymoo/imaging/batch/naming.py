@@ -84,7 +84,8 @@ def _plain_stems(source: Source) -> list[str]:
     stem = plain_stem(path)
     name = path.name
     if source.more_bands:
-        stem, name = f"{stem}-bands", f"{name}-bands"
+        stem += "-bands"
+        name += "-bands"
     elif source.slices:
         name = f"{name}-{source.slices[0].name}"
     elif source.page is not None:

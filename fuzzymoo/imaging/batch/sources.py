@@ -29,7 +29,7 @@ class Source:
     truth: Path | None = None
     more_bands: tuple[Path, ...] = ()
     slices: tuple[Path, ...] = ()
-    """The files of one series, if the folder `path` has several."""
+    """The files of one DICOM series in the folder `path`."""
 
     @property
     def files(self) -> list[Path]:
@@ -63,6 +63,8 @@ def find_sources(
         sources = [Source(paths[0], more_bands=tuple(paths[1:]))]
     else:
         sources = [source for path in paths for source in _each_series(path)]
+    if not sources:
+        raise _no_images(inputs)
     paths = [source.path for source in sources]
     return [
         replace(
@@ -79,11 +81,12 @@ def find_sources(
 
 
 def _each_series(path: Path) -> list[Source]:
+    """A file as it is, and a folder as each of its DICOM images."""
+    if not path.is_dir():
+        return [Source(path)]
     try:
-        series = series_in(path) if path.is_dir() else []
+        series = series_in(path)
     except Refusal:  # pydicom is missing, as reading the folder will say.
-        series = []
-    if len(series) < 2 and not (series and len(series[0]) == 1):
         return [Source(path)]
     return [
         Source(files[0]) if len(files) == 1 else Source(path, slices=tuple(files))
@@ -106,7 +109,11 @@ def find_images(inputs: Sequence[Path], exclude: Collection[Path] = ()) -> list[
     named = set(inputs)
     if images := wanted or [path for path in found.values() if path in named]:
         return images
-    raise ValueError(f"no images in {', '.join(map(str, inputs))} (subfolders are not searched)")
+    raise _no_images(inputs)
+
+
+def _no_images(inputs: Sequence[Path]) -> ValueError:
+    return ValueError(f"no images in {', '.join(map(str, inputs))} (subfolders are not searched)")
 
 
 def _images_in(folder: Path) -> Iterator[Path]:
@@ -146,9 +153,7 @@ def overlays_for(images: Sequence[Path], given: StrPath | None) -> list[Path | N
 
 
 def _match(image: Path, folder: Path, same_stem: list[Path]) -> Path:
-    """Never the image itself: Berkeley's .mat files may lie beside their photographs."""
+    """The image itself comes last, since Berkeley's .mat files may lie beside their photographs."""
     others = [path for path in same_stem if os.path.realpath(path) != os.path.realpath(image)]
     namesake = folder / image.name
-    if namesake in others or not same_stem:
-        return namesake
-    return others[-1] if others else folder / f"{plain_stem(image)}.mat"
+    return namesake if namesake in others or not others else others[-1]

@@ -10,8 +10,8 @@ from fuzzymoo.imaging.io.samples import is_opacity
 _MOST_COLOURS = 4  # Red, green, blue and alpha.
 _MOST_BANDS = 16  # Of a multispectral camera or satellite; Sentinel-2 has 13.
 _SHORT = 4  # An axis is short if every other is this many times as long.
-# The share of the steps between planes that moves a whole plane. Set between that of the brain
-# volumes in the benchmarks (under 0.05) and that of the hyperspectral cube (over 0.5).
+# The share of the steps between planes that moves a whole plane. Tuned between ten brain volumes
+# (under 0.04) and the Salinas-A cube (0.86).
 _BAND_COHERENCE = 0.3
 _SAMPLE_SIDE = 48
 

@@ -126,7 +126,8 @@ def _series_key(plane: _Plane) -> Hashable:
 
 def _by_time_and_depth(planes: list[_Plane]) -> list[list[_Plane]]:
     """The slices at each time. File names and instance numbers need not follow the anatomy."""
-    header, directions = planes[0].header, planes[0].directions
+    header = planes[0].header
+    directions = planes[0].directions
     positions = [plane.position for plane in planes]
     if directions is None or any(position is None for position in positions):
         is_cine = "FrameTime" in header or "FrameTimeVector" in header
@@ -148,7 +149,8 @@ def _decode(planes: list[_Plane]) -> tuple[np.ndarray, np.ndarray]:
     """(planes, y, x, channels) in the modality's units, and where they are not padding."""
     from pydicom.pixels import apply_color_lut, apply_modality_lut
 
-    values, measured = {}, {}
+    values = {}
+    measured = {}
     for plane, stored in _stored_values(planes):
         header = plane.header
         measured[plane] = _is_measured(stored, header)
@@ -164,24 +166,23 @@ def _decode(planes: list[_Plane]) -> tuple[np.ndarray, np.ndarray]:
 def _stored_values(planes: list[_Plane]) -> Iterator[tuple[_Plane, np.ndarray]]:
     import pydicom
 
+    from fuzzymoo.imaging.io.formats.dicom_codecs import decoder_for
+
     by_file = collections.defaultdict(list)
     for plane in planes:
         by_file[plane.path].append(plane)
     for path, its_planes in by_file.items():
         header = its_planes[0].header
+        # Old files have no header that says how they are encoded.
         syntax = header.file_meta.get("TransferSyntaxUID", pydicom.uid.ImplicitVRLittleEndian)
         try:
             with warnings.catch_warnings(action="ignore"):
                 dataset = pydicom.dcmread(path, force=True)
-                dataset.file_meta.TransferSyntaxUID = syntax  # Old files have no such header.
-                stored = dataset.pixel_array
+                dataset.file_meta.TransferSyntaxUID = syntax
+                stored, _ = decoder_for(syntax).as_array(dataset)
         except RuntimeError as error:
-            if not syntax.is_compressed:
-                raise
-            raise Refusal(
-                f"pydicom could not decode {path.name}, which is {syntax.name}: it is damaged, "
-                "or needs a decoder (pip install python-gdcm)"
-            ) from error
+            reason = f"pydicom could not decode {path.name}, which is stored as {syntax.name}"
+            raise Refusal(reason) from error
         except (ValueError, AttributeError) as error:
             raise EOFError(f"{path.name}: {error}") from error
         for plane in its_planes:

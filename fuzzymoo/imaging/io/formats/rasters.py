@@ -78,7 +78,9 @@ def _pixels(raster: DatasetReader, request: Request) -> Image:
         entries = np.array(list(raster.colormap(1).values()), np.uint8)
         palette = entries[:, :3]
         measured &= entries[:, 3].take(samples[..., 0], mode="clip") > 0
-        if not (labels_are_indices if request.as_labels else is_grey_ramp)(palette):
+        # GDAL makes up a table of greys for a TIFF of one bit, or whose zero is white.
+        is_made_up = is_grey_ramp(palette) or np.array_equal(palette, [[0] * 3, [255] * 3])
+        if not (labels_are_indices(palette) if request.as_labels else is_made_up):
             return as_image(palette.take(samples[..., 0], axis=0, mode="clip"), measured)
     image = as_image(_scaled(samples, raster), measured)
     return replace(image, value_unit=raster.units[0] if len(set(raster.units)) == 1 else None)

@@ -202,7 +202,8 @@ def _without_alpha(
     samples: np.ndarray, page: TiffPage, measured: np.ndarray | None
 ) -> tuple[np.ndarray, np.ndarray | None]:
     is_marked = page.extrasamples and page.extrasamples[-1] != EXTRASAMPLE.UNSPECIFIED
-    colours, alpha = samples[..., :-1], samples[..., -1]
+    colours = samples[..., :-1]
+    alpha = samples[..., -1]
     if not is_marked or not is_opacity(alpha):
         return samples, measured
     visible = alpha != 0
