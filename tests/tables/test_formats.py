@@ -51,6 +51,13 @@ def test_a_lone_letter_in_the_last_row_returns_byte_for_byte(tmp_path):
     assert (tmp_path / "out.csv").read_bytes().splitlines()[-1].startswith(b"3,K\xf6ln,")
 
 
+@pytest.mark.parametrize("town", ["Bonn", "Köln"])
+def test_ascii_and_utf_8_need_no_remark(tmp_path, town):
+    FRAME.assign(town=town).to_csv(tmp_path / "in.csv", index=False)
+    table = fm.read_table(tmp_path / "in.csv")
+    assert (table.dialect.encoding, table.notes) == ("utf-8", ())
+
+
 def test_a_given_encoding_is_not_second_guessed(tmp_path):
     (tmp_path / "in.csv").write_bytes(b"x,town\n1,K\xf6ln\n")
     table = fm.read_table(tmp_path / "in.csv", encoding="cp1251")

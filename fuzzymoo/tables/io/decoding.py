@@ -16,7 +16,7 @@ _COMPRESSIONS = dict(zip(COMPRESSION_SUFFIXES, ("gzip", "bz2", "zstd"), strict=T
 # What spreadsheets and statistics programs write. A table has few words to guess from, and
 # among all encodings a rare one would often win.
 _LIKELY_ENCODINGS = (
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "mac-roman"),
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *(f"cp{page}" for page in (874, 932, 949, *range(1250, 1258))),
     *("gb18030", "big5"),
 )
@@ -79,7 +79,7 @@ def _guess(raw: bytes) -> str:
     found = chardet.detect(raw, max_bytes=len(raw) + 1, include_encodings=_LIKELY_ENCODINGS)
     if found["encoding"] is None:
         raise ValueError("it doesn't look like text: if it is, give its --encoding, such as utf-8")
-    return found["encoding"]
+    return "utf-8" if found["encoding"] == "ascii" else found["encoding"]
 
 
 def _codec(name: str) -> str:
