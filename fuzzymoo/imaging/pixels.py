@@ -4,7 +4,7 @@ import functools
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 import numpy as np
 import PIL.Image
@@ -40,10 +40,10 @@ def opened(
     if isinstance(image, PIL.Image.Image):
         keeps_alpha = image.mode in ("LA", "RGBA") and len(image.mode) == n_channels
         return Image(np.asarray(image), -1) if keeps_alpha else from_pillow(image)
-    is_stack = isinstance(image, Image) and image.channel_axis is None and len(image.shape) > 2
-    if is_stack and isinstance(channel_axis, int):
-        return bands_along(image, channel_axis)
-    return image
+    if not isinstance(image, Image):
+        return cast(ArrayLike, image)  # Any list is one of numbers by now.
+    is_stack = image.channel_axis is None and len(image.shape) > 2
+    return bands_along(image, channel_axis) if is_stack and isinstance(channel_axis, int) else image
 
 
 def image_data(
@@ -65,7 +65,7 @@ def image_data(
         masks = [layout.mask(image.mask)]
         spacing = image.spacing if spacing is None else spacing
     else:
-        n_spatial = np.ndim(mask) if mask is not None else np.size(spacing)
+        n_spatial = _count_axes(mask, spacing)
         layout, pixels, masks = _array_pixels(image, channel_axis, n_spatial, n_channels)
     voxel_size = _voxel_size(spacing, layout)
 
@@ -89,13 +89,13 @@ def require_pixels(data: Data) -> Data:
 
 
 def _array_pixels(
-    image: ArrayLike, channel_axis: ChannelAxis, n_spatial: int, n_channels: int | None
+    image: ArrayLike, channel_axis: ChannelAxis, n_spatial: int | None, n_channels: int | None
 ) -> tuple[Layout, np.ndarray, list[np.ndarray | None]]:
     """A bare array's layout, its (z, y, x, channels) pixels, and the masks that it carries."""
     if is_chunked(image):
         from fuzzymoo.clustering.chunked import as_dask
 
-        array = as_dask(image)
+        array = cast(np.ndarray, as_dask(image))  # It takes NumPy's functions, lazily.
     else:
         array = np.asarray(image)
     layout = find_layout(array, channel_axis, n_spatial, n_channels)
@@ -107,6 +107,13 @@ def _array_pixels(
         masks.append(pixels[..., -1] > 0)
         pixels = pixels[..., :-1]
     return layout, pixels, masks
+
+
+def _count_axes(mask: ArrayLike | None, spacing: Sequence[float] | None) -> int | None:
+    """How many spatial axes the image has, if a mask or a spacing says so."""
+    if mask is not None:
+        return np.ndim(mask)
+    return None if spacing is None else np.size(spacing)
 
 
 def _in_all(masks: list[np.ndarray | None]) -> np.ndarray | None:

@@ -7,6 +7,7 @@ import os
 import shutil
 import traceback
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import Future
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -133,36 +134,30 @@ def segment_files(
     namer = Namer(sources, folder, saver.path if saver else None)
     refuse_overwriting([path for source in sources for path in namer.earlier_files(source)], files)
 
-    with _made_if_used(folder), contextlib.ExitStack() as stack:
-        waiting = stack.enter_context(staging(folder))
-        model_file = stack.enter_context(saver.staged()) if saver else None
+    outcomes = []
+    with (
+        _made_if_used(folder),
+        staging(folder) as waiting,
+        saver.staged() if saver else contextlib.nullcontext() as model_file,
+    ):
         recipe = Recipe(options, folder, Wanted(memberships, pictures), member, model_file)
         failures: dict[Source, Exception] = {}
         if shared_model and len(sources) > 1 and options.get("model") is None:
             recipe, failures = _with_shared_model(recipe, sources)
-        work = [
-            Job(source, waiting / f"image-{number}.unfinished")
-            for number, source in enumerate(sources)
-        ]
+        work = [Job(source, waiting / f"image-{k}.unfinished") for k, source in enumerate(sources)]
         pending = [job for job in work if job.source not in failures]
-        futures = stack.enter_context(
-            ProcessPool(recipe.run, pending, jobs, caller_works=True)
-        ).in_order()
-        outcomes = []
-        for job in work:
-            report(f"Image {len(outcomes) + 1} of {len(work)}", len(outcomes) / len(work))
-            try:
+        with ProcessPool(recipe.run, pending, jobs, caller_works=True) as pool:
+            futures = pool.in_order()
+            for done, job in enumerate(work):
+                report(f"Image {done + 1} of {len(work)}", done / len(work))
                 if job.source in failures:
-                    raise failures[job.source]
-                with listening(None) if len(work) > 1 else contextlib.nullcontext():
-                    finished = next(futures).result()
-                outcomes.append(Outcome(job.source.path, _publish(job, finished, namer, saver)))
-            except Exception as error:
-                traceback.clear_frames(error.__traceback__)  # Or each failure would keep its image.
-                outcomes.append(Outcome(job.source.path, {}, error))
-            shutil.rmtree(job.waiting, ignore_errors=True)
-            if on_outcome:
-                on_outcome(outcomes[-1])
+                    outcome = Outcome(job.source.path, {}, failures[job.source])
+                else:
+                    with listening(None) if len(work) > 1 else contextlib.nullcontext():
+                        outcome = _outcome(job, next(futures), namer, saver)
+                outcomes.append(outcome)
+                if on_outcome:
+                    on_outcome(outcome)
     return outcomes
 
 
@@ -230,6 +225,18 @@ def _with_shared_model(
     recipe.save(fitted)
     options = {"model": fitted.model, "spacing": recipe.options.get("spacing")}
     return dataclasses.replace(recipe, options=options, member=None, model_file=None), failures
+
+
+def _outcome(
+    job: Job, future: "Future[Finished]", namer: Namer, saver: _ModelSaver | None
+) -> Outcome:
+    try:
+        return Outcome(job.source.path, _publish(job, future.result(), namer, saver))
+    except Exception as error:
+        traceback.clear_frames(error.__traceback__)  # Or each failure would keep its image.
+        return Outcome(job.source.path, {}, error)
+    finally:
+        shutil.rmtree(job.waiting, ignore_errors=True)
 
 
 def _publish(

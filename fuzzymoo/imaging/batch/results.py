@@ -83,7 +83,7 @@ def _write_cluster_table(path: Path, result: Segmentation, image: Image) -> None
     that the writer of tables takes to import.
     """
     frames = result.frames if isinstance(result, TimeLapse) else [result]
-    rows = []
+    rows: list[tuple[object, ...]] = []
     for t, frame in enumerate(frames):
         columns = _cluster_columns(frame, image)
         if image.timing:

@@ -56,7 +56,7 @@ def bands_along(stack: Image, axis: int) -> Image:
     axis %= len(stack.shape)
     data = np.ascontiguousarray(np.moveaxis(stack.data, axis, -1))
     check_size(data.shape[:-1], data.shape[-1], data.itemsize)
-    mask = None if stack.mask is None else stack.mask.all(axis=axis)
+    mask = None if stack.mask is None else np.asarray(stack.mask.all(axis=axis))
     image = replace(stack, data=data, channel_axis=-1, mask=mask)
     if stack.timing and axis == 0:
         return replace(image, timing=None)

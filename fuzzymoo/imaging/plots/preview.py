@@ -55,12 +55,13 @@ def displayable(pixels: np.ndarray, mask: np.ndarray) -> np.ndarray:
         values = _principal_components(values)
     low, high = _limits(values)
     spans = high - low
-    if n_channels in (1, 3) and (
-        pixels.dtype == np.uint8 or spans.max() <= _UNLIKE_SPANS * spans.min()
-    ):
-        low, high = low.min(), high.max()  # One scale for all, which keeps the hues.
-        if pixels.dtype == np.uint8 and not 0 < high - low < _LEAST_SPAN:
-            low, high = 0.0, 255.0
+    is_8_bit = pixels.dtype == np.uint8
+    if n_channels in (1, 3) and (is_8_bit or spans.max() <= _UNLIKE_SPANS * spans.min()):
+        # One scale for all, which keeps the hues.
+        is_dim = 0 < high.max() - low.min() < _LEAST_SPAN
+        low, high = np.array(
+            [[0], [255]] if is_8_bit and not is_dim else [[low.min()], [high.max()]]
+        )
     stretched = (values - low) / np.where(high > low, high - low, 1)
     colours = np.rint(255 * stretched.clip(0, 1))
     shown[mask] = colours[:, [0, 1, 0]] if n_channels == 2 else colours

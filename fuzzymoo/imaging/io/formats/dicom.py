@@ -191,11 +191,11 @@ def _stored_values(planes: list[_Plane]) -> Iterator[tuple[_Plane, np.ndarray]]:
 
 def _is_measured(stored: np.ndarray, header: "Dataset") -> np.ndarray:
     """False at the padding round a scanner's circular field of view."""
-    limits = [header.get(name) for name in ("PixelPaddingValue", "PixelPaddingRangeLimit")]
-    limits = [limit for limit in limits if isinstance(limit, int)]
-    if not limits or stored.ndim > 2:
+    values = (header.get(name) for name in ("PixelPaddingValue", "PixelPaddingRangeLimit"))
+    declared = [value for value in values if isinstance(value, int)]
+    if not declared or stored.ndim > 2:
         return np.ones(stored.shape[:2], bool)
-    limits = np.array(limits).astype(stored.dtype)  # Some write a negative one as unsigned.
+    limits = np.array(declared).astype(stored.dtype)  # Some write a negative one as unsigned.
     return (stored < limits.min()) | (stored > limits.max())
 
 

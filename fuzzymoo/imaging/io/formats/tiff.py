@@ -77,7 +77,7 @@ def _is_for_gdal(file: TiffFile, path: Path) -> bool:
 def _read_map(file: TiffFile, path: Path, request: Request) -> Image:
     from fuzzymoo.imaging.io.formats.rasters import read_raster
 
-    full = [k for k, page in enumerate(file.pages) if _is_full(page)] or [0]
+    full = [k for k, page in enumerate(file.pages) if _is_full(page.aspage())] or [0]
     if request.channel_axis == 0 and request.page is None:
         return join_bands([read_raster(path, "TIFF", request, k) for k in full])
     ambiguity = f"the map has {len(full)} pages"
@@ -85,13 +85,14 @@ def _read_map(file: TiffFile, path: Path, request: Request) -> Image:
     return read_raster(path, "TIFF", request, full[page])
 
 
-def _is_full(part: Part | tifffile.TiffFrame) -> bool:
+def _is_full(part: Part) -> bool:
     return not (part.keyframe.is_reduced or part.keyframe.is_mask)
 
 
 def _parts(file: TiffFile) -> list[Part]:
     """The arrays that the file describes, or else its pages, less previews and masks."""
-    parts: list[Part] = list(file.pages if file.series[0].kind == "generic" else file.series)
+    is_generic = file.series[0].kind == "generic"
+    parts: list[Part] = [page.aspage() for page in file.pages] if is_generic else [*file.series]
     return list(filter(_is_full, parts)) or parts[:1]
 
 
@@ -180,7 +181,7 @@ def _decode(part: Part, out: np.ndarray) -> None:
 
     content = Path(first.parent.filehandle.path).read_bytes()
     flips = (first.tags.valueof(ORIENTATION_TAG, 1) - 1) % 4 + 1  # libtiff flips, but never turns.
-    pages = part.pages if isinstance(part, TiffPageSeries) else [part]
+    pages = filter(None, part.pages) if isinstance(part, TiffPageSeries) else [part]
     for plane, page in zip(out.reshape(-1, *first.shape), pages, strict=True):
         rgb = upright(imagecodecs.tiff_decode(content, index=page.index, asrgb=True), flips)
         plane[...] = np.moveaxis(rgb[..., :3], -1, first.axes.index("S"))
@@ -252,6 +253,6 @@ def _white(page: TiffPage) -> int:
 
 def _palette(page: TiffPage) -> np.ndarray:
     """(entries, 3), in 8 bits as viewers show it unless that would merge two colours."""
-    palette = np.transpose(page.colormap)
+    palette = np.asarray(page.colormap).T
     short = (palette if palette.max() < 256 else palette >> 8).astype(np.uint8)
     return short if len(np.unique(short, axis=0)) == len(np.unique(palette, axis=0)) else palette
