@@ -15,3 +15,4 @@ from .tables.io.reading import read_table as read_table
 from .tables.plots import plot_table as plot_table
 
 __version__: str
+from .studies.method_comparison import compare_methods as compare_methods

@@ -9,8 +9,10 @@ from pymoo.core.population import Population
 from pymoo.core.problem import Problem
 
 from fuzzymoo.objectives import FCMEnergy
-from fuzzymoo.studies import Case, Run, Study
-from fuzzymoo.studies.execution.runs import Plan, Task
+from fuzzymoo.studies import Run, Study
+from fuzzymoo.studies.execution.design import Design, EntrantFacts, ProblemFacts
+from fuzzymoo.studies.execution.runs import Task
+from fuzzymoo.studies.execution.store import versions
 
 
 def blobs(n=30, seed=0):
@@ -56,15 +58,17 @@ class Guess(Algorithm):
     _infill = _initialize_infill
 
 
-def study_of(values, accuracy=None):
+def study_of(values, accuracy=None, measure="energy"):
     """A study with these final values, by problem and optimizer. None is a failed run."""
     runs = {}
     for problem, by_optimizer in values.items():
         for optimizer, finals in by_optimizer.items():
             for seed, value in enumerate(finals):
                 curve = np.array([1, 50]), np.array([200.0, value])
-                score = accuracy[optimizer] if accuracy else np.nan
-                good = Run(100, 0.1, np.zeros(2), np.array([[value]]), *curve, score)
+                scores = {"accuracy": accuracy[optimizer]} if accuracy else {}
+                F = np.array([[value]])
+                good = Run(100, 0.1, np.zeros(2), F, *curve, scores, start="random", sort=False)
                 runs[Task(problem, optimizer, seed)] = Run(error="bad") if value is None else good
-    cases = dict.fromkeys(values, Case(FCMEnergy([[0.0], [1.0]], 2)))
-    return Study(Plan(cases, dict.fromkeys(by_optimizer, Guess()), 100), runs)
+    problems = dict.fromkeys(values, ProblemFacts(measure, 100, 2))
+    entrants = {name: EntrantFacts.of(name) for name in by_optimizer}
+    return Study(Design("optimizer", problems, entrants, versions()), runs)

@@ -51,7 +51,7 @@ def make_optimizer(spec: OptimizerLike) -> Algorithm:
     """
     if not isinstance(spec, str):
         return adapting.as_algorithm(spec)
-    stages = [_one_optimizer(stage) for stage in _stages(spec)]
+    stages = [_one_optimizer(stage) for stage in split_stages(spec)]
     return Chain(*stages) if len(stages) > 1 else stages[0]
 
 
@@ -60,7 +60,7 @@ def optimizer_label(spec: OptimizerLike) -> str:
     return spec.strip() if isinstance(spec, str) else adapting.algorithm_name(make_optimizer(spec))
 
 
-def _stages(spec: str) -> list[str]:
+def split_stages(spec: str) -> list[str]:
     """Split at each plus that is not part of a number or of "k-means++"."""
     return re.split(r"(?i)(?<!means)(?<!means\+)\+(?!\d)", spec)
 
@@ -148,7 +148,7 @@ def with_parameter(spec: object, name: str, value: object) -> object:
         return dataclasses.replace(spec, **{name: value})
     if not isinstance(spec, str):
         raise ValueError(f"to set {name}, give the optimizer by name: {spec!r} is already built")
-    first, *later = _stages(spec)
+    first, *later = split_stages(spec)
     base, parameters = parse_spec(first)
     parameters[name] = value.tolist() if isinstance(value, np.generic | np.ndarray) else value
     first = f"{base}:" + ",".join(f"{key}={each!r}" for key, each in parameters.items())

@@ -1,11 +1,16 @@
+from .analysis.statistics import Ranking as Ranking
 from .animation import animate_search as animate_search
 from .cases import Case as Case
 from .cases import image_case as image_case
 from .comparison import compare as compare
 from .execution.runs import Run as Run
+from .execution.session import FailedRunsWarning as FailedRunsWarning
 from .execution.store import stored_runs as stored_runs
+from .method_comparison import compare_methods as compare_methods
 from .papers.claims import Claim as Claim
 from .papers.reproduction import Reproduction as Reproduction
 from .papers.reproduction import reproduce as reproduce
 from .problem_suite.cases import suite as suite
+from .reopening import StoreWarning as StoreWarning
+from .reopening import load_study as load_study
 from .study import Study as Study

@@ -1,7 +1,7 @@
 """A problem, with what a study needs to judge and show its solutions."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,35 +9,68 @@ from pymoo.core.problem import Problem
 
 from fuzzymoo.clustering.data import Data
 from fuzzymoo.clustering.driver import fit
+from fuzzymoo.clustering.methods.base import Method
 from fuzzymoo.clustering.methods.lookup import make_method
 from fuzzymoo.clustering.model import Model, numbered
 from fuzzymoo.clustering.settings import Settings
 from fuzzymoo.clustering.solver import Fit
+from fuzzymoo.common.protocols import Labelling
 from fuzzymoo.objectives.data.pixel_grid import MaskedPixels
 from fuzzymoo.objectives.fcm.kernel import hard_labels
+
+if TYPE_CHECKING:
+    from fuzzymoo.imaging.pixels import ImageLike
 
 _MEMBERS_JUDGED = 100  # Of a front, evenly spread, when the method chooses one.
 
 
+@runtime_checkable
+class _OnPicture(Protocol):
+    """An objective that was given an image, not rows."""
+
+    picture: MaskedPixels | None
+
+
 @dataclass(frozen=True, eq=False)
 class Case:
-    """Any pymoo Problem, and what is known about it."""
+    """Any pymoo Problem, and what is known about it.
+
+    Parameters
+    ----------
+    problem : pymoo Problem
+    truth : array, optional
+        Each row's or pixel's true class, or several people's along a first axis. Runs are then
+        scored against it.
+    target : float, optional
+        The value that counts as success. By default, one near the best that any run found.
+    reference : array, optional
+        The true Pareto front. By default, the best points that any run found.
+    image : Data, optional
+        The image whose pixels are the problem's rows. `image_case` sets it.
+    tolerance : float
+        How far short of the target still counts, in its units. A tie always does.
+    scaled : bool
+        Whether the data's columns were rescaled, which the findings then say.
+    description : str
+        A line about the problem, for the report.
+
+    Examples
+    --------
+    >>> from pymoo.problems.single import Sphere
+    >>> from fuzzymoo import compare
+    >>> case = Case(Sphere(n_var=2), target=0.0, tolerance=1e-6)
+    >>> compare(case, "nelder-mead", seeds=2, budget=200).summary().success_rate.tolist()
+    [1.0]
+    """
 
     problem: Problem
     truth: ArrayLike | None = None
-    """Each row's or pixel's true class. Runs are then scored by matched accuracy."""
     target: float | None = None
-    """The value that counts as success. By default, one near the best that any run found."""
     reference: ArrayLike | None = None
-    """The true Pareto front. By default, the best points that any run found."""
     image: Data | None = None
-    """The image whose pixels are the problem's rows."""
     tolerance: float = 0.0
-    """How far short of the target still counts, in its units. A tie always does."""
     scaled: bool = False
-    """Whether the data's columns were rescaled, which the findings then say."""
     description: str = ""
-    """A line about the problem, for the report."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.problem, Problem):
@@ -52,7 +85,8 @@ class Case:
     def _check_truth(self, truth: np.ndarray) -> None:
         if not self.can_label:
             raise ValueError(f"{self.problem.name()} labels nothing, so it can't use a truth")
-        if truth.size != (count := self._count_rows()):
+        count = self._count_rows()
+        if truth.size != count and not (truth.ndim > 1 and truth[0].size == count):
             raise ValueError(f"the truth has {truth.size:,} labels, but the data {count:,} rows")
 
     def _count_rows(self) -> int:
@@ -60,12 +94,13 @@ class Case:
 
     @property
     def can_label(self) -> bool:
-        return self.problem.n_obj == 1 and hasattr(self.problem, "membership")
+        """Whether a run's answer puts the data in clusters."""
+        return self.problem.n_obj == 1 and isinstance(self.problem, Labelling)
 
     @property
     def picture(self) -> Data | None:
         """The image that `labels` lie on, if there is one."""
-        own = getattr(self.problem, "picture", None)
+        own = self.problem.picture if isinstance(self.problem, _OnPicture) else None
         return Data(*own) if self.image is None and isinstance(own, MaskedPixels) else self.image
 
     def labels(self, x: np.ndarray) -> np.ndarray:
@@ -112,13 +147,39 @@ class MethodCase(Case):
 
 
 def image_case(
-    image: Any, n_clusters: Any = "auto", method: Any = "fcm", mask: Any = None, **known: Any
+    image: "ImageLike",
+    n_clusters: int | str = "auto",
+    method: str | Method = "fcm",
+    mask: ArrayLike | None = None,
+    **known: Any,
 ) -> MethodCase:
-    """A method's objective on an array, a path or an `Image`. `known` is as in `Case`."""
+    """A method's objective on an image, for `compare`.
+
+    Parameters
+    ----------
+    image : array, path or Image
+    n_clusters : int or "auto"
+        With "auto", the method's own fit chooses the count, which is then fixed for every run.
+    method : str or Method
+    mask : boolean array, optional
+        True where a pixel counts.
+    **known
+        `truth`, `target` and the other parameters of `Case`.
+
+    Returns
+    -------
+    Case
+
+    Examples
+    --------
+    >>> image_case([[10, 12, 200, 204]], 2, truth=[[0, 0, 1, 1]]).problem.n_var
+    2
+    """
     from fuzzymoo.imaging.pixels import image_data
 
     data, layout = image_data(image, mask)
-    if (truth := known.get("truth")) is not None and np.shape(truth) != layout.shape:
+    truth = known.get("truth")
+    if truth is not None and layout.shape not in (np.shape(truth), np.shape(truth)[1:]):
         raise ValueError(f"the truth has shape {np.shape(truth)}, but the image {layout.shape}")
     fitted = fit(data, make_method(method, for_image=True), Settings(n_clusters, random_state=0))
     return MethodCase.of(fitted, image=data, **known)

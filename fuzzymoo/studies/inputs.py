@@ -1,17 +1,31 @@
 """From files and names to the cases of a study."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
+from pymoo.core.problem import Problem
 
 from fuzzymoo.clustering.specs import build, parse_spec, unknown_name
+from fuzzymoo.common.atomic import StrPath
+from fuzzymoo.common.optimizer_registry import (
+    ALTERNATING,
+    GA,
+    LION,
+    NELDER_MEAD,
+    NSGA2,
+    PSO,
+    SMS_EMOA,
+    SPEA2,
+)
+from fuzzymoo.common.protocols import HasUpdate, NamesOptimizer, is_searchable
 from fuzzymoo.common.wording import list_some
-from fuzzymoo.imaging.batch.sources import Source, find_images, overlays_for, plain_stem
-from fuzzymoo.imaging.io.overlays import read_truth
+from fuzzymoo.imaging.batch.sources import Source, find_sources, plain_stem
+from fuzzymoo.imaging.io.overlays import read_truths
+from fuzzymoo.imaging.io.request import Request
 from fuzzymoo.objectives.validity.indices import INDICES
 from fuzzymoo.studies.cases import Case, MethodCase, image_case
 from fuzzymoo.tables import TABLE_SUFFIXES
@@ -19,21 +33,51 @@ from fuzzymoo.tables import TABLE_SUFFIXES
 _VALIDITY = "fuzzymoo.objectives.validity.objective:ValidityObjective"
 
 
-@dataclass(frozen=True)
-class Input:
+class InputFile(NamedTuple):
+    """An image or a table, under the name that a study's tables give it."""
+
+    name: str
+    source: Source
+    is_table: bool
+
+
+class Input(NamedTuple):
+    """A case, and a note on what was made of its file."""
+
     name: str
     case: Case
-    files: Sequence[Path] = ()
-    """What was read, and must not be overwritten."""
     note: str = ""
-    """What was made of it."""
+
+
+def find_files(paths: Sequence[Path], truth: StrPath | None) -> list[InputFile]:
+    """Each table, and each image with the file of its truth. Namesakes are named by their paths."""
+    found: list[tuple[Source, bool]] = []
+    for path in dict.fromkeys(paths):
+        if path.name.lower().endswith(tuple(TABLE_SUFFIXES)):
+            found.append((Source(path), True))
+        else:
+            found += [(each, False) for each in find_sources([path], None, truth, Request(), False)]
+    stems = [plain_stem(source.path) for source, _ in found]
+    uses = Counter(stems)
+    return [
+        InputFile(
+            stem if uses[stem] == 1 else str((source.slices or [source.path])[0]), source, kind
+        )
+        for stem, (source, kind) in zip(stems, found, strict=True)
+    ]
+
+
+def files_read(inputs: Sequence[str], truth: str | None) -> list[Path]:
+    """All that a command with these inputs reads, and so must not replace."""
+    paths = [Path(each) for each in inputs if not _names_code(each)]
+    return [path for each in find_files(paths, truth) for path in each.source.files]
 
 
 @dataclass(frozen=True)
 class Reader:
     """How every image and table of a study becomes an objective."""
 
-    n_clusters: Any = "auto"
+    n_clusters: int | str = "auto"
     method: str = "fcm"
     objective: str | None = None
     """In place of the method's: an index, or `module:Class`, called with `X` and `n_clusters`."""
@@ -42,43 +86,28 @@ class Reader:
 
     def read(self, inputs: Sequence[str]) -> list[Input]:
         """Each input is an image, a folder of images, a table, or a Problem's `module:Class`."""
-        found = [each for given in dict.fromkeys(inputs) for each in self._read(given)]
-        uses = Counter(each.name for each in found)
-        return [
-            each
-            if uses[each.name] == 1
-            else Input(str(each.files[0]), each.case, each.files, each.note)
-            for each in found
-        ]
+        own = [each for each in dict.fromkeys(inputs) if _names_code(each)]
+        files = find_files([Path(each) for each in inputs if each not in own], self.truth)
+        read = [self._table(each) if each.is_table else self._image(each) for each in files]
+        return read + [Input(each, Case(_load(each))) for each in own]
 
-    def _read(self, given: str) -> Iterator[Input]:
-        path = Path(given)
-        if not path.exists() and ":" in given and not path.drive:
-            yield Input(given, Case(_load(given)))
-        elif path.suffix.lower() in TABLE_SUFFIXES:
-            yield self._table(path)
-        else:
-            truth = [Path(self.truth).resolve(strict=True)] if self.truth else []
-            images = find_images([path], exclude=truth)
-            yield from map(self._image, images, overlays_for(images, self.truth))
-
-    def _image(self, path: Path, truth_file: Path | None) -> Input:
-        image = Source(path, None, "auto", None, None).read()
-        truth = read_truth(truth_file, image) if truth_file else None
+    def _image(self, file: InputFile) -> Input:
+        image = file.source.read()
+        truth = read_truths(file.source.truth, image) if file.source.truth else None
         case = image_case(image, self.n_clusters, self.method, truth=truth)
-        files = [path, truth_file] if truth_file else [path]
-        return Input(plain_stem(path), self._with_objective(case), files, self._count(case))
+        return Input(file.name, self._with_objective(case), self._count(case))
 
-    def _table(self, path: Path) -> Input:
+    def _table(self, file: InputFile) -> Input:
         from fuzzymoo.tables.fitting import cluster_table
 
-        result = cluster_table(path, self.n_clusters, self.method, truth=self.truth)
+        result = cluster_table(file.source.path, self.n_clusters, self.method, truth=self.truth)
         assert result.fit is not None
-        case = MethodCase.of(result.fit, truth=result.classes)
-        scaled = "" if result.model.divisors is None else ", each scaled by its spread"
+        is_scaled = result.model.divisors is not None
+        case = MethodCase.of(result.fit, truth=result.classes, scaled=is_scaled)
+        scaled = ", each scaled by its spread" if is_scaled else ""
         scored = f"; scored against {result.selection.truth}" if case.truth is not None else ""
         note = f"{self._count(case)} on {list_some(result.selection.features, 6)}{scaled}{scored}"
-        return Input(path.stem, self._with_objective(case), [path], note)
+        return Input(file.name, self._with_objective(case), note)
 
     def _with_objective(self, case: MethodCase) -> Case:
         if self.objective is None:
@@ -93,8 +122,8 @@ class Reader:
         else:
             problem = Case(_load(self.objective, X=rows, n_clusters=case.problem.n_clusters))
         if not problem.can_label:
-            return problem
-        return Case(problem.problem, case.truth, image=case.image)
+            return Case(problem.problem, scaled=case.scaled)
+        return Case(problem.problem, case.truth, image=case.image, scaled=case.scaled)
 
     def _count(self, case: MethodCase) -> str:
         if self.n_clusters == "auto" and parse_spec(self.objective or "")[0] in INDICES:
@@ -102,7 +131,11 @@ class Reader:
         return _count(case)
 
 
-def _load(spec: str, **given: Any) -> Any:
+def _names_code(given: str) -> bool:
+    return ":" in given and not Path(given).exists() and not Path(given).drive
+
+
+def _load(spec: str, **given: object) -> Problem:
     name, parameters = parse_spec(spec)
     if ":" not in name:
         raise unknown_name("objective", name, [*INDICES, "or give your own as module:Class"])
@@ -120,9 +153,9 @@ def usual_optimizers(cases: Sequence[Case]) -> list[str]:
     """Those to compare when none are named."""
     problems = [case.problem for case in cases]
     if any(problem.n_obj > 1 for problem in problems):
-        own = {getattr(problem, "optimizer", "nsga2") for problem in problems}
-        return list(dict.fromkeys([*(own if len(own) == 1 else ()), "nsga2", "sms-emoa", "spea2"]))
-    names = ["alternating"] if all(hasattr(problem, "iterate") for problem in problems) else []
-    if all(getattr(problem, "searchable", True) for problem in problems):
-        names += ["ga", "pso", "lion", "nelder-mead"]
+        own = {each.optimizer if isinstance(each, NamesOptimizer) else NSGA2 for each in problems}
+        return list(dict.fromkeys([*(own if len(own) == 1 else ()), NSGA2, SMS_EMOA, SPEA2]))
+    names = [ALTERNATING] if all(isinstance(problem, HasUpdate) for problem in problems) else []
+    if all(map(is_searchable, problems)):
+        names += [GA, PSO, LION, NELDER_MEAD]
     return names

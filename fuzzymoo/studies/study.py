@@ -1,158 +1,152 @@
 """The results of a comparison."""
 
-import functools
-from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
-import numpy as np
+import pandas as pd
 
 from fuzzymoo.common.atomic import StrPath
-from fuzzymoo.studies.execution.runs import Plan, Run, Task
-from fuzzymoo.studies.outcomes import FrontOutcomes, Outcomes
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from fuzzymoo.studies.statistics import Ranking
-
-_PAIR_COLUMNS = "problem a b difference relative_difference a12 p p_holm better"
+from fuzzymoo.studies.analysis.findings import findings
+from fuzzymoo.studies.analysis.joining import joined
+from fuzzymoo.studies.analysis.paper_table import PaperTable
+from fuzzymoo.studies.analysis.results import Results
 
 
-class Study:
+class Study(Results):
     """Every run of a comparison, with its statistics and its report.
 
-    `study[problem, optimizer, seed]` is one `Run`, with its solution and its curve.
+    `compare`, `compare_methods` and `load_study` return one. `study[problem, optimizer, seed]` is
+    one `Run`. In a study of methods, the methods take the optimizers' place everywhere.
+
+    Attributes
+    ----------
+    problems, optimizers : list of str
+        Their labels.
+    seeds : list of int
+    budget : int
+        Evaluations for each run; 0 in a study of methods.
+    reused : int
+        How many runs came from the store.
+    outcomes : dict
+        For each problem, what `draw_convergence` and `draw_mean_convergence` take.
+
+    Examples
+    --------
+    >>> import fuzzymoo as fm
+    >>> problem = fm.objectives.FCMEnergy([[0], [1], [8], [9]], 2)
+    >>> study = fm.compare({"line": problem}, ["alternating", "random"], seeds=5, budget=20)
+    >>> study.pairwise().better.tolist()
+    ['alternating']
+    >>> study.table(control="alternating").loc["+/=/-", "random"]
+    '0/0/1'
     """
 
-    def __init__(self, plan: Plan, runs: Mapping[Task, Run], reused: int = 0) -> None:
-        self.plan, self._runs, self.reused = plan, runs, reused
-        self.problems, self.optimizers = list(plan.cases), list(plan.optimizers)
-        self.seeds = list(dict.fromkeys(task.seed for task in runs))
-        self.budget = plan.budget
-        self.outcomes = {problem: self._outcomes(problem) for problem in self.problems}
+    def table(
+        self, control: str | None = None, score: str = "best", statistic: str = "mean"
+    ) -> pd.DataFrame:
+        """The table of a paper: a row for each problem, and each rival tested against a control.
 
-    def _outcomes(self, problem: str) -> Outcomes:
-        case = self.plan.cases[problem]
-        runs = {
-            optimizer: [self[problem, optimizer, seed] for seed in self.seeds]
-            for optimizer in self.optimizers
-        }
-        return (Outcomes if case.problem.n_obj == 1 else FrontOutcomes)(case, runs, self.budget)
+        Parameters
+        ----------
+        control : str, optional
+            An optimizer's label; by default the first. Its column is the last.
+        score : str
+            "best", "seconds", "evaluations", or another of `scores`, such as "ari" or "psnr".
+        statistic : "mean" or "median"
+            The standard deviation, or the interquartile range, follows it in brackets.
 
-    def __getitem__(self, key: tuple[str, str, int]) -> Run:
-        return self._runs[Task(*key)]
-
-    def __repr__(self) -> str:
-        sizes = len(self.problems), len(self.optimizers), len(self.seeds)
-        return "<Study of {} x {} x {} runs: problems, optimizers, seeds>".format(*sizes)
-
-    @functools.cached_property
-    def runs(self) -> "pd.DataFrame":
-        """A row for each run. `best` is its final value, or its front's hypervolume."""
-        import pandas as pd
-
-        return pd.concat(map(self._run_table, self.problems), ignore_index=True)
-
-    def _run_table(self, problem: str) -> "pd.DataFrame":
-        outcomes = self.outcomes[problem]
-        runs = [run for row in outcomes.runs.values() for run in row]
-        columns = {
-            "problem": problem,
-            "optimizer": np.repeat(self.optimizers, len(self.seeds)),
-            "seed": self.seeds * len(self.optimizers),
-            "best": outcomes.values.ravel(),
-            "evaluations": [run.evaluations for run in runs],
-            "seconds": [run.seconds for run in runs],
-            "to_target": outcomes.to_target.ravel(),
-            "accuracy": outcomes.accuracies.ravel(),
-            "error": [run.error for run in runs],
-        }
-        if isinstance(outcomes, FrontOutcomes):
-            columns["hypervolume"] = columns["best"]
-            columns["igd_plus"] = outcomes.each(outcomes.igd_plus).ravel()
-        return _frame(columns)
-
-    def curves(self, evaluations: Any = None) -> "pd.DataFrame":
-        """Each run's best so far after these many evaluations; by default, at up to 100 counts."""
-        import pandas as pd
-
-        if evaluations is None:
-            evaluations = np.unique(np.geomspace(1, self.budget, 100).round().astype(int))
-        counts = np.atleast_1d(evaluations)
-        tables = []
-        for task, run in self._runs.items():
-            best = np.nan if run.error else self.outcomes[task.problem].curve(run, counts)
-            tables.append(_frame(task._asdict() | {"evaluations": counts, "best": best}))
-        return pd.concat(tables, ignore_index=True)
-
-    def labels(self, problem: str, optimizer: str, seed: int | None = None) -> np.ndarray | None:
-        """The clusters that a run found; by default the median run's. Images are (z, y, x)."""
-        outcomes = self.outcomes[problem]
-        run = outcomes.typical_run(optimizer) if seed is None else self[problem, optimizer, seed]
-        if run is None or run.error or not outcomes.case.can_label:
-            return None
-        return outcomes.case.labels(run.x)
-
-    def summary(self, problem: str | None = None) -> "pd.DataFrame":
-        """A row for each problem and optimizer: median and spread, success, cost and accuracy."""
-        runs = self.runs if problem is None else self._run_table(problem)
-        runs = runs.assign(success=runs.to_target.notna(), failed=runs.error.notna())
-        runs[["evaluations", "seconds"]] = runs[["evaluations", "seconds"]].mask(runs.failed)
-        groups = runs.groupby(["problem", "optimizer"], sort=False)
-        columns = {
-            "median": groups.best.median(),
-            "q1": groups.best.quantile(0.25),
-            "q3": groups.best.quantile(0.75),
-            "min": groups.best.min(),
-            "max": groups.best.max(),
-            "success_rate": groups.success.mean(),
-        }
-        medians = ["to_target", "evaluations", "seconds", "accuracy", "igd_plus"]
-        columns |= {name: groups[name].median() for name in medians if name in runs}
-        return _frame(columns | {"failed": groups.failed.sum()}).reset_index()
-
-    def pairwise(self) -> "pd.DataFrame":
-        """Each pair of optimizers on each problem: the effect's size, and Holm's adjusted p."""
-        from fuzzymoo.studies.statistics import pairwise
-
-        rows = [
-            {"problem": problem, **row}
-            for problem, outcomes in self.outcomes.items()
-            for row in pairwise(outcomes)
-        ]
-        return _frame(rows, columns=_PAIR_COLUMNS.split())
-
-    def ranking(self) -> "Ranking | None":
-        """Friedman ranks over the problems' medians, or over the seeds of a single problem."""
-        from fuzzymoo.studies.statistics import friedman
-
-        first, *others = self.outcomes.values()
-        losses = np.array([o.median_losses for o in (first, *others)]) if others else first.losses.T
-        if min(losses.shape) < 2:
-            return None
-        return friedman(losses, self.optimizers, "problems" if others else "seeds")
+        Returns
+        -------
+        DataFrame of str
+            The best of each row is in Markdown's bold. A rival's cell ends in + if it is
+            significantly better than the control, in - if it is worse, and otherwise in =. The last
+            row counts those. `save` writes it as LaTeX, and its unrounded numbers as CSV.
+        """
+        return PaperTable(self, control, score, statistic).sheet().frame()
 
     def findings(self) -> list[str]:
-        """What the study shows, in plain sentences. The first is the main finding."""
-        from fuzzymoo.studies.findings import findings
+        """What the study shows, in plain sentences.
 
+        Returns
+        -------
+        list of str
+            The first is the main finding. It says where the optimizers differed in their start or
+            sorting, and where data was scaled. Any cautions come next.
+        """
         return findings(self)
 
-    def report(self, path: StrPath) -> Path:
-        """Write one HTML file that needs nothing else."""
-        from fuzzymoo.studies.report import write_report
+    def join(self, results: StrPath | pd.DataFrame) -> "Study":
+        """This study, with results that were obtained elsewhere.
 
-        return write_report(self, Path(path))
+        Parameters
+        ----------
+        results : CSV file or DataFrame
+            A row for each run, with the columns `problem`, `optimizer` (or `method`) and `best`,
+            and optionally `seed`, `evaluations`, `seconds`, `error` and any score. Rows that share
+            a seed are the run's curve, by `evaluations`. For a front, they are its points, in the
+            columns `f1`, `f2` and so on.
 
-    def save(self, folder: StrPath) -> Path:
-        """Write report.html, the tables as CSV and LaTeX, and the figures as PDF and SVG."""
-        from fuzzymoo.studies.report import write_everything
+        Returns
+        -------
+        Study
+            A new one. The store is not changed.
+        """
+        return Study(*joined(self, results), self.cases, self.reused)
 
-        return write_everything(self, Path(folder))
+    def report(self, path: StrPath, control: str | None = None, statistic: str = "mean") -> Path:
+        """Write one HTML file that needs nothing else.
 
+        Parameters
+        ----------
+        path : path
+            It ends in .html.
+        control, statistic
+            As in `table`.
 
-def _frame(data: Any, **options: Any) -> "pd.DataFrame":
-    import pandas as pd
+        Returns
+        -------
+        Path
+        """
+        from fuzzymoo.studies.reporting.report import paper_tables, write_report
 
-    return pd.DataFrame(data, **options)
+        if Path(path).suffix.lower() not in (".html", ".htm"):
+            raise ValueError(f"a report is an .html file, not {path}; save() writes a folder")
+        return write_report(self, Path(path), paper_tables(self, control, statistic))
+
+    def save(self, folder: StrPath, control: str | None = None, statistic: str = "mean") -> Path:
+        """Write report.html, the tables as CSV and LaTeX, and the figures as PDF and SVG.
+
+        Parameters
+        ----------
+        folder : path
+            Files of the same names are replaced.
+        control, statistic
+            As in `table`, which is written for each score, as table-best.tex and so on.
+
+        Returns
+        -------
+        Path
+            The report's.
+        """
+        from fuzzymoo.studies.reporting.folder import write_folder
+        from fuzzymoo.studies.reporting.report import paper_tables
+
+        return write_folder(self, Path(folder), paper_tables(self, control, statistic))
+
+    def export_ioh(self, folder: StrPath) -> Path:
+        """Write every run's curve in IOHprofiler's format, for IOHanalyzer or iohinspector.
+
+        Parameters
+        ----------
+        folder : path
+            It gets a subfolder for each optimizer. A front's curve is its hypervolume.
+
+        Returns
+        -------
+        Path
+        """
+        from fuzzymoo.studies.reporting.ioh import write_ioh
+
+        if self.role == "method":
+            raise ValueError("a study of methods has no curves to export")
+        write_ioh(self.outcomes, self.optimizers, Path(folder))
+        return Path(folder)

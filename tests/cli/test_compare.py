@@ -7,7 +7,7 @@ from PIL import Image
 from study_code import blobs
 
 from fuzzymoo.cli.app import run
-from fuzzymoo.studies import report
+from fuzzymoo.studies.reporting import report
 
 
 @pytest.fixture(autouse=True)

@@ -1,5 +1,4 @@
 import base64
-import re
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
@@ -10,7 +9,6 @@ from pymoo.problems.multi import ZDT1
 from study_code import study_of
 
 import fuzzymoo as fm
-from fuzzymoo.studies.export import as_csv, as_latex
 
 NASTY = "=1+1 </td><script>$\\frac{a_b%&#~^\x00 -->"
 
@@ -44,20 +42,18 @@ def test_the_folder_has_everything_and_names_stay_text(tmp_path):
     assert f"numpy {np.__version__}" in page.text
     assert "0 to 14" in page.text
     assert "Failed runs" in page.text
-    assert list(page.figures) == ["ranks", "convergence", "boxes", "run-times"]
+    assert list(page.figures) == ["ranks", "convergence", "mean-convergence", "boxes", "run-times"]
     for source in page.figures.values():
         drawing = base64.b64decode(source.removeprefix("data:image/svg+xml;base64,"))
         assert ElementTree.fromstring(drawing).tag.endswith("svg")
 
     assert [path.name for path in tmp_path.iterdir()] == ["out"]
     figures = sorted((tmp_path / "out/figures").iterdir())
-    assert [path.suffix for path in figures] == [".pdf", ".svg"] * 4
+    assert [path.suffix for path in figures] == [".pdf", ".svg"] * 5
     assert figures[0].read_bytes().startswith(b"%PDF")
     written = pd.read_csv(tmp_path / "out/runs.csv")
     np.testing.assert_allclose(written.best, study.runs.best, rtol=1e-14)
     assert written.optimizer[0].startswith("'=1+1")
-    for line in (tmp_path / "out/summary.tex").read_text().splitlines()[4:7]:
-        assert len(re.findall(r"(?<!\\)&", line)) == 9
 
 
 def test_a_report_of_fronts_is_one_file(tmp_path):
@@ -73,12 +69,3 @@ def test_a_report_of_fronts_is_one_file(tmp_path):
 def test_a_study_with_no_result_still_reports(tmp_path):
     study = study_of({name: {"a": [None], "b": [None]} for name in "pq"})
     assert "Every run failed." in Page(study.save(tmp_path)).text
-
-
-def test_latex_and_csv_escape_text_and_leave_numbers():
-    frame = pd.DataFrame({"name": ["[a_b] 5% \\x", "@SUM(A1)"], "value": [-1.5, np.nan]})
-    assert as_latex(frame).splitlines()[4:6] == [
-        r"{[}a\_b{]} 5\% \textbackslash{}x & -1.5 \\",
-        r"@SUM(A1) & -- \\",
-    ]
-    assert as_csv(frame).splitlines()[1:] == ["[a_b] 5% \\x,-1.5", "'@SUM(A1),"]

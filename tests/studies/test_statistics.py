@@ -9,7 +9,7 @@ from study_code import Sphere, blobs, study_of
 import fuzzymoo as fm
 from fuzzymoo.objectives import FCMEnergy
 from fuzzymoo.studies import Case
-from fuzzymoo.studies.statistics import friedman, holm
+from fuzzymoo.studies.analysis.statistics import friedman, holm
 
 
 def test_holm_on_a_worked_example():

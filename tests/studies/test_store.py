@@ -103,16 +103,19 @@ def test_a_fingerprint_follows_state_and_code(make):
 
 def test_records_are_versioned_json_and_damaged_ones_are_run_again(tmp_path):
     first = small(tmp_path)
-    cut, empty, newer, _ = paths = sorted(tmp_path.iterdir())
+    cut, empty, newer, edited = paths = sorted(tmp_path.glob("*.json"))
     records = [json.loads(path.read_text(), parse_constant=pytest.fail) for path in paths]
-    assert {(each["format"], each["version"]) for each in records} == {("fuzzymoo-run", 1)}
+    assert {(each["format"], each["version"]) for each in records} == {("fuzzymoo-run", 2)}
     cut.write_text(cut.read_text()[:50])
     empty.write_text("[]")
+    edited.write_text(json.dumps(records[-1] | {"F": [[0.0]]}))
+    with pytest.warns(fm.studies.StoreWarning, match="3 damaged runs"):
+        assert len(fm.studies.load_study(tmp_path).runs) == 1
     again = small(tmp_path)
-    assert again.reused == 2
+    assert again.reused == 1
     assert without_times(again).equals(without_times(first))
-    newer.write_text('{"version": 2}')
-    with pytest.raises(ValueError, match="version 2 of the format"):
+    newer.write_text('{"version": 3}')
+    with pytest.raises(ValueError, match="version 3 of the format"):
         small(tmp_path)
 
 
@@ -121,7 +124,7 @@ def test_a_failure_is_stored_and_tried_again(tmp_path):
     for _ in range(2):
         study = fm.compare(Sphere(), Guess(fail_on=0), 2, 20, store=tmp_path)
     assert study.reused == 1
-    assert sum("unlucky" in path.read_text() for path in tmp_path.iterdir()) == 1
+    assert sum("unlucky" in path.read_text() for path in tmp_path.glob("*.json")) == 1
 
 
 def test_runs_stored_in_format_version_1_open_whole():

@@ -1,11 +1,15 @@
 """A digest of an object's data, settings and code, the same in every process.
 
-Installed packages count by name and version. A user's own classes and functions count by their
-code, and by the globals that the code names.
+An installed package counts by its source. A user's own class or function counts by
+its code as it was loaded, by the globals that the code names, and by all of each module of the
+user's that it names or imports.
 """
 
+import contextlib
+import dis
 import functools
 import hashlib
+import importlib.util
 import io
 import logging
 import sys
@@ -28,26 +32,53 @@ _WRAPPERS = (
     (Dispatcher, "py_func"),
     (staticmethod, "__func__"),
     (classmethod, "__func__"),
-    (property, "fget"),
     (functools.cached_property, "func"),
 )
 _CACHES = ((Problem, "cache"), (Points, "_samples"), (FLICMEnergy, "_last"))
 _CLASS_BOOKKEEPING = {"__doc__", "__module__", "__firstlineno__", "__slotnames__", "_abc_impl"}
+_IMPORTERS = {"import_module", "__import__", "resolve_name"}
+# These are large, and a store's digests hold their versions.
+_KNOWN_BY_VERSION = {"numpy", "scipy", "numba", *sys.stdlib_module_names}
 
 
-def fingerprint(value: Any) -> str:
+def fingerprint(value: object) -> str:
+    """Hexadecimal digits that change if anything that `value` holds or calls does."""
     return _digest(value, {}).hex()
+
+
+def own_modules(value: object) -> list[types.ModuleType]:
+    """The user's own modules that `value` draws on."""
+    seen: dict[int, tuple[Any, bytes]] = {}
+    _digest(value, seen)
+    reached = [each for each, _ in seen.values()]
+    names = {each.__module__ for each in reached if isinstance(each, type | types.FunctionType)}
+    names |= {each.__name__ for each in reached if isinstance(each, types.ModuleType)}
+    return [sys.modules[name] for name in names & sys.modules.keys() if not is_installed(name)]
 
 
 @functools.cache
 def is_installed(module_name: str | None) -> bool:
     """Whether a module belongs to Python, to fuzzymoo or to an installed package."""
     package = (module_name or "__main__").partition(".")[0]
-    if package == "fuzzymoo" or package in sys.stdlib_module_names:
+    if package == "fuzzymoo" or package in sys.builtin_module_names:
         return True
-    file = Path(getattr(sys.modules.get(package), "__file__", None) or "")
-    in_site = "site-packages" in file.parts or file.is_relative_to(sysconfig.get_path("purelib"))
-    return in_site and package != "__main__"
+    homes = [sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib")]
+    return package != "__main__" and any(
+        {"site-packages", "dist-packages"} & {*place.parts} or any(map(place.is_relative_to, homes))
+        for place in _places(package)
+    )
+
+
+def _places(package: str) -> list[Path]:
+    """A top-level package's folders, or a module's file. Looking imports nothing."""
+    try:
+        spec = importlib.util.find_spec(package)
+    except (ImportError, ValueError):
+        return []
+    if spec is not None and spec.origin == "frozen":
+        return [Path(sysconfig.get_path("stdlib"))]
+    places = [] if spec is None else spec.submodule_search_locations or [spec.origin]
+    return [Path(place) for place in places if place]
 
 
 def _digest(value: Any, seen: dict[int, tuple[Any, bytes]]) -> bytes:
@@ -82,7 +113,9 @@ def _parts(value: Any) -> list[Any]:
     if isinstance(value, types.CodeType):
         return [value.co_code, value.co_consts, value.co_names]
     if isinstance(value, types.ModuleType):
-        return [value.__name__, _version(value.__name__)]
+        return _module(value)
+    if isinstance(value, property):
+        return [value.fget, value.fset]
     if isinstance(value, type | types.FunctionType):
         return _definition(value)
     if isinstance(value, types.MethodType):
@@ -117,29 +150,86 @@ def _is_cache(owner: Any, name: str) -> bool:
     return is_lazy or any(isinstance(owner, kind) and name == cache for kind, cache in _CACHES)
 
 
+def _module(module: types.ModuleType) -> list[Any]:
+    """Which of a package's submodules are loaded depends on the process, so they are left out."""
+    if is_installed(module.__name__):
+        return [module.__name__, _release(module.__name__)]
+    members = {
+        name: member
+        for name, member in vars(module).items()
+        if not name.startswith("__") and not isinstance(member, types.ModuleType)
+    }
+    return [module.__name__, members]
+
+
 def _definition(value: Any) -> list[Any]:
     """A class or a function."""
     closure = [cell.cell_contents for cell in getattr(value, "__closure__", None) or ()]
     if is_installed(value.__module__):
-        return [value.__module__, value.__qualname__, _version(value.__module__), closure]
+        return [value.__module__, value.__qualname__, _release(value.__module__), closure]
     if isinstance(value, type):
         members = [item for item in vars(value).items() if item[0] not in _CLASS_BOOKKEEPING]
         return [value.__qualname__, value.__bases__, members]
-    names = _names(value.__code__)
+    codes = list(_nested(value.__code__))
+    names = [name for code in codes for name in code.co_names]
     used = [value.__globals__[name] for name in names if name in value.__globals__]
-    own_modules = [
-        each
-        for each in used
-        if isinstance(each, types.ModuleType) and not is_installed(each.__name__)
-    ]
-    used += [vars(each)[name] for each in own_modules for name in names if name in vars(each)]
-    return [value.__code__, value.__defaults__, value.__kwdefaults__, closure, used]
+    package = value.__globals__.get("__package__")
+    used += [module for code in codes for module in _imported(code, package)]
+    for each in [*used, *closure]:
+        used += _submodules(each, names)
+    return [value.__code__, value.__defaults__, value.__kwdefaults__, vars(value), closure, used]
 
 
-def _names(code: types.CodeType) -> list[str]:
-    inner = (each for each in code.co_consts if isinstance(each, types.CodeType))
-    return [*code.co_names, *(name for each in inner for name in _names(each))]
+def _nested(code: types.CodeType) -> Iterator[types.CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, types.CodeType):
+            yield from _nested(constant)
 
 
-def _version(module_name: str) -> str:
-    return str(getattr(sys.modules.get(module_name.partition(".")[0]), "__version__", ""))
+def _submodules(module: object, names: list[str]) -> list[types.ModuleType]:
+    """The modules that code with these names may reach through a user's, as in `lib.ops.step`."""
+    if not isinstance(module, types.ModuleType) or is_installed(module.__name__):
+        return []
+    found = [module]
+    for parent in found:
+        members = (vars(parent).get(name) for name in names if not is_installed(parent.__name__))
+        found += [
+            each for each in members if isinstance(each, types.ModuleType) and each not in found
+        ]
+    return found[1:]
+
+
+def _imported(code: types.CodeType, package: str | None) -> list[object]:
+    """What the code imports as it runs: the user's modules, and the releases of installed ones."""
+    names = []
+    steps = [each for each in dis.get_instructions(code) if each.opname != "EXTENDED_ARG"]
+    for level, members, step in zip(steps, steps[1:], steps[2:], strict=False):
+        if step.opname == "IMPORT_NAME":
+            name = "." * level.argval + step.argval
+            names += [name, *(f"{name}{'.' * bool(step.argval)}{m}" for m in members.argval or ())]
+    if _IMPORTERS & set(code.co_names):
+        names += [each.partition(":")[0] for each in code.co_consts if isinstance(each, str)]
+    found: list[object] = []
+    for name in names:
+        # Not every name is a module, and an import that fails here fails the run as well.
+        with contextlib.suppress(Exception):
+            name = importlib.util.resolve_name(name, package)
+            found.append(_release(name) if is_installed(name) else importlib.import_module(name))
+    return found
+
+
+def _release(module_name: str) -> str:
+    return _package_release(module_name.partition(".")[0])
+
+
+@functools.cache
+def _package_release(package: str) -> str:
+    """A package may be edited and reinstalled under the same version, so its source counts."""
+    if package in _KNOWN_BY_VERSION:
+        return package
+    digest = hashlib.sha256(package.encode())
+    for place in _places(package):
+        for file in sorted(place.rglob("*.py")) if place.is_dir() else [place]:
+            digest.update(file.read_bytes())
+    return digest.hexdigest()

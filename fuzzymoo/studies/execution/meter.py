@@ -1,14 +1,41 @@
 """The one counter that charges every pass over the data, and stops a run at its budget."""
 
+import copy
 import functools
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Protocol, TypeAlias, TypeVar, runtime_checkable
 
 import numpy as np
-from pymoo.core.termination import Termination
+from pymoo.core.algorithm import Algorithm
+from pymoo.core.problem import Problem
+from pymoo.termination.max_eval import MaximumFunctionCallTermination
+
+from fuzzymoo.common import protocols
+
+Result = TypeVar("Result")
+Watcher: TypeAlias = Callable[[np.ndarray, np.ndarray, int], None]
+"""Is shown each batch that is scored: X, its (n, n_obj) values, and the evaluations before it."""
 
 _EQUALITY_SLACK = 1e-4  # As in pymoo.
+_BOUNDS_SLACK = 1e-9  # Of a variable's span: a mean of rows can round to just past them.
 _IDLE_GENERATIONS = 1000
+
+
+@runtime_checkable
+class HasSetup(Protocol):
+    """An objective that went over its data while it was built."""
+
+    @property
+    def setup_passes(self) -> int:
+        """How many times. Each run is charged these first."""
+
+
+@runtime_checkable
+class HasEnergies(Protocol):
+    """An objective that scores solutions without going through pymoo."""
+
+    def energies(self, X: np.ndarray) -> np.ndarray:
+        """The energy of each row of X."""
 
 
 class BudgetSpent(BaseException):
@@ -20,9 +47,13 @@ class Best:
 
     def __init__(self) -> None:
         self.value = np.inf
-        self.x: Any = None
+        self.x: np.ndarray | None = None
         self.at: list[int] = []
         self.values: list[float] = []
+
+    @property
+    def F(self) -> np.ndarray:
+        return np.array([[self.value]])
 
     def see(self, X: np.ndarray, F: np.ndarray, spent: int) -> None:
         """Take in the evaluations that follow the first `spent`."""
@@ -30,10 +61,12 @@ class Best:
             if -np.inf < value < self.value:
                 self.keep(X[row], value, spent + row + 1)
 
-    def keep(self, x: Any, value: float, at: int) -> None:
+    def keep(self, x: np.ndarray, value: float, at: int) -> None:
+        """Make x the answer, whether or not it is better."""
         if self.at and self.at[-1] == at:
             del self.at[-1], self.values[-1]
-        self.value, self.x = value, np.array(x)
+        self.value = value
+        self.x = np.array(x)
         self.at.append(at)
         self.values.append(value)
 
@@ -42,12 +75,13 @@ class BestFront:
     """The points that nothing evaluated dominates, and every point that ever joined them."""
 
     def __init__(self) -> None:
-        self.x: Any = None
-        self.F: Any = None
+        self.x: np.ndarray | None = None
+        self.F = np.empty(0)
         self.at: list[int] = []
         self.values: list[list[float]] = []
 
     def see(self, X: np.ndarray, F: np.ndarray, spent: int) -> None:
+        """Take in the evaluations that follow the first `spent`."""
         import moocore
 
         rows = np.flatnonzero(np.isfinite(F).all(axis=1))
@@ -57,78 +91,164 @@ class BestFront:
         if self.x is not None:
             X, F = np.concatenate([self.x, X]), np.concatenate([self.F, F])
         kept = moocore.is_nondominated(F)
-        self.x, self.F, joined = X[kept], F[kept], kept[-len(rows) :]
+        self.x, self.F = X[kept], F[kept]
+        joined = kept[-len(rows) :]
         self.at += (spent + 1 + rows[joined]).tolist()
         self.values += F[-len(rows) :][joined].tolist()
+
+
+class Domain:
+    """The points that a problem declares: those within its bounds, and whole if it says so."""
+
+    def __init__(self, problem: Problem) -> None:
+        kind = problem.vtype
+        self.is_whole = isinstance(kind, type) and issubclass(kind, int | np.integer | np.bool_)
+        # Mixed variables have their bounds in dicts, and pymoo's own types keep to them.
+        self.low = problem.xl if isinstance(problem.xl, np.ndarray) else -np.inf
+        self.high = problem.xu if isinstance(problem.xu, np.ndarray) else np.inf
+        slack = np.nan_to_num(_BOUNDS_SLACK * (self.high - self.low), posinf=0)
+        self._least, self._most = self.low - slack, self.high + slack
+
+    def rounded(self, X: np.ndarray) -> np.ndarray:
+        """The points that are evaluated when an optimizer proposes X."""
+        return np.rint(X) if self.is_whole and X.dtype.kind == "f" else X
+
+    def excludes(self, X: np.ndarray) -> np.ndarray:
+        """Whether each row lies outside the bounds."""
+        if X.dtype.hasobject:
+            return np.zeros(len(X), bool)
+        return ~((self._least <= X) & (self._most >= X)).all(axis=1)
+
+    def clipped(self, X: np.ndarray) -> np.ndarray:
+        """Without the rounding errors that `excludes` forgives."""
+        return X.clip(self.low, self.high) if X.dtype.kind == "f" else X
 
 
 class Meter:
     """One evaluation is one solution's pass over the data, whatever the pass was for."""
 
-    def __init__(self, budget: int, n_obj: int) -> None:
-        self.budget, self.spent, self.has_scored = budget, 0, False
-        self.found: Any = Best() if n_obj == 1 else BestFront()
+    def __init__(self, budget: int, n_obj: int, watch: Watcher | None = None) -> None:
+        self.budget = budget
+        self.watch = watch
+        self.spent = 0
+        self.found = Best() if n_obj == 1 else BestFront()
         self.found_on_sample = Best()
+        self.has_scored = False
+        self.outside = 0
+        """How many of the optimizer's proposals lay outside the bounds."""
+        self.has_drawn_start = False
+        self.has_sorted = False
 
-    def around(self, problem: Any, found: Any = None) -> Any:
+    def around(self, problem: Problem, found: Best | None = None) -> Problem:
         """A twin of `problem` that pays for each pass and leaves the work to `problem` itself.
 
         A pass that calls another, as `energies` calls `iterate`, is therefore charged once.
         """
-        found = found or self.found
-        twin = object.__new__(type(problem))
-        vars(twin).update(vars(problem), meter=self, __deepcopy__=lambda memo: twin)
-        twin.do = functools.partial(self._charged, problem.do, _feasible_objectives, found)
-        if not hasattr(problem, "iterate") and not hasattr(problem, "step"):
-            return twin
+        twin = _twin_of(problem)
+        domain = Domain(problem)
+        score = functools.partial(self._scored, domain, found or self.found)
 
-        def scoring(name: str, objectives: Callable[[Any], np.ndarray]) -> Callable[..., Any]:
-            return lambda X: self._charged(getattr(problem, name), objectives, found, X)
+        def do(X: np.ndarray, *args: Any, **kwargs: Any) -> dict[str, np.ndarray]:
+            X = domain.rounded(np.asarray(X))
+            self.outside += int(domain.excludes(X[: self.budget - self.spent]).sum())
+            return score(lambda rows: problem.do(rows, *args, **kwargs), _feasible_objectives, X)
 
-        def costing(name: str, passes: Callable[[Any], int]) -> Callable[..., Any]:
-            def call(first: Any, *args: Any, **kwargs: Any) -> Any:
-                self.charge(passes(first))
-                return getattr(problem, name)(first, *args, **kwargs)
-
-            return call
-
-        def sample() -> Any:
+        def sample() -> Problem:
             sampled = problem.sample()
             return twin if sampled is problem else self.around(sampled, self.found_on_sample)
 
-        start_passes = getattr(problem, "start_passes", 1)
-        charged = {
-            "iterate": scoring("iterate", lambda result: result[0]),
-            "energies": scoring("energies", np.asarray),
-            "step": costing("step", lambda x: np.size(x) // problem.n_var),
-            "swaps": costing("swaps", lambda x: 1),
-            "removals": costing("removals", lambda x: 1),
-            "membership": costing("membership", lambda x: 1),
-            "initial": costing("initial", lambda rng: start_passes),
-            "starts": costing("starts", lambda count: count * start_passes),
-            "sample": sample,
-        }
-        vars(twin).update({name: charged[name] for name in charged if hasattr(problem, name)})
+        twin.meter = self
+        twin.__deepcopy__ = lambda memo: twin
+        twin.do = do
+        if isinstance(problem, protocols.HasUpdate):
+            twin.iterate = functools.partial(score, problem.iterate, lambda result: result[0])
+        if isinstance(problem, HasEnergies):
+            twin.energies = functools.partial(score, problem.energies, np.asarray)
+        if isinstance(problem, protocols.Steppable):
+            twin.sample = sample
+        self._price_other_passes(problem, twin)
+        self._watch_for_help(problem, twin)
         return twin
 
+    def _price_other_passes(self, problem: Problem, twin: Problem) -> None:
+        def priced(
+            work: Callable[..., Result], passes: Callable[..., int]
+        ) -> Callable[..., Result]:
+            def call(x: np.ndarray, *args: Any, **kwargs: Any) -> Result:
+                self.charge(passes(x))
+                return work(x, *args, **kwargs)
+
+            return call
+
+        if isinstance(problem, protocols.HasStep):
+            twin.step = priced(problem.step, lambda x: np.size(x) // problem.n_var)
+        if isinstance(problem, protocols.Labelling):
+            twin.membership = priced(problem.membership, lambda x: 1)
+        if isinstance(problem, protocols.HasRemovals):
+            twin.removals = priced(problem.removals, lambda x: 1)
+        if isinstance(problem, protocols.Steppable):
+            twin.swaps = priced(problem.swaps, lambda x: 1)
+
+    def _watch_for_help(self, problem: Problem, twin: Problem) -> None:
+        """An optimizer's own code may call for a start or for sorting, whatever its settings."""
+        start_passes = problem.start_passes if isinstance(problem, protocols.PricesStart) else 1
+
+        def initial(rng: np.random.Generator) -> np.ndarray:
+            self.has_drawn_start = True
+            self.charge(start_passes)
+            return problem.initial(rng)
+
+        def starts(n_samples: int, rng: np.random.Generator) -> np.ndarray:
+            self.has_drawn_start = True
+            self.charge(n_samples * start_passes)
+            return problem.starts(n_samples, rng)
+
+        def canonical(X: np.ndarray) -> np.ndarray:
+            self.has_sorted = True
+            return problem.canonical(X)
+
+        if isinstance(problem, protocols.HasStart):
+            twin.initial = initial
+        if isinstance(problem, protocols.HasStarts):
+            twin.starts = starts
+        if isinstance(problem, protocols.Sortable):
+            twin.canonical = canonical
+
     def charge(self, passes: int) -> None:
+        """Spend this many, or end the run if fewer are left."""
         if self.spent + passes > self.budget:
             self.spent = self.budget
             raise BudgetSpent
         self.spent += passes
 
-    def _charged(
-        self, work: Callable, objectives: Callable, found: Any, X: Any, *args: Any, **kwargs: Any
-    ) -> Any:
+    def _scored(
+        self,
+        domain: Domain,
+        found: Best | BestFront,
+        work: Callable[[np.ndarray], Result],
+        objectives: Callable[[Result], np.ndarray],
+        X: np.ndarray,
+    ) -> Result:
         """`work` on as many rows of X as the budget allows. It returns only if that is all."""
-        allowed = X[: self.budget - self.spent]
+        allowed = np.asarray(X)[: self.budget - self.spent]
         if len(X) and not len(allowed):
             raise BudgetSpent
-        result = work(allowed, *args, **kwargs)
+        result = work(allowed)
         self.has_scored = True
-        found.see(np.asarray(allowed), objectives(result), self.spent)
+        if len(F := objectives(result)):
+            F = F.reshape(len(allowed), -1)
+            found.see(allowed, np.where(domain.excludes(allowed)[:, None], np.nan, F), self.spent)
+            if self.watch:
+                self.watch(allowed, F, self.spent)
         self.charge(len(X))
         return result
+
+
+def _twin_of(problem: Problem) -> Problem:
+    """A shallow copy that keeps what pymoo's `exclude_from_serialization` would drop."""
+    twin = copy.copy(problem)
+    vars(twin).update(vars(problem))
+    return twin
 
 
 def _feasible_objectives(out: dict[str, np.ndarray]) -> np.ndarray:
@@ -141,28 +261,32 @@ def _feasible_objectives(out: dict[str, np.ndarray]) -> np.ndarray:
     return F
 
 
-class UntilSpent(Termination):
-    """Ends a run on a metered problem, and gives schedules the share of the budget spent."""
+class UntilSpent(MaximumFunctionCallTermination):
+    """Ends a run on a metered problem, and gives schedules the share of the budget spent.
 
-    def __init__(self) -> None:
-        super().__init__()
-        self.spent = self.idle = 0
+    Some of pymoo's algorithms, such as RVEA, plan by the `n_max_evals` of this base class.
+    """
 
-    def update(self, algorithm: Any) -> float:
-        problem = algorithm.problem
-        if not getattr(problem, "descends", True):
-            _follow_iteration(algorithm, problem.meter)
+    def __init__(self, budget: float = np.inf) -> None:
+        super().__init__(budget)
+        self.spent = 0
+        self.idle = 0
+
+    def update(self, algorithm: Algorithm) -> float:
+        if not protocols.descends(algorithm.problem) and protocols.iterates(algorithm):
+            _keep_last_iterate(algorithm, algorithm.problem.meter)
         return super().update(algorithm)
 
-    def _update(self, algorithm: Any) -> float:
+    def _update(self, algorithm: Algorithm) -> float:
         meter = algorithm.problem.meter
-        self.spent, self.idle = meter.spent, self.idle + 1 if meter.spent == self.spent else 0
+        self.idle = self.idle + 1 if meter.spent == self.spent else 0
+        self.spent = meter.spent
         return 1.0 if self.idle > _IDLE_GENERATIONS else meter.spent / meter.budget
 
 
-def _follow_iteration(algorithm: Any, meter: Meter) -> None:
+def _keep_last_iterate(algorithm: Algorithm, meter: Meter) -> None:
     """Where a step may raise the energy, an iteration's answer is its last iterate."""
-    if getattr(getattr(algorithm, "stage", algorithm), "iterates", False):
-        latest = algorithm.opt[0]
-        if np.isfinite(latest.f):
-            meter.found.keep(latest.X, float(latest.f), meter.spent)
+    latest = algorithm.opt[0]
+    is_inside = not Domain(algorithm.problem).excludes(latest.X[None])[0]
+    if isinstance(meter.found, Best) and np.isfinite(latest.f) and is_inside:
+        meter.found.keep(latest.X, float(latest.f), meter.spent)

@@ -2,20 +2,18 @@
 
 import contextlib
 import pickle
-import sys
 import threading
 import uuid
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import cloudpickle
 from threadpoolctl import threadpool_limits
 
 from fuzzymoo.compute.threads import set_threads
-from fuzzymoo.studies.execution.fingerprint import is_installed
-from fuzzymoo.studies.execution.runs import Plan, Run, Task, describe
+from fuzzymoo.studies.execution.fingerprint import own_modules
+from fuzzymoo.studies.execution.runs import Run, Runner, Task, describe
 from fuzzymoo.studies.execution.store import versions
-from fuzzymoo.studies.execution.workers import Results, pack
+from fuzzymoo.studies.execution.workers import Finished, pack
 
 try:
     import distributed
@@ -28,7 +26,9 @@ _CONNECT_SECONDS = 10
 _one_run_at_a_time = threading.Lock()
 
 
-def run_on_scheduler(plan: Plan, tasks: Sequence[Task], scheduler: Any) -> Results:
+def run_on_scheduler(
+    plan: Runner, tasks: Sequence[Task], scheduler: str | distributed.Client
+) -> Finished:
     """Each run as it finishes. `scheduler` is an address or a `distributed.Client`."""
     with _own_modules_by_value(plan):
         packed = pack(plan)
@@ -49,21 +49,20 @@ def run_on_scheduler(plan: Plan, tasks: Sequence[Task], scheduler: Any) -> Resul
                 client.cancel(futures)
 
 
-def _connected(scheduler: Any) -> Any:
+def _connected(
+    scheduler: str | distributed.Client,
+) -> contextlib.AbstractContextManager[distributed.Client]:
     if isinstance(scheduler, distributed.Client):
         return contextlib.nullcontext(scheduler)
     return distributed.Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
 
 
 @contextlib.contextmanager
-def _own_modules_by_value(plan: Plan) -> Iterator[None]:
+def _own_modules_by_value(plan: Runner) -> Iterator[None]:
     """Workers on other machines can't import the files that lie beside a user's script."""
-    problems = [case.problem for case in plan.cases.values()]
-    stages = [stage for each in plan.optimizers.values() for stage in getattr(each, "stages", [])]
-    objects = [*problems, *plan.optimizers.values(), *stages]
-    names = {kind.__module__ for each in objects for kind in type(each).__mro__}
-    names = (names & sys.modules.keys()) - cloudpickle.list_registry_pickle_by_value()
-    modules = [sys.modules[name] for name in names if not is_installed(name)]
+    registered = cloudpickle.list_registry_pickle_by_value()
+    used = own_modules([plan.cases, plan.optimizers])
+    modules = [module for module in used if module.__name__ not in {*registered, "__main__"}]
     for module in modules:
         cloudpickle.register_pickle_by_value(module)
     try:
@@ -73,7 +72,7 @@ def _own_modules_by_value(plan: Plan) -> Iterator[None]:
             cloudpickle.unregister_pickle_by_value(module)
 
 
-def _run(task: list[Any], packed: bytes, expected: dict[str, str]) -> Run:
+def _run(task: list[str | int], packed: bytes, expected: dict[str, str]) -> Run:
     for name, version in versions().items():
         if name != "Python" and version != expected[name]:
             raise RuntimeError(f"a worker has {name} {version}, but the study {expected[name]}")
@@ -81,6 +80,6 @@ def _run(task: list[Any], packed: bytes, expected: dict[str, str]) -> Run:
     with _one_run_at_a_time, threadpool_limits(threads):
         previous = set_threads(threads)
         try:
-            return pickle.loads(packed).run(Task(*task))
+            return pickle.loads(packed).run(Task._make(task))
         finally:
             set_threads(previous)

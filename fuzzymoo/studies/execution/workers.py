@@ -5,14 +5,14 @@ from collections import deque
 from collections.abc import Generator, Sequence
 
 from fuzzymoo.compute.processes import ProcessDiedError, ProcessPool, cores
-from fuzzymoo.studies.execution.runs import Plan, Run, Task, describe
+from fuzzymoo.studies.execution.runs import Run, Runner, Task, describe
 
-Results = Generator[tuple[Task, Run], None, None]
+Finished = Generator[tuple[Task, Run], None, None]
 
 _WORTH_WORKERS_SECONDS = 4.0  # A worker takes over a second to start.
 
 
-def run_locally(plan: Plan, tasks: Sequence[Task], workers: int | None) -> Results:
+def run_locally(plan: Runner, tasks: Sequence[Task], workers: int | None) -> Finished:
     """Each run as it finishes. With `workers` None, all cores join once the study proves long."""
     waiting = deque(tasks)
     if workers is None:
@@ -29,32 +29,32 @@ def run_locally(plan: Plan, tasks: Sequence[Task], workers: int | None) -> Resul
         yield task, plan.run(task)
 
 
-def pack(plan: Plan) -> bytes:
+def pack(plan: Runner) -> bytes:
     """The plan, for another process. Classes from a script or a notebook travel with it."""
     import cloudpickle
 
     try:
-        for case in plan.cases.values():
-            if case.problem.exclude_from_serialization:
-                raise TypeError(f"{case.problem.name()} excludes fields from serialization")
         return cloudpickle.dumps(plan)
     except (TypeError, ValueError, pickle.PicklingError) as error:
         message = f"the study can't be sent to other processes ({error}): use one worker"
         raise ValueError(message) from error
 
 
-def _run_while_short(plan: Plan, waiting: deque[Task]) -> Results:
+def _run_while_short(plan: Runner, waiting: deque[Task]) -> Finished:
     """The estimate forgives the slowest run a second, which may have gone on imports."""
-    done, total, slowest, time_left = 0, 0.0, 0.0, 0.0
+    done = 0
+    total = slowest = time_left = 0.0
     while waiting and time_left < _WORTH_WORKERS_SECONDS:
         task = waiting.popleft()
         yield task, (run := plan.run(task))
         seconds = 0.0 if run.error else run.seconds
-        done, total, slowest = done + 1, total + seconds, max(slowest, seconds)
+        done += 1
+        total += seconds
+        slowest = max(slowest, seconds)
         time_left = (total - min(slowest, 1.0)) / done * len(waiting)
 
 
-def _run_in_processes(plan: Plan, waiting: deque[Task], count: int | None) -> Results:
+def _run_in_processes(plan: Runner, waiting: deque[Task], count: int | None) -> Finished:
     if (count or cores()) == 1:
         return
     with ProcessPool(plan.run, list(waiting), count, tries=2) as pool:

@@ -8,17 +8,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 
 from fuzzymoo.clustering.metrics.scores import score_labels
 from fuzzymoo.common.progress import listening, report
 from fuzzymoo.imaging.segmentation import Segmentation, segment
 from fuzzymoo.plotting.figures import drawing
 from fuzzymoo.studies.export import write_results_table
+from fuzzymoo.studies.grids import Panel, Row, coloured, draw_grid, grid_size
 from fuzzymoo.studies.papers.gallery import Gallery, Picture
-from fuzzymoo.studies.plots import coloured
-
-_CELL = 1.5  # Inches.
 
 
 @dataclass
@@ -66,7 +63,7 @@ class Lab:
         self.folder.mkdir(parents=True, exist_ok=True)  # If it can't be, say so before the work.
 
     def segment(
-        self, picture: Picture, n_clusters: Any, method: str, **settings: Any
+        self, picture: Picture, n_clusters: int | str, method: str, **settings: Any
     ) -> tuple[Segmentation, float]:
         """The segmentation on a scale of 0 to 1, and the CPU seconds that it took."""
         report(f"{picture.name}: {method.partition(':')[0]}")
@@ -94,42 +91,19 @@ class Lab:
     def grid(self, name: str, trials: Trials, pictures: Sequence[Picture] = ()) -> None:
         """A row for each picture, by default all: itself, its truth and each method's labels."""
         report("Drawing")
-        pictures = pictures or trials.pictures
-        rows = [_cells(trials, picture) for picture in pictures]
-        aspects = np.clip([np.divide(*each.pixels.shape[:2]) for each in pictures], 0.65, 1)
-        heights = _CELL * aspects + 0.25
-        size = _CELL * len(rows[0]) + 0.4, sum(heights) + 0.3
-        margins = {"left": 0.4 / size[0], "right": 1, "bottom": 0, "top": 1 - 0.3 / size[1]}
-        with drawing(self.file(f"{name}.png"), size) as figure:
-            layout = margins | {"wspace": 0, "hspace": 0, "height_ratios": heights}
-            panels = figure.subplots(len(rows), len(rows[0]), squeeze=False, gridspec_kw=layout)
-            for picture, cells, row in zip(pictures, rows, panels, strict=True):
-                for axes, (title, (pixels, caption)) in zip(row, cells.items(), strict=True):
-                    _draw_cell(axes, pixels, caption, title if cells is rows[0] else "")
-                side = picture.name.replace(", ", "\n")
-                row[0].text(-0.04, 0.5, side, transform=row[0].transAxes, **_SIDEWAYS)
+        rows = [_row(trials, picture) for picture in pictures or trials.pictures]
+        with drawing(self.file(f"{name}.png"), grid_size(rows)) as figure:
+            draw_grid(figure, rows)
 
 
-_SIDEWAYS: Any = {"rotation": 90, "ha": "right", "va": "center", "ma": "center", "size": 7}
-
-
-def _cells(trials: Trials, picture: Picture) -> dict[str, tuple[np.ndarray, str]]:
-    """Each column's pixels and caption."""
-    cells = {"Input": (picture.pixels, "")}
+def _row(trials: Trials, picture: Picture) -> Row:
+    panels = {"Input": Panel(picture.pixels)}
     if picture.truth is not None:
-        cells["Truth"] = coloured(picture.truth), ""
+        panels["Truth"] = Panel(coloured(picture.truth))
     for row in trials.rows:
         if row["picture"] == picture.name:
             caption = f"{row['accuracy']:.1f}% right" if "accuracy" in row else ""
-            cells[row["method"]] = coloured(trials.labels[picture.name, row["method"]]), caption
-    return cells
-
-
-def _draw_cell(axes: Axes, pixels: np.ndarray, caption: str, title: str) -> None:
-    x, y, width, height = axes.get_position().bounds
-    below = 0.25 / axes.figure.get_figheight()  # type: ignore[union-attr]
-    axes.set_position((x + 0.02 * width, y + below, 0.96 * width, height - below))
-    axes.imshow(pixels, cmap="gray", vmin=0, vmax=255)
-    axes.set_axis_off()
-    axes.set_title(title, size=9)
-    axes.text(0.5, -0.03, caption, transform=axes.transAxes, ha="center", va="top", size=8)
+            labels = trials.labels[picture.name, row["method"]]
+            panels[row["method"]] = Panel(coloured(labels), caption)
+    height, width = picture.pixels.shape[:2]
+    return Row(picture.name, panels, height / width)

@@ -1,0 +1,1 @@
+"""A study as a page, and as the files that a paper needs."""
