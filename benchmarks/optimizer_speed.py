@@ -2,8 +2,10 @@
 
 python benchmarks/optimizer_speed.py [--each] [NAME ...]
 
-Both sides make the same number of generations, and the same alternating steps. pymoo has no lion
-swarm, so its GA stands in. `alternating` and `swap` run to convergence, beside scikit-fuzzy.
+Both sides make the same number of generations, and the same alternating steps. Where a name is
+pymoo's own optimizer, the gain is the objective's and the evaluator's alone. pymoo has no lion
+swarm, so its GA stands in. `alternating` and `swap` run to convergence, beside scikit-fuzzy, and
+SciPy's optimizers beside SciPy on the NumPy objective.
 """
 
 import argparse
@@ -22,6 +24,7 @@ from pymoo.algorithms.soo.nonconvex.random_search import RandomSearch
 from pymoo.core.problem import Problem
 from pymoo.core.repair import Repair
 from pymoo.optimize import minimize
+from scipy import optimize
 from scipy.spatial.distance import cdist
 from timing import fastest, print_header, print_row
 
@@ -29,6 +32,7 @@ from fuzzymoo import FuzzyCMeans
 from fuzzymoo.clustering.specs import make_optimizer
 from fuzzymoo.objectives import FCMEnergy
 from fuzzymoo.optimizers.base import Optimizer
+from fuzzymoo.optimizers.termination import GENERATION
 
 # Rows, features, clusters, and the evaluations that a search is given.
 SIZES = {"tiny": (60, 2, 3, 2000), "usual": (2000, 4, 5, 1000), "large": (20_000, 8, 8, 300)}
@@ -51,8 +55,11 @@ class NumPyEnergy(Problem):
         grades = (closeness / closeness.sum(axis=0)) ** 2
         return (grades @ self.rows / grades.sum(axis=1, keepdims=True)).ravel()
 
+    def energy(self, x):
+        return (1 / self.closeness(x).sum(axis=0)).sum()
+
     def _evaluate(self, X, out, *args, **kwargs):
-        out["F"] = np.array([(1 / self.closeness(x).sum(axis=0)).sum() for x in X])
+        out["F"] = np.array([self.energy(x) for x in X])
 
 
 class Steps(Repair):
@@ -79,7 +86,18 @@ PEERS = {
     "pattern-search": PatternSearch,
     "random": RandomSearch,
 }
-NAMES = ["alternating", "swap", *PEERS]
+SCIPY_PEERS = {
+    "powell": lambda f, box, n: optimize.minimize(
+        f,
+        np.random.default_rng(1).uniform(box.lb, box.ub),
+        method="Powell",
+        bounds=box,
+        options={"maxfev": n, "xtol": 1e-6, "ftol": 1e-10},
+    ),
+    "dual-annealing": lambda f, box, n: optimize.dual_annealing(f, box, maxfun=n, seed=1),
+    "direct": lambda f, box, n: optimize.direct(f, box, maxfun=n, vol_tol=0),
+}
+NAMES = ["alternating", "swap", *PEERS, *SCIPY_PEERS]
 
 
 def blobs(n, d, c):
@@ -89,6 +107,11 @@ def blobs(n, d, c):
 
 def peer_of(name, X, c, evaluations):
     """The peer's name, its work, and how many generations that makes."""
+    if name in SCIPY_PEERS:
+        problem = NumPyEnergy(X, c)
+        box = optimize.Bounds(*problem.bounds())
+        work = partial(SCIPY_PEERS[name], problem.energy, box, evaluations)
+        return "SciPy", work, max(work().nfev // GENERATION, 1)
     if name not in PEERS:
         return "scikit-fuzzy", partial(skfuzzy.cmeans, X.T, c, 2.0, 1e-5, 300, seed=0), None
 

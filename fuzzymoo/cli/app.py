@@ -8,7 +8,7 @@ import sys
 import threading
 import warnings
 from collections.abc import Sequence
-from typing import Annotated, Any
+from typing import Annotated, Protocol, runtime_checkable
 
 import typer
 
@@ -16,13 +16,25 @@ from fuzzymoo.cli import console
 from fuzzymoo.cli.cluster import cluster
 from fuzzymoo.cli.compare import compare
 from fuzzymoo.cli.demo import demo
+from fuzzymoo.cli.listing import ListingCommand
 from fuzzymoo.cli.predict import predict
 from fuzzymoo.cli.reproduce import reproduce
 from fuzzymoo.cli.segment import segment
 
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+app = typer.Typer(
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    epilog="fuzzymoo COMMAND --help lists its options, methods and optimizers.",
+)
 for command in (demo, segment, cluster, predict, compare, reproduce):
-    app.command()(command)
+    app.command(cls=ListingCommand)(command)
+
+
+@runtime_checkable
+class _UsageError(Protocol):
+    """Typer's usage errors, which have no public base."""
+
+    def format_message(self) -> str: ...
 
 
 @app.callback(invoke_without_command=True)
@@ -51,13 +63,13 @@ def run(arguments: Sequence[str] | None = None) -> int:
         except (ValueError, OSError, MemoryError, ImportError) as problem:
             console.error(problem)
         except Exception as problem:
-            if not hasattr(problem, "format_message"):  # Typer's usage errors have no public base.
+            if not isinstance(problem, _UsageError):
                 raise
             console.error(problem.format_message())
     return 2
 
 
-def _show_warning(message: Warning | str, *details: Any, **more: Any) -> None:
+def _show_warning(message: Warning | str, *details: object, **more: object) -> None:
     console.note(f"Warning: {message}")
 
 
@@ -70,6 +82,7 @@ def _interrupt_again(lost: "sys.UnraisableHookArgs") -> None:
 
 
 def main() -> None:
+    """The entry point of the installed command."""
     for stream in sys.stdout, sys.stderr:  # Redirected on Windows, they lack most letters.
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

@@ -3,12 +3,12 @@
 from typing import Annotated, Any
 
 import typer
+from typer.models import OptionInfo
 
-from fuzzymoo.clustering.registry import METHODS
-from fuzzymoo.common.optimizer_registry import OPTIMIZERS
+from fuzzymoo.common.optimizer_registry import ALTERNATING, GA
 
 
-def _count(text: str) -> Any:
+def _count(text: str) -> int | str:
     if text.strip().lower() == "auto":
         return "auto"
     if not text.strip().isdecimal() or int(text) < 1:
@@ -16,22 +16,23 @@ def _count(text: str) -> Any:
     return int(text)
 
 
-def _method_option(unsuited: str, example: str) -> Any:
-    names = ", ".join(name for name, entry in METHODS.items() if entry.data != unsuited)
-    return typer.Option(help=f"auto, or one of {names}. Parameters follow a colon: {example}.")
+def _method_option(example: str) -> OptionInfo:
+    return typer.Option(
+        help=f"auto, a method listed below, or module:Class. Parameters follow a colon: {example}."
+    )
 
 
 Clusters = Annotated[
-    Any,
+    Any,  # Typer takes no union here.
     typer.Option("--clusters", "-c", parser=_count, metavar="N|auto", help="How many clusters."),
 ]
-ImageMethod = Annotated[str, _method_option("tables", "skifcm:window=3")]
-TableMethod = Annotated[str, _method_option("images", "fcm:m=1.5")]
+ImageMethod = Annotated[str, _method_option("skifcm:window=3")]
+TableMethod = Annotated[str, _method_option("fcm:m=1.5")]
 Optimizer = Annotated[
     str,
     typer.Option(
-        help=f"auto, or one of {', '.join(OPTIMIZERS)}. Parameters follow a colon, and a plus "
-        "chains optimizers: ga:pop_size=50+alternating."
+        help="auto, an optimizer listed below, or your own as module:name. Settings follow a "
+        f"colon, and a plus chains optimizers: {GA}:pop_size=50,sort=True+{ALTERNATING}."
     ),
 ]
 Index = Annotated[

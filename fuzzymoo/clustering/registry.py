@@ -1,30 +1,34 @@
 """Every method and optimizer by name. Nothing is imported until it is used."""
 
 from collections.abc import Mapping
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 from fuzzymoo.common.optimizer_registry import OPTIMIZERS as OPTIMIZERS
 
+Suits: TypeAlias = Literal["any", "images", "tables"]
+
 
 class Entry(NamedTuple):
+    """A row of the registry of methods."""
+
     target: str
-    """`module:callable`, which takes the parameters and returns the method or optimizer."""
+    """`module:callable`, which takes the parameters and returns the method."""
     summary: str
-    settings: Mapping[str, Any] = {}
+    settings: Mapping[str, object] = {}
     """The parameters that this name stands for."""
-    data: Literal["any", "images", "tables"] = "any"
+    data: Suits = "any"
 
 
-def _method(target: str, summary: str, data: Any = "any", **settings: Any) -> Entry:
+def _method(target: str, summary: str, data: Suits = "any", **settings: object) -> Entry:
     return Entry(f"fuzzymoo.clustering.methods.{target}", summary, settings, data)
 
 
-def _preset(summary: str, **settings: Any) -> Entry:
+def _preset(summary: str, **settings: object) -> Entry:
     """A preset of SKIFCM. As in the paper, own membership has no floor."""
     return _method("spatial.skifcm:SKIFCM", summary, "images", floor=0, **settings)
 
 
-def _stages(summary: str, data: Any = "any", **on: Any) -> Entry:
+def _stages(summary: str, data: Suits = "any", **on: object) -> Entry:
     """SKIFCM's pipeline with only these stages on."""
     off = {"kernel": False, "alpha": 0, "beta": 1, "window": 1, "floor": 0}
     return _method("spatial.skifcm:SKIFCM", summary, data, **off | on)

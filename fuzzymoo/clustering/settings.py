@@ -1,11 +1,12 @@
 """What a user may ask of a fit, checked once for every interface."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from fuzzymoo.clustering.specs import make_optimizer, plain_name, unknown_name
+from fuzzymoo.clustering.specs import OptimizerLike, make_optimizer, plain_name, unknown_name
 from fuzzymoo.common.checks import number_above, whole_number
 from fuzzymoo.objectives.base import MAX_CLUSTERS
 from fuzzymoo.objectives.validity.indices import INDICES
@@ -13,27 +14,28 @@ from fuzzymoo.objectives.validity.indices import INDICES
 
 @dataclass
 class Settings:
-    n_clusters: Any = "auto"
-    optimizer: Any = "auto"
+    """The estimators' parameters that belong to no method. See `FuzzyClustering` for each."""
+
+    n_clusters: int | Literal["auto"] = "auto"
+    optimizer: OptimizerLike = "auto"
     index: str = "auto"
     min_clusters: int | None = None
     max_clusters: int | None = None
-    init: Any = None
+    init: ArrayLike | None = None
     """Centres to start from, in the data's units. They fix the count."""
     max_iter: int | None = None
     """Steps of an iteration, or generations of a population search."""
     tol: float | None = None
-    random_state: Any = None
+    random_state: int | np.random.RandomState | np.random.Generator | None = None
 
     def __post_init__(self) -> None:
         if self.init is not None:
             if np.ndim(self.init) not in (1, 2):
                 raise ValueError(f"init must be an array of centres, not {self.init!r}")
-            if self.n_clusters not in ("auto", len(self.init)):
-                raise ValueError(
-                    f"init has {len(self.init)} centres, but n_clusters={self.n_clusters}"
-                )
-            self.n_clusters = len(self.init)
+            count = np.shape(self.init)[0]
+            if self.n_clusters not in ("auto", count):
+                raise ValueError(f"init has {count} centres, but n_clusters={self.n_clusters}")
+            self.n_clusters = count
         if self.n_clusters != "auto":
             whole_number("n_clusters", self.n_clusters, 1, MAX_CLUSTERS)
         if self.min_clusters is not None:

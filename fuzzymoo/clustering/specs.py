@@ -21,14 +21,14 @@ from fuzzymoo.optimizers import stock
 from fuzzymoo.optimizers.adapters import adapting
 from fuzzymoo.optimizers.adapters.function import Search
 from fuzzymoo.optimizers.adapters.libraries import MealpyOptimizer
-from fuzzymoo.optimizers.base import named_parameters
+from fuzzymoo.optimizers.base import Optimizer, named_parameters
 from fuzzymoo.optimizers.chain import Chain
 from fuzzymoo.optimizers.settings import with_settings, with_steps
 
 OptimizerLike: TypeAlias = str | Algorithm | Search | MealpyOptimizer
 """A name, a pymoo Algorithm, a plain search function, or an optimizer of mealpy or nevergrad."""
 
-_COMMON_SETTINGS = ("start", "sort", "steps", "n_gen")
+_COMMON_SETTINGS = ("start", "sort", "steps")
 
 
 def make_optimizer(spec: OptimizerLike) -> Algorithm:
@@ -79,14 +79,17 @@ def _one_optimizer(spec: str) -> Algorithm:
         factory = _load(name, _own_target("optimizer", name, OPTIMIZERS))
     if "seed" in settings:
         raise ValueError(f"{name} gets its seed from the run: set random_state, seeds or --seed")
-    own = _own_parameters(factory)
-    common = {key: settings.pop(key) for key in _COMMON_SETTINGS if key in settings.keys() - own}
+    shared = set(_COMMON_SETTINGS)
+    if name in OPTIMIZERS and OPTIMIZERS[name].kind == "pareto":
+        shared.add("n_gen")
+    shared -= set(_own_parameters(factory))
+    common = {key: settings.pop(key) for key in shared & settings.keys()}
     return _with_common(_built_optimizer(name, factory, settings), **common)
 
 
 def _own_parameters(factory: object) -> list[str]:
     if isinstance(factory, type):
-        return named_parameters(factory.__mro__)
+        return named_parameters(kind for kind in factory.__mro__ if kind is not Optimizer)
     return list(inspect.signature(factory).parameters) if callable(factory) else []
 
 
@@ -126,7 +129,6 @@ def _with_common(
     if whole_number("steps", steps, 0):
         algorithm = with_steps(algorithm, steps)
     if n_gen is not None:
-        algorithm = with_settings(algorithm)  # A copy, in case it is a module's own instance.
         algorithm.termination = MaximumGenerationTermination(whole_number("n_gen", n_gen, 1))
     return algorithm
 

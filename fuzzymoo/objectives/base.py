@@ -2,13 +2,15 @@
 
 import copy
 from collections.abc import Iterator
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from pymoo.core.algorithm import Algorithm
 from pymoo.core.problem import Problem
 
 from fuzzymoo.common.checks import whole_number
+from fuzzymoo.common.optimizer_registry import SWAP
 from fuzzymoo.common.pairing import check_first_evaluation
 from fuzzymoo.objectives.data.kmeans_starts import draw_rows, greedy_kmeans_plus_plus, greedy_trials
 from fuzzymoo.objectives.data.nearest_centers import cell_means, nearest_centers
@@ -17,8 +19,13 @@ from fuzzymoo.objectives.data.validation import as_rows
 from fuzzymoo.objectives.encoding import decode_centers, encode_means, largest_move
 
 MAX_CLUSTERS = 10_000
-_MOST_REMOVALS, _SOFTEST, _FAR = 64, 3.0, 1e4
-_APART, _FEW_BORDERLINE = 4.0, 0.1  # A ratio of squared distances, and a share of their sum.
+
+# When `removals` may end a swap search early. All are chosen on the side of searching on.
+_MOST_REMOVALS = 64  # Clusters: each removal costs a pass.
+_SOFTEST = 3.0  # The largest m at which a cluster's energy is still mostly its own rows'.
+_APART = 4.0  # A ratio of squared distances: the second centre is twice as far as the first.
+_FEW_BORDERLINE = 0.1  # The share of the cost that rows less apart than that may hold.
+_FAR = 1e4  # In widths of the box: a centre there counts as none.
 
 
 class Block(NamedTuple):
@@ -34,12 +41,41 @@ class ClusteringProblem(Problem):
 
     A solution x holds, for each cluster in turn, its centre as fractions of the data's bounding
     box and then any `extras` (a size, a shape), all in [0, 1]. Constant columns get no variable.
-    A subclass supplies `iterate` and `assign`.
+    A subclass supplies `iterate` and `assign`. With no update formula, it supplies `energies` in
+    place of `iterate`, and names a population search as its `optimizer`.
+
+    Parameters
+    ----------
+    X : (n, d) array or Points
+        The rows. NaN marks an empty cell.
+    n_clusters : int
+    sample_weight : (n,) array, optional
+        A weight of 2 is a repeated row.
+    extras : array
+        The values that one cluster's further variables start from.
+
+    Attributes
+    ----------
+    points : Points
+        The distinct rows and their weights, scaled to about one. Its `frame` converts both back.
+
+    Examples
+    --------
+    The energy of k-means, J = sum_i min_k (x_i - v_k)^2, on one feature:
+
+    >>> class HardEnergy(ClusteringProblem):
+    ...     def energies(self, X):
+    ...         gaps = self.rows[:, 0] - self.decode(X)
+    ...         return (gaps**2).min(axis=1).sum(axis=1)
+    >>> problem = HardEnergy([[0], [1], [7], [8]], n_clusters=2)
+    >>> x = problem.encode([[0], [6]])
+    >>> x.tolist(), problem.evaluate(x).tolist()
+    ([0.0, 0.75], [6.0])
     """
 
     descends = True
     """Whether a step never raises the energy."""
-    optimizer = "swap"
+    optimizer = SWAP
     """What `optimizer="auto"` means."""
     index = "modified-partition-coefficient"
     """The validity index that chooses the count."""
@@ -58,7 +94,6 @@ class ClusteringProblem(Problem):
         sample_weight: ArrayLike | None = None,
         extras: ArrayLike = (),
     ) -> None:
-        """`extras` are the values that one cluster's further variables start from."""
         self.n_clusters = whole_number("n_clusters", n_clusters, 1, MAX_CLUSTERS)
         self.rows = None if isinstance(X, Points) else as_rows(X)
         self.points = X if isinstance(X, Points) else Points.of(X, sample_weight)
@@ -79,47 +114,122 @@ class ClusteringProblem(Problem):
         super().__init__(n_var=n_var, n_obj=1, xl=0, xu=1, vtype=float, requires_kwargs=True)
 
     def name(self) -> str:
+        """What messages and tables call this objective."""
         return next(kind.__name__ for kind in type(self).__mro__ if kind.__name__[0] != "_")
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+    def __deepcopy__(self, memo: dict[int, object]) -> Self:
         return self  # Nothing here changes, and pymoo's history would copy the data each time.
 
     # What a subclass supplies.
 
     def iterate(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """One pass over the data for each row of X: its energy, and its next x."""
+        """One pass over the data for each row of X: its energy, and its next x.
+
+        Parameters
+        ----------
+        X : (p, n_var) array
+
+        Returns
+        -------
+        energies : (p,) array
+        stepped : (p, n_var) array
+        """
         raise NotImplementedError
 
     def energies(self, X: np.ndarray) -> np.ndarray:
-        """The energy of each row of X. Override this where it costs less than `iterate`."""
+        """The energy of each row of X. Override this where it costs less than `iterate`.
+
+        Parameters
+        ----------
+        X : (p, n_var) array
+
+        Returns
+        -------
+        (p,) array
+        """
         return self.iterate(X)[0]
 
     def assign(self, x: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        """The (n, c) memberships of `rows`, which are in the data's units."""
+        """The (n, c) memberships of `rows`, which are in the data's units.
+
+        Parameters
+        ----------
+        x : (n_var,) array
+        rows : (n, d) array
+
+        Returns
+        -------
+        (n, c) array
+        """
         raise NotImplementedError
 
     # What users call.
 
-    def _evaluate(self, X: np.ndarray, out: dict[str, Any], *args: Any, **kwargs: Any) -> None:
-        check_first_evaluation(self, kwargs.get("algorithm"))
+    def _evaluate(
+        self,
+        X: np.ndarray,
+        out: dict[str, np.ndarray],
+        *args: object,
+        algorithm: Algorithm | None = None,
+        **kwargs: object,
+    ) -> None:
+        check_first_evaluation(self, algorithm)
         out["F"] = self.energies(np.asarray(X, float))
 
     def step(self, x: ArrayLike) -> np.ndarray:
-        """One plain alternating update of a solution, or of each row of a population."""
+        """One plain alternating update of a solution, or of each row of a population.
+
+        Parameters
+        ----------
+        x : (n_var,) or (p, n_var) array
+
+        Returns
+        -------
+        array
+            Of the same shape.
+        """
         x = self._solution(x)
         return self.iterate(x.reshape(-1, self.n_var))[1].reshape(x.shape)
 
     def membership(self, x: ArrayLike) -> np.ndarray:
-        """The (n, c) memberships of the rows that the problem was given."""
+        """The (n, c) memberships of the rows that the problem was given.
+
+        Parameters
+        ----------
+        x : (n_var,) array
+
+        Returns
+        -------
+        (n, c) array
+        """
         rows = self.points.frame.leave(self.points.take()) if self.rows is None else self.rows
         return self.assign(self._solution(x), rows)
 
     def decode(self, x: ArrayLike) -> np.ndarray:
-        """The (c, d) centres of x, in the data's units."""
+        """The (c, d) centres of x, in the data's units.
+
+        Parameters
+        ----------
+        x : (n_var,) or (p, n_var) array
+
+        Returns
+        -------
+        (c, d) or (p, c, d) array
+        """
         return self.points.frame.leave(self.centers(self._solution(x)))
 
     def encode(self, centers: ArrayLike) -> np.ndarray:
-        """The x that has these centres: the inverse of `decode`."""
+        """The x that has these centres: the inverse of `decode`.
+
+        Parameters
+        ----------
+        centers : (c, d) or (p, c, d) array
+            In the data's units. On one feature, (c,) will do.
+
+        Returns
+        -------
+        (n_var,) or (p, n_var) array
+        """
         centers = np.asarray(centers, float)
         shape = self.n_clusters, self.points.n_features
         if centers.shape == shape[:1]:
@@ -155,7 +265,8 @@ class ClusteringProblem(Problem):
     def moved_to_means(self, X: np.ndarray, sums: np.ndarray, masses: np.ndarray) -> np.ndarray:
         """A copy of X whose centres are sums / masses. A centre with no mass stays."""
         stepped = np.array(X, float, order="C")
-        sums, masses = sums.reshape(-1, sums.shape[-1]), masses.reshape(-1, masses.shape[-1])
+        sums = sums.reshape(-1, sums.shape[-1])
+        masses = masses.reshape(-1, masses.shape[-1])
         encode_means(sums, masses, self._free, self._low, self._spans, self._each_cluster(stepped))
         return stepped
 
@@ -181,10 +292,11 @@ class ClusteringProblem(Problem):
             offsets = offsets[..., self._free]
         return offsets / self._spans
 
-    # What optimizers ask for: see `fuzzymoo.optimizers.Steppable`.
+    # What optimizers ask for: see `fuzzymoo.common.protocols`.
 
     @property
     def is_one_dimensional(self) -> bool:
+        """Whether a centre is one number."""
         return len(self._free) == 1
 
     @property
@@ -215,8 +327,8 @@ class ClusteringProblem(Problem):
 
     def swaps(self, x: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
         """Copies of x, each with a cheap centre moved to a row that is far from every centre."""
-        points, centers = self._search_points(), self.centers(x)
-        labels, cost, second_cost = nearest_centers(points, centers)
+        points = self._search_points()
+        labels, cost, second_cost = nearest_centers(points, self.centers(x))
         cheapest = np.bincount(labels, second_cost - cost, self.n_clusters).argsort()
         moved = cheapest[(rng.geometric(0.3, count) - 1) % self.n_clusters]
         places = self._fractions(draw_rows(points, self.swap_chances(cost, points), count, rng))

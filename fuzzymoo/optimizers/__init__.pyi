@@ -8,8 +8,10 @@ from .lion import LionSwarm as LionSwarm
 from .memetic import MemeticEvaluator as MemeticEvaluator
 from .nsga2 import CenterNSGA2 as CenterNSGA2
 from .nsga2 import IntervalNSGA2 as IntervalNSGA2
+from .operators import CenterCrossover as CenterCrossover
 from .operators import IntervalPoissonMutation as IntervalPoissonMutation
 from .operators import LaplaceCrossover as LaplaceCrossover
+from .operators import ScalingMutation as ScalingMutation
 from .settings import Conditions as Conditions
 from .settings import conditions as conditions
 from .settings import with_settings as with_settings

@@ -3,6 +3,7 @@
 from typing import Any
 
 from pymoo.core.population import Population
+from pymoo.core.problem import Problem
 
 from fuzzymoo.common.checks import number_above, whole_number
 from fuzzymoo.common.pairing import require_update
@@ -16,33 +17,54 @@ from fuzzymoo.optimizers.starting import KMEANS
 class _SteppingEvaluator(LeanEvaluator):
     """The pass that finds a solution's energy finds its update too: keep both."""
 
-    def _eval(self, problem: Any, pop: Population, evaluate_values_of: Any, **kwargs: Any) -> None:
+    def _eval(
+        self, problem: Problem, pop: Population, evaluate_values_of: list[str], **kwargs: object
+    ) -> None:
+        if not isinstance(problem, HasUpdate):  # Values from outside, by pymoo's StaticProblem.
+            return super()._eval(problem, pop, evaluate_values_of, **kwargs)
         energies, stepped = problem.iterate(positions(pop))
         set_objectives(pop, energies[:, None])
-        for individual, x in zip(pop, stepped, strict=True):
+        for individual, x in zip(pop.tolist(), stepped, strict=True):
             individual.data["stepped"] = x
-
-    def eval(self, problem: Any, pop: Any, **kwargs: Any) -> Any:
-        if isinstance(problem, HasUpdate):
-            return super().eval(problem, pop, **kwargs)
-        self.n_eval += len(pop)  # Values from outside, through pymoo's StaticProblem.
-        return LeanEvaluator().eval(problem, pop, **kwargs)
 
 
 class Alternating(Optimizer):
-    """Alternating iteration from greedy k-means++, one pass over the data per generation.
+    """Alternating iteration, one pass over the data in each generation.
 
-    `accelerate` extrapolates from the last few steps, and falls back on the plain step whenever
-    that does harm; switch it off to watch the textbook iteration. The run ends after `max_iter`
-    steps, or once a step moves less than `tol` times the data's spread.
+    Parameters
+    ----------
+    accelerate : bool
+        Extrapolate from the last few steps (Anderson acceleration), and fall back on the plain
+        step whenever that does harm. Switch it off to watch the textbook iteration.
+    tol : float, optional
+        The run ends once no centre moves more than this times the data's spread, and the energy
+        has settled. By default the problem's `tolerance`.
+    max_iter : int
+        The most steps.
+    **kwargs
+        `start` (by default "k-means++"), `sort` and the rest of `Optimizer`'s.
+
+    Examples
+    --------
+    >>> from pymoo.optimize import minimize
+    >>> from fuzzymoo.objectives import FCMEnergy
+    >>> problem = FCMEnergy([[0], [1], [8], [9]], 2)
+    >>> result = minimize(problem, Alternating(start=[[3], [4]]))
+    >>> problem.decode(result.X).round(1).tolist()
+    [[0.5], [8.5]]
     """
 
     iterates = True
     usual_start = KMEANS
     applies_settings = True
+    descent: AndersonIteration
 
     def __init__(
-        self, accelerate: bool = True, tol: float | None = None, max_iter: int = 1000, **kwargs: Any
+        self,
+        accelerate: bool = True,
+        tol: float | None = None,
+        max_iter: int = 1000,
+        **kwargs: Any,
     ) -> None:
         super().__init__(**{"evaluator": _SteppingEvaluator()} | kwargs)
         if accelerate not in (True, False):
@@ -50,14 +72,13 @@ class Alternating(Optimizer):
         self.accelerate = accelerate
         self.tol = None if tol is None else number_above("tol", tol, 0, inclusive=True)
         self.max_iter = whole_number("max_iter", max_iter, 1)
-        self.descent: AndersonIteration | None = None
 
     @property
     def converged(self) -> bool:
         """Whether the centres have stopped moving."""
-        return self.descent is not None and self.descent.converged
+        return self.n_iter is not None and self.descent.converged
 
-    def _setup(self, problem: Any, **kwargs: Any) -> None:
+    def _setup(self, problem: Problem, **kwargs: object) -> None:
         require_update(problem, "Alternating")
 
     def _initialize_infill(self) -> Population:
@@ -68,7 +89,7 @@ class Alternating(Optimizer):
     def _infill(self) -> Population:
         return population(self.descent.proposal[None])
 
-    def _advance(self, infills: Population, **kwargs: Any) -> None:
+    def _advance(self, infills: Population, **kwargs: object) -> None:
         (proposal,) = infills
         stepped = proposal.data.get("stepped")
         if stepped is None:  # Another evaluator was used.

@@ -5,7 +5,7 @@ import numpy as np
 from fuzzymoo.common.protocols import Steppable
 from fuzzymoo.compute.jit import inline, kernel
 
-_MEMORY = 6
+_MEMORY = 6  # Earlier updates in a mix. Our choice.
 
 
 class AndersonIteration:
@@ -22,33 +22,41 @@ class AndersonIteration:
         accelerate: bool = True,
         tol: float | None = None,
     ) -> None:
-        self.problem, self.accelerate = problem, accelerate and problem.searchable
+        self.problem = problem
+        self.accelerate = accelerate and problem.searchable
         self.tol = problem.tolerance if tol is None else tol
         self.proposal = self.x = self._stepped = start
         self.energy = self._movement = np.inf
         self.converged = self._extrapolated = False
-        self._history, self._known = np.empty((2, _MEMORY + 1, len(start))), 0
+        self._history = np.empty((2, _MEMORY + 1, len(start)))
+        self._known = 0
 
     def record(self, energy: float, stepped: np.ndarray) -> bool:
         """Take in the proposal's energy and plain update. Returns whether it became `x`."""
-        problem, energy = self.problem, float(energy)
+        problem = self.problem
+        energy = float(energy)
         movement = problem.movement(self.proposal, stepped)
         improved = energy <= self.energy if problem.descends else movement <= self._movement
         if self._extrapolated and not improved:
             # Fall back on the plain step, and forget the history that misled.
-            self.proposal, self._extrapolated, self._known = self._stepped, False, 1
+            self.proposal = self._stepped
+            self._extrapolated = False
+            self._known = 1
             return False
         # A far outlier makes every movement look small, so the energy must have settled too.
         settled = not problem.descends or self.energy - energy <= self.tol * abs(energy)
         self.converged = movement <= self.tol and settled
-        self.x, self.energy, self._movement = self.proposal, energy, movement
+        self.x = self.proposal
+        self.energy = energy
+        self._movement = movement
         self.proposal = self._stepped = stepped
         self._extrapolated = self.accelerate and not self.converged and self._extrapolate()
         return True
 
     def _extrapolate(self) -> bool:
         """Propose a mix of the recent updates, if it leads the same way as the last of them."""
-        mixed, self._known = self._stepped.astype(float), min(self._known, _MEMORY) + 1
+        mixed = self._stepped.astype(float)
+        self._known = min(self._known, _MEMORY) + 1
         bounds = self.problem.xl, self.problem.xu
         if leads_on := _anderson(self.x, self._history, self._known, *bounds, mixed):
             self.proposal = mixed

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Iterable
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from pymoo.core.algorithm import Algorithm
@@ -77,10 +77,10 @@ class Optimizer(Algorithm):
     applies_settings: ClassVar[bool] = False
     """Whether the subclass acts on `start` and `sort` itself, as by `first_solution`."""
 
-    def __init__(self, start: Start = None, sort: bool | None = None, **kwargs: object) -> None:
+    def __init__(self, start: Start = None, sort: bool | None = None, **kwargs: Any) -> None:
         refuse_unknown(type(self), kwargs, [Algorithm])
         defaults = {"evaluator": LeanEvaluator(), "termination": UntilFinished()}
-        super().__init__(**defaults | kwargs)  # type: ignore[arg-type]
+        super().__init__(**defaults | kwargs)
         self.start = checked_start(start)
         self.sort = checked_sort(sort)
 

@@ -1,9 +1,12 @@
 """One optimizer after another, under one budget."""
 
+from typing import Any
+
 from pymoo.core.algorithm import Algorithm
 from pymoo.core.evaluator import Evaluator
 from pymoo.core.population import Population
 from pymoo.core.problem import Problem
+from pymoo.core.termination import Termination
 from pymoo.termination.max_eval import MaximumFunctionCallTermination
 
 from fuzzymoo.common.protocols import Converging, iterates, stages_of
@@ -12,7 +15,7 @@ from fuzzymoo.optimizers.adapters.function import Search
 from fuzzymoo.optimizers.base import Optimizer
 from fuzzymoo.optimizers.settings import set_start, with_settings
 from fuzzymoo.optimizers.starting import Solution, Start, draw_seed, usable_seed
-from fuzzymoo.optimizers.termination import budget_of, default_budget
+from fuzzymoo.optimizers.termination import UntilFinished, budget_of, default_budget
 
 _FINISHING_SHARE = 0.2  # Chosen: an iteration rarely needs more than a few dozen evaluations.
 
@@ -53,12 +56,12 @@ class Chain(Optimizer):
         *stages: Algorithm | Search,
         start: Start = None,
         sort: bool | None = None,
-        **kwargs: object,
+        **kwargs: Any,
     ) -> None:
         if len(stages) < 2:
             raise ValueError("a Chain needs at least two stages")
         defaults = {"termination": default_budget(), "evaluator": _StageEvaluator()}
-        super().__init__(**defaults | kwargs)  # type: ignore[arg-type]
+        super().__init__(**defaults | kwargs)
         first, *later = (each for stage in stages for each in stages_of(as_algorithm(stage)))
         self.stages = [with_settings(first, start, sort)]
         self.stages += [with_settings(stage, sort=sort) for stage in later]
@@ -78,7 +81,9 @@ class Chain(Optimizer):
         self._began = self.termination.perc
         self.stage.evaluator.n_eval = self.evaluator.n_eval
         self.evaluator.running = self.stage.evaluator
-        share = _Share(round(self._ends[self._position] * budget_of(self.termination)))
+        share: Termination = _Share(round(self._ends[self._position] * budget_of(self.termination)))
+        if isinstance(self.stage, Converging):  # Told of no budget, it hands over when it is done.
+            share = UntilFinished()
         # The first stage does just what it would do alone.
         seed = self.seed if self._position == 0 else draw_seed(self.random_state)
         self.stage.setup(self.problem, termination=share, seed=usable_seed(self.stage, seed))

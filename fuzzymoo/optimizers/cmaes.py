@@ -1,5 +1,7 @@
 """CMA-ES from the `cmaes` package, as a pymoo Algorithm that restarts."""
 
+from typing import Any
+
 import numpy as np
 from cmaes import CMA
 from pymoo.core.population import Population
@@ -42,8 +44,8 @@ class CMAES(Optimizer):
 
     opt: Population
 
-    def __init__(self, sigma: float = 0.1, pop_size: int | None = None, **kwargs: object) -> None:
-        super().__init__(**{"termination": default_budget()} | kwargs)  # type: ignore[arg-type]
+    def __init__(self, sigma: float = 0.1, pop_size: int | None = None, **kwargs: Any) -> None:
+        super().__init__(**{"termination": default_budget()} | kwargs)
         self.sigma = number_above("sigma", sigma, 0)
         self.pop_size = None if pop_size is None else whole_number("pop_size", pop_size, 2)
 

@@ -1,4 +1,8 @@
-"""Lion swarm optimisation (Liu, Yang and Zhou, 2018), reconstructed: see docs/optimizers.md."""
+"""The lion swarm of the paper by Han Tao, Huang Yourui, Xu Shanyong, Xu Jiachang and Zhou Ningya.
+
+Our copy of their paper has lost its title and its displayed equations, so the moves here are a
+reconstruction. docs/methods/lion.md numbers them, and says what the text states and what we chose.
+"""
 
 import math
 from typing import Any
@@ -15,17 +19,38 @@ from fuzzymoo.optimizers.populations import fitness, population, positions
 from fuzzymoo.optimizers.termination import default_budget
 
 _LEAST_ADULTS = 3  # The king, and two lionesses so that each has a partner.
-_REACH = 0.6
+_REACH = 0.6  # Of the invariant form's noise, in distances between two lions. Our choice.
 
 
 class LionSwarm(Optimizer):
     """A king guards the best place, lionesses hunt in pairs, and cubs follow or are expelled.
 
-    It solves any bounded single-objective Problem. `form="published"` scales each position by its
-    noise, as the paper does, so it depends on the origin and the units. `form="invariant"`, our
-    variant, adds noise in proportion to the distance between two lions instead.
-
+    It solves any bounded single-objective Problem; with constraints, a smaller violation wins.
     Lion 0 is the king, the rest of the first `n_adults` are lionesses, and the others are cubs.
+
+    Parameters
+    ----------
+    pop_size : int
+        Lions.
+    adult_share : float
+        The share of them, best first, that are adults.
+    form : "invariant" or "published"
+        The published form scales each position by its noise, so it depends on the origin and the
+        units. Ours adds noise in proportion to the distance between two lions instead.
+    rerank_every : int
+        Generations between two assignments of the roles.
+    **kwargs
+        `start`, `sort` and the rest of `Optimizer`'s. Outside a study, the invariant form sorts by
+        default where the data has one feature.
+
+    Examples
+    --------
+    >>> from pymoo.optimize import minimize
+    >>> from fuzzymoo.objectives import FCMEnergy
+    >>> problem = FCMEnergy([[0], [1], [8], [9]], 2)
+    >>> result = minimize(problem, LionSwarm(pop_size=20), ("n_gen", 50), seed=0)
+    >>> problem.decode(result.X).round(1).tolist()
+    [[0.5], [8.5]]
     """
 
     def __init__(
@@ -59,7 +84,7 @@ class LionSwarm(Optimizer):
         is_line = isinstance(problem, CodedByCluster) and problem.is_one_dimensional
         return is_line and self.form == "invariant"
 
-    def _setup(self, problem: Any, **kwargs: Any) -> None:
+    def _setup(self, problem: Problem, **kwargs: object) -> None:
         require_bounds(problem, "LionSwarm")
 
     def _initialize_infill(self) -> Population:
@@ -67,7 +92,8 @@ class LionSwarm(Optimizer):
         return self._propose(X)
 
     def _infill(self) -> Population:
-        p, g = self.personal_best, self.personal_best[self._ranking()[0]]
+        p = self.personal_best
+        g = p[self._ranking()[0]]
         y = self._companions(p, g)
         gamma = self.random_state.standard_normal(p.shape)
         move = self._published_move if self.form == "published" else self._invariant_move
@@ -75,14 +101,16 @@ class LionSwarm(Optimizer):
 
     def _companions(self, p: np.ndarray, g: np.ndarray) -> np.ndarray:
         """The place that each lion moves towards."""
-        rng, adults = self.random_state, self.n_adults
+        rng = self.random_state
+        adults = self.n_adults
         n_lionesses = adults - 1
         lioness = 1 + rng.integers(n_lionesses, size=self.pop_size)
         others = np.arange(n_lionesses) + rng.integers(1, n_lionesses, size=n_lionesses)
         lioness[1:adults] = 1 + others % n_lionesses
         y = p[lioness]
 
-        cubs, q = y[adults:], rng.random(self.pop_size - adults)
+        cubs = y[adults:]
+        q = rng.random(len(cubs))
         cubs[q <= 1 / 3] = g  # Feeding beside the king.
         cubs[q >= 2 / 3] = self.problem.xl + self.problem.xu - g  # Expelled to the far side.
         return y
@@ -108,19 +136,21 @@ class LionSwarm(Optimizer):
     def _propose(self, X: np.ndarray) -> Population:
         return population(np.clip(X, *self.problem.bounds()))
 
-    def _initialize_advance(self, infills: Population, **kwargs: Any) -> None:
-        self.pop, self.personal_best = infills.copy(), positions(infills)
+    def _initialize_advance(self, infills: Population, **kwargs: object) -> None:
+        self.pop = infills.copy()
+        self.personal_best = positions(infills)
         self.violation, self.fitness = self._judge(infills)
         self._rerank()
 
-    def _advance(self, infills: Population, **kwargs: Any) -> None:
+    def _advance(self, infills: Population, **kwargs: object) -> None:
         violation, F = self._judge(infills)
         tied = violation == self.violation
         better = np.where(tied, self.fitness > F, violation < self.violation)
         if better.any():
             self.pop[better] = infills[better]
             self.personal_best[better] = positions(infills[better])
-            self.violation[better], self.fitness[better] = violation[better], F[better]
+            self.violation[better] = violation[better]
+            self.fitness[better] = F[better]
         if self.n_gen % self.rerank_every == 0:
             self._rerank()
 
@@ -135,8 +165,10 @@ class LionSwarm(Optimizer):
 
     def _rerank(self) -> None:
         order = self._ranking()
-        self.pop, self.personal_best = self.pop[order], self.personal_best[order]
-        self.violation, self.fitness = self.violation[order], self.fitness[order]
+        self.pop = self.pop[order]
+        self.personal_best = self.personal_best[order]
+        self.violation = self.violation[order]
+        self.fitness = self.fitness[order]
 
     def _set_optimum(self) -> None:
         self.opt = self.pop[self._ranking()[:1]]

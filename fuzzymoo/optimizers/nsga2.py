@@ -24,12 +24,21 @@ from fuzzymoo.optimizers.operators import (
     ScalingMutation,
 )
 from fuzzymoo.optimizers.populations import LeanEvaluator
+from fuzzymoo.optimizers.settings import apply_settings
+from fuzzymoo.optimizers.starting import Start
 
 
 class _PaperNSGA2(NSGA2):
     """What the two papers share: a start from k-means++, duplicates kept, and a fixed length."""
 
-    def __init__(self, pop_size: int, n_gen: int, **kwargs: Any) -> None:
+    def __init__(
+        self,
+        pop_size: int,
+        n_gen: int,
+        start: Start = None,
+        sort: bool | None = None,
+        **kwargs: Any,
+    ) -> None:
         refuse_unknown(type(self), kwargs, NSGA2.__mro__)
         generations = MaximumGenerationTermination(whole_number("n_gen", n_gen, 1))
         defaults = {
@@ -39,8 +48,9 @@ class _PaperNSGA2(NSGA2):
         }
         super().__init__(whole_number("pop_size", pop_size, 2), **defaults | kwargs)
         self.termination = kwargs.get("termination", generations)  # NSGA2 overwrites it.
+        apply_settings(self, start, sort)
 
-    def _setup(self, problem: Problem, **kwargs: Any) -> None:
+    def _setup(self, problem: Problem, **kwargs: object) -> None:
         check_pairing(problem, self)
 
 
@@ -60,8 +70,8 @@ class IntervalNSGA2(_PaperNSGA2):
     crossover, mutation : pymoo operators, optional
         Used in place of those two.
     **kwargs
-        Those of pymoo's `NSGA2`, such as `sampling`, `selection` and `survival`. By default the
-        first population is drawn by k-means++, and duplicates are kept.
+        `start`, `sort`, and those of pymoo's `NSGA2`, such as `selection` and `survival`. By
+        default the first population is drawn by k-means++, and duplicates are kept.
 
     Examples
     --------
@@ -107,7 +117,7 @@ class CenterNSGA2(_PaperNSGA2):
     crossover, mutation : pymoo operators, optional
         Used in place of those two.
     **kwargs
-        Those of pymoo's `NSGA2`, as for `IntervalNSGA2`.
+        As for `IntervalNSGA2`.
 
     Examples
     --------
@@ -135,7 +145,7 @@ class CenterNSGA2(_PaperNSGA2):
         kwargs.setdefault("evaluator", MemeticEvaluator(steps=1))
         super().__init__(pop_size, n_gen, crossover=crossover, mutation=mutation, **kwargs)
 
-    def _setup(self, problem: Problem, **kwargs: Any) -> None:
+    def _setup(self, problem: Problem, **kwargs: object) -> None:
         super()._setup(problem, **kwargs)
         if not isinstance(problem, VariableCount):
             raise ValueError(

@@ -32,6 +32,7 @@ class _Candidate(Individual):
     _F = _G = _H = _dF = _dG = _dH = _ddF = _ddG = _ddH = _EMPTY
     _CV = None
     evaluated: set[str]
+    data: dict[str, object]
     config = Individual.default_config()
 
     def __init__(

@@ -5,7 +5,6 @@ from typing import NamedTuple, Protocol, runtime_checkable
 from pymoo.core.algorithm import Algorithm
 from pymoo.core.initialization import Initialization
 from pymoo.core.problem import Problem
-from pymoo.core.sampling import Sampling
 from pymoo.operators.sampling.lhs import LHS, LatinHypercubeSampling
 from pymoo.operators.sampling.rnd import (
     BinaryRandomSampling,
@@ -50,12 +49,18 @@ class _Initialised(Protocol):
 
 
 class Conditions(NamedTuple):
-    """The help that an optimizer gets on one problem."""
+    """The help that an optimizer gets on one problem.
+
+    Parameters
+    ----------
+    start : str
+        "random" (blind to the data), "k-means++", "given" (an array) or "own" (a user's Sampling).
+    sort : bool
+        Whether the clusters of its proposals are put in order.
+    """
 
     start: str
-    """ "random", "k-means++", "given" (centres or a solution) or "own" (a user's Sampling)."""
     sort: bool
-    """Whether the clusters of its proposals are put in order."""
 
 
 def with_settings(
@@ -92,16 +97,23 @@ def with_settings(
     >>> conditions(helped, FCMEnergy([[0], [1], [8], [9]], 2))
     Conditions(start='k-means++', sort=True)
     """
+    algorithm = lean_copy(as_algorithm(algorithm))
+    apply_settings(algorithm, start, sort, override)
+    return algorithm
+
+
+def apply_settings(
+    algorithm: Algorithm, start: Start, sort: bool | None, override: bool = True
+) -> None:
+    """`with_settings`, in place."""
     start = checked_start(start)
     sort = checked_sort(sort)
-    algorithm = lean_copy(as_algorithm(algorithm))
     stages = stages_of(algorithm)
     if start is not None and (override or _settings(stages[0]).start is None):
         set_start(stages[0], start)
     for stage in stages:
         if sort is not None and (override or _settings(stage).sort is None):
             _set_sort(stage, sort)
-    return algorithm
 
 
 def with_steps(algorithm: Algorithm | Search, steps: int = 3) -> Algorithm:
@@ -206,7 +218,7 @@ def _sampling(algorithm: Algorithm) -> object:
     return None
 
 
-def _is_blind(sampling: Sampling | object) -> bool:
+def _is_blind(sampling: object) -> bool:
     return type(sampling) in _BLIND_SAMPLINGS
 
 

@@ -6,6 +6,7 @@ import pytest
 from PIL import Image
 
 from fuzzymoo.cli.app import app, run
+from fuzzymoo.clustering.registry import METHODS, OPTIMIZERS
 
 
 def test_the_demo_draws_two_photographs(tmp_path, capsys):
@@ -58,3 +59,12 @@ app.run = run
 app.main()
 """
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 130
+
+
+def test_help_gives_the_summary_of_each_name_that_a_command_takes(capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "150")
+    run(["segment", "--help"])
+    lines = [" ".join(line.strip("│ ").split()) for line in capsys.readouterr().out.splitlines()]
+    for name, entry in (METHODS | OPTIMIZERS).items():
+        is_for_tables = name in METHODS and entry.data == "tables"
+        assert (f"{name} {entry.summary}" in lines) != is_for_tables

@@ -2,8 +2,12 @@
 
 import contextlib
 import gc
+import re
+from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pytest
 import textbook
 from numpy.testing import assert_allclose, assert_array_equal
@@ -195,3 +199,19 @@ def test_nevergrad_runs_as_it_does_alone():
     assert run(PROBLEM, named, 0, ("n_eval", 20)).F[0] < 1.1 * BEST
     with pytest.raises(ValueError, match="uncalled"):
         make_optimizer(ng.optimizers.OnePlusOne(6, 10))
+
+
+def test_the_manuals_examples_of_other_libraries_run():
+    for library in "mealpy", "nevergrad", "niapy":
+        pytest.importorskip(library)
+    page = (Path(__file__).parents[2] / "docs" / "extending.md").read_text(encoding="utf-8")
+    studies = []
+
+    def compare(*args, **kwargs):
+        studies.append(fm.compare(*args, **kwargs, workers=1))
+
+    for block in re.findall(r"^```py\n(.*?)^```", page, re.S | re.M):
+        exec(block, {"iris": PROBLEM, "fm": SimpleNamespace(compare=compare)})
+    runs = pd.concat(study.runs for study in studies)
+    assert runs.best.between(BEST, 10 * BEST).tolist() == [True] * 6
+    assert runs.evaluations.tolist() == [200] * 6

@@ -3,7 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from greenlet import getcurrent, greenlet
@@ -60,8 +60,8 @@ class FunctionSearch(Optimizer):
     applies_settings = True
     opt: Population
 
-    def __init__(self, search: Search, **kwargs: object) -> None:
-        super().__init__(**{"termination": default_budget()} | kwargs)  # type: ignore[arg-type]
+    def __init__(self, search: Search, **kwargs: Any) -> None:
+        super().__init__(**{"termination": default_budget()} | kwargs)
         self.search = search
         self._call: _PausedCall | None = None
 
@@ -98,8 +98,9 @@ class FunctionSearch(Optimizer):
         if start is not None and not given:
             self._stretch = Stretch(self._checked(self._asked), start, *problem.bounds())
         # A function may never evaluate its `x0`, and a chain must not lose it.
-        is_owed = given and not is_random(self.start) and not np.array_equal(self._asked, start)
-        self._pending = [start] if is_owed else []
+        self._pending: list[np.ndarray] = []
+        if start is not None and given and not is_random(self.start):
+            self._pending = [] if np.array_equal(self._asked, start) else [start]
         return self._infill()
 
     def _start_in_box(self) -> np.ndarray:
@@ -109,7 +110,7 @@ class FunctionSearch(Optimizer):
     def _infill(self) -> Population:
         if self._call is None:
             raise ValueError("a search function can't be resumed from a copy of its run")
-        evaluated = []
+        evaluated: list[Population] = []
         try:
             while self._asked is not None and self._calls_left and len(evaluated) < GENERATION:
                 if self._pending:

@@ -67,7 +67,7 @@ class MealpySearch:
         first = None
         if x0 is not None:
             shape = attributes["pop_size"], len(bounds)
-            first = np.random.default_rng(seed).uniform(*bounds.T, shape)
+            first = np.random.default_rng(seed).uniform(bounds[:, 0], bounds[:, 1], shape)
             first[0] = x0
         problem = {"obj_func": f, "bounds": FloatVar(*bounds.T), "minmax": "min", "log_to": None}
         model.solve(problem, starting_solutions=first, seed=seed)
