@@ -156,10 +156,14 @@ class LeanEvaluator(Evaluator):
     ) -> None:
         if problem.has_constraints():
             return super()._eval(problem, pop, evaluate_values_of, **kwargs)
-        out = problem.evaluate(positions(pop), return_as_dictionary=True, **kwargs)
+        # pymoo's wrappers, such as `ConstraintsAsPenalty`, count on being asked for G and H too.
+        out = problem.evaluate(
+            positions(pop), return_values_of=evaluate_values_of, return_as_dictionary=True, **kwargs
+        )
         set_objectives(pop, out.pop("F"))
-        if out:
-            pop.set(**out)
+        for name, values in out.items():
+            if values.size:
+                pop.set(name, values)
 
 
 def _quicken(infills: Population, algorithm: Algorithm | None) -> None:

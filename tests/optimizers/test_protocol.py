@@ -7,6 +7,7 @@ import pytest
 import textbook
 from numpy.testing import assert_allclose, assert_array_equal
 from pymoo.algorithms.moo.nsga2 import NSGA2
+from pymoo.constraints.as_penalty import ConstraintsAsPenalty
 from pymoo.core.evaluator import Evaluator
 from pymoo.optimize import minimize
 from pymoo.problems import get_problem
@@ -15,6 +16,7 @@ from pymoo.problems.static import StaticProblem
 from fuzzymoo.clustering import make_optimizer
 from fuzzymoo.objectives import FCMEnergy
 from fuzzymoo.optimizers import Alternating, LionSwarm, SwapSearch
+from fuzzymoo.optimizers.running import run
 
 NAMES = ["alternating", "swap", "lion", "lion-published", "lion-memetic", "lion+alternating"]
 END = ("n_gen", 12)
@@ -112,3 +114,9 @@ def test_a_stock_optimizer_for_two_objectives_is_refused_under_minimize(problem)
 def test_an_optimizer_that_steps_refuses_a_problem_with_no_step(name):
     with pytest.raises(ValueError, match="alternating step"):
         minimize(get_problem("sphere"), make_optimizer(name))
+
+
+@pytest.mark.parametrize("name", ["lion", "cmaes", "ga", "dual-annealing"])
+def test_a_problem_that_pymoo_has_wrapped_is_solved(name):
+    penalised = ConstraintsAsPenalty(get_problem("g24"), 100.0)
+    assert -5.51 < run(penalised, make_optimizer(name), 0, ("n_eval", 400)).F[0] < -4
