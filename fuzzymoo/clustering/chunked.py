@@ -73,18 +73,34 @@ def map_chunks(
     """
     depth = {axis: halo * (blocks > 1) for axis, blocks in enumerate(data.values.numblocks)}
     depth = {axis: min(reach, data.values.shape[axis]) for axis, reach in depth.items()}
-    arrays = [data.values] if data.weights is None else [data.values, data.weights[..., None]]
+    beside = {} if data.weights is None else {"weights": data.weights}
+    if data.gain is not None:
+        beside["gain"] = lazy_gain(data)
+    arrays = [data.values, *(array[..., None] for array in beside.values())]
     arrays = [da.overlap.overlap(array, depth, "none") for array in arrays]
-    apply = functools.partial(_apply, function, data.spacing, width, dtype)
+    apply = functools.partial(_apply, function, data.spacing, width, dtype, tuple(beside))
     chunks = (*arrays[0].chunks[:-1], (width,))
     mapped = da.map_blocks(apply, *arrays, chunks=chunks, meta=np.empty((0,) * len(chunks), dtype))
     return da.overlap.trim_internal(mapped, depth, "none")
 
 
+def lazy_gain(data: Data) -> da.Array:
+    """An image's field, in the image's chunks."""
+    meta = np.empty((0, 0, 0), np.float32)
+    return da.from_array(data.gain, data.values.chunks[:3], name=False, meta=meta)
+
+
 def _apply(
-    function: Any, spacing: Any, width: int, dtype: Any, values: np.ndarray, weights: Any = None
+    function: Callable[[Data], np.ndarray],
+    spacing: tuple[float, ...],
+    width: int,
+    dtype: Any,
+    names: tuple[str, ...],
+    values: np.ndarray,
+    *arrays: np.ndarray,
 ) -> np.ndarray:
-    result = function(Data(values, None if weights is None else weights[..., 0], spacing))
+    beside = {name: array[..., 0] for name, array in zip(names, arrays, strict=True)}
+    result = function(Data(values, spacing=spacing, **beside))
     return result.reshape(*values.shape[:-1], width).astype(dtype, copy=False)
 
 

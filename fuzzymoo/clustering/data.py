@@ -1,11 +1,12 @@
 """A table or an image, as methods see it."""
 
 import functools
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
+from fuzzymoo.filters.formation.field import Field
 from fuzzymoo.filters.layout import usable_pixels
 from fuzzymoo.filters.spacing import pixel_steps
 from fuzzymoo.objectives.data.points import Points
@@ -29,6 +30,8 @@ class Data:
     """A table's sample weights, or an image's mask (z, y, x). Masked pixels may hold anything."""
     spacing: tuple[float, ...] = (1.0, 1.0, 1.0)
     """An image's voxel size along z, y and x."""
+    gain: np.ndarray | Field | None = field(default=None, kw_only=True)
+    """The field (z, y, x) that `Method.survey` found over an image. Crops keep their part of it."""
 
     @property
     def is_image(self) -> bool:
@@ -45,11 +48,13 @@ class Data:
 
     def crop(self, region: Region) -> "Data":
         weights = None if self.weights is None else self.weights[region]
-        return Data(self.values[region], weights, self.spacing)
+        gain = None if self.gain is None else self.gain[region]
+        return Data(self.values[region], weights, self.spacing, gain=gain)
 
     def read(self, regions: list[Region]) -> list["Data"]:
         """Copies, in memory, of parts of an image that may be chunked."""
-        parts = [(crop.values, crop.weights) for crop in map(self.crop, regions)]
+        crops = list(map(self.crop, regions))
+        parts = [(crop.values, crop.weights) for crop in crops]
         if is_chunked(self.values):
             import dask
 
@@ -57,7 +62,10 @@ class Data:
         copies = [
             (np.array(values), mask if mask is None else np.array(mask)) for values, mask in parts
         ]
-        return [Data(values, usable_pixels(values, mask), self.spacing) for values, mask in copies]
+        return [
+            Data(values, usable_pixels(values, mask), self.spacing, gain=crop.gain)
+            for (values, mask), crop in zip(copies, crops, strict=True)
+        ]
 
     @functools.cached_property
     def points(self) -> Points:

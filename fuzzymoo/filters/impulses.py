@@ -3,7 +3,8 @@
 Functions here take one channel, (z, y, x), and an optional mask.
 """
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -30,6 +31,20 @@ class ChannelNoise(NamedTuple):
     low: Extreme
     high: Extreme
 
+    @classmethod
+    def of(cls, stored: Sequence[Any]) -> "ChannelNoise":
+        """From the plain lists of a saved model."""
+        deviation, low, high = stored
+        return cls(deviation, Extreme(*low), Extreme(*high))
+
+    @classmethod
+    def gaussian(cls, deviation: float) -> "ChannelNoise":
+        """Noise with no impulses, on a channel from 0 to 1."""
+        return cls(deviation, Extreme(0.0, 0.0, _NEVER), Extreme(1.0, 0.0, _NEVER))
+
+    def without_impulses(self) -> "ChannelNoise":
+        return self._replace(low=self.low._replace(share=0.0), high=self.high._replace(share=0.0))
+
 
 class Windows(NamedTuple):
     near: tuple[int, ...]
@@ -53,10 +68,9 @@ def measure_noise(values: np.ndarray, mask: np.ndarray | None, windows: Windows)
         clipping = _clipping(median[inside], value, deviation)
         extremes.append(Extreme(value, *_impulse_share(values[inside] == value, company, clipping)))
     shares = [extreme.share for extreme in extremes]
+    noise = ChannelNoise(deviation, *extremes)
     is_dotted = deviation == 0 and min(shares) == 0 and max(shares) < _DRAWN_DOTS
-    if is_dotted or sum(shares) > _DITHERED:
-        extremes = [extreme._replace(share=0.0) for extreme in extremes]
-    return ChannelNoise(deviation, *extremes)
+    return noise.without_impulses() if is_dotted or sum(shares) > _DITHERED else noise
 
 
 def _is_line_art(

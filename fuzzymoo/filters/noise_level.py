@@ -56,7 +56,7 @@ def _noise_where_calm(details: np.ndarray, activity: np.ndarray, room: np.ndarra
     deviation = 0.0
     for _ in range(3):
         restored = details[calm] / np.sqrt(_surviving_variance(room[calm], deviation))
-        deviation = _robust_deviation(restored)
+        deviation = robust_deviation(restored)
     return deviation
 
 
@@ -72,7 +72,7 @@ def _noise_by_brightness(
     cells = squares = 0.0
     for band in np.flatnonzero(np.bincount(bands) >= _ENOUGH_CELLS / 4):
         own = np.flatnonzero(bands == band)
-        variance = _robust_deviation(details[own]) ** 2
+        variance = robust_deviation(details[own]) ** 2
         if np.median(activity[own]) < 1.2 * variance:
             cells, squares = cells + len(own), squares + len(own) * variance
     return math.sqrt(squares / cells) if cells > len(details) / 2 else 0.0
@@ -91,7 +91,7 @@ def _surviving_variance(room: np.ndarray, deviation: float) -> np.ndarray:
     return np.interp(room / (deviation + 1e-12), _SCORES, 1 - _HAZARD * (_HAZARD + _SCORES))
 
 
-def _robust_deviation(details: np.ndarray) -> float:
+def robust_deviation(details: np.ndarray) -> float:
     """The root mean square without outliers. A median would be coarse on whole numbers."""
     sizes = np.abs(details)
     return float(np.sqrt(np.mean(sizes[sizes <= 3.5 * np.quantile(sizes, 0.68)] ** 2)))

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from fuzzymoo.filters.impulses import ChannelNoise, Extreme, Windows, measure_noise, repair
+from fuzzymoo.filters.impulses import ChannelNoise, Windows, measure_noise, repair
 from fuzzymoo.filters.nl_means import nl_means_pixels
 from fuzzymoo.filters.spacing import window_holding
 from fuzzymoo.filters.spikes import has_spikes, remove_spikes
@@ -47,16 +47,28 @@ def repaired(
 
 
 def denoised(
-    pixels: np.ndarray, mask: np.ndarray | None, steps: np.ndarray, noise: Sequence[Any]
+    pixels: np.ndarray,
+    mask: np.ndarray | None,
+    steps: np.ndarray,
+    noise: Sequence[Any],
+    stabilise: Callable[[np.ndarray], np.ndarray] = np.asarray,
+    bounds: tuple[float, float] | None = (0, 1),
 ) -> np.ndarray:
-    """Non-local means of repaired pixels, with patches compared after a light blur."""
+    """Non-local means of repaired pixels, with patches compared after a light blur.
+
+    Patches are compared on the scale of `stabilise`, on which `noise` is even. The pixels are
+    averaged as they are, so that the result has no bias. It is clipped to `bounds`.
+    """
     deviations = np.array([deviation for deviation, *_ in noise], np.float32)
     if not deviations.any():
         return pixels
     near, wide = _windows(steps)
-    guide = window_mean(pixels, near, mask) / np.maximum(deviations, deviations.max() / 4)
-    h, search = _STRENGTH / math.sqrt(math.prod(near)), window_holding(_SEARCHED, steps)
-    return nl_means_pixels(pixels, h, wide, search, mask=mask, guide=guide).clip(0, 1)
+    blurred = stabilise(window_mean(pixels, near, mask))
+    guide = blurred / np.maximum(deviations, deviations.max() / 4)
+    h = _STRENGTH / math.sqrt(math.prod(near))
+    search = window_holding(_SEARCHED, steps)
+    result = nl_means_pixels(pixels, h, wide, search, mask=mask, guide=guide)
+    return result if bounds is None else result.clip(*bounds)
 
 
 def reach(steps: np.ndarray) -> int:
@@ -72,8 +84,7 @@ def _each_channel(
     steps: np.ndarray,
     noise: Sequence[Any],
 ) -> list[Any]:
-    typed = (ChannelNoise(each, Extreme(*low), Extreme(*high)) for each, low, high in noise)
-    pairs = zip(_channels(pixels), typed, strict=True)
+    pairs = zip(_channels(pixels), map(ChannelNoise.of, noise), strict=True)
     return [function(values, mask, _windows(steps), each) for values, each in pairs]
 
 

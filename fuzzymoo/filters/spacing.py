@@ -20,3 +20,10 @@ def window_holding(count: int, steps: np.ndarray) -> tuple[int, ...]:
         if math.prod(size) >= count:
             break
     return size
+
+
+def window_of_width(width: float, steps: np.ndarray) -> tuple[int, ...]:
+    """A window that is about `width` steps wide, or else as wide as `windows` allows."""
+    is_flat = steps[0] > width
+    radius = min(width / 2, 50 if is_flat else 15)
+    return tuple(2 * int(radius / step) + 1 for step in steps)

@@ -8,6 +8,7 @@ import functools
 import itertools
 import math
 from collections.abc import Iterator
+from typing import Literal
 
 import numpy as np
 
@@ -20,6 +21,7 @@ Size = int | tuple[int, ...]
 _LONGEST_SIDE = 101
 _MOST_PIXELS = 31**3
 _MOST_IN_A_MEDIAN = 11**3
+_WIDEST_SHIFTED = 7  # A radius. Beyond it, doubling takes fewer passes.
 
 
 def window_radii(
@@ -116,8 +118,11 @@ def _reduce(
 ) -> np.ndarray:
     """By shifted copies: running sums would round differently in each tile, and dip below 0."""
     for axis, radius in enumerate(radii):
+        if radius > _WIDEST_SHIFTED:
+            values = _reduce_by_doubling(combine, values, axis, radius, replicate)
+            continue
         line = np.moveaxis(values, axis, 0)
-        result = line.copy(order="K")
+        result = line.copy(order="K") if radius or not any(radii) else line
         for shift in range(1, radius + 1):
             pairs = [(result[shift:], line[:-shift]), (result[:-shift], line[shift:])]
             borders = [(result[:shift], line[0]), (result[-shift:], line[-1])]
@@ -125,6 +130,26 @@ def _reduce(
                 combine(target, source, out=target)
         values = np.moveaxis(result, 0, axis)
     return values
+
+
+def _reduce_by_doubling(
+    combine: np.ufunc, values: np.ndarray, axis: int, radius: int, replicate: bool
+) -> np.ndarray:
+    """Along one axis, from runs of 1, 2, 4... pixels: one for each binary digit of the side."""
+    margins = [(radius, radius) if each == axis else (0, 0) for each in range(values.ndim)]
+    mode: Literal["edge", "constant"] = "edge" if replicate or combine is np.minimum else "constant"
+    runs = np.moveaxis(np.pad(values, margins, mode), axis, 0)
+    size = values.shape[axis]
+    side = 2 * radius + 1
+    result = runs[:size].copy(order="K")
+    covered = 1
+    for digit in range(1, side.bit_length()):
+        half = 2 ** (digit - 1)
+        runs = combine(runs[:-half], runs[half:])
+        if side >> digit & 1:
+            combine(result, runs[covered : covered + size], out=result)
+            covered += 2 * half
+    return np.moveaxis(result, 0, axis)
 
 
 def _merge_exchanges(count: int) -> Iterator[tuple[int, int]]:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from fuzzymoo.clustering.data import Data, is_chunked
+from fuzzymoo.clustering.data import Data, Region, is_chunked
 from fuzzymoo.compute.threads import parallel_map
 from fuzzymoo.filters.layout import usable_pixels
 from fuzzymoo.imaging.pixels import NO_PIXELS
@@ -17,7 +17,12 @@ _ODD_ONE_IN = 8
 
 
 def patches(data: Data, n_pixels: int) -> list[Data]:
-    """Copies of patches that hold about `n_pixels` between them, from the unmasked parts.
+    """Copies of the patches at `patch_regions`."""
+    return data.read(patch_regions(data, n_pixels))
+
+
+def patch_regions(data: Data, n_pixels: int) -> list[Region]:
+    """Places of patches that hold about `n_pixels` between them, in the unmasked parts.
 
     They are spread evenly, and joined by those least like them, so that a small defect in a huge
     image is not left out.
@@ -35,8 +40,7 @@ def patches(data: Data, n_pixels: int) -> list[Data]:
         occupied = occupied[_with_oddest(cells[occupied], spread, wanted // _ODD_ONE_IN)]
 
     corners = np.transpose(np.unravel_index(occupied, survey.shape[:3])) * sides
-    regions = [tuple(map(slice, corner, corner + sides)) for corner in corners]
-    return data.read(regions)
+    return [tuple(map(slice, corner, corner + sides)) for corner in corners]
 
 
 def _with_oddest(cells: np.ndarray, chosen: np.ndarray, count: int) -> np.ndarray:
@@ -55,12 +59,17 @@ def mosaic(pieces: list[Data]) -> Data:
     grid = depth, -(-len(pieces) // columns) * (height + _GAP), columns * (width + _GAP)
     first = pieces[0].values
     dtype = np.result_type(*{piece.values.dtype for piece in pieces})
-    values, mask = np.zeros((*grid, first.shape[-1]), dtype), np.zeros(grid, bool)
+    values = np.zeros((*grid, first.shape[-1]), dtype)
+    mask = np.zeros(grid, bool)
+    gain = None if pieces[0].gain is None else np.ones(grid, np.float32)
     for index, piece in enumerate(pieces):
         corner = np.array([0, *divmod(index, columns)]) * (0, height + _GAP, width + _GAP)
         place = tuple(map(slice, corner, corner + piece.values.shape[:3]))
-        values[place], mask[place] = piece.values, True if piece.weights is None else piece.weights
-    return Data(values, mask, pieces[0].spacing)
+        values[place] = piece.values
+        mask[place] = True if piece.weights is None else piece.weights
+        if gain is not None:
+            gain[place] = piece.gain
+    return Data(values, mask, pieces[0].spacing, gain=gain)
 
 
 def _survey(data: Data, sides: tuple[int, ...]) -> np.ndarray:

@@ -3,6 +3,7 @@
 import functools
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -19,7 +20,7 @@ from fuzzymoo.common.atomic import StrPath, refuse_overwriting
 from fuzzymoo.common.progress import listening, report
 from fuzzymoo.filters.layout import ChannelAxis, Layout
 from fuzzymoo.imaging.io.image import Image
-from fuzzymoo.imaging.mosaic import MOSAIC_PIXELS, mosaic, patches
+from fuzzymoo.imaging.mosaic import MOSAIC_PIXELS, mosaic, patch_regions
 from fuzzymoo.imaging.pixels import image_data, opened, require_pixels
 from fuzzymoo.imaging.pooling import pooled, share_of_pool
 from fuzzymoo.imaging.tiles import LABEL_TYPE, MEMBERSHIP_TYPE, MOST_MEMBERSHIPS, assign_by_tiles
@@ -82,6 +83,18 @@ class Segmentation:
     def membership(self) -> Any:
         """Each pixel's memberships along a last axis; 0 outside the mask. Computed when asked."""
         return self._assign(fuzzy=True)
+
+    @functools.cached_property
+    def field(self) -> np.ndarray:
+        """The gain by which light or the scanner multiplied each pixel; 1 if none was found."""
+        gain = self.data.gain
+        if gain is None:
+            return np.broadcast_to(np.float32(1), self.layout.shape)
+        if is_chunked(self.data.values):
+            from fuzzymoo.clustering.chunked import lazy_gain
+
+            return lazy_gain(self.data).reshape(self.layout.shape)
+        return gain[_WHOLE].reshape(self.layout.shape)
 
     @property
     def centers(self) -> np.ndarray:
@@ -212,25 +225,54 @@ def _segment_data(
         data = require_pixels(*data.read([_WHOLE]))  # A copy, as memberships are computed later.
     if model is not None:
         model.check_input(data)
-        return Segmentation(data, layout, model)
-    fitted = _fit_image(data, method, settings)
+        return _applied(model, data, layout)
+    fitted, data = _fit_image(data, method, settings)
     return Segmentation(data, layout, fitted.model, fitted)
 
 
-def _fit_image(data: Data, method: Method, settings: Settings) -> Fit:
-    """A method that looks at neighbours is fitted on a mosaic of a large image's patches."""
-    chunked, spatial = is_chunked(data.values), method.halo(data) > 0
-    if method.sees_whole_image or math.prod(data.values.shape[:3]) <= _LARGE:
-        return fit(require_pixels(*data.read([_WHOLE])) if chunked else data, method, settings)
-    if not chunked and not spatial:
-        return fit(data, method, settings)
-    report("Sampling")
-    found = fit(mosaic(patches(data, MOSAIC_PIXELS)), method, settings)
-    if spatial:
-        return found
+def _fit_image(data: Data, method: Method, settings: Settings) -> tuple[Fit, Data]:
+    """The fit, and the image with its field.
+
+    A method that looks at neighbours is fitted on a mosaic of a large image's patches.
+    """
+    is_spatial = method.halo(data) > 0
+    if not is_spatial and not is_chunked(data.values):
+        return fit(data, method, settings), data
+    method, data, sample = _surveyed(data, method, settings.n_clusters)
+    found = fit(sample, method, settings)
+    if is_spatial or _is_one_piece(data, method):
+        return found, data
     from fuzzymoo.clustering.chunked import finish_on_chunks
 
-    return finish_on_chunks(found, data, settings)
+    return finish_on_chunks(found, data, settings), data
+
+
+def _surveyed(
+    data: Data, method: Method, n_clusters: int | str | None
+) -> tuple[Method, Data, Data]:
+    """The method and the image after `Method.survey`, and the image or a mosaic, in memory."""
+    if _is_one_piece(data, method):
+        whole = require_pixels(*data.read([_WHOLE])) if is_chunked(data.values) else data
+        method, whole = method.survey(whole, n_clusters)
+        return method, replace(data, gain=whole.gain), whole
+    report("Sampling")
+    regions = patch_regions(data, MOSAIC_PIXELS)  # First, since it can place a bad pixel.
+    method, data = method.survey(data, n_clusters)
+    return method, data, mosaic(data.read(regions))
+
+
+def _is_one_piece(data: Data, method: Method) -> bool:
+    return method.sees_whole_image or math.prod(data.values.shape[:3]) <= _LARGE
+
+
+def _applied(model: Model, data: Data, layout: Layout) -> Segmentation:
+    """The image as a ready model labels it, with the image's own field and noise."""
+    method = model.method
+    is_blank = isinstance(data.weights, np.ndarray) and not data.weights.any()
+    if isinstance(method, Method) and method.measures_each_image and not is_blank:
+        method, data, sample = _surveyed(data, method, None)
+        model = replace(model, method=method.remeasure(model.parameters, sample))
+    return Segmentation(data, layout, model)
 
 
 class TimeLapse(Segmentation):
@@ -248,7 +290,7 @@ class TimeLapse(Segmentation):
         for data, layout in frames:
             report("Labelling the frames", len(self.frames) / len(frames))
             with listening(None):
-                self.frames.append(Segmentation(data, layout, model))
+                self.frames.append(_applied(model, data, layout))
         self.data, self.layout = frames[len(frames) // 2]
         self.model = max((frame.model for frame in self.frames), key=lambda m: m.n_clusters)
         self.fit = fit
@@ -263,6 +305,10 @@ class TimeLapse(Segmentation):
         for frame, its_membership in zip(self.frames, membership, strict=True):
             its_membership[..., : frame.n_clusters] = frame._assign(fuzzy=True)
         return membership
+
+    @functools.cached_property
+    def field(self) -> np.ndarray:
+        return np.stack([frame.field for frame in self.frames])
 
     @functools.cached_property
     def findings(self) -> dict[str, object]:
@@ -286,5 +332,5 @@ def _segment_frames(
     if not method.is_reusable:
         raise ValueError("this method takes one frame at a time: choose one with --page")
     shares = [share_of_pool(data, len(frames), method) for data, _ in frames]
-    fitted = _fit_image(pooled(shares, method), method, settings)
+    fitted, _ = _fit_image(pooled(shares, method), method, settings)
     return TimeLapse(frames, fitted.model, fitted)

@@ -4,6 +4,7 @@ import functools
 import itertools
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -76,7 +77,7 @@ def _for_each_tile(
 
 def _assign_chunk(model: Model, fuzzy: bool, chunk: Data) -> np.ndarray:
     usable = usable_pixels(chunk.values, chunk.weights)
-    return assign_by_tiles(model, Data(chunk.values, usable, chunk.spacing), fuzzy)
+    return assign_by_tiles(model, replace(chunk, weights=usable), fuzzy)
 
 
 def _with_halo(region: Region, halo: int) -> tuple[Region, Region]:

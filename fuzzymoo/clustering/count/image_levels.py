@@ -19,6 +19,9 @@ from fuzzymoo.filters.windows import window_mean, window_sum
 from fuzzymoo.objectives.data.nearest_centers import squared_distances
 
 _USUAL_MOST, _MOST_WITHOUT_PEAKS = 10, 6
+_MOST_PLAIN = 64
+_TRAVERSED = 2000
+_SHARP_DROP = 1.5
 _ROUGH_SEARCH = "swap:patience=1,tol=0.01,max_iter=8"
 _SAMPLE = 32_768
 _VALLEY = 0.6  # The density between two centres, over the lower of the densities at them.
@@ -31,7 +34,7 @@ _NORMAL_SPLIT = 0.3  # The best two centres leave 0.36 of a normal distribution'
 _PLAIN_AREA, _GLARING_SPOT = (0.12, 0.05), (0.2, 0.001)
 
 
-def choose_levels(solver: Solver) -> Fit:
+def choose_levels(solver: Solver, method) -> Fit:
     """The fit to keep. Every count gets a rough search, and the chosen one the user's."""
     settings, image = solver.settings, _Image(solver.prepared, solver.method)
     least = settings.min_clusters or 1
@@ -46,6 +49,13 @@ def choose_levels(solver: Solver) -> Fit:
         if fits and image.has_twins(found):  # The fit has no use for this many centres.
             break
         fits[count], centers[count] = fit, found
+
+    if settings.max_clusters is None and most in fits:
+        many = image.plain_levels()
+        if len(many) > most:
+            fit = scout.solve(len(many), method.to_colours(many))
+            fits[len(many)] = fit
+            centers[len(many)] = fit.problem.points.frame.leave(fit.problem.centers(fit.x))
 
     valleys = {count: image.highest_valley(centers[count]) for count in fits if count > 1}
     best = peaks = max((count for count in valleys if valleys[count] < _VALLEY), default=least)
@@ -91,6 +101,26 @@ class _Image:
         gaps = squared_distances(centers / self.leeway, centers / self.leeway)
         return bool(np.count_nonzero(gaps < 1) > len(centers))
 
+    def plain_levels(self) -> np.ndarray:
+        """A colour in each level, if the flat pixels fall into tight groups; or else just one.
+
+        Each next colour is the farthest from those before it. That distance drops sharply once
+        every level has been visited.
+        """
+        flat = self.rows[self.flatness >= np.median(self.flatness)]
+        flat = flat[:: len(flat) // _TRAVERSED | 1]
+        nearest = np.full(len(flat), np.inf)
+        visited, reaches = [], []
+        while len(visited) <= _MOST_PLAIN and nearest.any():
+            visited.append(flat[nearest.argmax()])
+            nearest = np.minimum(nearest, np.square(flat - visited[-1]).sum(axis=1))
+            reaches.append(nearest.max())
+        reaches = np.sqrt(reaches) + np.linalg.norm(self.leeway)
+        drops = (reaches[:-1] / reaches[1:])[_USUAL_MOST - 1 :]
+        if not len(drops) or drops.max() < _SHARP_DROP:
+            return flat[:1]
+        return np.array(visited[: drops.argmax() + _USUAL_MOST + 1])
+
     def highest_valley(self, centers: np.ndarray) -> float:
         """The greatest density between two centres, relative to that at them; at most 1."""
         distances = squared_distances(self.rows, centers)
@@ -126,6 +156,8 @@ class _Image:
             self.unexplained(with_one_more) < _NORMAL_SPLIT or self._structure() > _STRUCTURE
         ):
             return True
+        if self.method.polarity:
+            return len(centers) == 1
         misfit = self._misfit(centers)
         faults = [_PLAIN_AREA, _GLARING_SPOT] if len(centers) < 3 else [_PLAIN_AREA]
         return any(np.mean(misfit > difference) > share for difference, share in faults)

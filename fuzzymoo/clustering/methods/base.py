@@ -29,6 +29,22 @@ class Method:
     is_reusable: ClassVar[bool] = True
     """Whether a model means anything for other data than it was fitted on, and can be saved."""
 
+    @property
+    def measures_each_image(self) -> bool:
+        """Whether a ready model runs `survey` and `remeasure` on each image that it labels."""
+        return False
+
+    def survey(self, data: Data, n_clusters: int | str | None) -> tuple[Self, Data]:
+        """This method and the image, with what depends on places in the whole of it: a field.
+
+        The image may be larger than memory. `n_clusters` is None for a ready model.
+        """
+        return self, data
+
+    def remeasure(self, parameters: Parameters, sample: Data) -> Self:
+        """A ready model's method, with the noise of a new image or of a mosaic of its patches."""
+        return self
+
     def calibrate(self, data: Data) -> Self:
         """This method, with the settings that were left open estimated from the data."""
         return self
@@ -66,7 +82,8 @@ class Method:
     def halo(self, data: Data) -> int:
         """How many pixels away `prepare` and then `assign` can look, together; 0 for none.
 
-        This may use the data's shape and spacing, but not its values, and precedes `calibrate`.
+        This may use the data's shape and spacing, but not its values, and is also asked
+        before `calibrate`, when it need only say whether it is 0.
         """
         return 0
 

@@ -1,176 +1,168 @@
-"""The default image method: measure the noise, fit levels without it, and label with neighbours."""
+"""The default image method: undo the field and the noise, fit levels, and label with neighbours."""
 
-import functools
-import math
-from dataclasses import dataclass, field, replace
-from typing import Any, Self
+import warnings
+from dataclasses import dataclass
+from typing import Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fuzzymoo.clustering.count.image_levels import choose_levels
 from fuzzymoo.clustering.data import Data
-from fuzzymoo.clustering.methods.base import Method
+from fuzzymoo.clustering.methods.image_formation import (
+    DENOISED_SHARE,
+    GRID,
+    Denoised,
+    ImageFormation,
+)
 from fuzzymoo.clustering.model import Parameters
 from fuzzymoo.clustering.solver import Fit, Solver
 from fuzzymoo.filters import restoration
-from fuzzymoo.filters.colour_basis import colour_basis
+from fuzzymoo.filters.formation import objects
+from fuzzymoo.filters.formation.grain import grain_window, interleaved
+from fuzzymoo.filters.formation.ground import object_level
+from fuzzymoo.filters.formation.specks import has_structure
 from fuzzymoo.filters.mean_field import SWEEPS, Evidence, mean_field, neighbour_coupling
-from fuzzymoo.filters.spikes import range_without_outliers
+from fuzzymoo.filters.windows import inside_mask, window_mean
+from fuzzymoo.objectives.base import ClusteringProblem
 from fuzzymoo.objectives.data.points import Points
 from fuzzymoo.objectives.mixture.isotropic import LevelsEnergy
 
-_GRID = 255 * 4096  # Scaled pixels are rounded to this, so that their original type can't matter.
-_PRIOR_SHARE = 0.1  # Of the clusters' log shares. The neighbours already speak for large ones.
-_SAMPLE = 4096
+T = {"prior": 0.1, "texture": 0.3, "soft": 0.6, "vsoft": 0.6, "otex": 0.3, "cap": 1.5, "noise": 1.0}
 _NOISE_LEFT = 0.15  # The share of the noise's deviation that denoising leaves in flat regions.
-_DENOISED_SHARE = 0.35  # Of a pixel's evidence. The rest is its own value.
-_TEXTURE_SHARE = 0.3  # Of the variance within clusters: this much is smoothed over, like noise.
 
 
-@dataclass(frozen=True, eq=False)
-class Denoised(Data):
-    """An image's denoised features, with what labelling and counting need beside them."""
-
-    evidence: Any = None
-    """The features with most of their Gaussian noise, and so with their edges, still in them."""
-    limits: Any = None
-    """The most that a pixel can count against a cluster, given that it may be an impulse."""
-    source: Any = None
-    """The image as it came."""
-    step: float = 0.0
-    """Features are rounded to this for the fit, so that many rows collapse into few."""
-
-    @functools.cached_property
-    def points(self) -> Points:
-        rows = self.rows if self.weights is None else self.values[self.weights]
-        if self.step:
-            rows = np.rint(rows / self.step) * self.step
-        return Points.of(rows).sample(_SAMPLE)
+class OutsideLevelsWarning(UserWarning):
+    """A ready model was applied to an image that lies almost wholly outside its levels."""
 
 
 @dataclass(frozen=True)
-class NoiseAware(Method):
-    """There is nothing to set: `calibrate` fills every field."""
+class NoiseAware(ImageFormation):
+    """The default image method."""
 
-    low: float = 0.0
-    span: float = 1.0
-    """With `low`, the image's range. The other fields are in fractions of it."""
-    noise: Any = field(default=(), repr=False)
-    """A `ChannelNoise` for each channel."""
-    spiky: bool = False
-    """Whether there are impulses at values other than the extremes."""
-    basis: Any = field(default=(), repr=False)
-    """The matrix that turns scaled pixels into features."""
-    deviations: Any = ()
-    """Of each feature's noise."""
-
-    def calibrate(self, data: Data) -> Self:
-        low, high, has_outliers = range_without_outliers(data.values, data.weights)
-        ranged = replace(self, low=low, span=high - low or 1.0)
-        pixels, grid = ranged._scaled(data), (data.weights, data.steps)
-        noise = restoration.measure(pixels, *grid)
-        if spiky := has_outliers or restoration.is_spiky(pixels, *grid, noise):
-            pixels = restoration.without_spikes(pixels, *grid, noise)
-            noise = restoration.measure(pixels, *grid)
-        basis, deviations = colour_basis(pixels, data.weights, noise)
-        return replace(
-            ranged,
-            noise=noise,
-            spiky=spiky,
-            basis=tuple(map(tuple, basis.tolist())),
-            deviations=tuple(deviations.tolist()),
-        )
-
-    def prepare(self, data: Data) -> Denoised:
-        pixels, setting = self._scaled(data), (data.weights, data.steps, self.noise)
-        if self.spiky:
-            pixels = restoration.without_spikes(pixels, *setting)
-        repaired = restoration.repaired(pixels, *setting)
-        denoised = restoration.denoised(repaired, *setting)
-        evidence = repaired + _DENOISED_SHARE * (denoised - repaired)
-        limits = np.full(pixels.shape[:3], np.inf, np.float32)
-        if len(self.noise) > 1:
-            basis = np.array(self.basis, np.float32)
-            evidence, denoised = evidence @ basis, denoised @ basis
-        else:  # A possible impulse speaks weakly for a cluster at its value, and for no other.
-            for value, share, _ in self.noise[0][1:]:
-                if share:
-                    hits = pixels[..., 0] == value
-                    if not self.deviations[0]:  # Repair kept it, as part of a line or a region.
-                        hits &= repaired[..., 0] != value
-                    evidence[hits], limits[hits] = value, max(math.log(0.5 / share), 0)
-        step = max(self.deviations) / 40
-        return Denoised(denoised, data.weights, data.spacing, evidence, limits, data, step)
-
-    def problem(self, prepared: Any, n_clusters: int) -> LevelsEnergy:
+    def problem(self, prepared: Data, n_clusters: int) -> LevelsEnergy:
+        prepared = cast(Denoised, prepared)
         points = prepared.points
         if n_clusters > points.n_rows:  # The image may have had enough values before denoising.
             colours = prepared.source.points
             rows = self.to_features(colours.frame.leave(colours.take()))
             points = Points.of(rows, colours.weights)
-        return _FeatureLevels(self, points, n_clusters)
+        elif n_clusters == 2 and self.object_width:
+            points = _without_glare(prepared, self.polarity * np.sum(self.basis, axis=0))
+        return _FeatureLevels(
+            self, points, n_clusters, T["soft" if len(prepared.values) == 1 else "vsoft"]
+        )
 
     def choose(self, solver: Solver) -> Fit:
         if solver.settings.n_clusters == solver.settings.index == "auto":
-            return choose_levels(solver)
+            return choose_levels(solver, self)
         return super().choose(solver)
 
-    def parameters(self, problem: Any, x: np.ndarray) -> Parameters:
+    def parameters(self, problem: ClusteringProblem, x: np.ndarray) -> Parameters:
+        problem = cast(LevelsEnergy, problem)
         variances = np.array([problem.variance, problem.scatter(problem.centers(x))])
         variances = np.tile(variances * problem.points.frame.scale**2, (problem.n_clusters, 1))
         return {"centers": problem.decode(x), "shares": problem.shares(x), "variances": variances}
 
-    def membership(self, parameters: Parameters, prepared: Any) -> np.ndarray:
-        centers, priors = self.to_features(parameters["centers"]), np.log(parameters["shares"])
+    @property
+    def measures_each_image(self) -> bool:
+        return self.remeasures
+
+    def remeasure(self, parameters: Parameters, sample: Data) -> Self:
+        fractions = inside_mask(self._scaled(sample), sample.weights)
+        outside = ((fractions < 0) | (fractions > 1)).any(axis=1).mean()
+        is_squeezed = np.ptp(fractions, axis=0).max() < 1 / 12
+        if outside > 0.9 or (is_squeezed and has_structure(self._scaled(sample), sample.weights)):
+            values = inside_mask(sample.values, sample.weights)
+            centers = parameters["centers"]
+            warnings.warn(
+                f"nearly all of this image lies outside the model's levels: its values run from "
+                f"{values.min():g} to {values.max():g}, and the levels from {centers.min():g} to "
+                f"{centers.max():g}. Convert it to the model's range, or fit it afresh",
+                OutsideLevelsWarning,
+                stacklevel=4,
+            )
+        return self.with_noise_of(sample)
+
+    def membership(self, parameters: Parameters, prepared: Data) -> np.ndarray:
+        prepared = cast(Denoised, prepared)
+        centers = self.to_features(parameters["centers"])
+        priors = np.log(parameters["shares"])
         fitted, scatter = parameters["variances"][0]
-        noise = (1 - _DENOISED_SHARE) * np.square(self.deviations)
-        variance = np.maximum(noise, _TEXTURE_SHARE * scatter + _GRID**-2)
-        start = Evidence(prepared.values, fitted, priors)
-        own = Evidence(prepared.evidence, variance, _PRIOR_SHARE * priors, prepared.limits)
+        noise = (1 - DENOISED_SHARE) * np.square(self.deviations) * T["noise"]
+        variance = np.maximum(noise, T["texture"] * scatter + GRID**-2)
         coupling = neighbour_coupling(prepared.steps)
-        return np.moveaxis(mean_field(centers, start, own, coupling, prepared.weights), 0, -1)
+        values, evidence = prepared.values, prepared.evidence
+        prior = T["prior"]
+        if len(centers) == 2 and self.object_width:
+            ground, top = centers[np.argsort(self.polarity * parameters["centers"].sum(axis=1))]
+            axis = ((top - ground) / (np.sum((top - ground) ** 2) or 1)).astype(np.float32)
+            base = np.float32(ground @ axis)
+            values, evidence = ((each @ axis - base)[..., None] for each in (values, evidence))
+            thresholds = objects.local_thresholds(
+                values, prepared.weights, prepared.steps, self.object_width
+            )
+            values, evidence = map(thresholds.levelled, (values, evidence))
+            centers = (centers @ axis - base)[:, None]
+            if self.growth:
+                noise = np.array([law.deviation for law in self.growth]) ** 2
+            variance = max(noise @ axis**2, T["otex"] * scatter * (axis @ axis) + 1e-9)
+            fitted, priors = variance, 0 * priors
+
+        def label(values, evidence, limits, mask):
+            start = Evidence(values, fitted, priors)
+            own = Evidence(evidence, variance, prior * priors, limits)
+            return (np.moveaxis(mean_field(centers, start, own, coupling, mask), 0, -1),)
+
+        [membership] = interleaved(
+            label, self.grain, values, evidence, prepared.limits, prepared.weights
+        )
+        if self.grain > 1:
+            membership = window_mean(membership, grain_window(self.grain), prepared.weights)
+        return membership
 
     def halo(self, data: Data) -> int:
-        return restoration.reach(data.steps) + SWEEPS
+        around = objects.reach(data.steps, self.object_width) if self.object_width else 0
+        return self.grain * (restoration.reach(data.steps) + SWEEPS + (self.grain > 1)) + around
 
-    @property
-    def is_clean(self) -> bool:
-        """Whether the image had no noise of any kind."""
-        impulses = any(share for _, *ends in self.noise for _, share, _ in ends)
-        return not (impulses or self.spiky or any(self.deviations))
 
-    @property
-    def contrast(self) -> float:
-        """The distance from black to white in the features."""
-        return float(np.linalg.norm(np.sum(self.basis, axis=0)))
-
-    def to_features(self, colours: np.ndarray) -> np.ndarray:
-        return (colours - self.low) / self.span @ self.basis
-
-    def to_colours(self, features: np.ndarray) -> np.ndarray:
-        return np.clip(features @ np.linalg.inv(self.basis), 0, 1) * self.span + self.low
-
-    def _scaled(self, data: Data) -> np.ndarray:
-        scaled = np.subtract(data.values, self.low, dtype=float)
-        if data.weights is not None:
-            scaled[~data.weights] = 0
-        scaled *= _GRID / self.span
-        return np.rint(scaled, out=scaled).astype(np.float32) / np.float32(_GRID)
+def _without_glare(prepared: Denoised, direction: np.ndarray) -> Points:
+    points = prepared.points
+    sample = inside_mask(prepared.values, prepared.weights)
+    sample = sample[:: len(sample) // 20_000 | 1]
+    ground = np.median(sample, axis=0)
+    cap = T["cap"] * object_level(
+        np.linalg.norm(sample - ground, axis=1) * np.sign((sample - ground) @ direction)
+    )
+    offsets = points.frame.leave(points.take()) - ground
+    lengths = np.linalg.norm(offsets, axis=1, keepdims=True)
+    return Points(
+        ground + offsets * (cap / np.maximum(lengths, cap)), points.weights * points.frame.heaviest
+    )
 
 
 class _FeatureLevels(LevelsEnergy):
     """The objective on a method's features, which takes and gives centres in the image's units."""
 
-    def __init__(self, method: NoiseAware, points: Points, n_clusters: int) -> None:
-        super().__init__(points, n_clusters, noise=_NOISE_LEFT * max(method.deviations))
+    def __init__(
+        self, method: NoiseAware, points: Points, n_clusters: int, softness: float
+    ) -> None:
+        noise = _NOISE_LEFT * max(method.deviations)
+        super().__init__(points, n_clusters, noise=noise, softness=softness)
         self.method = method
 
     def encode(self, centers: ArrayLike) -> np.ndarray:
         colours = np.asarray(centers, float)
-        if colours.shape[-1:] == self.points.frame.low.shape or self.points.n_features == 1:
-            colours = self.method.to_features(colours[:, None] if colours.ndim == 1 else colours)
-        return super().encode(colours)  # This refuses any other shape.
+        method = self.method
+        n_channels = len(method.components[0] if method.components else method.basis)
+        if n_channels == 1 and colours.ndim == 1:
+            colours = colours[:, None]
+        if colours.shape[-2:] != (self.n_clusters, n_channels):
+            shape = self.n_clusters, n_channels
+            raise ValueError(
+                f"the centres must be finite and of shape {shape}, not {colours.shape}"
+            )
+        return super().encode(method.to_features(colours))
 
     def decode(self, x: ArrayLike) -> np.ndarray:
         return self.method.to_colours(super().decode(x))

@@ -19,7 +19,6 @@ from fuzzymoo.objectives.data.nearest_centers import cell_means, nearest_centers
 from fuzzymoo.objectives.data.points import Points
 
 _LEAST_SHARE = 1e-7
-_SOFTNESS = 0.6
 _MOST_SWAPPED = 32  # Beyond this, swaps take seconds and one misplaced centre matters little.
 
 
@@ -40,6 +39,7 @@ class LevelsEnergy(ClusteringProblem):
         n_clusters: int,
         noise: float = 0.0,
         sample_weight: ArrayLike | None = None,
+        softness: float = 0.6,
     ) -> None:
         super().__init__(X, n_clusters, sample_weight, extras=[0.5])
         if self.n_clusters > _MOST_SWAPPED:
@@ -48,7 +48,7 @@ class LevelsEnergy(ClusteringProblem):
             raise ValueError("X has empty cells (NaN), which LevelsEnergy can't use")
         noise = number_above("noise", noise, 0, inclusive=True) / self.points.frame.scale
         centers = cell_means(self.points, self.centers(self.initial(np.random.default_rng(0))), 4)
-        self.variance = noise**2 + _SOFTNESS * self.scatter(centers) + 1e-12
+        self.variance = noise**2 + softness * self.scatter(centers) + 1e-12
 
     def scatter(self, centers: np.ndarray) -> float:
         """The rows' variance about their nearest centres, along the feature where it is largest."""

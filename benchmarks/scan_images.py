@@ -1,0 +1,100 @@
+"""Real scans with known classes, and the phantoms and fields that are added to them.
+
+Every third image of each set, in order of name, was kept aside while the method was tuned.
+"""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from noisy_images import blobs
+from PIL import Image
+
+
+class Scan(NamedTuple):
+    name: str
+    image: np.ndarray
+    classes: np.ndarray
+    """From dark to bright, and -1 where a pixel is not scored."""
+    is_kept_aside: bool
+    spacing: tuple[float, ...] | None = None
+
+
+def _is_kept_aside(index: int) -> bool:
+    return index % 3 == 2
+
+
+def _with_masks(folder: Path) -> Iterator[Scan]:
+    for index, path in enumerate(sorted(folder.glob("*_mask.png"))):
+        name = path.name.removesuffix("_mask.png")
+        image = np.asarray(Image.open(folder / f"{name}.png"))
+        marked = np.asarray(Image.open(path)) > 0
+        yield Scan(name, image, marked.astype(int), _is_kept_aside(index))
+
+
+def smooth_field(shape: tuple[int, ...], depth: float, rng: np.random.Generator) -> np.ndarray:
+    """A slope and a bump, from 1 - depth to 1 + depth."""
+    places = np.meshgrid(*(np.linspace(-1, 1, side) for side in shape), indexing="ij", sparse=True)
+    slope = sum(rng.normal(0, 0.5) * axis for axis in places)
+    distance = sum((axis - rng.uniform(-0.7, 0.7)) ** 2 for axis in places)
+    field = slope + 2 * np.exp(-distance)
+    return 1 - depth + 2 * depth * (field - field.min()) / np.ptp(field)
+
+
+def nuclei(data: Path) -> Iterator[Scan]:
+    return _with_masks(data / "nuclei")
+
+
+def shaded_nuclei(data: Path) -> Iterator[Scan]:
+    """The nuclei plus 30 levels, under a field of 0.6 to 1.4, with photon noise."""
+    rng = np.random.default_rng(0)
+    for scan in nuclei(data):
+        lit = (scan.image + 30.0) * smooth_field(scan.image.shape, 0.4, rng)
+        yield scan._replace(image=rng.poisson(lit).astype(np.uint16))
+
+
+def documents(data: Path) -> Iterator[Scan]:
+    for scan in _with_masks(data / "documents"):
+        yield scan._replace(classes=1 - scan.classes)
+
+
+def _brain(path: Path, is_kept_aside: bool) -> Scan:
+    stored = np.load(path)
+    classes = stored["labels"].astype(int) - 1
+    return Scan(path.stem, stored["t1"], classes, is_kept_aside, tuple(stored["spacing"]))
+
+
+def real_brains(data: Path) -> Iterator[Scan]:
+    for index, path in enumerate(sorted((data / "brains").glob("IBSR_*.npz"))):
+        yield _brain(path, _is_kept_aside(index))
+
+
+def brainweb(data: Path) -> Iterator[Scan]:
+    yield _brain(data / "brains" / "brainweb.npz", is_kept_aside=False)
+
+
+def shaded_brainweb(data: Path) -> Iterator[Scan]:
+    """Under three fields of 0.8 to 1.2, each spanning that range within the brain."""
+    [scan] = brainweb(data)
+    rng = np.random.default_rng(0)
+    for index in range(3):
+        field = smooth_field(scan.image.shape, 0.2, rng)
+        within = field[scan.classes >= 0]
+        field = 0.8 + 0.4 * (field - within.min()) / np.ptp(within)
+        yield scan._replace(image=scan.image * field, is_kept_aside=_is_kept_aside(index))
+
+
+def salinas(data: Path) -> Iterator[Scan]:
+    stored = np.load(data / "bands" / "salinas_a.npz")
+    classes = np.unique(stored["labels"], return_inverse=True)[1] - 1
+    yield Scan("Salinas-A", stored["image"], classes, is_kept_aside=False)
+
+
+def speckled_phantoms(data: Path) -> Iterator[Scan]:
+    """One-look speckle on 2 to 4 levels, each three times the last."""
+    rng = np.random.default_rng(0)
+    for index in range(9):
+        classes = blobs(2 + index // 3, rng)
+        image = rng.exponential(10 * 3.0**classes).astype(np.float32)
+        yield Scan(f"speckle {index}", image, classes, _is_kept_aside(index))

@@ -1,0 +1,156 @@
+"""A cubic field that multiplies every level, fitted without knowing how many levels there are.
+
+On the logarithm y of the brightness, EM maximises
+
+    mean_i log sum_k p_k N(y_i - f(place_i); m_k, s_k^2)  -  penalty(f)
+
+over six free Gaussians and the polynomial f.
+"""
+
+import itertools
+from typing import NamedTuple
+
+import numpy as np
+
+from fuzzymoo.filters.formation.field import Thumbnail
+
+_DEGREE = 3
+_COMPONENTS = 6
+_SAMPLE = 6000
+_STEPS = 20
+_PENALTY = 1.3  # Times a term's degree squared. Tuned on the brains: less absorbs their anatomy.
+_DARK = 0.12  # Of the bright end. Below it the logarithm is mostly noise.
+_LEAST_SPREAD = 0.01  # In log units: a field of 1% is of no account.
+
+
+class BiasFit(NamedTuple):
+    gains: np.ndarray
+    """At each cell, with a geometric mean of 1."""
+    sharpening: float
+    """How far the field lowers the entropy of the brightness, in nats."""
+    roughness: float
+    """The spread of the flattened levels, over that of the noise. Plain levels have about 1."""
+    is_specimen: bool
+    """Whether what is lit stands clear of the image's borders, as a scanned organ does."""
+
+
+def fit_bias_field(thumbnail: Thumbnail) -> BiasFit | None:
+    """The field and the evidence for it, or None if too few cells are lit."""
+    brightness = thumbnail.brightness
+    lit = thumbnail.inside & (brightness > _DARK * np.quantile(brightness[thumbnail.inside], 0.98))
+    lag = max(brightness.shape[1:]) // 80 + 3 // max(thumbnail.strides[1:]) or 1
+    pairs = _pairs(lit, lag)
+    if pairs.shape[1] < 200:
+        return None
+    legendre = _legendre_tables(lit)
+    degrees = _term_degrees(brightness.shape)
+    logs, other_logs = np.log(brightness.take(pairs))
+    terms, other_terms = (_terms(legendre, degrees, cells, lit.shape) for cells in pairs)
+    penalty = np.diag(_PENALTY * degrees.sum(axis=1) ** 2.0)
+
+    slopes, noise = _fit_slopes(other_logs - logs, other_terms - terms, penalty)
+    mean_terms = terms.mean(axis=0)
+    terms = terms - mean_terms
+    # Slopes find a field that is stronger than the steps between levels, where EM would not.
+    starts = np.zeros_like(slopes), slopes
+    start = min(starts, key=lambda each: _entropy(logs - terms @ each))
+    coefficients, spreads = _fit_mixture(logs, terms, penalty, start)
+    field = terms @ coefficients
+
+    cube = np.zeros((_DEGREE + 1,) * 3)
+    cube[tuple(degrees.T)] = coefficients
+    whole = np.einsum("abc,za,yb,xc->zyx", cube, *legendre, optimize=True)
+    whole = (whole - mean_terms @ coefficients).clip(field.min(), field.max())
+    sharpening = _entropy(logs) - _entropy(logs - field)
+    off_edges = abs(other_logs - logs) < 3 * noise
+    roughness = float(np.quantile(spreads[off_edges], 0.85)) / noise
+    border = np.concatenate([lit[:, [0, -1]].ravel(), lit[:, :, [0, -1]].ravel()])
+    return BiasFit(np.exp(whole), sharpening, roughness, border.mean() < 0.25)
+
+
+def _pairs(lit: np.ndarray, lag: int) -> np.ndarray:
+    """A sample of lit cells, above lit cells that are `lag` further along one axis."""
+    rng = np.random.default_rng(0)
+    cells = np.flatnonzero(lit)
+    if not len(cells):
+        return np.zeros((2, 0), int)
+    cells = rng.choice(cells, _SAMPLE)
+    places = np.array(np.unravel_index(cells, lit.shape))
+    axes = rng.choice(np.flatnonzero(np.array(lit.shape) > 1), _SAMPLE)
+    places[axes, np.arange(_SAMPLE)] += lag
+    others = np.ravel_multi_index(tuple(places), lit.shape, mode="clip")
+    return np.array([cells, others])[:, lit.take(others) & (others != cells)]
+
+
+def _legendre_tables(lit: np.ndarray) -> list[np.ndarray]:
+    """For each axis, the Legendre polynomials at each cell, with -1 to 1 spanning the lit ones."""
+    tables = []
+    for axis, size in enumerate(lit.shape):
+        used = np.flatnonzero(lit.any(axis=tuple({0, 1, 2} - {axis})))
+        places = np.interp(np.arange(size), [used[0], used[-1] + 1e-9], [-1, 1])
+        tables.append(np.polynomial.legendre.legvander(places, _DEGREE))
+    return tables
+
+
+def _term_degrees(shape: tuple[int, ...]) -> np.ndarray:
+    """Each term's degree in z, y and x."""
+    choices = itertools.product(*(range(min(size, _DEGREE + 1)) for size in shape))
+    return np.array([each for each in choices if 0 < sum(each) <= _DEGREE])
+
+
+def _terms(
+    legendre: list[np.ndarray], degrees: np.ndarray, cells: np.ndarray, shape: tuple[int, ...]
+) -> np.ndarray:
+    places = np.unravel_index(cells, shape)
+    z, y, x = (legendre[axis][:, degrees[:, axis]].take(places[axis], axis=0) for axis in range(3))
+    return (z * y * x).astype(np.float32)
+
+
+def _weighted_fit(
+    terms: np.ndarray, targets: np.ndarray, weights: np.ndarray, penalty: np.ndarray
+) -> np.ndarray:
+    weighted = terms.T * (weights / len(weights)).astype(np.float32)
+    return np.linalg.solve(weighted @ terms + penalty, weighted @ targets).astype(np.float32)
+
+
+def _fit_slopes(
+    differences: np.ndarray, terms: np.ndarray, penalty: np.ndarray
+) -> tuple[np.ndarray, float]:
+    """The field that suits the differences between near cells, edges apart, and their noise."""
+    residuals = differences
+    for _ in range(4):
+        deviation = max(1.48 * float(np.median(abs(residuals))), _LEAST_SPREAD / 5)
+        weights = (1 + (residuals / (3 * deviation)) ** 2) ** -3 / deviation**2
+        coefficients = _weighted_fit(terms, differences, weights, penalty / len(terms))
+        residuals = differences - terms @ coefficients
+    return coefficients, max(deviation / np.sqrt(2), _LEAST_SPREAD)
+
+
+def _fit_mixture(
+    logs: np.ndarray, terms: np.ndarray, penalty: np.ndarray, coefficients: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The field after EM, and the deviation of each cell's component."""
+    flat = logs - terms @ coefficients
+    means = np.quantile(flat, (np.arange(_COMPONENTS) + 0.5) / _COMPONENTS).astype(np.float32)
+    variances = np.full_like(means, flat.var() / _COMPONENTS + _LEAST_SPREAD**2)
+    shares = np.ones_like(means)
+    for _ in range(_STEPS):
+        costs = np.minimum((flat - means[:, None]) ** 2 / (2 * variances[:, None]), 30)
+        membership = np.exp(-costs) * (shares / np.sqrt(variances))[:, None]
+        membership /= membership.sum(axis=0)
+        shares = membership.sum(axis=1) + 1e-6
+        means = membership @ flat / shares
+        variances = (membership @ flat**2 / shares - means**2).clip(0) + _LEAST_SPREAD**2
+        precisions = (1 / variances) @ membership
+        expected = (means / variances) @ membership / precisions
+        coefficients = _weighted_fit(terms, logs - expected, precisions, penalty)
+        flat = logs - terms @ coefficients
+    return coefficients, precisions**-0.5
+
+
+def _entropy(logs: np.ndarray) -> float:
+    """Of a kernel density estimate, up to a constant."""
+    bins = ((logs - logs.min()) * (4 / _LEAST_SPREAD)).astype(int)
+    density = np.convolve(np.bincount(bins), np.hanning(29))
+    shares = density[density > 0] / density.sum()
+    return float(-shares @ np.log(shares))

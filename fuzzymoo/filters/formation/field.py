@@ -1,0 +1,103 @@
+"""A smooth field over an image, held on a coarse grid, and the thumbnail that it is fitted to."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from fuzzymoo.filters.spacing import pixel_steps
+
+Region = tuple[slice, ...]
+
+_CELLS = 65_000  # Tuned on the pages: paper must show between the lines of a megapixel of text.
+_MOST_VALUES = 400_000  # Cells times channels, which bounds the memory for many bands.
+_TRIMMED = 2  # Of a cell's nine pixels, at each end: enough for 20% of impulses.
+
+
+class Thumbnail(NamedTuple):
+    """An image's brightness at evenly spaced places."""
+
+    brightness: np.ndarray
+    """(z, y, x), above `black`, with a mean of 1."""
+    inside: np.ndarray
+    strides: tuple[int, ...]
+    """Pixels from one cell to the next along z, y and x."""
+    steps: np.ndarray
+    """The distance from one cell to the next along z, y and x, with the least as 1."""
+    black: np.ndarray
+    """Each channel's value where there is no light."""
+    unit: np.ndarray
+    """Each channel's mean above `black`."""
+
+
+def thumbnail_regions(shape: tuple[int, ...], steps: np.ndarray) -> list[Region]:
+    """Nine strided parts of a (z, y, x, channels) image, which hold 3 x 3 pixels for each cell."""
+    wanted = min(_CELLS, _MOST_VALUES / shape[3])
+    distance = 1.0
+    while math.prod(np.ceil(shape[:3] / np.ceil(distance / steps))) > 1.5 * wanted:
+        distance += 1
+    z, y, x = np.ceil(distance / steps).astype(int).tolist()
+    return [
+        (slice(0, None, z), slice(dy, shape[1] - 2 + dy, y), slice(dx, shape[2] - 2 + dx, x))
+        for dy in range(3)
+        for dx in range(3)
+    ]
+
+
+def thumbnail(
+    parts: list[np.ndarray], inside: np.ndarray, strides: tuple[int, ...], steps: np.ndarray
+) -> Thumbnail | None:
+    """The thumbnail from the pixels of `thumbnail_regions`, or None if they are all alike."""
+    middle = parts[4][inside].astype(float).T
+    low = middle.min(axis=1)
+    span = np.quantile(middle, 0.995, axis=1) - low
+    span = np.where(span > 0, span, middle.max(axis=1) - low)
+    if not span.any():
+        return None
+    # Zero is black, unless the values are signed or sit on a pedestal that dwarfs their range.
+    black = np.where(low < -span / 2, low, np.maximum(low - 4 * span, 0))
+    unit = np.maximum(middle.mean(axis=1) - black, span / 1000)
+    weights = np.divide(1 / np.count_nonzero(span), unit, out=np.zeros_like(unit), where=span > 0)
+    nine = np.zeros((*inside.shape, len(parts)), np.float32)
+    for index, part in enumerate(parts):
+        nine[..., index] = np.where(inside[..., None], part - black, 0) @ weights
+    nine.sort(axis=-1)
+    kept = range(_TRIMMED, len(parts) - _TRIMMED)
+    brightness = sum(nine[..., rank] for rank in kept) / np.float32(len(kept))
+    cell_steps = pixel_steps(len(inside), tuple(steps * strides))
+    return Thumbnail(brightness, inside, strides, cell_steps, black, unit)
+
+
+@dataclass(frozen=True, eq=False)
+class Field:
+    """A gain for each pixel: pixel - black = gain * (level - black).
+
+    It is indexed like a (z, y, x) array, and interpolates only the part that is asked for, so a
+    tile gets exactly the gains that the whole image has there.
+    """
+
+    gains: np.ndarray
+    """At a thumbnail's cells."""
+    strides: tuple[int, ...]
+    shape: tuple[int, ...]
+
+    dtype = np.dtype(np.float32)
+    ndim = 3
+
+    def __getitem__(self, region: Region) -> np.ndarray:
+        region = (*region, slice(None), slice(None))[:3]
+        first_cell = (0, 1, 1)  # The middle of its 3 x 3 pixels.
+        places = [
+            ((np.arange(*part.indices(size)) - first) / stride).clip(0, cells - 1)
+            for part, size, first, stride, cells in zip(
+                region, self.shape, first_cell, self.strides, self.gains.shape, strict=True
+            )
+        ]
+        gains = self.gains.astype(np.float32, copy=False)
+        for axis in (0, 2, 1):  # Whole rows last, since they are the quickest to copy.
+            below = places[axis].astype(int)
+            above = np.minimum(below + 1, gains.shape[axis] - 1)
+            share = (places[axis] - below).astype(np.float32).reshape(-1, *[1] * (2 - axis))
+            gains = gains.take(below, axis) * (1 - share) + gains.take(above, axis) * share
+        return gains

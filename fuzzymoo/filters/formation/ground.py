@@ -1,0 +1,175 @@
+"""Objects on a ground: ink on paper, or cells on a dark slide.
+
+The ground shows everywhere, so it traces the field far more finely than a polynomial can. The
+objects all lie to one side of it, but each has a strength of its own.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from fuzzymoo.filters.formation.field import Thumbnail
+from fuzzymoo.filters.spacing import window_of_width
+from fuzzymoo.filters.windows import window_mean, window_minimum
+
+# All tuned on the pages and the nuclei, against photographs and phantoms.
+_WIDE = 1 / 3  # Of the image's side: no object is as wide as this.
+_WIDEST = 0.18  # Of that side, for the typical object.
+_REACH = {1: 4.0, -1: 2.0}  # In object widths, by polarity. Stains are narrow, and cells clump.
+_LEAST_SKEW = 0.8
+_LEAST_BARE = 0.45  # The share of the cells that are clear of every object.
+_MOST_STEPS = 0.13  # The ground's own edges, as a share of the objects' contrast.
+_SOLID = 0.88  # A wide area with this share of the strong objects' contrast is itself an object.
+_NOISY = 0.12  # With more clutter, the thumbnail is blurred first.
+_PLAIN = 1.5  # Objects that differ by less than this many deviations of the noise are one level.
+
+
+class GroundFit(NamedTuple):
+    polarity: int
+    """1 if the objects are brighter than the ground, and -1 if darker."""
+    surface: np.ndarray
+    """The ground's brightness at each cell."""
+    contrast: float
+    """A typical object's distance from the ground, in brightness."""
+    width: float
+    """Of a typical object, in pixels."""
+    clutter: float
+    """How much the bare ground varies, as a share of the contrast."""
+    is_plain: bool
+    """Whether the objects all have one level."""
+
+
+def fit_ground(thumbnail: Thumbnail, insist: bool = False, polarity: int = 0) -> GroundFit | None:
+    """The ground, or None if the image is not objects on one. `insist` skips that test."""
+    lag = math.ceil(3 / thumbnail.strides[2])  # The nearest cells that share no pixel.
+    ground = _fit(thumbnail, insist, polarity, lag)
+    if ground is None or ground.clutter < _NOISY:
+        return ground
+    # Noise has cut the objects into pieces, so that they seem narrow and unequal.
+    blurred = _Grid(thumbnail).mean(thumbnail.brightness, 2 * lag + 1)
+    return _fit(thumbnail._replace(brightness=blurred), insist, polarity, 3 * lag)
+
+
+def _fit(thumbnail: Thumbnail, insist: bool, polarity: int, lag: int) -> GroundFit | None:
+    grid = _Grid(thumbnail)
+    inside = thumbnail.inside
+    side = math.sqrt(inside.shape[1] * inside.shape[2])
+    skew = grid.skew(thumbnail.brightness, side / 8)
+    if abs(skew) < _LEAST_SKEW / 2 and not insist:
+        return None
+    polarity = polarity or (1 if skew > 0 else -1)
+    heights = polarity * thumbnail.brightness
+
+    wide = grid.opening(heights, _WIDE * side)
+    rough = _relief(heights, wide, polarity)
+    objects = grid.objects(rough)
+    width = _typical_run(objects)
+    if not width:
+        return None
+    reach = _REACH[polarity] * width
+    if not insist and (width > _WIDEST * side or grid.skew(heights, 2 * reach) < _LEAST_SKEW):
+        return None
+
+    base = grid.opening(heights, reach)
+    is_solid = _relief(base, wide, polarity) > _SOLID * np.quantile(rough[objects], 0.9)
+    base = np.where(grid.mean(is_solid, width) > 0, np.minimum(wide, base), base)
+    objects = grid.objects(_relief(heights, base, polarity))
+    near_objects = grid.mean(objects, 3)
+    bare = inside & (near_objects == 0)
+    if not bare.any():
+        return None
+    # An opening runs along the troughs of the noise, so lift it to the mean of the bare ground.
+    lift = (heights - base) * bare
+    usual = 0.01 * np.median(lift[bare])
+    base = base + (grid.mean(lift, reach) + usual) / (grid.mean(bare, reach) + 0.01)
+
+    relief = _relief(heights, base, polarity)
+    contrast = object_level(relief[inside])
+    if contrast <= 0:
+        return None
+    steps = _rms(_relief(base, grid.mean(base, 2 * reach), polarity)[inside]) / contrast
+    if not insist and (steps > _MOST_STEPS or bare.sum() < _LEAST_BARE * inside.sum()):
+        return None
+    surface = polarity * base
+    interior = inside & (grid.mean(objects, 5) == 1)
+    is_thick = bool(interior.sum() > 0.1 * objects.sum())
+    return GroundFit(
+        polarity,
+        surface,
+        contrast * (1 if polarity > 0 else float(np.median(surface[inside]))),
+        width * thumbnail.strides[2],
+        _rms(relief[bare]) / contrast,
+        is_thick and _is_plain(relief / contrast, interior, lag),
+    )
+
+
+def object_level(relief: np.ndarray) -> float:
+    """The mean of the values above half of that mean: two-means, with the ground held at 0."""
+    relief = np.sort(relief)
+    noise = -relief[len(relief) // 50]
+    # A glint must not set the level, but objects that are as rare must not be cut down to noise.
+    relief = np.minimum(relief, max(relief[int(0.995 * len(relief))], 10 * noise) or np.inf)
+    level = relief[-1] * 2 / 3
+    for _ in range(15):
+        level = relief[min(np.searchsorted(relief, level / 2), len(relief) - 1) :].mean()
+    return float(level)
+
+
+class _Grid:
+    """Filters over a thumbnail's cells, with windows that are equally wide along each axis."""
+
+    def __init__(self, thumbnail: Thumbnail) -> None:
+        self.inside = thumbnail.inside
+        self.mask = None if self.inside.all() else self.inside
+        self.steps = thumbnail.steps
+
+    def mean(self, values: np.ndarray, width: float) -> np.ndarray:
+        window = window_of_width(width, self.steps)
+        return window_mean(values[..., None], window, self.mask)[..., 0]
+
+    def opening(self, values: np.ndarray, width: float) -> np.ndarray:
+        """The values without any peak that is narrower than `width`."""
+        window = window_of_width(width, self.steps)
+        eroded = window_minimum(values[..., None], window, self.mask)
+        opened = -window_minimum(-eroded, window, self.mask)[..., 0]
+        return np.where(np.isfinite(opened), opened, values)
+
+    def skew(self, values: np.ndarray, width: float) -> float:
+        """Of the detail that is narrower than `width`. A scene has as much dark as bright."""
+        detail = (values - self.mean(values, width))[self.inside]
+        detail = detail.clip(*np.quantile(detail, [0.001, 0.999]))
+        return float(np.mean(detail * detail * detail)) / (_rms(detail) ** 3 or 1)
+
+    def objects(self, relief: np.ndarray) -> np.ndarray:
+        relief = relief - np.quantile(relief[self.inside], 0.3)
+        return self.inside & (relief > object_level(relief[self.inside]) / 2)
+
+
+def _relief(heights: np.ndarray, base: np.ndarray, polarity: int) -> np.ndarray:
+    """How far each cell stands out. Ink takes away a share of the light that falls on it."""
+    return heights - base if polarity > 0 else (heights - base) / np.maximum(-base, 0.05)
+
+
+def _typical_run(objects: np.ndarray) -> float:
+    """The median length of the runs through the objects, along rows and columns; 0 if none."""
+    runs = []
+    for lines in objects, objects.swapaxes(1, 2):
+        changes = np.flatnonzero(np.diff(lines, prepend=False, append=False))
+        runs.append(changes[1::2] - changes[::2])
+    lengths = np.concatenate(runs)
+    lengths = lengths[lengths > 1]  # Noise makes runs of one.
+    return float(np.median(lengths)) if len(lengths) else 0.0
+
+
+def _is_plain(relief: np.ndarray, interior: np.ndarray, lag: int) -> bool:
+    """Whether the objects' interiors differ no more than cells that are side by side."""
+    pairs = interior[..., lag:] & interior[..., :-lag]
+    if np.count_nonzero(pairs) < 20:
+        return False
+    noise = _rms((relief[..., lag:] - relief[..., :-lag])[pairs]) / math.sqrt(2)
+    return bool(relief[interior].std() < max(_PLAIN * noise, 0.03))
+
+
+def _rms(values: np.ndarray) -> float:
+    return math.sqrt(np.mean(values * values))

@@ -1,0 +1,56 @@
+"""Which field, if any, an image gives evidence for."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fuzzymoo.filters.formation.bias_field import BiasFit, fit_bias_field
+from fuzzymoo.filters.formation.field import Thumbnail
+from fuzzymoo.filters.formation.ground import GroundFit
+
+# How far a cubic field must lower the entropy, in nats. All are tuned. A polynomial takes about
+# 0.06 from an unbiased brain, and up to 1 from a photograph, whose shading is part of its subject.
+_VOLUME, _SPECIMEN, _PLAIN_LEVELS, _ANY_IMAGE = 0.085, 0.12, 0.35, 1.2
+_MOST_ROUGHNESS = 2.0
+_SMOOTH_ENOUGH = 1.3  # With more roughness, a cubic has left some of the field.
+_UNEVEN_GROUND = 0.02  # The ground's deviation, as a share of the objects' contrast.
+_LEAST_GROUND = 0.5  # Of bright objects' contrast. A darker ground says little of the gain.
+
+
+class Lighting(NamedTuple):
+    kind: str
+    """Either "ground" or "cubic"."""
+    gains: np.ndarray
+    """At a thumbnail's cells."""
+    black: np.ndarray
+    """Each channel's value that the gains leave unchanged."""
+
+
+def find_lighting(thumbnail: Thumbnail, ground: GroundFit | None, insist: bool) -> Lighting | None:
+    """The ground's own field if there is a ground, or else a cubic one. None without evidence."""
+    if ground is not None and not ground.is_plain:
+        is_uneven = ground.surface[thumbnail.inside].std() > _UNEVEN_GROUND * ground.contrast
+        return _of_ground(thumbnail, ground) if insist or is_uneven else None
+    bias = fit_bias_field(thumbnail)
+    if bias is None or not (insist or _is_evident(bias)):
+        return None
+    if ground is not None and bias.roughness > _SMOOTH_ENOUGH:
+        return _of_ground(thumbnail, ground)
+    return Lighting("cubic", bias.gains, thumbnail.black)
+
+
+def _is_evident(bias: BiasFit) -> bool:
+    if len(bias.gains) > 1:
+        return bias.sharpening > _VOLUME
+    if bias.is_specimen:
+        return bias.sharpening > _SPECIMEN
+    return bias.sharpening > (_PLAIN_LEVELS if bias.roughness < _MOST_ROUGHNESS else _ANY_IMAGE)
+
+
+def _of_ground(thumbnail: Thumbnail, ground: GroundFit) -> Lighting:
+    """Black is put below a ground that is nearly black, whose glow is then mostly subtracted."""
+    known = ground.surface[thumbnail.inside]
+    level = float(np.median(known))
+    pedestal = max(_LEAST_GROUND * ground.contrast - level, 0)
+    gains = (ground.surface.clip(known.min(), known.max()) + pedestal) / (level + pedestal)
+    return Lighting("ground", gains.clip(0.05), thumbnail.black - pedestal * thumbnail.unit)

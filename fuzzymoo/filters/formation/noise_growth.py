@@ -1,0 +1,139 @@
+"""Noise that grows with the level, as photon noise and speckle do, and the scale that evens it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+_BLOCK = 8
+_MOST_BLOCKS = 3000
+_FEWEST_BLOCKS = 6  # In one band of brightness.
+_BANDS = 8
+_WHITE = 2.2  # Derived: 97% of the blocks of white noise have a lower F ratio (15 and 48 degrees).
+_LEAST_WHITE_SHARE = 0.35  # Tuned.
+_LEAST_GROWTH = 1.9  # Clipping at black calms Gaussian noise by 1.7, and Rician noise is 1.5.
+_POWERS = (0.5, 0.75, 1.0)  # From photon noise to speckle.
+
+
+class NoiseGrowth(NamedTuple):
+    """At the level u, the noise's deviation is `deviation` * max(w, 1) ** `power`.
+
+    Here w = 1 + (u - `darkest`) / `scale`. All are in fractions of the image's range.
+    """
+
+    power: float
+    darkest: float
+    scale: float
+    deviation: float
+
+    def stabilise(self, levels: np.ndarray) -> np.ndarray:
+        """The Box-Cox scale on which the noise is even. It keeps 0 and 1 where they are."""
+        low, high = self._ends()
+        return (self._box_cox(levels) - low) / (high - low)
+
+    def restore(self, stabilised: np.ndarray) -> np.ndarray:
+        """The inverse of `stabilise`."""
+        low, high = self._ends()
+        values = low + stabilised * (high - low)
+        exponent = 1 - self.power
+        above = np.maximum(values, 0)
+        ratios = (1 + exponent * above) ** (1 / exponent) if exponent else np.exp(above)
+        return self.darkest + self.scale * (ratios - 1 + np.minimum(values, 0))
+
+    def slope(self, levels: np.ndarray) -> np.ndarray:
+        """The derivative of `stabilise`."""
+        ratios = np.maximum(1 + (levels - self.darkest) / self.scale, 1)
+        return ratios**-self.power * (self.even_deviation / self.deviation)
+
+    @property
+    def even_deviation(self) -> float:
+        """The noise's deviation after `stabilise`."""
+        low, high = self._ends()
+        return self.deviation / (self.scale * (high - low))
+
+    def _box_cox(self, levels: np.ndarray) -> np.ndarray:
+        excess = (levels - self.darkest) / self.scale
+        ratios = 1 + np.maximum(excess, 0)
+        exponent = 1 - self.power
+        bent = (ratios**exponent - 1) / exponent if exponent else np.log(ratios)
+        return bent + np.minimum(excess, 0)
+
+    def _ends(self) -> list[float]:
+        return self._box_cox(np.array([0.0, 1.0])).tolist()
+
+
+def measure_growth(
+    values: np.ndarray, mask: np.ndarray | None, zero: float, insist: bool = False
+) -> NoiseGrowth | None:
+    """The law of one channel's noise, or None if it is even. `zero` is where the image's 0 lies."""
+    blocks = _blocks(values, mask)
+    a, b, c, d = (blocks[:, y::2, x::2].reshape(len(blocks), 16) for y in (0, 1) for x in (0, 1))
+    cells = (a + b + c + d) / 4
+    variances = sum(np.square(corner - cells) for corner in (a, b, c, d)).mean(axis=1) / 3
+    is_white = 4 * cells.var(axis=1, ddof=1) < _WHITE * variances
+    is_enough = insist or is_white.sum() > _LEAST_WHITE_SHARE * np.count_nonzero(variances)
+    if is_white.sum() < 2 * _FEWEST_BLOCKS or not is_enough:
+        return None
+
+    means = cells.mean(axis=1)
+    bands = _bands(means, is_white)
+    if len(bands) < 2:
+        return None
+    levels = np.array([means[band].mean() for band in bands], float)
+    deviations = np.sqrt([np.median(variances[band]) for band in bands], dtype=float)
+    grows = deviations[-1] > _LEAST_GROWTH * deviations[0] and deviations[-1] > 0.01
+    if not insist and (not grows or _is_impulsive(blocks[bands[-1]])):
+        return None
+    return _fit_law(levels, deviations, np.sqrt([len(band) for band in bands]), zero)
+
+
+def _blocks(values: np.ndarray, mask: np.ndarray | None) -> np.ndarray:
+    """A sample of the squares that lie wholly inside the mask."""
+    if min(values.shape[1:]) < _BLOCK:
+        return np.zeros((0, _BLOCK, _BLOCK))
+
+    def squares(image: np.ndarray) -> np.ndarray:
+        windows = np.lib.stride_tricks.sliding_window_view(image, (_BLOCK, _BLOCK), axis=(1, 2))
+        # In a small image they overlap, so that a narrow region still holds some.
+        step = _BLOCK if values.size > _MOST_BLOCKS * _BLOCK**2 / 4 else _BLOCK // 2
+        return windows[:, ::step, ::step]
+
+    every = squares(values)
+    whole = np.ones(every.shape[:3], bool) if mask is None else squares(mask).all(axis=(3, 4))
+    places = np.argwhere(whole)
+    return every[tuple(places[:: len(places) // _MOST_BLOCKS + 1].T)]
+
+
+def _bands(means: np.ndarray, is_white: np.ndarray) -> list[np.ndarray]:
+    """The white blocks, grouped by the square root of their level, from dark to bright."""
+    white = np.flatnonzero(is_white)
+    roots = np.sqrt(means[white] - min(means.min(), 0))
+    edges = np.linspace(*np.quantile(roots, [0.005, 0.995]), _BANDS + 1)[1:-1]
+    numbers = np.digitize(roots, edges)
+    return [white[numbers == n] for n in np.flatnonzero(np.bincount(numbers) >= _FEWEST_BLOCKS)]
+
+
+def _is_impulsive(blocks: np.ndarray) -> bool:
+    """Whether a few pixels make all the variance, or more are black than photon counts allow."""
+    offsets = blocks - blocks.mean(axis=(1, 2), keepdims=True)
+    variance = np.mean(offsets**2)
+    has_tails = np.median(abs(np.diff(blocks))) < 0.3 * np.sqrt(2 * variance)
+    return bool(
+        has_tails or np.mean(blocks <= 0) > 2 * np.exp(-(blocks.mean() ** 2) / variance) + 0.01
+    )
+
+
+def _fit_law(
+    levels: np.ndarray, deviations: np.ndarray, weights: np.ndarray, zero: float
+) -> NoiseGrowth:
+    """Least squares on the logarithms. Two levels suit many laws, so one through `zero` wins."""
+    through_zero = max(levels[0] - zero, 1e-4)
+    stretches = np.geomspace(1 / 256, 16, 49)
+    ratios = 1 + (levels - levels[0]) / (through_zero * stretches[:, None])
+    gaps = np.log(deviations) - np.multiply.outer(_POWERS, np.log(ratios))
+    offsets = np.average(gaps, axis=-1, weights=weights)
+    misfits = np.average((gaps - offsets[..., None]) ** 2, axis=-1, weights=weights)
+    misfits += 0.002 * abs(np.log(stretches))
+    power, stretch = np.unravel_index(misfits.argmin(), misfits.shape)
+    scale = float(through_zero * stretches[stretch])
+    deviation = float(np.exp(offsets[power, stretch]))
+    return NoiseGrowth(_POWERS[power], float(levels[0]), scale, deviation)
