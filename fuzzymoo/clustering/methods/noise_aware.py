@@ -93,6 +93,7 @@ class NoiseAware(ImageFormation):
         variance = np.maximum(noise, T["texture"] * scatter + GRID**-2)
         coupling = neighbour_coupling(prepared.steps)
         values, evidence = prepared.values, prepared.evidence
+        limits = prepared.limits
         prior = T["prior"]
         if len(centers) == 2 and self.object_width:
             ground, top = centers[np.argsort(self.polarity * parameters["centers"].sum(axis=1))]
@@ -102,21 +103,21 @@ class NoiseAware(ImageFormation):
             thresholds = objects.local_thresholds(
                 values, prepared.weights, prepared.steps, self.object_width
             )
-            values, evidence = map(thresholds.levelled, (values, evidence))
+            values = thresholds.levelled(values)
+            evidence = np.where(np.isinf(limits)[..., None], thresholds.levelled(evidence), values)
+            limits = np.full_like(limits, np.inf)
             centers = (centers @ axis - base)[:, None]
             if self.growth:
                 noise = np.array([law.deviation for law in self.growth]) ** 2
             variance = max(noise @ axis**2, T["otex"] * scatter * (axis @ axis) + 1e-9)
-            fitted, priors = variance, 0 * priors
+            fitted = variance
 
         def label(values, evidence, limits, mask):
             start = Evidence(values, fitted, priors)
             own = Evidence(evidence, variance, prior * priors, limits)
             return (np.moveaxis(mean_field(centers, start, own, coupling, mask), 0, -1),)
 
-        [membership] = interleaved(
-            label, self.grain, values, evidence, prepared.limits, prepared.weights
-        )
+        [membership] = interleaved(label, self.grain, values, evidence, limits, prepared.weights)
         if self.grain > 1:
             membership = window_mean(membership, grain_window(self.grain), prepared.weights)
         return membership

@@ -49,8 +49,10 @@ def measure_grain(pixels: np.ndarray, mask: np.ndarray | None, insist: bool = Fa
             slopes = slopes[slopes > 0]
         if len(slopes) < max(200, len(a) / 4):
             return 0.0, 0.0
-        gentle = slopes <= np.quantile(slopes, 0.3)
-        return robust_deviation(diagonals[gentle]), robust_deviation(diagonals)
+        gentle = np.quantile(slopes, 0.3)
+        # Noise puts that quantile at 1.7 deviations. Edges and impulses put it higher.
+        overall = max(robust_deviation(diagonals), gentle / 2)
+        return robust_deviation(diagonals[slopes <= gentle]), overall
 
     for grain in range(1, _COARSEST + 1):
         calm, overall = detail(grain)
