@@ -29,6 +29,7 @@ OptimizerLike: TypeAlias = str | Algorithm | Search | MealpyOptimizer
 """A name, a pymoo Algorithm, a plain search function, or an optimizer of mealpy or nevergrad."""
 
 _COMMON_SETTINGS = ("start", "sort", "steps")
+_SUPPLIED = {"f", "bounds", "budget", "x0"}  # To a search function, by the run.
 
 
 def make_optimizer(spec: OptimizerLike) -> Algorithm:
@@ -98,6 +99,9 @@ def _built_optimizer(name: str, factory: object, settings: dict[str, object]) ->
         if settings:
             raise ValueError(f"{name} is already built, so {', '.join(settings)} can't be set")
         return adapting.as_algorithm(factory)
+    supplied = settings.keys() & _SUPPLIED
+    if supplied and adapting.is_search(factory):
+        raise _unknown_setting(name, min(supplied), factory)
     settings = stock.with_directions(factory, settings)
     for key in settings.keys() - inspect.signature(factory).parameters.keys():
         is_open = _takes_any_keyword(factory) and not adapting.is_mealpy_class(factory)
@@ -111,7 +115,7 @@ def _built_optimizer(name: str, factory: object, settings: dict[str, object]) ->
 
 
 def _unknown_setting(name: str, key: str, factory: object) -> ValueError:
-    not_typed = {key, "f", "bounds", "budget", "x0", *named_parameters([Algorithm])}
+    not_typed = {key, *_SUPPLIED, *named_parameters([Algorithm])}
     known = [each for each in _own_parameters(factory) if each not in not_typed]
     return unknown_name(f"parameter of {name}", key, dict.fromkeys([*known, *_COMMON_SETTINGS]))
 

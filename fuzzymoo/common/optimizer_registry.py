@@ -39,6 +39,7 @@ SWAP = "swap"
 LION = "lion"
 LION_PUBLISHED = "lion-published"
 GA = "ga"
+GA_MEMETIC = "ga-memetic"
 PSO = "pso"
 NELDER_MEAD = "nelder-mead"
 INTERVAL_NSGA2 = "interval-nsga2"
@@ -56,7 +57,7 @@ OPTIMIZERS = {
         "lion:LionSwarm", "lion swarm with alternating steps", "stepping", steps=3
     ),
     GA: _ours("mended:GA", "genetic algorithm"),
-    "ga-memetic": _ours("mended:GA", "GA with alternating steps", "stepping", steps=3),
+    GA_MEMETIC: _ours("mended:GA", "GA with alternating steps", "stepping", steps=3),
     PSO: _ours("mended:PSO", "particle swarm"),
     "de": _pymoo("de:DE", "differential evolution"),
     "cmaes": _ours("cmaes:CMAES", "CMA-ES with restarts"),

@@ -13,7 +13,7 @@ from fuzzymoo.common.protocols import Converging, iterates, stages_of
 from fuzzymoo.optimizers.adapters.adapting import as_algorithm
 from fuzzymoo.optimizers.adapters.function import Search
 from fuzzymoo.optimizers.base import Optimizer
-from fuzzymoo.optimizers.settings import set_start, with_settings
+from fuzzymoo.optimizers.settings import has_start, set_start, with_settings
 from fuzzymoo.optimizers.starting import Solution, Start, draw_seed, usable_seed
 from fuzzymoo.optimizers.termination import UntilFinished, budget_of, default_budget
 
@@ -63,6 +63,8 @@ class Chain(Optimizer):
         defaults = {"termination": default_budget(), "evaluator": _StageEvaluator()}
         super().__init__(**defaults | kwargs)
         first, *later = (each for stage in stages for each in stages_of(as_algorithm(stage)))
+        if any(map(has_start, later)):
+            raise ValueError("only a chain's first stage takes a start: the rest go on from it")
         self.stages = [with_settings(first, start, sort)]
         self.stages += [with_settings(stage, sort=sort) for stage in later]
         converges = isinstance(later[-1], Converging)

@@ -122,7 +122,9 @@ def move(pop: Population, X: np.ndarray, proposer: object = None) -> None:
     the new places' values for the old ones'.
     """
     before = positions(pop)
-    for held in vars(proposer).values() if proposer is not None else ():
+    # A constant array may equal the proposals by chance, as bounds and zero velocities do.
+    is_distinctive = proposer is not None and before.min() < before.max()
+    for held in vars(proposer).values() if is_distinctive else ():
         is_array = type(held) is np.ndarray and held.dtype == X.dtype and held.flags.writeable
         if is_array and held.size == X.size and np.array_equal(held.ravel(), before.ravel()):
             held[...] = X.reshape(held.shape)

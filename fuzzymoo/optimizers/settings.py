@@ -109,7 +109,7 @@ def apply_settings(
     start = checked_start(start)
     sort = checked_sort(sort)
     stages = stages_of(algorithm)
-    if start is not None and (override or _settings(stages[0]).start is None):
+    if start is not None and (override or not has_start(stages[0])):
         set_start(stages[0], start)
     for stage in stages:
         if sort is not None and (override or _settings(stage).sort is None):
@@ -181,6 +181,11 @@ def conditions(algorithm: Algorithm, problem: Problem) -> Conditions:
         check_fit(settings.start, settings.sort, problem)
     sorts = any(_sorts(stage, problem) for stage in stages)
     return Conditions(_start_name(stages[0], problem), sorts)
+
+
+def has_start(algorithm: Algorithm) -> bool:
+    """Whether the optimizer was given a start."""
+    return _settings(algorithm).start is not None
 
 
 def set_start(algorithm: Algorithm, start: CheckedStart) -> None:

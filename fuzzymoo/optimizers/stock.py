@@ -9,17 +9,17 @@ import numpy as np
 from fuzzymoo.common.checks import number_above, whole_number
 
 _LEAST_SIZES = {"pop_size": 2, "n_offsprings": 1, "n_sample_points": 1, "n_points_per_iteration": 1}
-_RATES = ("F", "CR")  # Differential evolution's.
+_AMOUNTS = ("F", "CR", "xtol", "ftol", "eps", "initial_temp", "restart_temp_ratio", "visit")
 _MATRICES = ("ref_dirs", "ref_points")
 _USUAL_DIRECTIONS = 50  # The population of the MIFCA paper.
 
 
 def check_stock_settings(settings: Mapping[str, object]) -> None:
-    """Refuse the values that pymoo's constructors accept, only to fail in the middle of a run."""
+    """Refuse the values that pymoo and SciPy accept, only to fail in the middle of a run."""
     for name, value in settings.items():
         if name in _LEAST_SIZES and value is not None:
             whole_number(name, value, _LEAST_SIZES[name])
-        if name in _RATES:
+        if name in _AMOUNTS:
             number_above(name, value, 0, inclusive=True)
 
 

@@ -48,6 +48,11 @@ def with_keywords(thing: Callable[..., object], settings: Mapping[str, object]) 
         return NevergradSearch(thing, **settings)  # type: ignore[arg-type]
     if is_search(thing) and not _binds(thing, **settings):
         return functools.partial(thing, **settings) if settings else thing
+    if inspect.isfunction(thing) and not _binds(thing, **settings):
+        raise ValueError(
+            "a function must be search(f, bounds, budget, seed), or else return an optimizer when "
+            f"it is given its settings, but this is {thing.__name__}{inspect.signature(thing)}"
+        )
     return thing(**settings)
 
 
