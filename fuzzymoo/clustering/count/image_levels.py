@@ -14,6 +14,7 @@ import numpy as np
 from fuzzymoo.clustering.count_choice import CountChoice
 from fuzzymoo.clustering.settings import Settings
 from fuzzymoo.clustering.solver import Fit, Solver
+from fuzzymoo.common.optimizer_registry import SWAP
 from fuzzymoo.filters.spacing import window_holding
 from fuzzymoo.filters.windows import window_mean, window_sum
 from fuzzymoo.objectives.data.nearest_centers import squared_distances
@@ -22,7 +23,7 @@ _USUAL_MOST, _MOST_WITHOUT_PEAKS = 10, 6
 _MOST_PLAIN = 64
 _TRAVERSED = 2000
 _SHARP_DROP = 1.5
-_ROUGH_SEARCH = "swap:patience=1,tol=0.01,max_iter=8"
+_ROUGH_SEARCH = f"{SWAP}:patience=1,tol=0.01,max_iter=8"
 _SAMPLE = 32_768
 _VALLEY = 0.6  # The density between two centres, over the lower of the densities at them.
 _BAND = 0.3  # Densities are counted in bands this wide, as a share of the centres' distance.

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fuzzymoo.common.checks import number_above
+from fuzzymoo.common.optimizer_registry import ALTERNATING
 from fuzzymoo.objectives.data.kmeans_starts import k_means
 from fuzzymoo.objectives.data.points import Points
 from fuzzymoo.objectives.ellipsoids.base import EllipsoidProblem
@@ -15,7 +16,7 @@ from fuzzymoo.objectives.ellipsoids.scatter_matrices import Scatters
 class _AdaptiveEnergy(EllipsoidProblem):
     """Centres, covariances and shares are those of the rows weighted by u^m."""
 
-    optimizer = "alternating"
+    optimizer = ALTERNATING
     tolerance = 1e-5
     by_density: bool
 

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fuzzymoo.common.checks import number_above
+from fuzzymoo.common.optimizer_registry import ALTERNATING, PSO
 from fuzzymoo.compute.jit import kernel
 from fuzzymoo.compute.lanes import LANES, if_less, load, maximum, minimum, power, store, total
 from fuzzymoo.objectives.base import ClusteringProblem
@@ -51,7 +52,7 @@ class Type2Energy(ClusteringProblem):
     """
 
     descends = False
-    optimizer = "alternating"
+    optimizer = ALTERNATING
 
     def __init__(
         self,
@@ -99,7 +100,7 @@ class SwarmType2Energy(Type2Energy):
     The swarm only finds a start, so on large data `evaluate` estimates the energy from a sample.
     """
 
-    optimizer = "pso:pop_size=50+alternating"
+    optimizer = f"{PSO}:pop_size=50+{ALTERNATING}"
 
     def energies(self, X: np.ndarray) -> np.ndarray:
         return self._energies_on(self.points.sample(max(512, 64 * self.n_clusters)), X)

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fuzzymoo.common.checks import number_above
+from fuzzymoo.common.optimizer_registry import ALTERNATING
 from fuzzymoo.compute.jit import kernel
 from fuzzymoo.compute.lanes import LANES, full, load, store, total
 from fuzzymoo.objectives.data.blocks import (
@@ -147,7 +148,7 @@ class PossibilisticEnergy(_OutlierEnergy):
     [0.1, 5.1]
     """
 
-    optimizer = "alternating"
+    optimizer = ALTERNATING
 
     def __init__(
         self,

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fuzzymoo.common.optimizer_registry import INTERVAL_NSGA2
 from fuzzymoo.filters.layout import ChannelAxis
 from fuzzymoo.objectives.data.pixel_grid import MaskedPixels
 from fuzzymoo.objectives.data.points import Points
@@ -74,7 +75,7 @@ class IntervalObjectives(CompactnessSeparation):
     [11.0, 121.0, 241.0]
     """
 
-    optimizer = "interval-nsga2"
+    optimizer = INTERVAL_NSGA2
     points: FuzzifiedPoints
     picture: MaskedPixels | None
 

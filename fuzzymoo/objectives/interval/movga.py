@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 from pymoo.core.problem import Problem
 
 from fuzzymoo.common.checks import number_above, whole_number
+from fuzzymoo.common.optimizer_registry import MOVGA_NSGA2
 from fuzzymoo.common.pairing import check_first_evaluation
 from fuzzymoo.objectives.base import ClusteringProblem
 from fuzzymoo.objectives.data.kmeans_starts import greedy_kmeans_plus_plus, greedy_trials
@@ -57,7 +58,7 @@ class CompactnessSeparation(Problem):
     [0.0, -18.0]
     """
 
-    optimizer = "movga-nsga2"
+    optimizer = MOVGA_NSGA2
 
     def __init__(
         self,

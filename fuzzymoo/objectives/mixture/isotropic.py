@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fuzzymoo.common.checks import number_above
+from fuzzymoo.common.optimizer_registry import ALTERNATING
 from fuzzymoo.compute.jit import kernel
 from fuzzymoo.compute.lanes import LANES, exp, full, load, log, maximum, store, total
 from fuzzymoo.objectives.base import ClusteringProblem
@@ -43,7 +44,7 @@ class LevelsEnergy(ClusteringProblem):
     ) -> None:
         super().__init__(X, n_clusters, sample_weight, extras=[0.5])
         if self.n_clusters > _MOST_SWAPPED:
-            self.optimizer = "alternating"
+            self.optimizer = ALTERNATING
         if self.points.observed is not None:
             raise ValueError("X has empty cells (NaN), which LevelsEnergy can't use")
         noise = number_above("noise", noise, 0, inclusive=True) / self.points.frame.scale

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fuzzymoo.common.checks import number_above
+from fuzzymoo.common.optimizer_registry import ALTERNATING
 from fuzzymoo.filters.layout import ChannelAxis
 from fuzzymoo.filters.windows import Size
 from fuzzymoo.objectives.data.pixel_grid import MaskedPixels
@@ -60,7 +61,7 @@ class FLICMEnergy(WindowedProblem):
     """
 
     descends = searchable = False
-    optimizer = "alternating"
+    optimizer = ALTERNATING
     tolerance = 1e-4
 
     def __init__(

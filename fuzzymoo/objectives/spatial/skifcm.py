@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fuzzymoo.common.checks import number_above
+from fuzzymoo.common.optimizer_registry import ALTERNATING
 from fuzzymoo.compute.threads import slices
 from fuzzymoo.filters.layout import ChannelAxis
 from fuzzymoo.filters.windows import Size, window_radii
@@ -158,7 +159,7 @@ class StagedEnergy(ClusteringProblem):
         self.width = on.width or kernel_width(self.points)
         self.descends = not (on.alpha or on.beta != 1 or on.sugeno or on.has_window)
         if not self.descends:
-            self.optimizer = "alternating"
+            self.optimizer = ALTERNATING
             self.tolerance = 1e-4
         if on.kernel:  # Its memberships don't soften with the count as FCM's do.
             self.index = "pbm"

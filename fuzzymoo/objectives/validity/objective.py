@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fuzzymoo.common.checks import whole_number
+from fuzzymoo.common.optimizer_registry import GA_MEMETIC
 from fuzzymoo.objectives.base import ClusteringProblem
 from fuzzymoo.objectives.data.points import Points
 from fuzzymoo.objectives.data.validation import as_rows
@@ -49,7 +50,7 @@ class ValidityObjective(ClusteringProblem):
     """
 
     descends = False
-    optimizer = "ga-memetic"
+    optimizer = GA_MEMETIC
 
     def __init__(
         self,

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from fuzzymoo.common import optimizer_registry as names
 from fuzzymoo.plotting.count_curve import draw_count
 from fuzzymoo.plotting.figures import drawing
 from fuzzymoo.studies.cases import image_case
@@ -29,12 +30,13 @@ FCM = "FCM"
 OURS = "auto (ours)"
 _THRESHOLD = 1e-3  # The paper's.
 _FCM_IF = {WHOLE_LEVELS: "FCM (0 to 255)", PER_PIXEL: "FCM (per pixel)"}
+_PLAIN_STEPS = f"{names.ALTERNATING}:accelerate=False"
 _SEARCHES = {
-    "GAFCM": "ga:pop_size={}+alternating:accelerate=False",
-    "PSOFCM": "pso:pop_size={}+alternating:accelerate=False",
-    LION: "lion-published:pop_size={},adult_share=0.2",
-    "lion (ours)": "lion:pop_size={},adult_share=0.2",
-    "swap (ours)": "swap",
+    "GAFCM": f"{names.GA}:pop_size={{}}+{_PLAIN_STEPS}",
+    "PSOFCM": f"{names.PSO}:pop_size={{}}+{_PLAIN_STEPS}",
+    LION: f"{names.LION_PUBLISHED}:pop_size={{}},adult_share=0.2",
+    "lion (ours)": f"{names.LION}:pop_size={{}},adult_share=0.2",
+    "swap (ours)": names.SWAP,
 }
 _BASELINES = [FCM, "GAFCM", "PSOFCM"]
 
