@@ -21,7 +21,7 @@ def headline(record: Record) -> str:
 
 def brief_account(record: Record) -> str:
     """One line, for an image of a batch."""
-    return "; ".join([headline(record), *_findings(record), *score_lines(record.get("scores"))])
+    return "; ".join([headline(record), *_findings(record), *_score_lines(record.get("scores"))])
 
 
 def full_account(record: Record) -> Iterator[str]:
@@ -36,10 +36,22 @@ def full_account(record: Record) -> Iterator[str]:
         yield ", ".join(f"{_INDEX_SYMBOLS[name]} {value:.4g}" for name, value in indices.items())
     if record.get("n_truths", 1) > 1:
         yield f"Means over {record['n_truths']} people's segmentations:"
-    yield from score_lines(record.get("scores"))
+    yield from _score_lines(record.get("scores"))
 
 
-def score_lines(scores: Mapping[str, float] | None) -> Iterator[str]:
+def batch_account(records: list[Record]) -> Iterator[str]:
+    """What a batch's records add up to."""
+    if scored := [record["scores"] for record in records if "scores" in record]:
+        means = {name: sum(each[name] for each in scored) / len(scored) for name in scored[0]}
+        yield f"Mean: {'; '.join(_score_lines(means))}"
+    inspected = [record for record in records if "has_defect" in record.get("findings", {})]
+    if inspected:
+        faulty = [record["input"] for record in inspected if record["findings"]["has_defect"]]
+        which = f": {list_some(faulty)}" if faulty else ""
+        yield f"Defects in {len(faulty)} of {len(inspected)} images{which}"
+
+
+def _score_lines(scores: Mapping[str, float] | None) -> Iterator[str]:
     if scores:
         yield "accuracy {accuracy:.4f}, Dice {dice:.4f}, IoU {iou:.4f}, ARI {ari:.4f}".format(
             **scores

@@ -28,6 +28,7 @@ def predict(
     truth: segment.Truth = None,
     bands: segment.Bands = False,
     memberships: segment.Memberships = False,
+    field: segment.Field = False,
     page: segment.Page = None,
     channel_axis: segment.ChannelAxis = "auto",
     pictures: Annotated[bool, typer.Option(help="Draw each image's summary picture.")] = True,
@@ -54,6 +55,7 @@ def predict(
             page=page,
             channel_axis=channel_axis,
             memberships=memberships,
+            field=field,
             pictures=pictures,
             jobs=jobs,
         )

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from fuzzymoo.cli import console, options
-from fuzzymoo.cli.image_accounts import brief_account, full_account, headline, score_lines
+from fuzzymoo.cli.image_accounts import batch_account, brief_account, full_account, headline
 
 if TYPE_CHECKING:
     from fuzzymoo.imaging.batch.files import Outcome
@@ -53,6 +53,10 @@ Bands = Annotated[
 Memberships = Annotated[
     bool, typer.Option("--memberships", help="Also write a float membership map for each cluster.")
 ]
+Field = Annotated[
+    bool,
+    typer.Option("--field", help="Also write the field of uneven light, or of a scanner's bias."),
+]
 SharedModel = Annotated[
     bool,
     typer.Option(
@@ -82,6 +86,7 @@ def segment(
     truth: Truth = None,
     bands: Bands = False,
     memberships: Memberships = False,
+    field: Field = False,
     pictures: Annotated[bool, typer.Option(help="Draw the summary pictures.")] = True,
     shared_model: SharedModel = False,
     save: Annotated[
@@ -115,6 +120,7 @@ def segment(
         truth=truth,
         bands=bands,
         memberships=memberships,
+        field=field,
         pictures=pictures,
         shared_model=shared_model,
         save=save,
@@ -146,9 +152,8 @@ def run_batch(inputs: Sequence[Path], output: Path | None, as_json: bool, **choi
     if len(outcomes) > 1:
         failed = f"; {len(outcomes) - len(done)} failed" if len(done) < len(outcomes) else ""
         console.note(f"Segmented {len(done)} of {len(outcomes)} images into {output}{failed}")
-        if scored := [record["scores"] for record in done if "scores" in record]:
-            means = {name: sum(each[name] for each in scored) / len(scored) for name in scored[0]}
-            console.note(f"Mean: {'; '.join(score_lines(means))}")
+        for line in batch_account(done):
+            console.note(line)
     elif done:
         console.note(f"Wrote {', '.join(done[0]['outputs'])}")
     if done and choices.get("save"):

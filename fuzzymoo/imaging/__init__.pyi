@@ -6,6 +6,7 @@ from .io.arrays import AxisWarning as AxisWarning
 from .io.berkeley import read_segmentations as read_segmentations
 from .io.image import Image as Image
 from .io.image import Timing as Timing
+from .io.maps import write_field as write_field
 from .io.maps import write_labels as write_labels
 from .io.maps import write_membership as write_membership
 from .io.read import read_image as read_image

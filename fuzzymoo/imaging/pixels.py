@@ -47,13 +47,51 @@ def opened(
 
 
 def image_data(
-    image: ImageLike,
+    image: ImageLike | Data,
     mask: ArrayLike | None = None,
     channel_axis: ChannelAxis = "auto",
     spacing: Sequence[float] | None = None,
     n_channels: int | None = None,
 ) -> tuple[Data, Layout]:
     """One picture or volume as `Data`, and the way back to the user's shape."""
+    if isinstance(image, Data):
+        return image, Layout.of(image.values.shape, -1)
+    data, layout = _converted(image, mask, channel_axis, spacing, n_channels)
+    return require_pixels(data), layout
+
+
+def frames_data(
+    image: Image, mask: ArrayLike | None = None, spacing: Sequence[float] | None = None
+) -> list[tuple[Data, Layout]]:
+    """As `image_data`, for each frame. Some may be masked whole, and one mask may serve for all."""
+    frames = image.frames()
+    has_own_masks = image.timing and mask is not None and np.shape(mask) == image.shape
+    masks = np.asarray(mask) if has_own_masks else [mask] * len(frames)
+    return [
+        _converted(frame, its_mask, "auto", spacing, None)
+        for frame, its_mask in zip(frames, masks, strict=True)
+    ]
+
+
+def has_pixels(data: Data) -> bool:
+    """False if every pixel is masked. A chunked mask is not read for this."""
+    return not isinstance(data.weights, np.ndarray) or bool(data.weights.any())
+
+
+def require_pixels(data: Data) -> Data:
+    """The data, unless every pixel is masked."""
+    if not has_pixels(data):
+        raise ValueError(NO_PIXELS)
+    return data
+
+
+def _converted(
+    image: ImageLike,
+    mask: ArrayLike | None,
+    channel_axis: ChannelAxis,
+    spacing: Sequence[float] | None,
+    n_channels: int | None,
+) -> tuple[Data, Layout]:
     if isinstance(mask, str | os.PathLike):
         raise ValueError("mask must be an array: read the file with read_image(path).data")
     image = opened(image, channel_axis, n_channels)
@@ -78,14 +116,7 @@ def image_data(
         return aligned(Data(pixels, _in_all(masks), voxel_size)), layout
     pixels = pixels.view(np.uint8) if pixels.dtype == bool else pixels
     usable = usable_pixels(pixels, _in_all([*masks, layout.mask(mask)]))
-    return require_pixels(Data(pixels, usable, voxel_size)), layout
-
-
-def require_pixels(data: Data) -> Data:
-    """The data, unless every pixel is masked."""
-    if data.weights is not None and not data.weights.any():
-        raise ValueError(NO_PIXELS)
-    return data
+    return Data(pixels, usable, voxel_size), layout
 
 
 def _array_pixels(

@@ -21,7 +21,7 @@ from fuzzymoo.common.progress import listening, report
 from fuzzymoo.filters.layout import ChannelAxis, Layout
 from fuzzymoo.imaging.io.image import Image
 from fuzzymoo.imaging.mosaic import MOSAIC_PIXELS, mosaic, patch_regions
-from fuzzymoo.imaging.pixels import image_data, opened, require_pixels
+from fuzzymoo.imaging.pixels import frames_data, image_data, opened, require_pixels
 from fuzzymoo.imaging.pooling import pooled, share_of_pool
 from fuzzymoo.imaging.tiles import LABEL_TYPE, MEMBERSHIP_TYPE, MOST_MEMBERSHIPS, assign_by_tiles
 
@@ -204,12 +204,7 @@ def segment(
     n_channels = None if model is None else model.centers.shape[1]
     image = opened(image, channel_axis, n_channels)
     if isinstance(image, Image) and image.timing:
-        masks = [mask] * len(image.data) if np.shape(mask) != image.shape else mask
-        frames = [
-            image_data(frame, its_mask, spacing=spacing)
-            for frame, its_mask in zip(image.frames(), masks, strict=True)
-        ]
-        result = _segment_frames(frames, method, checked, model)
+        result = _segment_frames(frames_data(image, mask, spacing), method, checked, model)
     else:
         data, layout = image_data(image, mask, channel_axis, spacing, n_channels)
         result = _segment_data(data, layout, method, checked, model)
@@ -331,6 +326,6 @@ def _segment_frames(
         return TimeLapse(frames, model, None)
     if not method.is_reusable:
         raise ValueError("this method takes one frame at a time: choose one with --page")
-    shares = [share_of_pool(data, len(frames), method) for data, _ in frames]
-    fitted, _ = _fit_image(pooled(shares, method), method, settings)
+    pieces = share_of_pool([data for data, _ in frames], 1, method, settings.n_clusters)
+    fitted, _ = _fit_image(pooled(pieces, method), method, settings)
     return TimeLapse(frames, fitted.model, fitted)

@@ -166,7 +166,9 @@ def test_predict_says_which_cloth_has_a_defect(folder, capsys):
         )
         == 0
     )
-    good, holed = (json.loads(line)["findings"] for line in capsys.readouterr().out.splitlines())
+    out, err = capsys.readouterr()
+    assert "Defects in 1 of 2 images: holed.png" in err
+    good, holed = (json.loads(line)["findings"] for line in out.splitlines())
     assert (good["has_defect"], holed["has_defect"]) == (False, True)
     [box] = holed["defects"]
     assert box["x"] < 98 < box["x"] + box["width"]

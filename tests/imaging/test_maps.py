@@ -6,7 +6,7 @@ import rasterio
 import tifffile
 from numpy.testing import assert_array_equal
 
-from fuzzymoo.imaging.io.maps import write_labels, write_membership
+from fuzzymoo.imaging.io.maps import write_field, write_labels, write_membership
 from fuzzymoo.imaging.io.overlays import read_truth
 from fuzzymoo.imaging.io.read import Image, read_image
 
@@ -73,7 +73,13 @@ def test_nifti_results_keep_the_affine_but_not_the_scaling(tmp_path, kind):
     membership = np.random.default_rng(0).random((5, 4, 3, 2), np.float32)
     write_labels(tmp_path / "labels.nii.gz", labels, image)
     write_membership(tmp_path / "membership.nii.gz", membership, image)
-    for name, data in [("labels", labels.T), ("membership", membership.swapaxes(0, 2))]:
+    write_field(tmp_path / "field.nii.gz", membership[..., 0], image)
+    expected = {
+        "labels": labels.T,
+        "membership": membership.swapaxes(0, 2),
+        "field": membership[..., 0].T,
+    }
+    for name, data in expected.items():
         back = nibabel.load(tmp_path / f"{name}.nii.gz")
         assert_array_equal(back.get_fdata(), data)
         assert_array_equal(back.affine, affine)

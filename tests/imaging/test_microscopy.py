@@ -140,3 +140,14 @@ def test_a_time_lapse_of_volumes_with_a_saved_model(path, tmp_path):
     write_labels(tmp_path / "labels.tif", result.labels, read_image(path))
     with tifffile.TiffFile(tmp_path / "labels.tif") as file:
         assert file.series[0].axes == "TZYX"
+
+
+def test_a_frame_may_be_masked_whole(tmp_path):
+    spot = moving_spot()
+    mask = np.ones(spot.shape, bool)
+    mask[2] = False
+    lapse = fm.imaging.Image(np.uint8(20 + 99 * spot), timing=fm.imaging.Timing())
+    result = fm.segment(lapse, 2, mask=mask)
+    assert_array_equal(result.labels, np.where(mask, spot, -1))
+    assert_array_equal(result.membership.sum(axis=-1).round(3), mask)
+    assert "frame 2 of 5" in result.plot(tmp_path / "a.png").axes[0].get_title("left")

@@ -68,6 +68,7 @@ def segment_files(
     save: StrPath | None = None,
     force: bool = False,
     memberships: bool = False,
+    field: bool = False,
     pictures: bool = True,
     jobs: int | None = None,
     on_outcome: Callable[[Outcome], None] | None = None,
@@ -96,8 +97,8 @@ def segment_files(
         Where to save the model of one image, or the shared model.
     force : bool
         Let `save` replace a file that fuzzymoo did not write.
-    memberships, pictures : bool
-        Whether to write the membership maps, and the summary pictures.
+    memberships, field, pictures : bool
+        Whether to write the membership maps, the field of uneven light, and the summary pictures.
     jobs : int, optional
         The most images to work on at once; by default one for each core.
     on_outcome : callable, optional
@@ -140,7 +141,7 @@ def segment_files(
         staging(folder) as waiting,
         saver.staged() if saver else contextlib.nullcontext() as model_file,
     ):
-        recipe = Recipe(options, folder, Wanted(memberships, pictures), member, model_file)
+        recipe = Recipe(options, folder, Wanted(memberships, field, pictures), member, model_file)
         failures: dict[Source, Exception] = {}
         if shared_model and len(sources) > 1 and options.get("model") is None:
             recipe, failures = _with_shared_model(recipe, sources)

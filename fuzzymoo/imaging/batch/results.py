@@ -9,7 +9,7 @@ import numpy as np
 
 from fuzzymoo.common.atomic import atomic_path
 from fuzzymoo.imaging.io.image import Image
-from fuzzymoo.imaging.io.maps import write_labels, write_membership
+from fuzzymoo.imaging.io.maps import write_field, write_labels, write_membership
 from fuzzymoo.imaging.segmentation import Segmentation, TimeLapse
 
 _INDICES = ("partition-coefficient", "partition-entropy", "xie-beni")
@@ -19,6 +19,7 @@ class Wanted(NamedTuple):
     """The files that are written only on request."""
 
     memberships: bool
+    field: bool
     pictures: bool
 
 
@@ -41,6 +42,8 @@ def write_results(
         write_labels(named(".labels.png"), result.labels)
     if wanted.memberships:
         write_membership(named(f".membership{extension}"), result.membership, image)
+    if wanted.field:
+        write_field(named(f".field{extension}"), result.field, image)
     _write_cluster_table(named(".clusters.csv"), result, image)
     if wanted.pictures:
         result.plot(named(".summary.png"))

@@ -9,8 +9,7 @@ from fuzzymoo.clustering.data import Data
 from fuzzymoo.clustering.methods.lookup import make_method
 from fuzzymoo.common.progress import report
 from fuzzymoo.imaging.batch.sources import Source
-from fuzzymoo.imaging.io.image import Image
-from fuzzymoo.imaging.pixels import image_data
+from fuzzymoo.imaging.pixels import frames_data
 from fuzzymoo.imaging.pooling import pooled, share_of_pool
 from fuzzymoo.imaging.segmentation import Segmentation, segment
 
@@ -23,18 +22,17 @@ def fit_shared(
     The images are read one at a time, and only their patches are kept. `options` are `segment`'s.
     """
     method = make_method(options.get("method", "auto"), for_image=True)
+    n_clusters = options.get("n_clusters", "auto")
     shares: dict[Source, list[Data]] = {}
     failures: dict[Source, Exception] = {}
     for done, source in enumerate(sources):
         report("Sampling the images", done / len(sources))
         try:
             with warnings.catch_warnings(action="ignore"):  # Its own record will have them.
-                frames = source.read().frames()
-            pieces = []
-            for frame in frames:
-                data, _ = image_data(frame, spacing=options.get("spacing"))
-                pieces += share_of_pool(data, len(sources) * len(frames), method)
-            shares[source] = pieces
+                frames = frames_data(source.read(), spacing=options.get("spacing"))
+                shares[source] = share_of_pool(
+                    [data for data, _ in frames], len(sources), method, n_clusters
+                )
         except (ValueError, OSError, MemoryError) as error:
             failures[source] = error.with_traceback(None)  # Its frames hold the image.
         if shares and method.sees_whole_image:
@@ -48,9 +46,8 @@ def fit_shared(
         if kind != usual:
             failures[source] = ValueError(f"a shared model can't mix this {kind} with a {usual}")
             del shares[source]
-    data = pooled(list(shares.values()), method)
-    image = Image(data.values, channel_axis=-1, mask=data.weights)
-    return segment(image, **{**options, "spacing": data.spacing}), failures
+    pieces = [piece for share in shares.values() for piece in share]
+    return segment(pooled(pieces, method), **options), failures
 
 
 def _kind(data: Data) -> str:

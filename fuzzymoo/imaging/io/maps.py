@@ -1,6 +1,7 @@
 """Writing label and membership maps that lie exactly over their image in other programs."""
 
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
@@ -40,7 +41,7 @@ def write_labels(path: StrPath, labels: np.ndarray, like: Image | None = None) -
         refuse_overwriting([path], like.files if like else ())
         _write_png(path, labels)
     else:
-        _write_maps(path, labels.astype(np.int16)[None], like, are_labels=True)
+        _write_maps(path, labels.astype(np.int16)[None], like, "labels")
 
 
 def write_membership(path: StrPath, membership: np.ndarray, like: Image | None = None) -> None:
@@ -56,7 +57,22 @@ def write_membership(path: StrPath, membership: np.ndarray, like: Image | None =
         As for `write_labels`.
     """
     maps = np.moveaxis(membership, -1, 0).astype(np.float32, copy=False)
-    _write_maps(path, maps, like, are_labels=False)
+    _write_maps(path, maps, like, "membership")
+
+
+def write_field(path: StrPath, field: np.ndarray, like: Image | None = None) -> None:
+    """Write the field of uneven light, or of a scanner's bias, as one float32 map.
+
+    Parameters
+    ----------
+    path : path
+        Ends in .tif, .nii or .nii.gz.
+    field : array
+        `Segmentation.field`. The image divided by it is evenly lit.
+    like : Image, optional
+        As for `write_labels`.
+    """
+    _write_maps(path, np.asarray(field, np.float32)[None], like, "field")
 
 
 def _write_png(path: StrPath, labels: np.ndarray) -> None:
@@ -76,8 +92,14 @@ def _write_png(path: StrPath, labels: np.ndarray) -> None:
         picture.save(temporary, "PNG", compress_level=3)
 
 
-def _write_maps(path: StrPath, maps: np.ndarray, like: Image | None, are_labels: bool) -> None:
+def _write_maps(
+    path: StrPath,
+    maps: np.ndarray,
+    like: Image | None,
+    kind: Literal["labels", "membership", "field"],
+) -> None:
     """`maps` is (maps, *like.shape)."""
+    are_labels = kind == "labels"
     maps = np.asarray(maps)
     like = like or Image(maps[0], timing=Timing() if maps.ndim == 5 else None)
     if maps.shape[1:] != like.shape:
@@ -91,7 +113,7 @@ def _write_maps(path: StrPath, maps: np.ndarray, like: Image | None, are_labels:
         if name.endswith((".nii", ".nii.gz")):
             from fuzzymoo.imaging.io.formats.nifti import write_nifti
 
-            write_nifti(temporary, maps, like, "label" if are_labels else "none")
+            write_nifti(temporary, maps, like, are_labels, has_map_axis=kind == "membership")
         elif like.georeference:
             from fuzzymoo.imaging.io.formats.rasters import write_raster
 

@@ -62,12 +62,14 @@ def _asks_for_bands(request: Request, n_axes: int) -> bool:
     return isinstance(request.channel_axis, int)
 
 
-def write_nifti(path: Path, maps: np.ndarray, like: Image, intent: str) -> None:
+def write_nifti(
+    path: Path, maps: np.ndarray, like: Image, are_labels: bool, has_map_axis: bool
+) -> None:
     """Write (maps, *like.shape) in the space of `like`. Frames come fourth, and then maps."""
     nibabel = import_extra("nibabel", "NIfTI")
     frames = like.shape[:1] if like.timing else ()
     voxels = maps.reshape(len(maps), *frames, -1, *maps.shape[-2:]).T
-    if intent == "label":
+    if not has_map_axis:
         voxels = voxels[..., 0] if frames else maps[0].T
     if like.nifti_header is None:
         steps = (*reversed(like.spacing or ()), 1, 1, 1)[:3]
@@ -79,7 +81,7 @@ def write_nifti(path: Path, maps: np.ndarray, like: Image, intent: str) -> None:
         kind = nibabel.Nifti2Image if is_second else nibabel.Nifti1Image
         volume = kind(voxels, None, like.nifti_header, dtype=maps.dtype)
     header = volume.header
-    header.set_intent(intent)
+    header.set_intent("label" if are_labels else "none")
     header["cal_min"] = header["cal_max"] = 0  # The source's display range would hide the maps.
     header.extensions.clear()
     volume.to_filename(path)
