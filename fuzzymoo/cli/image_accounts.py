@@ -60,8 +60,13 @@ def _score_lines(scores: Mapping[str, float] | None) -> Iterator[str]:
 
 
 def _findings(record: Record) -> Iterator[str]:
-    summary = record.get("findings", {}).get("summary") or []
-    yield from [summary] if isinstance(summary, str) else summary
+    findings = record.get("findings", {})
+    where = ""
+    if frames := findings.get("frames"):  # As in the picture, the middle one stands for all.
+        findings = frames[len(frames) // 2]
+        where = f"frame {len(frames) // 2}: "
+    summary = findings.get("summary") or []
+    yield from (where + line for line in ([summary] if isinstance(summary, str) else summary))
     if empty := record.get("empty_clusters"):
         yield f"no pixel is in cluster {list_some([str(k) for k in empty])}"
 

@@ -1,5 +1,6 @@
 import errno
 import json
+import os
 import shutil
 
 import numpy as np
@@ -184,6 +185,11 @@ def test_results_with_no_hidden_record_are_known_by_their_json(tmp_path):
     assert names(tmp_path) == before
     assert_array_equal(labels(tmp_path / "a.labels.png"), 1 - HALVES)
     assert (tmp_path / "a.labels.png").stat().st_mode & 0o777 == 0o600
+
+    shutil.rmtree(tmp_path / ".fuzzymoo")
+    os.utime(tmp_path / "a.json", (0, 0))  # So the labels have been edited since.
+    run(tmp_path / "a.png", tmp_path)
+    assert names(tmp_path, "*.labels.png") == ["a.labels.png", "a.png.labels.png"]
 
 
 def test_each_page_keeps_its_result(tmp_path):

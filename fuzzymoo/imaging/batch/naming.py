@@ -13,6 +13,7 @@ from fuzzymoo.imaging.batch.records import RESULT_ENDINGS, earlier_result
 from fuzzymoo.imaging.batch.sources import Source, plain_stem
 
 _LONGEST_STEM = 200  # Bytes. Most file systems allow 255, and the ending needs some.
+_COPYING_SECONDS = 60  # Copying a folder of results may date a file this long after its record.
 
 
 class Namer:
@@ -74,8 +75,12 @@ def _earlier_stems(folder: Path, candidates: set[str]) -> dict[str, list[str]]:
 
 
 def _is_listed(identity: str, stem: str, path: Path) -> bool:
+    """For a result with no checksum, where only its date can tell of an edit."""
     earlier = earlier_result(path.parent, stem)
-    return earlier is not None and earlier.source == identity and path.name in earlier.names
+    if earlier is None or earlier.source != identity or path.name not in earlier.names:
+        return False
+    recorded = path.with_name(f"{stem}.json").stat().st_mtime
+    return path.stat().st_mtime <= recorded + _COPYING_SECONDS
 
 
 def _plain_stems(source: Source) -> list[str]:
