@@ -1,0 +1,108 @@
+"""Rows joined to their nearest neighbours: the density at each, and the basins of its peaks."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
+from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
+
+NEIGHBOURS = 16  # Tuned: with fewer, chance gaps break thin curves.
+_DENSITY_NEIGHBOURS = 10  # Tuned: 6 is noisier, and 16 blurs narrow gaps.
+_CLOSE_NEIGHBOURS = 3
+
+
+class Saddle(NamedTuple):
+    """The densest edge between two basins."""
+
+    radius: float
+    """The edge's mutual reachability: its length, or the radius at either end if that is more."""
+    first: int
+    second: int
+    """The rows at its ends."""
+
+
+class NeighbourGraph:
+    """The k-nearest-neighbour graph of a sample.
+
+    Parameters
+    ----------
+    rows : ndarray of shape (n, d)
+        More than `NEIGHBOURS` rows, with no empty cells.
+
+    Attributes
+    ----------
+    radii : ndarray of shape (n,)
+        The typical distance to a row's neighbours: the smaller, the denser.
+    irregularity : ndarray of shape (n,)
+        The logarithm of that distance for a few neighbours over that for all. It varies as much as
+        chance makes the radii vary, and hardly at all where rows are evenly spaced.
+    basins : ndarray of shape (n,)
+        The peak that each row reaches by stepping to denser neighbours, numbered from 0.
+    """
+
+    def __init__(self, rows: np.ndarray) -> None:
+        self.rows = rows
+        self.search = KDTree(rows, balanced_tree=False)
+        distances, neighbours = self.search.query(rows, NEIGHBOURS + 1)
+        self._distances = distances[:, 1:] + 1e-12 * rows.std()
+        self._neighbours = neighbours[:, 1:]
+        close = self._log_radii(_CLOSE_NEIGHBOURS)
+        self.irregularity = close - self._log_radii(NEIGHBOURS)
+        own = self._log_radii(_DENSITY_NEIGHBOURS)
+        self.log_radii = own[neighbours[:, : _DENSITY_NEIGHBOURS + 1]].mean(axis=1)
+        self.radii = np.exp(self.log_radii)
+        self._peaks, self.basins = np.unique(self._climb(), return_inverse=True)
+
+    def _log_radii(self, count: int) -> np.ndarray:
+        nearest = self._distances[:, :count]
+        return np.log(np.einsum("ij,ij->i", nearest, nearest) / count) / 2
+
+    def _climb(self) -> np.ndarray:
+        """Each row's peak. A step is no longer than the row's radius, so it crosses no gap."""
+        everyone = np.arange(len(self.rows))
+        own = self.radii[:, None]
+        is_uphill = (self.radii[self._neighbours] < own) & (self._distances <= own)
+        nearest = self._neighbours[everyone, is_uphill.argmax(axis=1)]
+        reached = np.where(is_uphill.any(axis=1), nearest, everyone)
+        while not np.array_equal(further := reached[reached], reached):
+            reached = further
+        return reached
+
+    def saddles(self) -> list[Saddle]:
+        """The saddles between basins, which together connect them all.
+
+        Returns
+        -------
+        list of Saddle
+            The densest first.
+        """
+        first, rank = np.nonzero(self.basins[:, None] != self.basins[self._neighbours])
+        second = self._neighbours[first, rank]
+        ends = np.concatenate([[first, second], self._bridges(first, second)], axis=1)
+        lengths = np.linalg.norm(self.rows[ends[0]] - self.rows[ends[1]], axis=1)
+        radii = np.maximum(np.maximum(*self.radii[ends]), lengths)
+        order = radii.argsort()
+        basins = self.basins[ends[:, order]]
+        pairs = np.minimum(*basins) * len(self._peaks) + np.maximum(*basins)
+        kept = order[np.sort(np.unique(pairs, return_index=True)[1])]
+        return list(map(Saddle, radii[kept].tolist(), *ends[:, kept].tolist()))
+
+    def _bridges(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """The ends, (2, bridges), of the shortest edges between peaks that connect the graph."""
+        shape = len(self._peaks), len(self._peaks)
+        edges = coo_array((np.ones(len(first)), (self.basins[first], self.basins[second])), shape)
+        count, islands = connected_components(edges, directed=False)
+        if count == 1:
+            return np.empty((2, 0), np.intp)
+        peaks = self._peaks[islands.argsort(kind="stable")]
+        bounds = np.r_[0, np.bincount(islands).cumsum()]
+        distances = cdist(self.rows[peaks], self.rows[peaks])
+        gaps = np.minimum.reduceat(np.minimum.reduceat(distances, bounds[:-1]), bounds[:-1], axis=1)
+        bridges = []
+        for a, b in zip(*minimum_spanning_tree(coo_array(gaps)).nonzero(), strict=True):
+            between = distances[bounds[a] : bounds[a + 1], bounds[b] : bounds[b + 1]]
+            i, j = divmod(between.argmin(), between.shape[1])
+            bridges.append(peaks[[bounds[a] + i, bounds[b] + j]])
+        return np.array(bridges, np.intp).reshape(-1, 2).T

@@ -1,0 +1,118 @@
+"""Tests on groups of a neighbour graph's rows: is there a gap or a neck, and is a group curved?
+
+Evidence is on the scale of log odds that two groups are different clusters.
+"""
+
+import math
+
+import numpy as np
+
+from fuzzymoo.objectives.shapes.neighbour_graph import NeighbourGraph, Saddle
+
+FEWEST_ROWS = 6  # Tuned: fewer rows above a saddle are no group.
+
+# Tuned together, by logistic regression on the saddles of the tuning tables.
+_GAP_SLOPE = 7.0
+_EVEN_ODDS_GAP = 5.2
+_SIZE_POWER = 0.21
+_LEAST_NOISE = 0.03
+
+_NECK_ROWS = 150  # Tuned: more rows on a side reach round its bends.
+_EVEN_ODDS_NECK = 3.5  # Tuned, in standard deviations.
+_NECK_SLOPE = 2.0  # Tuned.
+_CHORD_ENDS = np.random.default_rng(0).random((2, 128))
+_CURVED = 0.15  # Tuned: the share of a group's chords that must leave it.
+
+
+def gap_evidence(
+    graph: NeighbourGraph, first: np.ndarray, second: np.ndarray, saddle: Saddle
+) -> float:
+    """The evidence that the density falls between two groups.
+
+    It grows with the saddle's depth below the groups, in units of the density's own noise.
+
+    Parameters
+    ----------
+    graph : NeighbourGraph
+    first, second : ndarray of int
+        The groups' rows.
+    saddle : Saddle
+        Where they meet.
+
+    Returns
+    -------
+    float
+    """
+    sides = [rows[graph.radii[rows] < saddle.radius] for rows in (first, second)]
+    size = min(map(len, sides))
+    if size < FEWEST_ROWS:
+        return -math.inf
+    typical = sum(graph.log_radii[rows].sum() / len(rows) for rows in sides) / 2
+    depth = max(math.log(saddle.radius) - typical, 1e-9)
+    noise = graph.irregularity[np.concatenate(sides)].std() + _LEAST_NOISE
+    return _GAP_SLOPE * math.log(depth / noise * size**_SIZE_POWER / _EVEN_ODDS_GAP)
+
+
+def neck_evidence(
+    graph: NeighbourGraph, first: np.ndarray, second: np.ndarray, saddle: Saddle
+) -> float:
+    """The evidence that two convex groups narrow where they meet.
+
+    The rows near the saddle are counted in three equal slabs: through each side's mean, and
+    halfway. Pooling a whole cross-section finds valleys that no single neighbourhood shows.
+
+    Parameters
+    ----------
+    graph : NeighbourGraph
+    first, second : ndarray of int
+        The groups' rows.
+    saddle : Saddle
+        Where they meet.
+
+    Returns
+    -------
+    float
+    """
+    size = min(len(first), len(second), _NECK_ROWS)
+    meeting = (graph.rows[saddle.first] + graph.rows[saddle.second]) / 2
+    sides = np.empty((2, size, len(meeting)))
+    for side, rows in zip(sides, (first, second), strict=True):
+        offsets = graph.rows[rows] - meeting
+        side[:] = offsets[np.einsum("ij,ij->i", offsets, offsets).argpartition(size - 1)[:size]]
+    start, end = sides.mean(axis=1)
+    axis = end - start
+    places = (sides - start) @ axis / (axis @ axis + 1e-300)
+    off_middle = abs(places - 0.5)
+    in_middle = np.count_nonzero(off_middle < 1 / 6)
+    at_means = np.count_nonzero(abs(off_middle - 0.5) < 1 / 6) / 2
+    # Derived: Anscombe's root gives a count the variance 1/4, and the mean of two counts 1/8.
+    score = (math.sqrt(at_means + 3 / 8) - math.sqrt(in_middle + 3 / 8)) / math.sqrt(3 / 8)
+    return _NECK_SLOPE * (score - _EVEN_ODDS_NECK)
+
+
+def is_curved(graph: NeighbourGraph, group: np.ndarray) -> bool:
+    """Whether straight lines between a group's rows often leave it.
+
+    Parameters
+    ----------
+    graph : NeighbourGraph
+    group : ndarray of int
+        Its rows.
+
+    Returns
+    -------
+    bool
+        False for a convex group: the middle of a chord is then as dense as its sparser end.
+    """
+    return bend(graph, group) > _CURVED
+
+
+def bend(graph, group):
+    radii = graph.radii[group]
+    core = group[radii < 2 * np.median(radii)]  # Without the noise that lies around it.
+    ends = core[(_CHORD_ENDS * len(core)).astype(np.intp)]
+    distances, nearest = graph.search.query(graph.rows[ends].mean(axis=0), 3)
+    is_member = np.zeros(len(graph.rows), bool)
+    is_member[group] = True
+    is_in_the_open = distances[:, -1] > 1.2 * graph.radii[ends].max(axis=0)
+    return float(np.mean(is_in_the_open | ~is_member[nearest[:, 0]]))
