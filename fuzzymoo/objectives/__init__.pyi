@@ -11,6 +11,7 @@ from .interval.mifca import IntervalObjectives as IntervalObjectives
 from .interval.movga import CompactnessSeparation as CompactnessSeparation
 from .mixture.isotropic import LevelsEnergy as LevelsEnergy
 from .mixture.student_t import MixtureEnergy as MixtureEnergy
+from .mixture.union import UnionEnergy as UnionEnergy
 from .spatial.flicm import FLICMEnergy as FLICMEnergy
 from .spatial.skifcm import SKIFCMEnergy as SKIFCMEnergy
 from .spatial.skifcm import StagedEnergy as StagedEnergy

@@ -85,6 +85,8 @@ class ClusteringProblem(Problem):
     """The `movement` below which iteration has converged."""
     tolerates_far_centers = False
     """Whether a centre far outside the box is safe to evaluate, and counts as no centre."""
+    setup_passes = 0
+    """The passes over the data that the constructor made, from which every optimizer gains."""
     m = 2.0
 
     def __init__(

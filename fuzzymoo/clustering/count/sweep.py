@@ -15,18 +15,18 @@ from fuzzymoo.objectives.validity.indices import INDICES
 _USUAL_MOST = 10
 
 
-def choose_count(solver: Solver) -> Fit:
+def choose_count(solver: Solver, any_shape: bool = False) -> Fit:
     if solver.settings.index == "valleys" or (
         solver.settings.index == "auto" and not solver.prepared.is_image
     ):
-        return _by_valleys(solver)
+        return _by_valleys(solver, any_shape)
     return _by_index(solver)
 
 
-def allowed_valleys(points: Points, settings: Settings) -> dict[int, float]:
+def allowed_valleys(points: Points, settings: Settings, any_shape: bool = False) -> dict[int, float]:
     """The valleys' score for each count within the user's bounds."""
     least, most = settings.min_clusters or 1, settings.max_clusters or math.inf
-    scores = valley_scores(points, least)
+    scores = valley_scores(points, least, any_shape)
     return {count: score for count, score in scores.items() if least <= count <= most}
 
 
@@ -35,8 +35,8 @@ def most_worth_trying(groups: int) -> int:
     return max(_USUAL_MOST, math.ceil(1.3 * groups))
 
 
-def _by_valleys(solver: Solver) -> Fit:
-    scores = allowed_valleys(solver.prepared.points, solver.settings)
+def _by_valleys(solver: Solver, any_shape: bool) -> Fit:
+    scores = allowed_valleys(solver.prepared.points, solver.settings, any_shape)
     if not scores:  # Too few rows, which the problem reports.
         return solver.solve(solver.settings.min_clusters or 1)
     choice = CountChoice.of("valleys", scores, higher_is_better=True, clear_margin=CLEAR_MARGIN)

@@ -11,7 +11,8 @@ import numpy as np
 from fuzzymoo.objectives.data.nearest_centers import cell_means, nearest_centers
 from fuzzymoo.objectives.data.points import Points
 from fuzzymoo.objectives.fcm.energy import FCMEnergy
-from fuzzymoo.objectives.mixture.model_selection import SURE, Survey, survey
+from fuzzymoo.objectives.mixture.model_selection import SURE, ModelSelection
+from fuzzymoo.objectives.mixture.structure import structure_of
 from fuzzymoo.optimizers.running import run
 from fuzzymoo.optimizers.swap import SwapSearch
 
@@ -27,30 +28,41 @@ _UNEVEN = 4.0  # The largest share over the median one.
 _FEW_VALUES, _FEW_ROWS = 16, 9
 
 
-def valley_scores(points: Points, least: int = 1) -> dict[int, float]:
+def valley_scores(points: Points, least: int = 1, any_shape: bool = False) -> dict[int, float]:
     """A score for each count from 1 to a little past the best and `least`. The highest wins."""
-    gains = _gains(points)
+    gains = _gains(points, any_shape)
     last_rise = np.flatnonzero(gains > 0).max(initial=-1) + 2
     most = min(max(last_rise, least) + 4, points.n_rows)
     gains = np.pad(gains, (0, most), constant_values=-_DECISIVE)[: most - 1]
     return dict(enumerate([0.0, *np.cumsum(gains).tolist()], 1))
 
 
-def _gains(points: Points) -> np.ndarray:
+def _gains(points: Points, any_shape: bool) -> np.ndarray:
     """What the second cluster adds to the score, then the third, and so on."""
     if points.n_rows == 1:
         return np.empty(0)
     repeats = points.weights.min() * points.frame.heaviest
     is_spread_out = points.weights.min() > points.total_weight / points.n_rows / 10
-    if points.n_rows <= _FEW_VALUES and repeats >= min(points.n_rows, 10) and is_spread_out:
+    if points.n_rows <= _FEW_VALUES and repeats >= min(points.n_rows, 10) and is_spread_out and _is_one_category(points):
         return np.full(points.n_rows - 1, _DECISIVE)  # Each value is a cluster with no spread.
     if points.n_rows <= _FEW_ROWS and points.weights.min() > 0.1:
         return _gains_by_gaps(points)
 
-    return _gains_by_valleys(survey(points))
+    structure = structure_of(points)
+    if not structure.is_informative.any():
+        return np.empty(0)
+    if any_shape and structure.has_shapes():
+        return structure.tree.evidence
+    return _gains_by_valleys(structure.ellipsoids)
 
 
-def _gains_by_valleys(found: Survey) -> np.ndarray:
+def _is_one_category(points: Points) -> bool:
+    """Whether the rows are too few to be the combinations of independent columns' values."""
+    levels = [len(np.unique(column)) for column in points.take().T]
+    return points.n_rows <= 1 + sum(levels) - len(levels)
+
+
+def _gains_by_valleys(found: ModelSelection) -> np.ndarray:
     evidence = np.array([valley.evidence for valley in found.valleys])
     chance = _price_of_chance(evidence)
     first_price = _UNIFORM_PRICE + chance if found.is_uniform else _FIRST_PRICE
@@ -74,11 +86,11 @@ def _price_of_chance(evidence: np.ndarray) -> float:
     return math.log(1 + min(weak, 2 + 2 * refuted))
 
 
-def _doubtful_counts(found: Survey, evidence: np.ndarray, chance: float) -> tuple[int, int]:
+def _doubtful_counts(found: ModelSelection, evidence: np.ndarray, chance: float) -> tuple[int, int]:
     """The least and the greatest count that the valleys leave open."""
     levels = SURE + chance, _PRICE + chance, _REFUTED
     sure, likely, possible = (1 + int(np.sum(evidence > level)) for level in levels)
-    most = found.mixture.count if found.mixture.family.alike else possible
+    most = found.mixture.count if found.mixture.family.tied else possible
     shares = found.mixture.clusters.shares
     is_even = shares.max() < _UNEVEN * np.median(shares)  # Or the bend would split the largest.
     if is_even and np.any((evidence > 0) & (evidence <= SURE)):  # Some groups may be hidden.

@@ -5,7 +5,6 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fuzzymoo.compute.threads import parallel_map
 from fuzzymoo.objectives.base import ClusteringProblem
 from fuzzymoo.objectives.data.nearest_centers import nearest_centers
 from fuzzymoo.objectives.data.points import Points
@@ -13,9 +12,10 @@ from fuzzymoo.objectives.ellipsoids.moments import (
     Ellipsoids,
     MembershipRule,
     Moments,
-    ellipsoid_membership,
     ellipsoid_moments,
+    spans_of,
 )
+from fuzzymoo.objectives.ellipsoids.parameters import in_data_units, shaped_membership
 from fuzzymoo.objectives.ellipsoids.scatter_matrices import Scatters
 
 _MOST_VARIABLES = 2_000_000
@@ -38,10 +38,15 @@ class EllipsoidProblem(ClusteringProblem):
         n_clusters: int,
         sample_weight: ArrayLike | None,
         most_shaped: float = math.inf,
+        columns: np.ndarray | None = None,
     ) -> None:
-        """With more than `most_shaped` columns that vary, clusters are spheres."""
+        """Clusters differ only in `columns`. With more than `most_shaped` of those, they are spheres."""
         super().__init__(X, n_clusters, sample_weight)
-        self.columns, self.spans = self.points.varying_columns
+        everything = np.arange(self.points.n_features)
+        varying = everything[self.points.varying_columns[0]]
+        self.columns = varying if columns is None else columns
+        self.spans = spans_of(self.points, self.columns)
+        self._ignored = np.setdiff1d(varying, self.columns)
         self.spherical = len(self.spans) > most_shaped
         self._width_units = self.spans.max(keepdims=True) if self.spherical else self.spans
         side = len(self._width_units)
@@ -66,6 +71,13 @@ class EllipsoidProblem(ClusteringProblem):
         raise NotImplementedError
 
     # The coding.
+
+    def centers(self, X: np.ndarray) -> np.ndarray:
+        """In the columns that the clusters ignore, every centre is at the mean."""
+        centers = super().centers(X)
+        if len(self._ignored):
+            centers[..., self._ignored] = self.points.mean[self._ignored]
+        return centers
 
     def clusters(self, x: np.ndarray) -> Ellipsoids:
         """The clusters of x, in the frame's units and without the constant columns."""
@@ -115,17 +127,7 @@ class EllipsoidProblem(ClusteringProblem):
 
     def parameters(self, x: ArrayLike) -> dict[str, np.ndarray]:
         """In the data's units: centers, shares, and covariances or, for spheres, variances."""
-        x, d = np.asarray(x, float), self.points.n_features
-        shares, _, covariances = self.clusters(x)
-        covariances = covariances * self.points.frame.scale * self.points.frame.scale
-        varying = np.arange(d)[self.columns]
-        shapes = np.zeros((len(shares), d) if self.spherical else (len(shares), d, d))
-        if self.spherical:
-            shapes[:, varying] = covariances[:, 0]
-        else:
-            shapes[:, varying[:, None], varying] = covariances
-        name = "variances" if self.spherical else "covariances"
-        return {"centers": self.decode(x), "shares": shares, name: shapes}
+        return in_data_units(self.clusters(np.asarray(x, float)), self.points, self.columns)
 
     # What every objective has.
 
@@ -141,7 +143,7 @@ class EllipsoidProblem(ClusteringProblem):
 
     def _pass(self, x: np.ndarray) -> tuple[float, Scatters]:
         clusters = self.clusters(x)
-        moments = Moments(*self.points.summed(ellipsoid_moments, clusters, self.rule))
+        moments = Moments(*self.points.summed(ellipsoid_moments, clusters, self.rule, self.columns))
         energy = self.energy(float(moments.energy), clusters)
         return energy, Scatters.of_moments(moments, clusters.centers)
 
@@ -155,29 +157,3 @@ class EllipsoidProblem(ClusteringProblem):
         moves = abs(self.centers(other) - self.centers(x))[:, self.columns]
         relative = np.maximum(moves, abs(other_widths - widths)) / np.maximum(widths, other_widths)
         return float(max(relative.max(), abs(others - extras).max()))
-
-
-def shaped_membership(
-    parameters: dict[str, np.ndarray], rule: MembershipRule, rows: np.ndarray
-) -> np.ndarray:
-    """The memberships of `rows` under `EllipsoidProblem.parameters`; 0 for a row with no cells."""
-    centers, shapes = parameters["centers"], parameters.get("covariances")
-    variances = parameters["variances"] if shapes is None else np.diagonal(shapes, 0, 1, 2)
-    varying, unit = np.flatnonzero(variances[0]), math.sqrt(variances.max())
-    if shapes is None:
-        shapes = variances[:, varying[:1], None]
-    else:
-        shapes = shapes[:, varying[:, None], varying]
-    origin = centers[0, varying]
-    scaled = (centers[:, varying] - origin) / unit, shapes / unit / unit
-    clusters = Ellipsoids(parameters["shares"], *scaled)
-    membership, size = np.empty((len(rows), len(centers))), 2**18 // rows.shape[1] + 1024
-
-    def assign(start: int) -> None:
-        part = rows[start : start + size]
-        found = ellipsoid_membership((part[:, varying] - origin) / unit, clusters, rule)
-        found[np.isnan(part).all(axis=1)] = 0
-        membership[start : start + size] = found
-
-    parallel_map(assign, range(0, len(rows), size))
-    return membership

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fuzzymoo.compute.lanes import LANES
-from fuzzymoo.compute.threads import parallel_map
+from fuzzymoo.objectives.data.blocks import sum_over_blocks, tiles_of_block
 from fuzzymoo.objectives.data.points import Points, to_tiles
 from fuzzymoo.objectives.ellipsoids.kernel import density_terms, sweep
 from fuzzymoo.objectives.ellipsoids.matrices import invert_each
 
-_WORTH_A_BLOCK = 1_500_000  # Multiply-adds.
+_BLOCK_TILES = 128  # Each block is a call from Python, and holds its own matrices.
 _EVERYWHERE, _NO_WEIGHTS = np.empty((0, 0), bool), np.empty((0, LANES))
 _NO_MEMBERSHIP = np.empty((0, 0, LANES))
 
@@ -49,39 +49,64 @@ class Moments(NamedTuple):
 
 
 def ellipsoid_moments(
-    points: Points, clusters: Ellipsoids, rule: MembershipRule, reach: np.ndarray = _EVERYWHERE
+    points: Points,
+    clusters: Ellipsoids,
+    rule: MembershipRule,
+    columns: np.ndarray | None = None,
+    reach: np.ndarray = _EVERYWHERE,
 ) -> Moments:
-    """The energy, and each cluster's weighted moments about its centre, in the frame's units.
+    """The energy, and each cluster's weighted moments about its centre.
 
-    The clusters and the moments leave out constant columns. Densities are in the data's units.
-    `reach`, (tiles, c), makes the pass approximate: it skips the pairs that are false there, and
-    makes false those that prove negligible.
+    Parameters
+    ----------
+    points : Points
+    clusters : Ellipsoids
+        In the frame's units, and in `columns` alone.
+    rule : MembershipRule
+    columns : ndarray of int, optional
+        By default, those that aren't constant.
+    reach : ndarray of bool, shape (tiles, c), optional
+        Makes the pass approximate: it skips the pairs that are false there, and makes false those
+        that prove negligible.
+
+    Returns
+    -------
+    Moments
+        In the frame's units. Densities are in the data's units.
     """
-    (columns, spans), (c, d) = points.varying_columns, clusters.centers.shape
+    used, spans = points.varying_columns if columns is None else (columns, spans_of(points, columns))
     model = _prepare(clusters, rule, spans, points.frame.scale, points.observed is not None)
-    n_tiles, operations = (
-        len(points.tiles),
-        points.n_rows * c * (clusters.covariances[0].size + d + 40),
-    )
-    n_blocks = max(min(n_tiles // 512, 32), min(operations // _WORTH_A_BLOCK, 2, n_tiles), 1)
 
-    def add(block: int) -> Moments:
-        part = slice(block * n_tiles // n_blocks, (block + 1) * n_tiles // n_blocks)
-        tiles = np.ascontiguousarray(points.tiles[part, columns], np.float64)
-        observed, weights = None, points.weight_tiles[part]
-        if points.observed is not None:
-            observed = points.observed[part, columns].astype(bool, "C")
-        if observed is not None or weights.dtype != np.float64:
-            weights = to_tiles(points.weights[part.start * LANES : part.stop * LANES], np.float64)
-        moments = _no_moments(clusters)
-        sweep(tiles, observed, weights, reach[part], *model, *moments, _NO_MEMBERSHIP)
-        return moments
+    def add_blocks(start: int, stop: int, *parts: np.ndarray) -> None:
+        for block in range(start, stop):
+            own = tiles_of_block.py_func(block, len(parts[0]), len(points.tiles))
+            tiles = slice(own.start, own.stop)
+            sums = [part[block, 0] for part in parts]
+            sweep(*_block(points, tiles, used), reach[tiles], *model, *sums, _NO_MEMBERSHIP)
 
-    first, *others = parallel_map(add, range(n_blocks))
-    for other in others:
-        for summed, part in zip(first, other, strict=True):
-            summed += part
-    return Moments(first.energy[0], *first[1:])
+    shapes = _moment_shapes(clusters)
+    sums = sum_over_blocks(add_blocks, points.tiles, clusters.centers[None], shapes, _BLOCK_TILES)
+    return Moments(sums[0][0, 0], *[summed[0] for summed in sums[1:]])
+
+
+def spans_of(points: Points, columns: np.ndarray) -> np.ndarray:
+    """The ranges of some columns, in the frame's units; 1 for a constant column."""
+    spans = (points.frame.high - points.frame.low)[columns] / points.frame.scale
+    return np.where(spans > 0, spans, 1.0)
+
+
+def _block(
+    points: Points, tiles: slice, columns: np.ndarray | slice
+) -> tuple[np.ndarray, np.ndarray | None, np.ndarray]:
+    """Some tiles, their masks and their weights, in the one set of types that `sweep` is built for."""
+    values = np.ascontiguousarray(points.tiles[tiles, columns], np.float64)
+    observed = None
+    weights = points.weight_tiles[tiles]
+    if points.observed is not None:
+        observed = points.observed[tiles, columns].astype(bool, "C")
+    if observed is not None or weights.dtype != np.float64:
+        weights = to_tiles(points.weights[tiles.start * LANES : tiles.stop * LANES], np.float64)
+    return values, observed, weights
 
 
 def ellipsoid_membership(
@@ -99,14 +124,13 @@ def ellipsoid_membership(
         tiles[empty], observed = 0, ~empty
     model = _prepare(clusters, rule, spans, 1.0, observed is not None)
     found = np.zeros((len(tiles), len(clusters.centers), LANES))
-    sweep(tiles, observed, _NO_WEIGHTS, reach, *model, *_no_moments(clusters), found)
+    sweep(tiles, observed, _NO_WEIGHTS, reach, *model, *map(np.zeros, _moment_shapes(clusters)), found)
     return found.mT.reshape(-1, len(clusters.centers))[: len(rows)]
 
 
-def _no_moments(clusters: Ellipsoids) -> Moments:
+def _moment_shapes(clusters: Ellipsoids) -> list[tuple[int, ...]]:
     shares, centers, covariances = clusters
-    shapes = (1,), shares.shape, shares.shape, centers.shape, covariances.shape
-    return Moments(*[np.zeros(shape) for shape in shapes])
+    return [(1,), shares.shape, shares.shape, centers.shape, covariances.shape]
 
 
 def _prepare(

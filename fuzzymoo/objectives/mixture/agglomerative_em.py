@@ -13,13 +13,13 @@ from fuzzymoo.objectives.ellipsoids.moments import (
     ellipsoid_moments,
 )
 from fuzzymoo.objectives.ellipsoids.scatter_matrices import Scatters
-from fuzzymoo.objectives.mixture.priors import Family, Pool
+from fuzzymoo.objectives.mixture.priors import Family, ShrinkagePrior
 
 _PATIENCE, _NEIGHBOURS = 3, 4
 
 
 @dataclass(frozen=True, eq=False)
-class Mixture:
+class FittedMixture:
     cost: float
     """Minus the log evidence, approximately: half of BIC, with the priors."""
     clusters: Ellipsoids
@@ -33,19 +33,21 @@ class Mixture:
         return len(self.groups.sizes)
 
 
-class Merging:
+class AgglomerativeEM:
     """Fits to one sample of unit weights. Everything is in the units of its frame."""
 
     def __init__(self, points: Points) -> None:
         self.points, self.rows = points, points.take()
+        self.passes = 0
         self.fewest = min(max(points.n_rows / 12, 1.5), 4.5)  # Fewer rows than this are outliers.
 
-    def membership(self, mixture: Mixture) -> np.ndarray:
+    def membership(self, mixture: FittedMixture) -> np.ndarray:
         """What is missing from a row's sum belongs to the background."""
+        self.passes += 1
         rule, (_, spans) = mixture.family.rule, self.points.varying_columns
         return ellipsoid_membership(self.rows, mixture.clusters, rule, spans, mixture.reach)
 
-    def settle(self, groups: Scatters, family: Family, steps: int, fewest: float = 0.0) -> Mixture:
+    def settle(self, groups: Scatters, family: Family, steps: int, fewest: float = 0.0) -> FittedMixture:
         """Some EM steps, which drop the components that have fewer than `fewest` rows."""
         last, rule, reach = math.inf, family.rule, np.empty((0, 0), bool)
         for _ in range(steps):
@@ -53,20 +55,21 @@ class Merging:
                 groups = groups.take(groups.sizes >= min(fewest, max(sizes)))
             if reach.shape[1] != len(groups.sizes):
                 reach = np.ones((len(self.points.tiles), len(groups.sizes)), bool)
-            pool = Pool(groups, family.alike)
-            clusters = pool.clusters(groups)
-            moments = ellipsoid_moments(self.points, clusters, rule, reach)
+            prior = ShrinkagePrior(groups, family.tied)
+            clusters = prior.clusters(groups)
+            moments = ellipsoid_moments(self.points, clusters, rule, reach=reach)
+            self.passes += 1
             groups = Scatters.of_moments(moments, clusters.centers)
             if abs(last - moments.energy) < 0.1:
                 break
             last = float(moments.energy)
         # The first cluster's parameters are common to every mixture, so they cost nothing.
-        descriptions = pool.description(groups.sizes, self.points.n_rows)
-        priors = pool.priors(clusters.covariances)
+        descriptions = prior.description(groups.sizes, self.points.n_rows)
+        priors = prior.priors(clusters.covariances)
         cost = moments.energy + priors + descriptions.sum() - descriptions.max()
-        return Mixture(float(cost), clusters, groups, family, reach)
+        return FittedMixture(float(cost), clusters, groups, family, reach)
 
-    def path(self, groups: Scatters, family: Family) -> list[Mixture]:
+    def path(self, groups: Scatters, family: Family) -> list[FittedMixture]:
         """Ever fewer components, until the cost has clearly passed its least."""
         path = [self.settle(groups, family, 4, 1.5)]
         while (count := path[-1].count) > 1:
@@ -78,17 +81,17 @@ class Merging:
             path.append(self.settle(merged, family, steps, self.fewest if is_coarse else 1.5))
         return path
 
-    def polish(self, mixture: Mixture) -> Mixture:
+    def polish(self, mixture: FittedMixture) -> FittedMixture:
         return self.settle(mixture.groups, mixture.family, 30, self.fewest)
 
-    def merge(self, mixture: Mixture, most: int) -> Scatters:
+    def merge(self, mixture: FittedMixture, most: int) -> Scatters:
         """Merge the cheapest pair, and up to `most` pairs in all while that lowers the cost."""
         groups = mixture.groups
-        pool = Pool(groups, mixture.family.alike)
-        first, second = _neighbours(groups, pool)
+        prior = ShrinkagePrior(groups, mixture.family.tied)
+        first, second = _neighbours(groups, prior)
         joined = groups.take(first).joined(groups.take(second))
         both = Scatters(*map(np.concatenate, zip(groups, joined, strict=True)))
-        costs = self._costs(both, pool)
+        costs = self._costs(both, prior)
         shared = self.membership(mixture).astype(np.float32)
         shared[shared < 1e-9] = 0
         # A merge also removes the doubt between the two, whose entropy is about 3 u u'.
@@ -104,26 +107,26 @@ class Merging:
                 chosen.append(mixture.count + pair)
         return both.take(np.array(sorted(free) + chosen))
 
-    def _costs(self, groups: Scatters, pool: Pool) -> np.ndarray:
+    def _costs(self, groups: Scatters, prior: ShrinkagePrior) -> np.ndarray:
         """Each group's part of the cost, were its rows wholly its own."""
-        sizes, shapes = groups.sizes, invert_each(pool.clusters(groups).covariances, False)
+        sizes, shapes = groups.sizes, invert_each(prior.clusters(groups).covariances, False)
         precisions, log_determinants = shapes
         distances = np.einsum("kij,kij->k", precisions, groups.squares)
         fit = (sizes * log_determinants + distances) / 2 - sizes * np.log(sizes)
-        return fit + pool.unlikeness(*shapes) + pool.description(sizes, self.points.n_rows)
+        return fit + prior.unlikeness(*shapes) + prior.description(sizes, self.points.n_rows)
 
 
-def cost_of(mixture: Mixture) -> float:
+def cost_of(mixture: FittedMixture) -> float:
     return mixture.cost
 
 
-def _neighbours(groups: Scatters, pool: Pool) -> tuple[np.ndarray, ...]:
+def _neighbours(groups: Scatters, prior: ShrinkagePrior) -> tuple[np.ndarray, ...]:
     """Both sides of the pairs in which one group is among the nearest to the other."""
     numbers = np.arange(len(groups.sizes))
     if len(numbers) <= _NEIGHBOURS + 1:
         return (numbers[:, None] < numbers).nonzero()
-    white = groups.centers @ invert_each(pool.covariance[None], True)[0][0].T
-    widths = traces(pool.clusters(groups).covariances, pool.precision)
+    white = groups.centers @ invert_each(prior.covariance[None], True)[0][0].T
+    widths = traces(prior.clusters(groups).covariances, prior.precision)
     distances = ((white[:, None] - white) ** 2).sum(axis=2) / (widths[:, None] + widths)
     near = np.zeros(distances.shape, bool)
     near[numbers[:, None], distances.argsort()[:, : _NEIGHBOURS + 1]] = True  # Itself, too.

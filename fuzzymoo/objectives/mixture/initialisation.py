@@ -8,8 +8,8 @@ import numpy as np
 from fuzzymoo.objectives.ellipsoids.matrices import invert_each
 from fuzzymoo.objectives.ellipsoids.moments import Ellipsoids
 from fuzzymoo.objectives.ellipsoids.scatter_matrices import Scatters
-from fuzzymoo.objectives.mixture.agglomerative_em import Mixture, cost_of
-from fuzzymoo.objectives.mixture.model_selection import SURE, Survey
+from fuzzymoo.objectives.mixture.agglomerative_em import FittedMixture, cost_of
+from fuzzymoo.objectives.mixture.model_selection import SURE, ModelSelection
 from fuzzymoo.objectives.mixture.priors import Family
 
 _FREEDOMS = 2.5, 8.0, 32.0
@@ -18,42 +18,43 @@ _TRIES, _STEPS = 4, 8
 
 class _Attempt(NamedTuple):
     start: Scatters
-    mixture: Mixture
+    mixture: FittedMixture
 
 
-def split(found: Survey, count: int) -> tuple[np.ndarray, Family]:
+def split(found: ModelSelection, count: int) -> tuple[np.ndarray, Family, int]:
     """The sample's rows in `count` groups (-1 for outliers), and the family that they fit.
 
     k-means finds most groups that lie apart, so the survey's search through every count is made
     only for the rest.
     """
+    before = found.em.passes
     attempts = _attempts(found, _k_means(found, count))
     quick = _best(attempts).mixture
     if _is_plain(found, quick):
         best = _with_best_tails(found, quick.groups, quick.family)
     else:
         best = _from_the_survey(found, count, attempts)
-    membership = found.merging.membership(best)
-    return np.where(membership.sum(axis=1) > 0.01, membership.argmax(axis=1), -1), best.family
+    membership = found.em.membership(best)
+    return np.where(membership.sum(axis=1) > 0.01, membership.argmax(axis=1), -1), best.family, found.em.passes - before
 
 
-def _k_means(found: Survey, count: int) -> list[Scatters]:
+def _k_means(found: ModelSelection, count: int) -> list[Scatters]:
     rng = np.random.default_rng(0)
     return [found.k_means(view, count, rng, _TRIES) for view in found.views]
 
 
-def _is_plain(found: Survey, mixture: Mixture) -> bool:
+def _is_plain(found: ModelSelection, mixture: FittedMixture) -> bool:
     """Whether sure valleys part the components, none is an outlier, and none holds two groups."""
-    if mixture.groups.sizes.min() < found.merging.fewest:
+    if mixture.groups.sizes.min() < found.em.fewest:
         return False
     if any(valley.evidence <= SURE for valley in found.valleys_of(mixture)):
         return False
     finer = _k_means(found, mixture.count + 1)
-    costs = (found.merging.settle(start, mixture.family, 4).cost for start in finer)
+    costs = (found.em.settle(start, mixture.family, 4).cost for start in finer)
     return min(costs) > mixture.cost
 
 
-def _from_the_survey(found: Survey, count: int, others: list[_Attempt]) -> Mixture:
+def _from_the_survey(found: ModelSelection, count: int, others: list[_Attempt]) -> FittedMixture:
     attempts = []
     if count <= found.mixture.count:
         attempts = _attempts(found, [_between_valleys(found, count)])
@@ -63,26 +64,26 @@ def _from_the_survey(found: Survey, count: int, others: list[_Attempt]) -> Mixtu
     start, mixture = _best(attempts)
     best = _with_best_tails(found, start, mixture.family)
     # A tight group inside a wide one is fair if the count is just what the mixture needs.
-    if count != found.mixture.count and not best.family.alike and _is_nested(best.clusters):
-        return _with_best_tails(found, start, Family(alike=True))
+    if count != found.mixture.count and not best.family.tied and _is_nested(best.clusters):
+        return _with_best_tails(found, start, Family(tied=True))
     return best
 
 
-def _attempts(found: Survey, starts: list[Scatters]) -> list[_Attempt]:
-    pairs = itertools.product(starts, [Family(), Family(alike=True)])
-    return [_Attempt(start, found.merging.settle(start, kind, _STEPS)) for start, kind in pairs]
+def _attempts(found: ModelSelection, starts: list[Scatters]) -> list[_Attempt]:
+    pairs = itertools.product(starts, [Family(), Family(tied=True)])
+    return [_Attempt(start, found.em.settle(start, kind, _STEPS)) for start, kind in pairs]
 
 
 def _best(attempts: list[_Attempt]) -> _Attempt:
     return min(attempts, key=lambda attempt: attempt.mixture.cost)
 
 
-def _with_best_tails(found: Survey, start: Scatters, kind: Family) -> Mixture:
+def _with_best_tails(found: ModelSelection, start: Scatters, kind: Family) -> FittedMixture:
     families = (kind._replace(freedom=freedom) for freedom in _FREEDOMS)
-    return min((found.merging.settle(start, family, 25) for family in families), key=cost_of)
+    return min((found.em.settle(start, family, 25) for family in families), key=cost_of)
 
 
-def _between_valleys(found: Survey, count: int) -> Scatters:
+def _between_valleys(found: ModelSelection, count: int) -> Scatters:
     """The groups that are left when all but the surest valleys are filled in."""
     group = np.arange(found.mixture.count)
     for valley in found.valleys[count - 1 :]:
@@ -91,14 +92,14 @@ def _between_valleys(found: Survey, count: int) -> Scatters:
     return Scatters.of_labels(found.inliers, labels, count)
 
 
-def _merged_to(found: Survey, count: int) -> list[Scatters]:
-    merging = found.merging
+def _merged_to(found: ModelSelection, count: int) -> list[Scatters]:
+    em = found.em
     mixture = min(
         (each for each in found.mixtures if each.count >= count), key=cost_of, default=None
     )
     while mixture and mixture.count > count:
         most = (mixture.count - count) // 2
-        mixture = merging.settle(merging.merge(mixture, most), mixture.family, 4)
+        mixture = em.settle(em.merge(mixture, most), mixture.family, 4)
     return [mixture.groups] if mixture else []
 
 

@@ -3,37 +3,91 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
+from fuzzymoo.objectives.data.nearest_centers import nearest_centers
 from fuzzymoo.objectives.data.points import Points
+from fuzzymoo.objectives.ellipsoids.moments import spans_of
+from fuzzymoo.objectives.mixture.canonical_order import canonical_order
 
-_MOST_DRAWS, _MOST_CELLS = 10_000, 20_000_000
+_MOST_ROWS = 10_000
+_MOST_CELLS = 20_000_000
+_PIVOTS = 64
+_MOST_ISOLATED = 128
+_FEWEST_ISOLATED = 8  # Tuned: fewer rows are outliers, and not a group.
+_ISOLATION = 2.0  # Tuned: the distance to any other row, over the distance across the group.
 
 
 class Sample(NamedTuple):
+    """Rows of equal weight, in the frame's units."""
+
     rows: np.ndarray
-    """In the frame's units, without the constant columns."""
+    """Each cell is moved at random within its step, or rounding would look like clusters."""
+    cells: np.ndarray
+    """The same rows, as they were."""
+    columns: np.ndarray
+    """Which of the table's columns they hold."""
     steps: np.ndarray
     """What each column was rounded to."""
     worth: float
     """How many observations the whole table is worth."""
 
+    def in_columns(self, kept: np.ndarray) -> "Sample":
+        """The same sample, in some of its columns."""
+        rows = self.rows[:, kept]
+        return Sample(rows, self.cells[:, kept], self.columns[kept], self.steps[kept], self.worth)
+
+    def in_rows(self, kept: np.ndarray | slice) -> "Sample":
+        """Some of its rows."""
+        return self._replace(rows=self.rows[kept], cells=self.cells[kept])
+
 
 def draw_sample(points: Points) -> Sample:
-    """Each cell is moved at random within its step, or rounding would look like clusters."""
+    """Up to 10,000 rows, drawn by weight, and any small far group that the draw would thin out.
+
+    Parameters
+    ----------
+    points : Points
+
+    Returns
+    -------
+    Sample
+        The same for any order of the table's rows and columns.
+    """
     rng = np.random.default_rng(0)
-    columns, spans = points.varying_columns
-    most = min(_MOST_DRAWS, max(_MOST_CELLS // points.n_features, 500))
-    distinct = points.take(_draw(np.ones(points.n_rows), min(points.n_rows, most), rng))[:, columns]
-    steps = np.array([_step(column) for column in distinct.T])
-    size = _independent_rows(points.weights, _fills_a_lattice(distinct, steps))
-    rows = points.take(_draw(points.weights, min(round(size), most), rng))[:, columns]
-    rows[:, np.isnan(rows).all(axis=0)] = points.mean[columns][np.isnan(rows).all(axis=0)]
-    if len(steps) > 1:  # A step that dwarfs every other column is a gap, and not rounding.
-        widths = np.sqrt(12 * np.nanvar(rows, axis=0))
-        second, first = np.sort(widths)[-2:]
-        steps = np.minimum(steps, np.where(widths == first, second, first))
-    steps = np.maximum(steps, 1e-14 * spans)  # Even if a single row has nearly all the weight.
-    return Sample(rows + steps * rng.uniform(-0.5, 0.5, rows.shape), steps, size)
+    order, columns = canonical_order(points)
+    most = min(_MOST_ROWS, max(_MOST_CELLS // points.n_features, 500))
+    distinct = order[_draw(np.ones(points.n_rows), min(points.n_rows, most), rng)]
+    cells = points.take(distinct)[:, columns]
+    steps = np.array([_step(column) for column in cells.T])
+    worth = _independent_rows(points.weights, _fills_a_lattice(cells, steps))
+
+    drawn = order[_draw(points.weights[order], min(round(worth), most), rng)]
+    if points.n_rows > most:
+        isolated = _isolated_rows(points, drawn)
+        drawn = np.concatenate([drawn[~np.isin(drawn, isolated)], isolated])
+    cells = points.take(rng.permutation(drawn))[:, columns]
+    is_empty = np.isnan(cells).all(axis=0)
+    cells[:, is_empty] = points.mean[columns][is_empty]
+    # Even if a single row has nearly all the weight, no column is flat.
+    steps = np.maximum(steps, 1e-14 * spans_of(points, columns))
+    return Sample(cells + steps * rng.uniform(-0.5, 0.5, cells.shape), cells, columns, steps, worth)
+
+
+def _isolated_rows(points: Points, drawn: np.ndarray) -> np.ndarray:
+    """Of the rows that lie farthest from those drawn, the ones in a tight group of their own."""
+    pivots = points.take(drawn[:: len(drawn) // _PIVOTS])
+    # The second nearest pivot is far even if the group has one pivot itself.
+    costs = nearest_centers(points, np.where(np.isnan(pivots), points.mean, pivots)).second_cost
+    costs = costs / points.weights
+    farthest = costs.argpartition(-_MOST_ISOLATED)[-_MOST_ISOLATED:]
+    farthest = farthest[costs[farthest].argsort()]
+    rows = points.take(np.concatenate([farthest, np.setdiff1d(drawn, farthest)]))
+    rows = np.where(np.isnan(rows), points.mean, rows)
+    distances = cdist(rows[:_MOST_ISOLATED], rows)
+    nearest = np.sort(np.partition(distances, 2 * _MOST_ISOLATED)[:, : 2 * _MOST_ISOLATED])
+    nearest = nearest[:, _FEWEST_ISOLATED - 1 :]
+    return farthest[(nearest[:, 1:] > _ISOLATION * nearest[:, :-1]).any(axis=1)]
 
 
 def _draw(weights: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:

@@ -17,7 +17,7 @@ _TINY = 1e-100
 class Family(NamedTuple):
     """A kind of mixture of Student's t densities."""
 
-    alike: bool = False
+    tied: bool = False
     """Whether all clusters have one shape, one size and equal shares, as in k-means."""
     freedom: float = 8.0
     """The degrees of freedom: the fewer, the heavier the tails."""
@@ -29,7 +29,7 @@ class Family(NamedTuple):
         )
 
 
-class Pool:
+class ShrinkagePrior:
     """What the clusters have in common, and the priors that draw each of them towards it.
 
     A cluster's own shape counts for as much as the common one once it has two rows for each of
@@ -37,17 +37,17 @@ class Pool:
     by a fifth at most.
     """
 
-    def __init__(self, groups: Scatters, alike: bool) -> None:
+    def __init__(self, groups: Scatters, tied: bool) -> None:
         sizes, centers, squares = groups
-        self.alike, self.cells, side = alike, centers.shape[1], squares.shape[1]
+        self.tied, self.cells, side = tied, centers.shape[1], squares.shape[1]
         self.strength, self._prior = side * (side + 1.0), _SIZE_PRIOR / self.cells
         self.covariance, self.precision, self._log_determinant, self._independence = _common_shape(
-            sizes, squares, alike, self._prior, self.strength
+            sizes, squares, tied, self._prior, self.strength
         )
 
     def clusters(self, groups: Scatters) -> Ellipsoids:
         sizes, centers, squares = groups
-        if self.alike:
+        if self.tied:
             shares = np.full(len(sizes), 1 / len(sizes))
             return Ellipsoids(shares, centers, self.covariance[None].repeat(len(sizes), axis=0))
         common = self.covariance, self.precision, self._prior, self.strength
@@ -68,7 +68,7 @@ class Pool:
 
     def description(self, sizes: np.ndarray, n_rows: int) -> np.ndarray:
         """What each cluster's parameters cost, as in BIC. The prior pays for part of a shape."""
-        if self.alike:
+        if self.tied:
             return np.full(len(sizes), self.cells / 2 * math.log(n_rows))
         shape = (self.strength / 2 - 1) / 2 * np.log1p(sizes / self.strength)
         return (self.cells + 2) / 2 * math.log(n_rows) + shape
@@ -76,7 +76,7 @@ class Pool:
 
 @kernel
 def _common_shape(
-    sizes: np.ndarray, squares: np.ndarray, alike: bool, prior: float, strength: float
+    sizes: np.ndarray, squares: np.ndarray, tied: bool, prior: float, strength: float
 ) -> tuple[np.ndarray, np.ndarray, float, float]:
     """The covariance, its inverse and log determinant, and the weight of its own prior."""
     side, size, volumes = squares.shape[1], 0.0, np.ones(len(sizes))
@@ -84,7 +84,7 @@ def _common_shape(
         size += each
     independence = min(strength, max(size / 4, side))
     covariance = _pooled(squares, volumes, size, independence)
-    if not alike:  # Let wide and narrow clusters have the same say in the shape.
+    if not tied:  # Let wide and narrow clusters have the same say in the shape.
         precision, log_typical = invert_each(covariance, False)[0][0], 0.0
         for k in range(len(sizes)):
             volumes[k] = _spread(squares[k], precision)

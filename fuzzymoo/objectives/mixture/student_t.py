@@ -11,18 +11,22 @@ from fuzzymoo.objectives.ellipsoids.base import EllipsoidProblem
 from fuzzymoo.objectives.ellipsoids.moments import Ellipsoids
 from fuzzymoo.objectives.ellipsoids.scatter_matrices import Scatters
 from fuzzymoo.objectives.mixture.initialisation import split
-from fuzzymoo.objectives.mixture.model_selection import MOST_SHAPED_FEATURES, survey
-from fuzzymoo.objectives.mixture.priors import Family, Pool
+from fuzzymoo.objectives.mixture.principal_axes import MOST_SHAPED_FEATURES
+from fuzzymoo.objectives.mixture.structure import structure_of
+from fuzzymoo.common.checks import whole_number
+from fuzzymoo.objectives.base import MAX_CLUSTERS
+from fuzzymoo.objectives.data.validation import as_rows
+from fuzzymoo.objectives.mixture.priors import Family, ShrinkagePrior
 
-_MOST_SURVEYED = 300
+_MOST_SELECTED = 1000
 
 
 class MixtureEnergy(EllipsoidProblem):
     """J = -sum_i w_i log(0.99 sum_k p_k t(x_i; v_k, S_k) + 0.01 / volume) + priors.
 
     t is Student's density, and the volume is that of the data's bounding box: far rows go to that
-    background and move no centre. The priors are `Pool`'s. The `family`, which says how heavy the
-    tails are and whether the clusters are alike, is chosen from the data beforehand. With more
+    background and move no centre. The priors are `ShrinkagePrior`'s. The `family`, which says how heavy the
+    tails are and whether the clusters are tied, is chosen from the data beforehand. With more
     than 32 columns, clusters are spheres.
     """
 
@@ -32,17 +36,23 @@ class MixtureEnergy(EllipsoidProblem):
     def __init__(
         self, X: ArrayLike | Points, n_clusters: int, sample_weight: ArrayLike | None = None
     ) -> None:
-        super().__init__(X, n_clusters, sample_weight, MOST_SHAPED_FEATURES)
-        self.family, self._labelled = Family(), None
-        worth, self._rounding = float(self.points.n_rows), np.zeros(len(self.spans))
-        if self.points.n_rows >= 3 * n_clusters:
-            found = survey(self.points)
-            rows, steps, worth = found.sample
-            self._rounding = steps**2 / 12
-            if n_clusters <= min(len(rows) / 3, _MOST_SURVEYED):
-                labels, self.family = split(found, n_clusters)
+        points = X if isinstance(X, Points) else Points.of(X, sample_weight)
+        whole_number("n_clusters", n_clusters, 1, MAX_CLUSTERS)
+        found = structure_of(points).for_ellipsoids() if points.n_rows >= 3 * n_clusters else None
+        columns = found and found.sample.columns
+        super().__init__(points, n_clusters, None, MOST_SHAPED_FEATURES, columns)
+        self.rows = None if X is points else as_rows(X)
+        self.family = Family()
+        self._labelled = None
+        self._rounding = np.zeros(len(self.spans))
+        worth = float(points.n_rows)
+        if found is not None:
+            worth = found.sample.worth
+            self._rounding = found.sample.steps**2 / 12
+            if n_clusters <= min(len(found.sample.rows) / 3, _MOST_SELECTED):
+                labels, self.family, self.setup_passes = split(found, n_clusters)
                 if np.count_nonzero(inside := labels >= 0) >= n_clusters:
-                    self._labelled = rows[inside], labels[inside]
+                    self._labelled = found.sample.rows[inside], labels[inside]
         self.rule = self.family.rule
         self._row_weight = self.points.total_weight / worth
         # A twentieth of a centre's standard error.
@@ -62,7 +72,7 @@ class MixtureEnergy(EllipsoidProblem):
 
     def clusters(self, x: np.ndarray) -> Ellipsoids:
         shares, centers, covariances = super().clusters(x)
-        if self.family.alike:
+        if self.family.tied:
             shares[:], covariances[:] = 1 / len(shares), covariances.mean(axis=0)
         return Ellipsoids(shares, centers, covariances)
 
@@ -73,13 +83,13 @@ class MixtureEnergy(EllipsoidProblem):
         rounding = floors.mean() if self.spherical else np.diag(floors)
         squares = squares + sizes[:, None, None] * rounding
         groups = Scatters(sizes / self._row_weight, centers, squares / self._row_weight)
-        return Pool(groups, self.family.alike).clusters(groups)
+        return ShrinkagePrior(groups, self.family.tied).clusters(groups)
 
     def energy(self, summed: float, clusters: Ellipsoids) -> float:
         sizes = clusters.shares * self.points.total_weight / self._row_weight
         squares = clusters.covariances * sizes[:, None, None]
-        pool = Pool(Scatters(sizes, clusters.centers, squares), self.family.alike)
-        priors = pool.priors(clusters.covariances)
+        prior = ShrinkagePrior(Scatters(sizes, clusters.centers, squares), self.family.tied)
+        priors = prior.priors(clusters.covariances)
         return (summed + priors * self._row_weight) * self.points.frame.heaviest
 
 

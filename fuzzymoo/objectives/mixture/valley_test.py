@@ -14,7 +14,7 @@ _DEEPEST = 0.05  # and is not trusted to be emptier than this.
 _GRID = np.linspace(0, 1, 160)
 
 
-class Tube:
+class ValleyTest:
     """The mixture's profile along the line from one centre to another, and the rows' places on it.
 
     The tube is as wide at its middle as at its ends. The two components' own rows would not do:

@@ -12,7 +12,7 @@ import numpy as np
 from fuzzymoo.objectives.data.points import to_tiles
 from fuzzymoo.objectives.ellipsoids.matrices import log_determinant
 from fuzzymoo.objectives.ellipsoids.moments import Ellipsoids
-from fuzzymoo.objectives.mixture.valley_test import Tube
+from fuzzymoo.objectives.mixture.valley_test import ValleyTest
 
 _NEIGHBOURS = 4
 _LEVEL = 0.25  # Components whose log densities are this close stand equally high.
@@ -39,10 +39,10 @@ def find_valleys(rows: np.ndarray, clusters: Ellipsoids, membership: np.ndarray)
         gaps = centers[denser] - centers[low]
         pulls = np.linalg.solve(covariances[denser] + covariances[low], gaps[..., None])[..., 0]
         nearest = denser[np.argsort((gaps * pulls).sum(axis=1))[:_NEIGHBOURS]]
-        tubes = {high: Tube(tiles, clusters, membership, low, high) for high in nearest}
-        valleys[low] = min(Valley(tube.evidence(denser), low, high) for high, tube in tubes.items())
+        tests = {high: ValleyTest(tiles, clusters, membership, low, high) for high in nearest}
+        valleys[low] = min(Valley(test.evidence(denser), low, high) for high, test in tests.items())
         # A way is level only if all the rows say so: a flank has no valley of its own to anywhere.
-        reached = [peaks[high] for high, tube in tubes.items() if tube.evidence(denser[:0]) < 0]
+        reached = [peaks[high] for high, test in tests.items() if test.evidence(denser[:0]) < 0]
         peaks[low] = top = max(reached, key=heights.__getitem__, default=low)
         # On a curved plateau, the level way from one peak to another is not a straight line.
         for peak in set(reached) - {top}:

@@ -7,10 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from fuzzymoo.objectives.shapes.neighbour_graph import NeighbourGraph, Saddle
-from fuzzymoo.objectives.shapes.separation import gap_evidence, is_curved, neck_evidence
+from fuzzymoo.objectives.shapes.separation import continuation, gap_evidence, is_curved, neck_evidence
 
 _NO_GAP = -7.0  # Tuned: basins with less evidence than this between them are one leaf.
-_CURVED_SHARE = 0.15
+_BEYOND_DOUBT = 10.0  # A gap with this much evidence needs no further test.
+_NECK_ROWS = 150  # Tuned: more rows on a side reach round its bends.
+_CONTINUATION_ROWS = 40  # Tuned.
+_WEAK = -5.0, 4.0  # Tuned: the range of evidence that chance gives to a saddle.
+_HEAD_START = 2.0  # Tuned: what a saddle gains by being the only weak one.
 
 
 class Join(NamedTuple):
@@ -41,12 +45,19 @@ class ClusterTree:
         self._curved: dict[int, bool] = {}
         self.most = len(self._nodes)
         self._joins = self._agglomerate(saddles)
-        self.evidence = np.maximum.accumulate([join.evidence for join in self._joins])[::-1]
+        evidence = np.maximum.accumulate([join.evidence for join in self._joins])[::-1]
+        # Of many weak saddles, one will look real.
+        weak = np.count_nonzero((evidence > _WEAK[0]) & (evidence < _WEAK[1]))
+        self.evidence = evidence - np.log1p(weak) + _HEAD_START
 
     @property
     def count(self) -> int:
         """The number of groups that are more likely apart than not."""
         return 1 + int(np.count_nonzero(self.evidence > 0))
+
+    def is_sure(self, least: float) -> bool:
+        """Whether there are several groups, each with at least this much evidence."""
+        return self.count > 1 and bool(self.evidence[self.count - 2] > least)
 
     def groups(self, count: int) -> list[np.ndarray]:
         """The rows of each of `count` groups, which is at most `most`."""
@@ -96,12 +107,18 @@ class ClusterTree:
         return joins
 
     def _weigh(self, first: int, second: int, saddle: Saddle) -> Join:
-        sides = self.graph, self._nodes[first], self._nodes[second], saddle
-        evidence = max(gap_evidence(*sides), _NO_GAP)
-        if evidence < 8:
-            neck = neck_evidence(*sides)
-            if neck > evidence and not (self._is_curved(first) or self._is_curved(second)):
-                evidence = neck
+        """The stronger of the gap and the neck between two nodes, less their continuation."""
+        graph = self.graph
+        groups = self._nodes[first], self._nodes[second]
+        evidence = max(gap_evidence(graph, *groups, saddle), _NO_GAP)
+        if evidence > _BEYOND_DOUBT:
+            return Join(evidence, first, second)
+        size = min(*map(len, groups), _NECK_ROWS)
+        near = np.array([graph.nearest_to(saddle, group)[:size] for group in groups])
+        neck = neck_evidence(*graph.rows[near])
+        if neck > evidence and not any(is_curved(graph, side) for side in near):
+            evidence = neck
+        evidence -= continuation(*graph.rows[near[:, :_CONTINUATION_ROWS]])
         return Join(evidence, first, second)
 
 

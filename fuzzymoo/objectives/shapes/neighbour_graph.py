@@ -70,6 +70,11 @@ class NeighbourGraph:
             reached = further
         return reached
 
+    def nearest_to(self, saddle: Saddle, group: np.ndarray) -> np.ndarray:
+        """A group's rows, from the nearest to a saddle to the farthest."""
+        offsets = self.rows[group] - (self.rows[saddle.first] + self.rows[saddle.second]) / 2
+        return group[np.einsum("ij,ij->i", offsets, offsets).argsort()]
+
     def saddles(self) -> list[Saddle]:
         """The saddles between basins, which together connect them all.
 

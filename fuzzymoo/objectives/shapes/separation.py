@@ -17,9 +17,9 @@ _EVEN_ODDS_GAP = 5.2
 _SIZE_POWER = 0.21
 _LEAST_NOISE = 0.03
 
-_NECK_ROWS = 150  # Tuned: more rows on a side reach round its bends.
-_EVEN_ODDS_NECK = 3.5  # Tuned, in standard deviations.
+_EVEN_ODDS_NECK = 3.75  # Tuned, in standard deviations.
 _NECK_SLOPE = 2.0  # Tuned.
+_CONTINUATION_WEIGHT = 2.0  # Tuned.
 _CHORD_ENDS = np.random.default_rng(0).random((2, 128))
 _CURVED = 0.15  # Tuned: the share of a group's chords that must leave it.
 
@@ -53,32 +53,22 @@ def gap_evidence(
     return _GAP_SLOPE * math.log(depth / noise * size**_SIZE_POWER / _EVEN_ODDS_GAP)
 
 
-def neck_evidence(
-    graph: NeighbourGraph, first: np.ndarray, second: np.ndarray, saddle: Saddle
-) -> float:
+def neck_evidence(first: np.ndarray, second: np.ndarray) -> float:
     """The evidence that two convex groups narrow where they meet.
 
-    The rows near the saddle are counted in three equal slabs: through each side's mean, and
-    halfway. Pooling a whole cross-section finds valleys that no single neighbourhood shows.
+    Their rows are counted in three equal slabs: through each side's mean, and halfway. Pooling a
+    whole cross-section finds valleys that no single neighbourhood shows.
 
     Parameters
     ----------
-    graph : NeighbourGraph
-    first, second : ndarray of int
-        The groups' rows.
-    saddle : Saddle
-        Where they meet.
+    first, second : ndarray of shape (n, d)
+        As many rows of each, from near where they meet.
 
     Returns
     -------
     float
     """
-    size = min(len(first), len(second), _NECK_ROWS)
-    meeting = (graph.rows[saddle.first] + graph.rows[saddle.second]) / 2
-    sides = np.empty((2, size, len(meeting)))
-    for side, rows in zip(sides, (first, second), strict=True):
-        offsets = graph.rows[rows] - meeting
-        side[:] = offsets[np.einsum("ij,ij->i", offsets, offsets).argpartition(size - 1)[:size]]
+    sides = np.array([first, second])
     start, end = sides.mean(axis=1)
     axis = end - start
     places = (sides - start) @ axis / (axis @ axis + 1e-300)
@@ -88,6 +78,30 @@ def neck_evidence(
     # Derived: Anscombe's root gives a count the variance 1/4, and the mean of two counts 1/8.
     score = (math.sqrt(at_means + 3 / 8) - math.sqrt(in_middle + 3 / 8)) / math.sqrt(3 / 8)
     return _NECK_SLOPE * (score - _EVEN_ODDS_NECK)
+
+
+def continuation(first: np.ndarray, second: np.ndarray) -> float:
+    """The evidence that two groups are one thin curve, in which chance leaves gaps.
+
+    It is positive if they meet end to end, and negative if they lie side by side.
+
+    Parameters
+    ----------
+    first, second : ndarray of shape (n, d)
+        As many rows of each, from near where they meet.
+
+    Returns
+    -------
+    float
+    """
+    sides = np.array([first, second])
+    means = sides.mean(axis=1, keepdims=True)
+    axis = (means[1] - means[0]).ravel()
+    offsets = sides - means
+    along = np.sum((offsets @ axis) ** 2) / (axis @ axis + 1e-300)
+    across = (np.vdot(offsets, offsets) - along) / (len(axis) - 1)
+    log_elongation = math.log(max(along, 1e-300) / max(across, 1e-300)) / 2
+    return _CONTINUATION_WEIGHT * min(max(log_elongation, -1), 1)
 
 
 def is_curved(graph: NeighbourGraph, group: np.ndarray) -> bool:

@@ -1,0 +1,92 @@
+"""A wide sample on its few principal axes: the rest hold noise, which only blurs the groups."""
+
+import math
+
+import numpy as np
+
+from fuzzymoo.objectives.data.kmeans_starts import k_means
+from fuzzymoo.objectives.data.nearest_centers import nearest_centers
+from fuzzymoo.objectives.data.points import Points
+
+MOST_SHAPED_FEATURES = 32
+"""A cluster's own covariance matrix is worth its cost in up to this many columns."""
+
+_ROWS_AN_AXIS = 10  # Tuned: with fewer rows than this for each axis, any split looks clean.
+_SPARE_AXES = 4  # Tuned: a few axes that pass for noise, since they may hold small groups.
+_MOST_GRAPH_AXES = 8  # Neighbours take long to find in more, and mean little.
+_UNLIKE_UNITS = 10.0  # Tuned: columns whose spreads differ by this factor have different units.
+_NEGLIGIBLE = 0.03  # Tuned: axes that together hold this share of the variance hold no shape.
+
+
+def leading_axes(rows: np.ndarray) -> np.ndarray:
+    """Rows in no more dimensions than a mixture can describe.
+
+    Parameters
+    ----------
+    rows : ndarray of shape (n, d)
+
+    Returns
+    -------
+    ndarray
+        The same rows if they are narrow enough, and otherwise their principal components.
+    """
+    width = min(MOST_SHAPED_FEATURES, max(len(rows) // _ROWS_AN_AXIS, _SPARE_AXES))
+    if rows.shape[1] <= width:
+        return rows
+    components, signal = _principal_components(_filled(rows), width)
+    return components[:, : signal + _SPARE_AXES]
+
+
+def graph_axes(rows: np.ndarray) -> np.ndarray:
+    """Rows in the few dimensions in which to look for their neighbours.
+
+    Parameters
+    ----------
+    rows : ndarray of shape (n, d)
+        With no empty cells.
+
+    Returns
+    -------
+    ndarray
+    """
+    rows = in_like_units(rows)
+    if rows.shape[1] <= 3:
+        return rows
+    components, signal = _principal_components(rows, min(_MOST_GRAPH_AXES, rows.shape[1]))
+    explained = components.var(axis=0).cumsum() / rows.var(axis=0).sum()
+    needed = 1 + np.count_nonzero(explained < 1 - _NEGLIGIBLE)
+    return components[:, : max(min(signal or needed, needed), 2)]
+
+
+def in_like_units(rows: np.ndarray) -> np.ndarray:
+    """The rows as they are, or standardised if their columns plainly have different units."""
+    spreads = rows.std(axis=0)
+    return rows / spreads if spreads.max() > _UNLIKE_UNITS * spreads.min() > 0 else rows
+
+
+def _principal_components(rows: np.ndarray, width: int) -> tuple[np.ndarray, int]:
+    """Up to `width` components, and how many of them are longer than pure noise would be."""
+    n, d = rows.shape
+    centered = rows - rows.mean(axis=0)
+    basis = centered.T @ np.random.default_rng(0).normal(size=(n, 2 * width))
+    for _ in range(3):  # Subspace iteration, whose time is linear in the rows and the features.
+        basis = np.linalg.qr(centered.T @ (centered @ basis))[0]
+    left, values, _ = np.linalg.svd(centered @ basis, full_matrices=False)
+    squares = values[:width] ** 2
+    used = np.arange(len(squares))
+    noise = (np.vdot(centered, centered) - np.cumsum(squares) + squares) / (n - used) / (d - used)
+    is_noise = squares <= noise * (math.sqrt(n) + math.sqrt(d)) ** 2  # Marchenko and Pastur's edge.
+    is_noise[d - 1 :] = False  # One axis alone can't be told from noise.
+    components = (left * values)[:, :width][:, values[:width] > 1e-9 * values[0]]
+    return components, int(np.append(is_noise, True).argmax())
+
+
+def _filled(rows: np.ndarray) -> np.ndarray:
+    """Empty cells get the mean of the rows nearby. A column's mean would make groups of its own."""
+    is_empty = np.isnan(rows)
+    if not is_empty.any():
+        return rows
+    points = Points(rows, np.ones(len(rows)))
+    centers = k_means(points, math.isqrt(len(rows)), np.random.default_rng(0), tries=1)
+    nearby = points.frame.leave(centers)[nearest_centers(points, centers).labels]
+    return np.where(is_empty, nearby, rows)
