@@ -208,6 +208,29 @@ def round_groups(rng):
     return [normal(rng, c, rng.integers(50, 300)) for c in centers]
 
 
+def lattice(rng):
+    """Many small groups in rows and columns, with shallow valleys and holes between them."""
+    centers = grid(rng.integers(3, 7), rng.integers(2, 6), rng.uniform(4, 5))
+    size = rng.integers(40, 100)
+    return [normal(rng, c, size) for c in centers]
+
+
+def necklace(rng):
+    """Round groups that touch, along an arc or a whole circle."""
+    count = rng.integers(4, 11)
+    step = 2 * np.pi / (count * rng.choice([1, 1.5, 2]))
+    angles = step * np.arange(count)
+    radius = rng.uniform(3.8, 5.5) / (2 * np.sin(step / 2))
+    size = rng.choice([40, 100, 300])
+    return [normal(rng, c, size) for c in radius * np.c_[np.cos(angles), np.sin(angles)]]
+
+
+def crossing(rng):
+    """Long groups of unlike directions, which overlap."""
+    centers = spaced(rng, rng.integers(2, 6), 2, 4.5)
+    return [normal(rng, c, rng.integers(150, 600), [rng.uniform(1.5, 2.5), 0.5]) for c in centers]
+
+
 def far_outliers(rng, rows):
     distance = np.ptp(rows) * rng.choice([3, 30, 1000])
     return normal(rng, rows.mean(axis=0), rng.integers(2, 9), distance)
@@ -222,6 +245,7 @@ FAMILIES = [
     *(overlapping, many, many_small, unbalanced, one_large, sizes, square, spreads, parallel),
     *(ellipsoids, wide, pair, discs, diamonds, boxes, skewed, heavy_tails, measurements, tiny),
     *(line, rounded, blob, flat, lopsided, far_outliers, background),
+    *(lattice, necklace, crossing),
 ]
 
 

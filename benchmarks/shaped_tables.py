@@ -97,13 +97,17 @@ def shells(rng):
     size, groups = rng.choice([400, 1000]), [normal(rng, np.zeros(3), 300, 0.15)]
     for radius in range(1, rng.integers(2, 4)):
         rows = rng.normal(size=(size * radius, 3))
-        groups.append(blurred(rng, 1.3 * radius * rows / np.linalg.norm(rows, axis=1)[:, None], 0.05))
+        groups.append(
+            blurred(rng, 1.3 * radius * rows / np.linalg.norm(rows, axis=1)[:, None], 0.05)
+        )
     return groups
 
 
 def helices(rng):
     angles = [4 * np.pi * places(rng, rng.integers(300, 800)) for _ in range(2)]
-    curves = [np.c_[np.cos(a + k * np.pi), np.sin(a + k * np.pi), a / 2] for k, a in enumerate(angles)]
+    curves = [
+        np.c_[np.cos(a + k * np.pi), np.sin(a + k * np.pi), a / 2] for k, a in enumerate(angles)
+    ]
     return [blurred(rng, curve, 0.1) for curve in curves]
 
 
@@ -118,7 +122,9 @@ def letters(rng):
     )
     size, step = rng.choice([400, 1200]), rng.uniform(3.3, 3.8)
     chosen = rng.choice(len(strokes), rng.integers(3, 7))
-    lines = [polyline(rng, size, strokes[i], 0) + np.array([step * k, 0]) for k, i in enumerate(chosen)]
+    lines = [
+        polyline(rng, size, strokes[i], 0) + np.array([step * k, 0]) for k, i in enumerate(chosen)
+    ]
     return [line + ball(rng, np.zeros(2), size, 0.45) for line in lines]
 
 
@@ -150,7 +156,10 @@ def bananas(rng):
     """Two thick arcs round a disc."""
     size = rng.choice([150, 400])
     arcs = [arc(rng, size, 2, 0, start, 0.3) for start in (0.1, 0.6)]
-    return [*(a + ball(rng, np.zeros(2), size, 0.5) for a in arcs), ball(rng, np.zeros(2), size, 0.9)]
+    return [
+        *(a + ball(rng, np.zeros(2), size, 0.5) for a in arcs),
+        ball(rng, np.zeros(2), size, 0.9),
+    ]
 
 
 def parabolas(rng):

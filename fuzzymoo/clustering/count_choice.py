@@ -21,6 +21,8 @@ class CountChoice:
     """The lead that settles the matter. For an index with no scale: a tenth of the curve's span."""
     rule: str | None = None
     """How the count follows from the scores, where it is not simply the best one."""
+    segments: tuple[int, ...] = ()
+    """If the rows are one continuum: the best few counts to cut it into, the best first."""
 
     @classmethod
     def of(
@@ -34,6 +36,11 @@ class CountChoice:
         sign = -1 if higher_is_better else 1
         best, *others = sorted(scores, key=lambda c: np.nan_to_num(sign * scores[c], nan=np.inf))
         return cls(index, scores, higher_is_better, best, next(iter(others), None), clear_margin)
+
+    @property
+    def continuum(self) -> bool:
+        """Whether no valley parts the rows, so that any clusters are only convenient segments."""
+        return self.best == 1 and bool(self.segments)
 
     @property
     def margin(self) -> float:
@@ -55,4 +62,5 @@ class CountChoice:
     def record(self) -> dict[str, Any]:
         """What a result's JSON record says of the count."""
         keys = "index", "scores", "higher_is_better", "runner_up", "margin", "clarity"
-        return {key: getattr(self, key) for key in keys}
+        record = {key: getattr(self, key) for key in keys}
+        return record | {"continuum": self.continuum, "segments": list(self.segments)}

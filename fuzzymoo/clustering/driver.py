@@ -16,9 +16,12 @@ class NotConvergedWarning(UserWarning):
 def fit(data: Data, method: Method, settings: Settings) -> Fit:
     """Calibrate, prepare, search, and choose the count if it was left open."""
     report("Preparing")
-    method = method.calibrate(data)
-    chosen = method.choose(Solver(method, method.prepare(data), settings))
-    method.review(chosen)
+    calibrated = method.calibrate(data)
+    chosen = calibrated.choose(Solver(calibrated, calibrated.prepare(data), settings))
+    while revised := method.revised(chosen):
+        calibrated = revised.calibrate(data)
+        chosen = calibrated.choose(Solver(calibrated, calibrated.prepare(data), settings))
+    calibrated.review(chosen)
     if not chosen.converged:
         message = "the centres were still moving at the step limit: raise max_iter or tol"
         warnings.warn(message, NotConvergedWarning, stacklevel=2)

@@ -6,7 +6,12 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.base import (
+    BaseEstimator,
+    ClassNamePrefixFeaturesOutMixin,
+    ClusterMixin,
+    TransformerMixin,
+)
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fuzzymoo.clustering.data import Data, is_chunked
@@ -18,21 +23,28 @@ from fuzzymoo.clustering.pareto_front import required
 from fuzzymoo.clustering.settings import Settings
 from fuzzymoo.clustering.solver import Fit
 from fuzzymoo.clustering.specs import with_parameter
+from fuzzymoo.clustering.stability import cluster_stability
 from fuzzymoo.objectives.data.nearest_centers import squared_distances
 from fuzzymoo.objectives.data.validation import as_rows, as_weights, masked_as_nan, refuse_infinite
 from fuzzymoo.objectives.fcm.kernel import Assignment
 
 
-class FuzzyEstimator(ClusterMixin, BaseEstimator):
+class FuzzyEstimator(
+    ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator
+):
     """What both estimators share: everything but the choice of method."""
 
     def _method(self) -> Method:
         raise NotImplementedError
 
+    def _settings(self) -> Settings:
+        return Settings(**{f.name: getattr(self, f.name) for f in dataclasses.fields(Settings)})
+
     def fit(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
         """Cluster the rows of X. NaN marks an empty cell, and a weight of 2 is a repeated row."""
-        settings = Settings(**{f.name: getattr(self, f.name) for f in dataclasses.fields(Settings)})
-        method, data = self._method(), self._data(X, sample_weight, reset=True)
+        settings = self._settings()
+        method = self._method()
+        data = self._data(X, sample_weight, reset=True)
         if is_chunked(X):
             from fuzzymoo.clustering.chunked import assign_table, fit_table
 
@@ -46,7 +58,12 @@ class FuzzyEstimator(ClusterMixin, BaseEstimator):
         self.cluster_centers_, self.n_clusters_ = self.model_.centers, self.model_.n_clusters
         self.labels_, self.membership_ = assignment
         self.objective_, self.n_iter_ = fitted.objective, fitted.n_iter
+        self.column_weights_ = self.model_.column_weights
         return self
+
+    @property
+    def _n_features_out(self) -> int:
+        return self.n_clusters_
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         """Each row's cluster: the one of its largest membership, or -1 if it has none."""
@@ -55,6 +72,41 @@ class FuzzyEstimator(ClusterMixin, BaseEstimator):
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
         """Each row's memberships, (n, c)."""
         return self._assign(X, fuzzy=True).membership
+
+    def transform(self, X: ArrayLike) -> np.ndarray:
+        """Each row's memberships as features, for the next step of a `Pipeline`.
+
+        Parameters
+        ----------
+        X : array_like of shape (n_samples, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_clusters_)
+        """
+        return self.predict_proba(X)
+
+    def stability(
+        self, X: ArrayLike, n_resamples: int = 20, sample_weight: ArrayLike | None = None
+    ) -> np.ndarray:
+        """How well each cluster survives resampling: below 0.6 it dissolves; 0.85 is stable.
+
+        Parameters
+        ----------
+        X : array_like of shape (n_samples, n_features)
+            The rows that were fitted.
+        n_resamples : int, default 20
+            How many random halves of them to fit, each with `n_clusters_` clusters.
+        sample_weight : array_like of shape (n_samples,), optional
+
+        Returns
+        -------
+        ndarray of shape (n_clusters_,)
+            The mean Jaccard index of each cluster with its best match in those fits.
+        """
+        check_is_fitted(self)
+        data = self._data(np.asarray(X) if is_chunked(X) else X, sample_weight)
+        return cluster_stability(self.model_, data, self._method(), self._settings(), n_resamples)
 
     def _assign(self, X: ArrayLike, fuzzy: bool) -> Assignment:
         check_is_fitted(self)

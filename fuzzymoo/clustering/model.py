@@ -7,6 +7,7 @@ import numpy as np
 
 from fuzzymoo.clustering.data import Data
 from fuzzymoo.objectives.base import ClusteringProblem
+from fuzzymoo.objectives.ellipsoids.parameters import column_weights
 from fuzzymoo.objectives.fcm.kernel import Assignment
 
 Parameters = dict[str, np.ndarray]
@@ -50,6 +51,15 @@ class Model:
     @property
     def n_clusters(self) -> int:
         return len(self.centers)
+
+    @property
+    def column_weights(self) -> np.ndarray | None:
+        """How far each column sets the clusters apart, from 0 to 1; None unless it is a mixture.
+
+        It is the share of the column's variance that lies between the model's ellipsoids. A column
+        that carries no groups has exactly 0, and takes no part in the memberships.
+        """
+        return column_weights(self.parameters) if "freedom" in self.parameters else None
 
     def check_input(self, data: Data) -> None:
         """Raise ValueError if the data, as a whole, doesn't suit the model."""

@@ -97,7 +97,8 @@ def test_the_mixture_is_student_densities_on_an_even_background(rows):
 
     volumes = np.where(np.isnan(rows), 1, np.nanmax(rows, 0) - np.nanmin(rows, 0)).prod(axis=1)
     likelihoods = 0.99 * np.exp(logs).sum(axis=1) + 0.01 / volumes
-    summed = ellipsoid_moments(problem.points, problem.clusters(x), problem.rule).energy
+    clusters = problem.clusters(x)
+    summed = ellipsoid_moments(problem.points, clusters, problem.rule, problem.columns).energy
     assert summed * WEIGHTS.max() == pytest.approx(-WEIGHTS @ np.log(likelihoods))
     assert problem.evaluate(x)[0] >= summed * WEIGHTS.max()  # The priors only add.
 
@@ -122,6 +123,7 @@ def test_a_wide_table_has_spherical_clusters():
     assert_allclose(np.sort(np.sqrt(now["variances"][:, 0])), [8, 10, 12], 0.1)
     now["covariances"] = [np.diag(variances) for variances in now["variances"]]
     logs = marginal_logs(multivariate_t, rows[:11], now, df=now["freedom"][0])
+    logs /= now["temperature"][0]
     assert_allclose(
         np.log(problem.membership(x)[:11]), logs - logsumexp(logs, 1, keepdims=True), atol=1e-8
     )

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from fuzzymoo.clustering.count.round_clusters import best_segments
 from fuzzymoo.clustering.count.valleys import CLEAR_MARGIN, one_more_center, valley_scores
 from fuzzymoo.clustering.count_choice import CountChoice
 from fuzzymoo.clustering.settings import Settings
@@ -23,7 +24,9 @@ def choose_count(solver: Solver, any_shape: bool = False) -> Fit:
     return _by_index(solver)
 
 
-def allowed_valleys(points: Points, settings: Settings, any_shape: bool = False) -> dict[int, float]:
+def allowed_valleys(
+    points: Points, settings: Settings, any_shape: bool = False
+) -> dict[int, float]:
     """The valleys' score for each count within the user's bounds."""
     least, most = settings.min_clusters or 1, settings.max_clusters or math.inf
     scores = valley_scores(points, least, any_shape)
@@ -36,10 +39,13 @@ def most_worth_trying(groups: int) -> int:
 
 
 def _by_valleys(solver: Solver, any_shape: bool) -> Fit:
-    scores = allowed_valleys(solver.prepared.points, solver.settings, any_shape)
+    points = solver.prepared.points
+    scores = allowed_valleys(points, solver.settings, any_shape)
     if not scores:  # Too few rows, which the problem reports.
         return solver.solve(solver.settings.min_clusters or 1)
     choice = CountChoice.of("valleys", scores, higher_is_better=True, clear_margin=CLEAR_MARGIN)
+    if choice.best == 1 and choice.runner_up is not None:
+        choice = replace(choice, segments=best_segments(points, solver.settings.max_clusters))
     return replace(solver.solve(choice.best), count=choice)
 
 

@@ -4,10 +4,12 @@ Each count scores the evidence for the valleys that it needs, less a price for e
 are in doubt, the bend in the k-means error has a say too.
 """
 
+import functools
 import math
 
 import numpy as np
 
+from fuzzymoo.clustering.count.round_clusters import gains_by_agreement
 from fuzzymoo.objectives.data.nearest_centers import cell_means, nearest_centers
 from fuzzymoo.objectives.data.points import Points
 from fuzzymoo.objectives.fcm.energy import FCMEnergy
@@ -43,7 +45,12 @@ def _gains(points: Points, any_shape: bool) -> np.ndarray:
         return np.empty(0)
     repeats = points.weights.min() * points.frame.heaviest
     is_spread_out = points.weights.min() > points.total_weight / points.n_rows / 10
-    if points.n_rows <= _FEW_VALUES and repeats >= min(points.n_rows, 10) and is_spread_out and _is_one_category(points):
+    if (
+        points.n_rows <= _FEW_VALUES
+        and repeats >= min(points.n_rows, 10)
+        and is_spread_out
+        and _is_one_category(points)
+    ):
         return np.full(points.n_rows - 1, _DECISIVE)  # Each value is a cluster with no spread.
     if points.n_rows <= _FEW_ROWS and points.weights.min() > 0.1:
         return _gains_by_gaps(points)
@@ -51,9 +58,15 @@ def _gains(points: Points, any_shape: bool) -> np.ndarray:
     structure = structure_of(points)
     if not structure.is_informative.any():
         return np.empty(0)
-    if any_shape and structure.has_shapes():
-        return structure.tree.evidence
-    return _gains_by_valleys(structure.ellipsoids)
+    by_valleys = functools.cache(lambda: _gains_by_valleys(structure.ellipsoids))
+
+    def n_ellipsoids() -> int:
+        return 1 + int(np.cumsum([0, *by_valleys()]).argmax())
+
+    tree = structure.tree
+    if tree is not None and structure.has_shapes(tree.count, n_ellipsoids):
+        return np.diff(tree.scores) if any_shape else gains_by_agreement(tree)
+    return by_valleys()
 
 
 def _is_one_category(points: Points) -> bool:
@@ -109,7 +122,9 @@ def _gains_by_gaps(points: Points) -> np.ndarray:
     rows = points.take()
     gaps = linkage(np.where(np.isnan(rows), points.mean, rows))[::-1, 2] + 1e-12
     scores = CLEAR_MARGIN * np.log(gaps[:-1] / gaps[1:] / 3)
-    return np.diff(scores[: (points.n_rows - 1) // 2], prepend=0)
+    scores = scores[: (points.n_rows - 1) // 2]
+    # Any wide gap refutes one cluster, so the runner-up is then another partition.
+    return np.diff(scores, prepend=-max(scores.max(), 0))
 
 
 def _bends(rows: np.ndarray, fewest: int, most: int) -> np.ndarray:

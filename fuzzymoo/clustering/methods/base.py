@@ -91,5 +91,9 @@ class Method:
         """What an image's record says of its labels beyond the clusters, in JSON's types."""
         return {}
 
+    def revised(self, fit: Fit) -> Self | None:
+        """Another choice of the settings that were left open, if `fit` shows the last was wrong."""
+        return None
+
     def review(self, fit: Fit) -> None:
         """Warn about what is wrong with the fit that was kept."""

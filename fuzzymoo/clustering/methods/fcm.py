@@ -15,6 +15,9 @@ from fuzzymoo.objectives.data.nearest_centers import nearest_centers
 from fuzzymoo.objectives.fcm.energy import FCMEnergy, safe_fuzzifier
 from fuzzymoo.objectives.fcm.kernel import Assignment, fcm_assign
 
+_CRISP = 1.05  # Below this m, FCM is all but k-means, whose centres never merge.
+_SAME_CENTRE = 1.005  # Tuned: the cost at the second nearest centre over that at the nearest.
+
 
 class CollapseWarning(UserWarning):
     """Two clusters have the same centre, so there are fewer than were asked for."""
@@ -49,16 +52,31 @@ class FCM(Method):
         grid = prepared.values.shape[:-1]
         return Assignment(labels.reshape(grid), membership.reshape(*grid, membership.shape[1]))
 
+    def revised(self, fit: Fit) -> Self | None:
+        """Halve m - 1: an m that keeps two centres apart may still merge some of sixteen."""
+        if self.m != "auto" or fit.prepared.is_image or fit.front is not None:
+            return None
+        if fit.problem.m < _CRISP or not _merged_clusters(fit):
+            return None
+        return replace(self, m=(1 + fit.problem.m) / 2)
+
     def review(self, fit: Fit) -> None:
         warn_if_collapsed(fit)
 
 
-def warn_if_collapsed(fit: Fit) -> None:
+def _merged_clusters(fit: Fit) -> int:
     """Centres have merged if a cluster's rows are as near to another centre as to their own."""
     problem = fit.problem.sample()
     labels, cost, second_cost = nearest_centers(problem.points, problem.centers(fit.x))
-    own, other = (np.bincount(labels, each, problem.n_clusters) for each in (cost, second_cost))
-    if merged := np.count_nonzero((other <= 1.005 * own) & (own > 0)):
+    own = np.bincount(labels, cost, problem.n_clusters)
+    other = np.bincount(labels, second_cost, problem.n_clusters)
+    return int(np.count_nonzero((other <= _SAME_CENTRE * own) & (own > 0)))
+
+
+def warn_if_collapsed(fit: Fit) -> None:
+    """Give a `CollapseWarning` if some of a fit's clusters share their centre."""
+    problem = fit.problem
+    if merged := _merged_clusters(fit):
         warnings.warn(
             f"the fit has collapsed: {merged} of the {problem.n_clusters} clusters share their "
             f"centre with another at m={problem.m:.3g}. Use a smaller m, or fewer clusters.",

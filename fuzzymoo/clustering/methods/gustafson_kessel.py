@@ -9,9 +9,9 @@ from fuzzymoo.clustering.data import Data
 from fuzzymoo.clustering.methods.base import Method
 from fuzzymoo.clustering.model import Parameters
 from fuzzymoo.common.checks import number_above
-from fuzzymoo.objectives.ellipsoids.parameters import shaped_membership
 from fuzzymoo.objectives.ellipsoids.gustafson_kessel import GathGevaEnergy, GustafsonKesselEnergy
 from fuzzymoo.objectives.ellipsoids.moments import MembershipRule
+from fuzzymoo.objectives.ellipsoids.parameters import shaped_membership
 
 
 @dataclass(frozen=True)

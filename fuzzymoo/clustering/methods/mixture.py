@@ -2,16 +2,15 @@
 
 from dataclasses import dataclass
 
+from fuzzymoo.clustering.count.sweep import choose_count
 from fuzzymoo.clustering.data import Data
 from fuzzymoo.clustering.methods.gustafson_kessel import EllipsoidMethod
 from fuzzymoo.clustering.model import Parameters
-from fuzzymoo.objectives.ellipsoids.moments import MembershipRule
-from fuzzymoo.objectives.mixture.priors import Family
-from fuzzymoo.objectives.mixture.student_t import MixtureEnergy
-from fuzzymoo.objectives.mixture.union import UnionEnergy
-from fuzzymoo.objectives.mixture.structure import structure_of
 from fuzzymoo.clustering.solver import Fit, Solver
-from fuzzymoo.clustering.count.sweep import choose_count
+from fuzzymoo.objectives.ellipsoids.moments import MembershipRule
+from fuzzymoo.objectives.mixture.structure import structure_of
+from fuzzymoo.objectives.mixture.student_t import MixtureEnergy, membership_rule
+from fuzzymoo.objectives.mixture.union import UnionEnergy
 
 
 @dataclass(frozen=True)
@@ -28,4 +27,4 @@ class Mixture(EllipsoidMethod):
         return choose_count(solver, any_shape=True) if count == "auto" else solver.solve(count)
 
     def rule(self, parameters: Parameters) -> MembershipRule:
-        return Family(freedom=float(parameters["freedom"][0])).rule
+        return membership_rule(parameters)

@@ -40,7 +40,7 @@ class EllipsoidProblem(ClusteringProblem):
         most_shaped: float = math.inf,
         columns: np.ndarray | None = None,
     ) -> None:
-        """Clusters differ only in `columns`. With more than `most_shaped` of those, they are spheres."""
+        """Clusters differ only in `columns`. In more than `most_shaped`, they are spheres."""
         super().__init__(X, n_clusters, sample_weight)
         everything = np.arange(self.points.n_features)
         varying = everything[self.points.varying_columns[0]]

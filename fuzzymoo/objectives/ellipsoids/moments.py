@@ -74,7 +74,9 @@ def ellipsoid_moments(
     Moments
         In the frame's units. Densities are in the data's units.
     """
-    used, spans = points.varying_columns if columns is None else (columns, spans_of(points, columns))
+    used, spans = (
+        points.varying_columns if columns is None else (columns, spans_of(points, columns))
+    )
     model = _prepare(clusters, rule, spans, points.frame.scale, points.observed is not None)
 
     def add_blocks(start: int, stop: int, *parts: np.ndarray) -> None:
@@ -98,7 +100,7 @@ def spans_of(points: Points, columns: np.ndarray) -> np.ndarray:
 def _block(
     points: Points, tiles: slice, columns: np.ndarray | slice
 ) -> tuple[np.ndarray, np.ndarray | None, np.ndarray]:
-    """Some tiles, their masks and their weights, in the one set of types that `sweep` is built for."""
+    """Some tiles, their masks and their weights, always in the same types."""
     values = np.ascontiguousarray(points.tiles[tiles, columns], np.float64)
     observed = None
     weights = points.weight_tiles[tiles]
@@ -124,7 +126,9 @@ def ellipsoid_membership(
         tiles[empty], observed = 0, ~empty
     model = _prepare(clusters, rule, spans, 1.0, observed is not None)
     found = np.zeros((len(tiles), len(clusters.centers), LANES))
-    sweep(tiles, observed, _NO_WEIGHTS, reach, *model, *map(np.zeros, _moment_shapes(clusters)), found)
+    sweep(
+        tiles, observed, _NO_WEIGHTS, reach, *model, *map(np.zeros, _moment_shapes(clusters)), found
+    )
     return found.mT.reshape(-1, len(clusters.centers))[: len(rows)]
 
 

@@ -47,7 +47,9 @@ class AgglomerativeEM:
         rule, (_, spans) = mixture.family.rule, self.points.varying_columns
         return ellipsoid_membership(self.rows, mixture.clusters, rule, spans, mixture.reach)
 
-    def settle(self, groups: Scatters, family: Family, steps: int, fewest: float = 0.0) -> FittedMixture:
+    def settle(
+        self, groups: Scatters, family: Family, steps: int, fewest: float = 0.0
+    ) -> FittedMixture:
         """Some EM steps, which drop the components that have fewer than `fewest` rows."""
         last, rule, reach = math.inf, family.rule, np.empty((0, 0), bool)
         for _ in range(steps):

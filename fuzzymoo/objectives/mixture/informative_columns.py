@@ -2,7 +2,7 @@
 
 If a column is independent of the others and has one peak, the table's density is a product whose
 peaks are those of the other columns. Such a column changes no group, and only makes them harder to
-see. Nor does an independent column of codes: its values name categories, and no valley lies between.
+see. Nor does an independent column of codes: its values only name categories.
 """
 
 import math
@@ -23,7 +23,6 @@ _FEW_CODES = 6  # Tuned: no more values than this show no valley, however they a
 _MOST_CODES = 50
 _FAR = 5.0  # In robust deviations: one normal row in two million lies so far out.
 _FEW_FAR_ROWS = 5
-_LEAST_VALLEY = 1.6  # Tuned: see `_valley_score`.
 
 
 def informative_columns(sample: Sample) -> np.ndarray:
@@ -46,7 +45,8 @@ def informative_columns(sample: Sample) -> np.ndarray:
     is_informative = _is_dependent(cells)
     doubtful = np.flatnonzero(~is_informative)
     measured = [column for column in doubtful if not _holds_codes(sample.cells[:, column])]
-    least = _LEAST_VALLEY + math.log(len(measured) or 1) / 4  # Of many, one will look bimodal.
+    # Tuned by simulation: one of that many even columns scores more about 2% of the time.
+    least = math.log(n * (len(measured) or 1)) / 4 - 0.5
     for column in measured:
         values = np.sort(sample.rows[~np.isnan(sample.rows[:, column]), column])
         is_informative[column] = _has_far_rows(values) or _valley_score(values) > least
@@ -92,7 +92,7 @@ def _mid_ranks(cells: np.ndarray) -> np.ndarray:
 
 
 def _restates(cells: np.ndarray, correlations: np.ndarray) -> np.ndarray:
-    """The pairs that are one variable twice: a row's number and its time, or a category's dummies."""
+    """The pairs that are one variable twice: a row's number and its time, or two dummies."""
     is_low = cells == np.fmin.reduce(cells)
     is_high = cells == np.fmax.reduce(cells)
     is_binary = (is_low | is_high | np.isnan(cells)).all(axis=0)
@@ -149,10 +149,11 @@ def _valley_score(values: np.ndarray) -> float:
     size = 4
     while 4 * size <= len(values):
         widths = np.log(values[size:] - values[:-size] + 1e-300)[:: size // 4] * math.sqrt(size)
-        # The narrowest of many runs is narrow by chance, by about this many standard errors.
+        # The narrowest or widest of many runs is so by chance, by about this many standard errors.
         luck = np.sqrt(2 * np.log1p(np.arange(len(widths)) / 2))
         left = np.minimum.accumulate(widths) + luck
         right = (np.minimum.accumulate(widths[::-1]) + luck)[::-1]
-        best = max(best, float((widths - np.maximum(left, right)).max()) / math.sqrt(2))
+        depths = widths - np.minimum(luck, luck[::-1]) - np.maximum(left, right)
+        best = max(best, float(depths.max()) / math.sqrt(2))
         size *= 2
     return best

@@ -13,7 +13,9 @@ from fuzzymoo.objectives.mixture.model_selection import SURE, ModelSelection
 from fuzzymoo.objectives.mixture.priors import Family
 
 _FREEDOMS = 2.5, 8.0, 32.0
-_TRIES, _STEPS = 4, 8
+_TRIES = 4
+_STEPS = 8
+_INSIDE = 0.01  # A row with less membership than this belongs to the background.
 
 
 class _Attempt(NamedTuple):
@@ -21,21 +23,44 @@ class _Attempt(NamedTuple):
     mixture: FittedMixture
 
 
-def split(found: ModelSelection, count: int) -> tuple[np.ndarray, Family, int]:
-    """The sample's rows in `count` groups (-1 for outliers), and the family that they fit.
+class Start(NamedTuple):
+    """A sample's rows in groups, from which a fit begins."""
 
-    k-means finds most groups that lie apart, so the survey's search through every count is made
-    only for the rest.
+    labels: np.ndarray
+    """-1 for outliers."""
+    family: Family
+    passes: int
+    """The passes over the sample that finding them took."""
+
+
+def split(found: ModelSelection, count: int) -> Start:
+    """Put a sample's rows in groups, and choose the family that fits them.
+
+    k-means finds most groups that lie apart, so the search through every count is made only for
+    the rest.
+
+    Parameters
+    ----------
+    found : ModelSelection
+    count : int
+
+    Returns
+    -------
+    Start
     """
-    before = found.em.passes
+    before = found.em.passes - found.search_passes
     attempts = _attempts(found, _k_means(found, count))
     quick = _best(attempts).mixture
-    if _is_plain(found, quick):
+    is_plain = _is_plain(found, quick)
+    if is_plain:
         best = _with_best_tails(found, quick.groups, quick.family)
     else:
-        best = _from_the_survey(found, count, attempts)
+        best = _from_the_search(found, count, attempts)
     membership = found.em.membership(best)
-    return np.where(membership.sum(axis=1) > 0.01, membership.argmax(axis=1), -1), best.family, found.em.passes - before
+    labels = np.where(membership.sum(axis=1) > _INSIDE, membership.argmax(axis=1), -1)
+    # The search is charged if it was used, whether it ran just now or for an earlier count.
+    passes = found.em.passes - before - (found.search_passes if is_plain else 0)
+    return Start(labels, best.family, passes)
 
 
 def _k_means(found: ModelSelection, count: int) -> list[Scatters]:
@@ -54,7 +79,7 @@ def _is_plain(found: ModelSelection, mixture: FittedMixture) -> bool:
     return min(costs) > mixture.cost
 
 
-def _from_the_survey(found: ModelSelection, count: int, others: list[_Attempt]) -> FittedMixture:
+def _from_the_search(found: ModelSelection, count: int, others: list[_Attempt]) -> FittedMixture:
     attempts = []
     if count <= found.mixture.count:
         attempts = _attempts(found, [_between_valleys(found, count)])

@@ -31,15 +31,24 @@ class Sample(NamedTuple):
     """What each column was rounded to."""
     worth: float
     """How many observations the whole table is worth."""
+    positions: np.ndarray
+    """Each row's place in the sample as it was first drawn."""
 
     def in_columns(self, kept: np.ndarray) -> "Sample":
-        """The same sample, in some of its columns."""
-        rows = self.rows[:, kept]
-        return Sample(rows, self.cells[:, kept], self.columns[kept], self.steps[kept], self.worth)
+        """The same sample in some of its columns, less the rows that have no cells there."""
+        narrow = self._replace(
+            rows=self.rows[:, kept],
+            cells=self.cells[:, kept],
+            columns=self.columns[kept],
+            steps=self.steps[kept],
+        )
+        return narrow.in_rows(~np.isnan(narrow.rows).all(axis=1))
 
     def in_rows(self, kept: np.ndarray | slice) -> "Sample":
         """Some of its rows."""
-        return self._replace(rows=self.rows[kept], cells=self.cells[kept])
+        return self._replace(
+            rows=self.rows[kept], cells=self.cells[kept], positions=self.positions[kept]
+        )
 
 
 def draw_sample(points: Points) -> Sample:
@@ -71,7 +80,8 @@ def draw_sample(points: Points) -> Sample:
     cells[:, is_empty] = points.mean[columns][is_empty]
     # Even if a single row has nearly all the weight, no column is flat.
     steps = np.maximum(steps, 1e-14 * spans_of(points, columns))
-    return Sample(cells + steps * rng.uniform(-0.5, 0.5, cells.shape), cells, columns, steps, worth)
+    rows = cells + steps * rng.uniform(-0.5, 0.5, cells.shape)
+    return Sample(rows, cells, columns, steps, worth, np.arange(len(rows)))
 
 
 def _isolated_rows(points: Points, drawn: np.ndarray) -> np.ndarray:

@@ -3,6 +3,7 @@
 import functools
 import itertools
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,6 +25,12 @@ SURE = 5.0
 _MOST_COMPONENTS = 1000
 
 
+class _Search(NamedTuple):
+    mixtures: list[FittedMixture]
+    best: FittedMixture
+    membership: np.ndarray
+
+
 class ModelSelection:
     """It depends on the rows alone, and not on their order, their units or any seed."""
 
@@ -36,13 +43,14 @@ class ModelSelection:
         self.em = AgglomerativeEM(Points(rows, np.ones(len(rows))))
         rows = self.em.rows
         self._filled = np.where(np.isnan(rows), np.nanmean(rows, axis=0), rows)
+        self.search_passes = 0
         # k-means starts in the user's units and, where they differ, in standard ones too.
         spreads = self._filled.std(axis=0)
         units = [1, spreads] if spreads.max() > 2 * spreads.min() else [1]
         self.views = [Points(rows / unit, np.ones(len(rows))) for unit in units]
 
     @functools.cached_property
-    def mixtures(self) -> list[FittedMixture]:
+    def _search(self) -> _Search:
         """Start with far more components than are likely, and with more if they prove too few."""
         (n, d), rng = self._filled.shape, np.random.default_rng(0)
         most = min(max(n // 3, 2), _MOST_COMPONENTS, n)
@@ -52,6 +60,7 @@ class ModelSelection:
             report(f"Looking for up to {count} groups")
             return self.em.path(self.k_means(view, count, rng, tries=1), Family())
 
+        before = self.em.passes
         paths = [path_from(self.views[0])]
         while count < most and self._is_crowded(min(paths[0], key=cost_of), count):
             count = min(2 * count, most)
@@ -62,7 +71,11 @@ class ModelSelection:
             roomy = 1.3 * min(path, key=cost_of).count + 4
             start = min(path, key=lambda mixture: abs(mixture.count - roomy))
             paths.append(self.em.path(start.groups, Family(tied=True)))
-        return list(itertools.chain(*paths))
+        mixtures = list(itertools.chain(*paths))
+        best = self.em.polish(min(mixtures, key=cost_of))
+        membership = self.em.membership(best)
+        self.search_passes = self.em.passes - before
+        return _Search(mixtures, best, membership)
 
     def _is_crowded(self, mixture: FittedMixture, started_with: int) -> bool:
         """Whether most of the components stayed, and as groups of their own."""
@@ -80,13 +93,15 @@ class ModelSelection:
         labels = nearest_centers(view, k_means(view, count, rng, tries)).labels
         return Scatters.of_labels(self._filled, labels, count)
 
-    @functools.cached_property
-    def mixture(self) -> FittedMixture:
-        return self.em.polish(min(self.mixtures, key=cost_of))
+    @property
+    def mixtures(self) -> list[FittedMixture]:
+        """Every mixture that was tried."""
+        return self._search.mixtures
 
-    @functools.cached_property
-    def _membership(self) -> np.ndarray:
-        return self.em.membership(self.mixture)
+    @property
+    def mixture(self) -> FittedMixture:
+        """The one with the best BIC."""
+        return self._search.best
 
     @functools.cached_property
     def _completed(self) -> np.ndarray:
@@ -94,7 +109,7 @@ class ModelSelection:
 
     @functools.cached_property
     def valleys(self) -> list[Valley]:
-        return find_valleys(self._completed, self.mixture.clusters, self._membership)
+        return find_valleys(self._completed, self.mixture.clusters, self._search.membership)
 
     @property
     def is_uniform(self) -> bool:
@@ -109,7 +124,7 @@ class ModelSelection:
 
     @functools.cached_property
     def _is_inlier(self) -> np.ndarray:
-        shares = self._membership.sum(axis=1)
+        shares = self._search.membership.sum(axis=1)
         return shares >= min(0.5, np.median(shares))
 
     @property
@@ -119,7 +134,7 @@ class ModelSelection:
 
     @property
     def inlier_components(self) -> np.ndarray:
-        return self._membership[self._is_inlier].argmax(axis=1)
+        return self._search.membership[self._is_inlier].argmax(axis=1)
 
 
 def _neighbours_together(rows: np.ndarray) -> np.ndarray:

@@ -4,15 +4,13 @@ import math
 
 import numpy as np
 
-from fuzzymoo.objectives.data.kmeans_starts import k_means
-from fuzzymoo.objectives.data.nearest_centers import nearest_centers
-from fuzzymoo.objectives.data.points import Points
-
 MOST_SHAPED_FEATURES = 32
 """A cluster's own covariance matrix is worth its cost in up to this many columns."""
 
 _ROWS_AN_AXIS = 10  # Tuned: with fewer rows than this for each axis, any split looks clean.
 _SPARE_AXES = 4  # Tuned: a few axes that pass for noise, since they may hold small groups.
+_DONORS = 5
+_MOST_DONORS = 1000
 _MOST_GRAPH_AXES = 8  # Neighbours take long to find in more, and mean little.
 _UNLIKE_UNITS = 10.0  # Tuned: columns whose spreads differ by this factor have different units.
 _NEGLIGIBLE = 0.03  # Tuned: axes that together hold this share of the variance hold no shape.
@@ -83,10 +81,9 @@ def _principal_components(rows: np.ndarray, width: int) -> tuple[np.ndarray, int
 
 def _filled(rows: np.ndarray) -> np.ndarray:
     """Empty cells get the mean of the rows nearby. A column's mean would make groups of its own."""
-    is_empty = np.isnan(rows)
-    if not is_empty.any():
+    if not np.isnan(rows).any():
         return rows
-    points = Points(rows, np.ones(len(rows)))
-    centers = k_means(points, math.isqrt(len(rows)), np.random.default_rng(0), tries=1)
-    nearby = points.frame.leave(centers)[nearest_centers(points, centers).labels]
-    return np.where(is_empty, nearby, rows)
+    from sklearn.impute import KNNImputer
+
+    imputer = KNNImputer(n_neighbors=_DONORS, keep_empty_features=True)
+    return imputer.fit(rows[:_MOST_DONORS]).transform(rows)

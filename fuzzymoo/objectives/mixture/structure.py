@@ -3,20 +3,21 @@
 import functools
 import math
 import weakref
+from collections.abc import Callable
 
 import numpy as np
 
 from fuzzymoo.objectives.data.points import Points
 from fuzzymoo.objectives.mixture.informative_columns import informative_columns
+from fuzzymoo.objectives.mixture.initialisation import Start, split
 from fuzzymoo.objectives.mixture.jittered_sample import Sample, draw_sample
 from fuzzymoo.objectives.mixture.model_selection import ModelSelection
 from fuzzymoo.objectives.mixture.principal_axes import graph_axes
+from fuzzymoo.objectives.shapes.arbitration import are_shapes
 from fuzzymoo.objectives.shapes.cluster_tree import ClusterTree
 
 _FEWEST_GRAPH_ROWS = 50
 _MOST_WIDE_GRAPH_ROWS = 2500  # In more than three dimensions, neighbours take long to find.
-_CURVED_SHARE = 0.15  # Tuned: the share of the rows that must lie in curved groups.
-_SURE_GAP = 5.0
 
 _structures: "weakref.WeakKeyDictionary[Points, Structure]" = weakref.WeakKeyDictionary()
 
@@ -46,6 +47,7 @@ class Structure:
     def __init__(self, sample: Sample) -> None:
         self.sample = sample
         self.is_informative = informative_columns(sample)
+        self._starts: dict[int, Start] = {}
 
     @functools.cached_property
     def ellipsoids(self) -> ModelSelection:
@@ -92,23 +94,32 @@ class Structure:
         assert self._graph_sample is not None
         return self._graph_sample[0]
 
-    def has_shapes(self, count: int | None = None) -> bool:
-        """Whether the groups are better drawn as shapes than as ellipsoids.
+    def start(self, count: int) -> Start:
+        """The sample's rows in `count` ellipsoids."""
+        if count not in self._starts:
+            self._starts[count] = split(self.for_ellipsoids(), count)
+        return self._starts[count]
+
+    def has_shapes(self, count: int, n_ellipsoids: Callable[[], int] | None = None) -> bool:
+        """Whether `count` shapes describe the rows better than ellipsoids do.
 
         Parameters
         ----------
-        count : int, optional
-            By default, the tree's own.
+        count : int
+        n_ellipsoids : callable, optional
+            Gives their number, if it is needed. By default there are `count` of them too.
 
         Returns
         -------
         bool
         """
-        tree = self.tree
-        if tree is None or (count or 1) > tree.most:
+
+        def ellipsoids() -> np.ndarray:
+            labels = np.full(len(self.sample.rows), -1)
+            start = self.start(n_ellipsoids() if n_ellipsoids else count)
+            labels[self.for_ellipsoids().sample.positions] = start.labels
+            return labels[self.tree_sample.positions]
+
+        if self.tree is None:
             return False
-        # In many dimensions, any clump of blobs looks curved.
-        if tree.graph.rows.shape[1] > 3 and not tree.is_sure(_SURE_GAP):
-            return False
-        counts = {tree.count, max(count or 1, tree.count)}
-        return any(tree.curved_share(each) > _CURVED_SHARE for each in counts)
+        return are_shapes(self.tree, count, len(self.tree_sample.columns), ellipsoids)

@@ -5,29 +5,58 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fuzzymoo.objectives.data.kmeans_starts import k_means
-from fuzzymoo.objectives.data.points import Points
-from fuzzymoo.objectives.ellipsoids.base import EllipsoidProblem
-from fuzzymoo.objectives.ellipsoids.moments import Ellipsoids
-from fuzzymoo.objectives.ellipsoids.scatter_matrices import Scatters
-from fuzzymoo.objectives.mixture.initialisation import split
-from fuzzymoo.objectives.mixture.principal_axes import MOST_SHAPED_FEATURES
-from fuzzymoo.objectives.mixture.structure import structure_of
 from fuzzymoo.common.checks import whole_number
 from fuzzymoo.objectives.base import MAX_CLUSTERS
+from fuzzymoo.objectives.data.kmeans_starts import k_means
+from fuzzymoo.objectives.data.points import Points
 from fuzzymoo.objectives.data.validation import as_rows
+from fuzzymoo.objectives.ellipsoids.base import EllipsoidProblem
+from fuzzymoo.objectives.ellipsoids.moments import Ellipsoids, MembershipRule, ellipsoid_membership
+from fuzzymoo.objectives.ellipsoids.parameters import shaped_membership
+from fuzzymoo.objectives.ellipsoids.scatter_matrices import Scatters
+from fuzzymoo.objectives.mixture.principal_axes import MOST_SHAPED_FEATURES
 from fuzzymoo.objectives.mixture.priors import Family, ShrinkagePrior
+from fuzzymoo.objectives.mixture.structure import structure_of
 
 _MOST_SELECTED = 1000
+_CALIBRATION_ROWS = 2000
 
 
 class MixtureEnergy(EllipsoidProblem):
-    """J = -sum_i w_i log(0.99 sum_k p_k t(x_i; v_k, S_k) + 0.01 / volume) + priors.
+    r"""A mixture of heavy-tailed ellipsoids on an even background.
 
-    t is Student's density, and the volume is that of the data's bounding box: far rows go to that
-    background and move no centre. The priors are `ShrinkagePrior`'s. The `family`, which says how heavy the
-    tails are and whether the clusters are tied, is chosen from the data beforehand. With more
-    than 32 columns, clusters are spheres.
+    .. math::
+
+        J = -\sum_i w_i \log\Big(0.99 \sum_k p_k\, t(x_i;\, v_k, S_k) + 0.01 / V\Big)
+            + \text{priors}
+
+    t is Student's density and V the volume of the data's bounding box: far rows go to that
+    background, and move no centre. The priors are `ShrinkagePrior`'s. With more than 32 columns,
+    clusters are spheres.
+
+    Parameters
+    ----------
+    X : array_like of shape (n_samples, n_features), or Points
+    n_clusters : int
+    sample_weight : array_like of shape (n_samples,), optional
+
+    Attributes
+    ----------
+    family : Family
+        How heavy the tails are and whether the covariances are tied, as chosen from the data.
+    columns : ndarray of int
+        The columns that carry groups. The others take no part in the energy.
+    setup_passes : int
+        The passes over the data that those choices and the start took.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_blobs
+    >>> from fuzzymoo.objectives import MixtureEnergy
+    >>> problem = MixtureEnergy(make_blobs([200, 20], random_state=1)[0], 2)
+    >>> x = problem.initial(np.random.default_rng(0))
+    >>> sorted(problem.parameters(x)["shares"].round(1).tolist())
+    [0.1, 0.9]
     """
 
     descends = False  # The priors move with the clusters.
@@ -50,7 +79,7 @@ class MixtureEnergy(EllipsoidProblem):
             worth = found.sample.worth
             self._rounding = found.sample.steps**2 / 12
             if n_clusters <= min(len(found.sample.rows) / 3, _MOST_SELECTED):
-                labels, self.family, self.setup_passes = split(found, n_clusters)
+                labels, self.family, self.setup_passes = structure_of(points).start(n_clusters)
                 if np.count_nonzero(inside := labels >= 0) >= n_clusters:
                     self._labelled = found.sample.rows[inside], labels[inside]
         self.rule = self.family.rule
@@ -68,7 +97,33 @@ class MixtureEnergy(EllipsoidProblem):
         return self.code(self.of_labels(rows, labels, np.ones(len(rows))))
 
     def parameters(self, x: ArrayLike) -> dict[str, np.ndarray]:
-        return super().parameters(x) | {"freedom": np.full(self.n_clusters, self.family.freedom)}
+        """The ellipsoids in the data's units, with their "freedom" and "temperature"."""
+        temperature = self._temperature(self.clusters(np.asarray(x, float)))
+        return super().parameters(x) | {
+            "freedom": np.full(self.n_clusters, self.family.freedom),
+            "temperature": np.full(self.n_clusters, temperature),
+        }
+
+    def _temperature(self, clusters: Ellipsoids) -> float:
+        """How many times spheres overstate the evidence between one cluster and the next.
+
+        They take the columns for independent. Where columns go together, rows scatter further
+        along the line between two centres than a sphere allows, by this factor in variance.
+        """
+        if not self.spherical or self._labelled is None or self.n_clusters == 1:
+            return 1.0
+        rows = self._labelled[0][:: math.ceil(len(self._labelled[0]) / _CALIBRATION_ROWS)]
+        membership = ellipsoid_membership(rows, clusters, self.rule)
+        second, first = membership.argsort(axis=1)[:, -2:].T
+        offsets = np.nan_to_num(rows - clusters.centers[first])
+        axes = clusters.centers[second] - clusters.centers[first]
+        along = np.einsum("ij,ij->i", offsets, axes) ** 2 / ((axes * axes).sum(axis=1) + 1e-300)
+        return max(float(np.mean(along / ((offsets * offsets).mean(axis=1) + 1e-300))), 1.0)
+
+    def assign(self, x: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """The (n, c) memberships of `rows`, which are in the data's units."""
+        parameters = self.parameters(x)
+        return shaped_membership(parameters, membership_rule(parameters), rows)
 
     def clusters(self, x: np.ndarray) -> Ellipsoids:
         shares, centers, covariances = super().clusters(x)
@@ -91,6 +146,22 @@ class MixtureEnergy(EllipsoidProblem):
         prior = ShrinkagePrior(Scatters(sizes, clusters.centers, squares), self.family.tied)
         priors = prior.priors(clusters.covariances)
         return (summed + priors * self._row_weight) * self.points.frame.heaviest
+
+
+def membership_rule(parameters: dict[str, np.ndarray]) -> MembershipRule:
+    """How a fitted mixture gives memberships: its probabilities, to the power 1 / temperature.
+
+    Parameters
+    ----------
+    parameters : dict
+        From `MixtureEnergy` or `UnionEnergy`.
+
+    Returns
+    -------
+    MembershipRule
+    """
+    temperature = float(parameters["temperature"][0]) if "temperature" in parameters else 1.0
+    return Family(freedom=float(parameters["freedom"][0])).rule._replace(m=1 + temperature)
 
 
 def _fill_with_group_means(rows: np.ndarray, labels: np.ndarray, mean: np.ndarray) -> np.ndarray:

@@ -19,7 +19,7 @@ from fuzzymoo.objectives.mixture.priors import Family, ShrinkagePrior
 from fuzzymoo.objectives.mixture.structure import structure_of
 from fuzzymoo.objectives.shapes.cluster_tree import ClusterTree
 from fuzzymoo.objectives.shapes.neighbour_graph import NEIGHBOURS
-from fuzzymoo.objectives.shapes.separation import is_curved
+from fuzzymoo.objectives.shapes.separation import CURVED, bend
 
 _FEWEST_ROWS = 6  # Tuned: the rows of one component, where rows are scarce.
 _MOST_COMPONENTS = 160  # Tuned: enough for a spiral of several turns.
@@ -134,7 +134,9 @@ class UnionEnergy(ClusteringProblem):
         energies = np.empty(len(X))
         stepped = np.empty(X.shape)
         for row, x in enumerate(X):
-            sums = self.points.summed(ellipsoid_moments, self.components(x), self.rule, self.columns)
+            sums = self.points.summed(
+                ellipsoid_moments, self.components(x), self.rule, self.columns
+            )
             moments = Moments(*sums)
             energies[row] = moments.energy * self.points.frame.heaviest
             centers = self.centers(x)
@@ -188,7 +190,7 @@ class UnionEnergy(ClusteringProblem):
 
 
 def _tile(tree: ClusterTree, groups: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-    """Cut each group into small cells by k-means. Returns each row's cell, and each cell's group."""
+    """Cut each group into cells by k-means. Returns each row's cell, and each cell's group."""
     rows = tree.graph.rows
     cell_size = max(len(rows) / _MOST_COMPONENTS, _FEWEST_ROWS)
     cells = np.empty(len(rows), np.intp)
@@ -206,7 +208,7 @@ def _tile(tree: ClusterTree, groups: list[np.ndarray]) -> tuple[np.ndarray, np.n
 def _central_rows(tree: ClusterTree, group: np.ndarray) -> np.ndarray:
     """Rows whose mean lies on the group: for a curved one, those round its medoid."""
     graph = tree.graph
-    if not is_curved(graph, group):
+    if bend(graph, group) <= CURVED:
         return group
     core = group[graph.radii[group] <= np.median(graph.radii[group])]
     rows = graph.rows[core]

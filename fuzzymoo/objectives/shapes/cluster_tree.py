@@ -2,19 +2,33 @@
 
 import heapq
 import itertools
+import math
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit
 
 from fuzzymoo.objectives.shapes.neighbour_graph import NeighbourGraph, Saddle
-from fuzzymoo.objectives.shapes.separation import continuation, gap_evidence, is_curved, neck_evidence
+from fuzzymoo.objectives.shapes.separation import (
+    CURVED,
+    bend,
+    continuation,
+    gap_evidence,
+    neck_score,
+)
+
+NECK_ROWS = 150
+"""The most rows on each side of a neck: more would reach round its bends. Tuned."""
 
 _NO_GAP = -7.0  # Tuned: basins with less evidence than this between them are one leaf.
 _BEYOND_DOUBT = 10.0  # A gap with this much evidence needs no further test.
-_NECK_ROWS = 150  # Tuned: more rows on a side reach round its bends.
+_EVEN_ODDS_NECK = 3.75  # Tuned, in standard deviations.
+_NECK_SLOPE = 2.0  # Tuned.
+_GOOD_PART = 0.15  # Tuned: a share of the rows.
 _CONTINUATION_ROWS = 40  # Tuned.
-_WEAK = -5.0, 4.0  # Tuned: the range of evidence that chance gives to a saddle.
-_HEAD_START = 2.0  # Tuned: what a saddle gains by being the only weak one.
+_DOUBT = 2.0  # Tuned: how far the evidence that parts true groups varies from table to table.
+_LEAST_CHANCE = 1e-3
+_ONE_SHAPE = 0.3  # Tuned: the prior odds of a lone shape, against any one other count.
 
 
 class Join(NamedTuple):
@@ -37,46 +51,55 @@ class ClusterTree:
     ----------
     evidence : ndarray of shape (most - 1,)
         The log odds for a second cluster, then for a third, and so on. It never rises.
+    scores : ndarray of shape (most,)
+        The logarithm of each count's chance, from 1 up, in the units of the evidence.
+    count : int
+        The likeliest.
+    most : int
+        The number of leaves.
     """
 
     def __init__(self, rows: np.ndarray) -> None:
         self.graph = NeighbourGraph(rows)
         self._nodes, saddles = _leaves(self.graph)
-        self._curved: dict[int, bool] = {}
+        self._bends: dict[int, float] = {}
         self.most = len(self._nodes)
         self._joins = self._agglomerate(saddles)
-        evidence = np.maximum.accumulate([join.evidence for join in self._joins])[::-1]
-        # Of many weak saddles, one will look real.
-        weak = np.count_nonzero((evidence > _WEAK[0]) & (evidence < _WEAK[1]))
-        self.evidence = evidence - np.log1p(weak) + _HEAD_START
+        self.evidence = np.maximum.accumulate([join.evidence for join in self._joins])[::-1]
+        # A count is right if the unknown level lies between its last evidence and the next.
+        chances = -np.diff([1, *expit(self.evidence / _DOUBT), 0])
+        chances[0] *= _ONE_SHAPE
+        self.scores = _DOUBT * np.log(chances + _LEAST_CHANCE)
+        self.count = 1 + int(self.scores.argmax())
 
-    @property
-    def count(self) -> int:
-        """The number of groups that are more likely apart than not."""
-        return 1 + int(np.count_nonzero(self.evidence > 0))
-
-    def is_sure(self, least: float) -> bool:
-        """Whether there are several groups, each with at least this much evidence."""
-        return self.count > 1 and bool(self.evidence[self.count - 2] > least)
+    def least_evidence(self, count: int) -> float:
+        """The evidence for the last of `count` groups; minus infinity for a lone one."""
+        return float(self.evidence[count - 2]) if count > 1 else -math.inf
 
     def groups(self, count: int) -> list[np.ndarray]:
         """The rows of each of `count` groups, which is at most `most`."""
         return [self._nodes[node] for node in self._cut(count)]
 
-    def curved_share(self, count: int) -> float:
-        """The share of the rows that lie in curved groups, when there are `count` groups."""
-        curved = filter(self._is_curved, self._cut(count))
-        return sum(len(self._nodes[node]) for node in curved) / len(self.graph.rows)
+    def labels(self, count: int) -> np.ndarray:
+        """Each row's group, when there are `count` groups."""
+        labels = np.empty(len(self.graph.rows), np.intp)
+        for label, group in enumerate(self.groups(count)):
+            labels[group] = label
+        return labels
+
+    def bend(self, count: int) -> float:
+        """The bend that a good part of the rows' groups reach, when there are `count` groups."""
+        nodes = self._cut(count)
+        for node in set(nodes) - self._bends.keys():
+            self._bends[node] = bend(self.graph, self._nodes[node])
+        nodes.sort(key=self._bends.__getitem__, reverse=True)
+        covered = np.cumsum([len(self._nodes[node]) for node in nodes])
+        return self._bends[nodes[covered.searchsorted(_GOOD_PART * covered[-1])]]
 
     def _cut(self, count: int) -> list[int]:
         made = self._joins[: self.most - count]
         joined = {node for join in made for node in (join.first, join.second)}
         return [node for node in range(self.most + len(made)) if node not in joined]
-
-    def _is_curved(self, node: int) -> bool:
-        if node not in self._curved:
-            self._curved[node] = is_curved(self.graph, self._nodes[node])
-        return self._curved[node]
 
     def _agglomerate(self, saddles: list[dict[int, Saddle]]) -> list[Join]:
         """Join the pair with the least evidence, weigh the new node's saddles, and repeat."""
@@ -113,10 +136,9 @@ class ClusterTree:
         evidence = max(gap_evidence(graph, *groups, saddle), _NO_GAP)
         if evidence > _BEYOND_DOUBT:
             return Join(evidence, first, second)
-        size = min(*map(len, groups), _NECK_ROWS)
-        near = np.array([graph.nearest_to(saddle, group)[:size] for group in groups])
-        neck = neck_evidence(*graph.rows[near])
-        if neck > evidence and not any(is_curved(graph, side) for side in near):
+        near = graph.nearest_to(saddle, groups, NECK_ROWS)
+        neck = _NECK_SLOPE * (neck_score(*graph.rows[near]) - _EVEN_ODDS_NECK)
+        if neck > evidence and all(bend(graph, side) <= CURVED for side in near):
             evidence = neck
         evidence -= continuation(*graph.rows[near[:, :_CONTINUATION_ROWS]])
         return Join(evidence, first, second)

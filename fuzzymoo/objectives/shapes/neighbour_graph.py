@@ -1,5 +1,6 @@
 """Rows joined to their nearest neighbours: the density at each, and the basins of its peaks."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -70,10 +71,19 @@ class NeighbourGraph:
             reached = further
         return reached
 
-    def nearest_to(self, saddle: Saddle, group: np.ndarray) -> np.ndarray:
-        """A group's rows, from the nearest to a saddle to the farthest."""
-        offsets = self.rows[group] - (self.rows[saddle.first] + self.rows[saddle.second]) / 2
-        return group[np.einsum("ij,ij->i", offsets, offsets).argsort()]
+    def nearest_to(self, saddle: Saddle, groups: Sequence[np.ndarray], most: int) -> np.ndarray:
+        """As many rows of each group, up to `most`, in order of their distance from a saddle."""
+        middle = (self.rows[saddle.first] + self.rows[saddle.second]) / 2
+        nearest = np.empty((len(groups), min(most, *map(len, groups))), np.intp)
+        for found, group in zip(nearest, groups, strict=True):
+            offsets = self.rows[group] - middle
+            found[:] = group[np.einsum("ij,ij->i", offsets, offsets).argsort()[: len(found)]]
+        return nearest
+
+    def edges_between(self, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The two ends of the edges that join rows with different labels."""
+        first, rank = np.nonzero(labels[:, None] != labels[self._neighbours])
+        return first, self._neighbours[first, rank]
 
     def saddles(self) -> list[Saddle]:
         """The saddles between basins, which together connect them all.
@@ -83,8 +93,7 @@ class NeighbourGraph:
         list of Saddle
             The densest first.
         """
-        first, rank = np.nonzero(self.basins[:, None] != self.basins[self._neighbours])
-        second = self._neighbours[first, rank]
+        first, second = self.edges_between(self.basins)
         ends = np.concatenate([[first, second], self._bridges(first, second)], axis=1)
         lengths = np.linalg.norm(self.rows[ends[0]] - self.rows[ends[1]], axis=1)
         radii = np.maximum(np.maximum(*self.radii[ends]), lengths)

@@ -9,7 +9,10 @@ import numpy as np
 
 from fuzzymoo.objectives.shapes.neighbour_graph import NeighbourGraph, Saddle
 
-FEWEST_ROWS = 6  # Tuned: fewer rows above a saddle are no group.
+CURVED = 0.15
+"""A group with a greater `bend` is not convex. Tuned."""
+
+_FEWEST_ROWS = 6  # Tuned: fewer rows above a saddle are no group.
 
 # Tuned together, by logistic regression on the saddles of the tuning tables.
 _GAP_SLOPE = 7.0
@@ -17,11 +20,9 @@ _EVEN_ODDS_GAP = 5.2
 _SIZE_POWER = 0.21
 _LEAST_NOISE = 0.03
 
-_EVEN_ODDS_NECK = 3.75  # Tuned, in standard deviations.
-_NECK_SLOPE = 2.0  # Tuned.
 _CONTINUATION_WEIGHT = 2.0  # Tuned.
 _CHORD_ENDS = np.random.default_rng(0).random((2, 128))
-_CURVED = 0.15  # Tuned: the share of a group's chords that must leave it.
+_IN_THE_OPEN = 1.2  # Tuned: the distance to the third nearest row, over the radius at the ends.
 
 
 def gap_evidence(
@@ -45,7 +46,7 @@ def gap_evidence(
     """
     sides = [rows[graph.radii[rows] < saddle.radius] for rows in (first, second)]
     size = min(map(len, sides))
-    if size < FEWEST_ROWS:
+    if size < _FEWEST_ROWS:
         return -math.inf
     typical = sum(graph.log_radii[rows].sum() / len(rows) for rows in sides) / 2
     depth = max(math.log(saddle.radius) - typical, 1e-9)
@@ -53,8 +54,8 @@ def gap_evidence(
     return _GAP_SLOPE * math.log(depth / noise * size**_SIZE_POWER / _EVEN_ODDS_GAP)
 
 
-def neck_evidence(first: np.ndarray, second: np.ndarray) -> float:
-    """The evidence that two convex groups narrow where they meet.
+def neck_score(first: np.ndarray, second: np.ndarray) -> float:
+    """By how many standard deviations two convex groups narrow where they meet.
 
     Their rows are counted in three equal slabs: through each side's mean, and halfway. Pooling a
     whole cross-section finds valleys that no single neighbourhood shows.
@@ -76,8 +77,7 @@ def neck_evidence(first: np.ndarray, second: np.ndarray) -> float:
     in_middle = np.count_nonzero(off_middle < 1 / 6)
     at_means = np.count_nonzero(abs(off_middle - 0.5) < 1 / 6) / 2
     # Derived: Anscombe's root gives a count the variance 1/4, and the mean of two counts 1/8.
-    score = (math.sqrt(at_means + 3 / 8) - math.sqrt(in_middle + 3 / 8)) / math.sqrt(3 / 8)
-    return _NECK_SLOPE * (score - _EVEN_ODDS_NECK)
+    return (math.sqrt(at_means + 3 / 8) - math.sqrt(in_middle + 3 / 8)) / math.sqrt(3 / 8)
 
 
 def continuation(first: np.ndarray, second: np.ndarray) -> float:
@@ -104,8 +104,8 @@ def continuation(first: np.ndarray, second: np.ndarray) -> float:
     return _CONTINUATION_WEIGHT * min(max(log_elongation, -1), 1)
 
 
-def is_curved(graph: NeighbourGraph, group: np.ndarray) -> bool:
-    """Whether straight lines between a group's rows often leave it.
+def bend(graph: NeighbourGraph, group: np.ndarray) -> float:
+    """The share of the chords between a group's rows whose middles lie outside it.
 
     Parameters
     ----------
@@ -115,18 +115,14 @@ def is_curved(graph: NeighbourGraph, group: np.ndarray) -> bool:
 
     Returns
     -------
-    bool
-        False for a convex group: the middle of a chord is then as dense as its sparser end.
+    float
+        About 0 for a convex group, in which a chord's middle is as dense as its sparser end.
     """
-    return bend(graph, group) > _CURVED
-
-
-def bend(graph, group):
     radii = graph.radii[group]
     core = group[radii < 2 * np.median(radii)]  # Without the noise that lies around it.
     ends = core[(_CHORD_ENDS * len(core)).astype(np.intp)]
     distances, nearest = graph.search.query(graph.rows[ends].mean(axis=0), 3)
     is_member = np.zeros(len(graph.rows), bool)
     is_member[group] = True
-    is_in_the_open = distances[:, -1] > 1.2 * graph.radii[ends].max(axis=0)
+    is_in_the_open = distances[:, -1] > _IN_THE_OPEN * graph.radii[ends].max(axis=0)
     return float(np.mean(is_in_the_open | ~is_member[nearest[:, 0]]))

@@ -1,0 +1,99 @@
+"""Whether a table's groups are the tree's shapes, or a mixture's ellipsoids.
+
+Touching blobs can form a chain that is as curved as a moon. But ellipsoids that cut the chain meet
+at necks, and ellipsoids that cut the moon don't.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.cluster.hierarchy import DisjointSet
+
+from fuzzymoo.objectives.shapes.cluster_tree import NECK_ROWS, ClusterTree
+from fuzzymoo.objectives.shapes.neighbour_graph import Saddle
+from fuzzymoo.objectives.shapes.separation import CURVED, neck_score
+
+# All tuned. A bend is the share of a group's chords that leave it.
+_SLIGHT_BEND = 0.055
+_SHARP_BEND = 0.28
+_SHARP_BEND_ALONE = 0.5  # One group has no gap to vouch for it.
+_MANY_ROWS = 4000  # With so many, the tree finds the necks between blobs itself.
+_SURE = 3.0  # The evidence for a gap that is beyond reasonable doubt.
+_REFUTED = -3.0
+_NECK = 1.5  # The mean score of the ellipsoids' necks, above which they are real.
+_NECK_IN_A_CURVE = 3.2
+_SAME_PARTITION = 0.97  # The share of the rows on which two partitions agree.
+_PART = 0.25  # The share of an ellipsoid's rows that makes it a part of a group.
+
+
+def are_shapes(
+    tree: ClusterTree, count: int, n_columns: int, ellipsoids: Callable[[], np.ndarray]
+) -> bool:
+    """Whether `count` groups of the tree describe the rows better than some ellipsoids do.
+
+    Parameters
+    ----------
+    tree : ClusterTree
+    count : int
+    n_columns : int
+        How many columns the tree's coordinates were made from.
+    ellipsoids : callable
+        Gives each of the tree's rows its ellipsoid, or -1. It is called only if there is doubt.
+
+    Returns
+    -------
+    bool
+    """
+    if count > tree.most:
+        return False
+    n_rows, dimensions = tree.graph.rows.shape
+    finest = max(count, tree.count)  # Fewer groups are unions of these, and always look curved.
+    is_sure = tree.least_evidence(min(count, tree.count)) > _SURE
+    if dimensions > 3 and not is_sure:  # There, any clump of blobs looks curved.
+        return False
+    bend = max(tree.bend(tree.count), tree.bend(finest))
+    if n_rows >= _MANY_ROWS or (is_sure and count < finest):
+        is_beyond_doubt = bend > CURVED
+    else:
+        is_beyond_doubt = bend > (_SHARP_BEND if tree.count > 1 else _SHARP_BEND_ALONE)
+    if is_beyond_doubt:
+        return True
+    if count < finest or (count > 1 and tree.least_evidence(count) < _REFUTED):
+        return False
+    if bend < _SLIGHT_BEND and not (is_sure and n_columns == 2 and count == tree.count):
+        return False
+
+    groups = tree.labels(count)
+    parts = ellipsoids()
+    shared = np.zeros((count, parts.max() + 2))
+    np.add.at(shared, (groups, parts), 1)
+    shared = shared[:, :-1]
+    agreed = min(shared.max(axis=0, initial=0).sum(), shared.max(axis=1, initial=0).sum())
+    if agreed >= _SAME_PARTITION * shared.sum():
+        return False
+    is_part = shared >= _PART * shared.sum(axis=0)
+    scores = _neck_scores(tree, groups, np.where(is_part[groups, parts], parts, -1))
+    needed = _NECK_IN_A_CURVE if count > 1 and bend > CURVED else _NECK
+    return sum(scores) <= needed * len(scores)
+
+
+def _neck_scores(tree: ClusterTree, groups: np.ndarray, parts: np.ndarray) -> list[float]:
+    """The necks between each group's parts, along the spanning tree of their widest borders."""
+    graph = tree.graph
+    pieces = np.where(parts < 0, -1, groups * (parts.max() + 1) + parts)
+    first, second = graph.edges_between(pieces)
+    is_border = (groups[first] == groups[second]) & (parts[first] >= 0) & (parts[second] >= 0)
+    ends = np.array([first, second])[:, is_border]
+    ends = ends[:, graph.radii[ends].max(axis=0).argsort()]
+    pairs = np.sort(pieces[ends], axis=0)
+    keys = pairs[0] * (pieces.max() + 1) + pairs[1]
+    _, densest, widths = np.unique(keys, return_index=True, return_counts=True)
+
+    joined = DisjointSet(np.unique(pieces).tolist())
+    scores = []
+    for edge in densest[np.argsort(-widths, kind="stable")]:
+        if joined.merge(*pairs[:, edge].tolist()):
+            sides = [np.flatnonzero(pieces == piece) for piece in pairs[:, edge]]
+            near = graph.nearest_to(Saddle(0.0, *ends[:, edge]), sides, NECK_ROWS)
+            scores.append(neck_score(*graph.rows[near]))
+    return scores
