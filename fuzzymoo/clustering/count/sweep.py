@@ -10,6 +10,7 @@ from fuzzymoo.clustering.count.valleys import CLEAR_MARGIN, one_more_center, val
 from fuzzymoo.clustering.count_choice import CountChoice
 from fuzzymoo.clustering.settings import Settings
 from fuzzymoo.clustering.solver import Fit, Solver
+from fuzzymoo.common.optimizer_registry import SWAP
 from fuzzymoo.objectives.data.points import Points
 from fuzzymoo.objectives.validity.indices import INDICES
 
@@ -75,7 +76,7 @@ def _usual_end(solver: Solver) -> int:
 
 def _warm_start(solver: Solver, last: Fit | None) -> np.ndarray | None:
     """Only the swap search can leave a start behind; any other optimizer runs as it was given."""
-    if last is None or solver.settings.optimizer != "auto" or last.problem.optimizer != "swap":
+    if last is None or solver.settings.optimizer != "auto" or last.problem.optimizer != SWAP:
         return None
     points = last.problem.sample().points
     return points.frame.leave(one_more_center(points, last.problem.centers(last.x)))

@@ -14,7 +14,7 @@ from fuzzymoo.objectives.data.nearest_centers import cell_means, nearest_centers
 from fuzzymoo.objectives.data.points import Points
 from fuzzymoo.objectives.fcm.energy import FCMEnergy
 from fuzzymoo.objectives.mixture.model_selection import SURE, ModelSelection
-from fuzzymoo.objectives.mixture.structure import structure_of
+from fuzzymoo.objectives.mixture.structure import Structure, structure_of
 from fuzzymoo.optimizers.running import run
 from fuzzymoo.optimizers.swap import SwapSearch
 
@@ -22,6 +22,7 @@ CLEAR_MARGIN = 3.0
 """Scores are on the scale of log-likelihoods, where this is odds of 20 to 1."""
 
 _PRICE, _FIRST_PRICE, _UNIFORM_PRICE = 2.0, 1.5, 6.0
+_COARSE_PRICE = 0.5
 _REFUTED = -1.5  # A valley with less evidence than this isn't there.
 _DECISIVE = 10.0  # No one valley counts for more, either way.
 _BEND_WEIGHT, _LEAST_BEND = 20.0, 0.15  # Smaller bends occur by chance.
@@ -58,7 +59,7 @@ def _gains(points: Points, any_shape: bool) -> np.ndarray:
     structure = structure_of(points)
     if not structure.is_informative.any():
         return np.empty(0)
-    by_valleys = functools.cache(lambda: _gains_by_valleys(structure.ellipsoids))
+    by_valleys = functools.cache(lambda: _gains_by_valleys(structure))
 
     def n_ellipsoids() -> int:
         return 1 + int(np.cumsum([0, *by_valleys()]).argmax())
@@ -75,12 +76,15 @@ def _is_one_category(points: Points) -> bool:
     return points.n_rows <= 1 + sum(levels) - len(levels)
 
 
-def _gains_by_valleys(found: ModelSelection) -> np.ndarray:
+def _gains_by_valleys(structure: Structure) -> np.ndarray:
+    found = structure.ellipsoids
     evidence = np.array([valley.evidence for valley in found.valleys])
     chance = _price_of_chance(evidence)
     first_price = _UNIFORM_PRICE + chance if found.is_uniform else _FIRST_PRICE
     if not len(evidence) or evidence[0] <= first_price:
-        return np.maximum(evidence - first_price, -_DECISIVE)
+        gains = np.maximum(evidence - first_price, -_DECISIVE)
+        is_lumpy = found.mixture.count > 3 and found.inliers.shape[1] > 2 and not found.is_uniform
+        return _coarse_gains(structure, gains) if is_lumpy else gains
 
     fewest, most = _doubtful_counts(found, evidence, chance)
     evidence, doubtful = np.append(evidence, np.full(most, -np.inf)), slice(fewest - 1, most - 1)
@@ -91,6 +95,16 @@ def _gains_by_valleys(found: ModelSelection) -> np.ndarray:
         bends = np.maximum(_bends(found.inliers, fewest, most), _LEAST_BEND)
         gains[doubtful] += _BEND_WEIGHT * np.diff(bends)
     return gains
+
+
+def _coarse_gains(structure: Structure, gains: np.ndarray) -> np.ndarray:
+    """A second look, between two or three ellipsoids: many small ones each test few rows."""
+    scores = np.cumsum([0, *gains])
+    for count in 2, 3:
+        mixture = structure.start(count).mixture
+        surest = structure.for_ellipsoids().valleys_of(mixture)[0].evidence
+        scores[count - 1] = max(scores[count - 1], min(surest - _COARSE_PRICE, _PRICE))
+    return np.diff(scores)
 
 
 def _price_of_chance(evidence: np.ndarray) -> float:

@@ -28,7 +28,7 @@ class Start(NamedTuple):
 
     labels: np.ndarray
     """-1 for outliers."""
-    family: Family
+    mixture: FittedMixture
     passes: int
     """The passes over the sample that finding them took."""
 
@@ -60,7 +60,7 @@ def split(found: ModelSelection, count: int) -> Start:
     labels = np.where(membership.sum(axis=1) > _INSIDE, membership.argmax(axis=1), -1)
     # The search is charged if it was used, whether it ran just now or for an earlier count.
     passes = found.em.passes - before - (found.search_passes if is_plain else 0)
-    return Start(labels, best.family, passes)
+    return Start(labels, best, passes)
 
 
 def _k_means(found: ModelSelection, count: int) -> list[Scatters]:

@@ -9,6 +9,7 @@ from fuzzymoo.objectives.data.nearest_centers import nearest_centers
 from fuzzymoo.objectives.data.points import Points
 from fuzzymoo.objectives.ellipsoids.moments import spans_of
 from fuzzymoo.objectives.mixture.canonical_order import canonical_order
+from fuzzymoo.objectives.mixture.principal_axes import MOST_SHAPED_FEATURES
 
 _MOST_ROWS = 10_000
 _MOST_CELLS = 20_000_000
@@ -78,6 +79,10 @@ def draw_sample(points: Points) -> Sample:
     cells = points.take(rng.permutation(drawn))[:, columns]
     is_empty = np.isnan(cells).all(axis=0)
     cells[:, is_empty] = points.mean[columns][is_empty]
+    if (
+        len(columns) > MOST_SHAPED_FEATURES
+    ):  # Spheres would take their size from a rare flag's step.
+        steps = np.minimum(steps, np.sqrt(12 * np.nanvar(cells, axis=0)))
     # Even if a single row has nearly all the weight, no column is flat.
     steps = np.maximum(steps, 1e-14 * spans_of(points, columns))
     rows = cells + steps * rng.uniform(-0.5, 0.5, cells.shape)

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fuzzymoo.common.checks import whole_number
+from fuzzymoo.common.optimizer_registry import ALTERNATING
 from fuzzymoo.objectives.base import MAX_CLUSTERS
 from fuzzymoo.objectives.data.kmeans_starts import k_means
 from fuzzymoo.objectives.data.points import Points
@@ -19,7 +20,7 @@ from fuzzymoo.objectives.mixture.priors import Family, ShrinkagePrior
 from fuzzymoo.objectives.mixture.structure import structure_of
 
 _MOST_SELECTED = 1000
-_CALIBRATION_ROWS = 2000
+_CALIBRATION_ROWS = 1000
 
 
 class MixtureEnergy(EllipsoidProblem):
@@ -60,7 +61,7 @@ class MixtureEnergy(EllipsoidProblem):
     """
 
     descends = False  # The priors move with the clusters.
-    optimizer = "alternating"
+    optimizer = ALTERNATING
 
     def __init__(
         self, X: ArrayLike | Points, n_clusters: int, sample_weight: ArrayLike | None = None
@@ -79,7 +80,8 @@ class MixtureEnergy(EllipsoidProblem):
             worth = found.sample.worth
             self._rounding = found.sample.steps**2 / 12
             if n_clusters <= min(len(found.sample.rows) / 3, _MOST_SELECTED):
-                labels, self.family, self.setup_passes = structure_of(points).start(n_clusters)
+                labels, mixture, self.setup_passes = structure_of(points).start(n_clusters)
+                self.family = mixture.family
                 if np.count_nonzero(inside := labels >= 0) >= n_clusters:
                     self._labelled = found.sample.rows[inside], labels[inside]
         self.rule = self.family.rule
@@ -107,8 +109,8 @@ class MixtureEnergy(EllipsoidProblem):
     def _temperature(self, clusters: Ellipsoids) -> float:
         """How many times spheres overstate the evidence between one cluster and the next.
 
-        They take the columns for independent. Where columns go together, rows scatter further
-        along the line between two centres than a sphere allows, by this factor in variance.
+        They count each column as a witness of its own. Where columns go together, rows scatter
+        further along the line between two centres than a sphere allows, by this factor in variance.
         """
         if not self.spherical or self._labelled is None or self.n_clusters == 1:
             return 1.0
@@ -118,7 +120,8 @@ class MixtureEnergy(EllipsoidProblem):
         offsets = np.nan_to_num(rows - clusters.centers[first])
         axes = clusters.centers[second] - clusters.centers[first]
         along = np.einsum("ij,ij->i", offsets, axes) ** 2 / ((axes * axes).sum(axis=1) + 1e-300)
-        return max(float(np.mean(along / ((offsets * offsets).mean(axis=1) + 1e-300))), 1.0)
+        squares = (offsets * offsets).mean(axis=1) + 1e-300
+        return max(float(np.mean(along / squares)), 1.0)
 
     def assign(self, x: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """The (n, c) memberships of `rows`, which are in the data's units."""

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
+from fuzzymoo.common.optimizer_registry import ALTERNATING
 from fuzzymoo.objectives.base import ClusteringProblem
 from fuzzymoo.objectives.data.kmeans_starts import k_means, k_means_passes
 from fuzzymoo.objectives.data.nearest_centers import nearest_centers
@@ -53,7 +54,7 @@ class UnionEnergy(ClusteringProblem):
     array([200., 200.])
     """
 
-    optimizer = "alternating"
+    optimizer = ALTERNATING
     rule = Family().rule
 
     def __init__(
