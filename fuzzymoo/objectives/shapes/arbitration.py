@@ -15,13 +15,12 @@ from fuzzymoo.objectives.shapes.separation import CURVED, neck_score
 
 # All tuned. A bend is the share of a group's chords that leave it.
 _SLIGHT_BEND = 0.055
-_SHARP_BEND = 0.28
-_SHARP_BEND_ALONE = 0.5  # One group has no gap to vouch for it.
+_SHARP_BEND = 0.45
 _MANY_ROWS = 4000  # With so many, the tree finds the necks between blobs itself.
-_SURE = 3.0  # The evidence for a gap that is beyond reasonable doubt.
+_SURE = 2.5  # The evidence for a gap that is beyond reasonable doubt.
 _REFUTED = -3.0
-_NECK = 1.5  # The mean score of the ellipsoids' necks, above which they are real.
-_NECK_IN_A_CURVE = 3.2
+_NECK = 1.6  # The mean score of the ellipsoids' necks, above which they are real.
+_ALLOWANCE = 1.7  # For one chance neck in a curve.
 _SAME_PARTITION = 0.97  # The share of the rows on which two partitions agree.
 _PART = 0.25  # The share of an ellipsoid's rows that makes it a part of a group.
 
@@ -52,11 +51,8 @@ def are_shapes(
     if dimensions > 3 and not is_sure:  # There, any clump of blobs looks curved.
         return False
     bend = max(tree.bend(tree.count), tree.bend(finest))
-    if n_rows >= _MANY_ROWS or (is_sure and count < finest):
-        is_beyond_doubt = bend > CURVED
-    else:
-        is_beyond_doubt = bend > (_SHARP_BEND if tree.count > 1 else _SHARP_BEND_ALONE)
-    if is_beyond_doubt:
+    is_vouched_for = is_sure and (n_rows >= _MANY_ROWS or count < finest)
+    if bend > (CURVED if is_vouched_for else _SHARP_BEND):
         return True
     if count < finest or (count > 1 and tree.least_evidence(count) < _REFUTED):
         return False
@@ -73,8 +69,8 @@ def are_shapes(
         return False
     is_part = shared >= _PART * shared.sum(axis=0)
     scores = _neck_scores(tree, groups, np.where(is_part[groups, parts], parts, -1))
-    needed = _NECK_IN_A_CURVE if count > 1 and bend > CURVED else _NECK
-    return sum(scores) <= needed * len(scores)
+    allowance = _ALLOWANCE if count > 1 and bend > CURVED else 0.0
+    return sum(scores) <= _NECK * len(scores) + allowance
 
 
 def _neck_scores(tree: ClusterTree, groups: np.ndarray, parts: np.ndarray) -> list[float]:
