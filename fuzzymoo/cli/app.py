@@ -16,6 +16,7 @@ from fuzzymoo.cli import console
 from fuzzymoo.cli.cluster import cluster
 from fuzzymoo.cli.compare import compare
 from fuzzymoo.cli.demo import demo
+from fuzzymoo.cli.lesson import lesson
 from fuzzymoo.cli.listing import ListingCommand
 from fuzzymoo.cli.predict import predict
 from fuzzymoo.cli.reproduce import reproduce
@@ -26,7 +27,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     epilog="fuzzymoo COMMAND --help lists its options, methods and optimizers.",
 )
-for command in (demo, segment, cluster, predict, compare, reproduce):
+for command in (demo, segment, cluster, predict, compare, lesson, reproduce):
     app.command(cls=ListingCommand)(command)
 
 

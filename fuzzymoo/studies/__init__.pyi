@@ -6,6 +6,7 @@ from .comparison import compare as compare
 from .execution.runs import Run as Run
 from .execution.session import FailedRunsWarning as FailedRunsWarning
 from .execution.store import stored_runs as stored_runs
+from .lesson.page import write_lesson as write_lesson
 from .method_comparison import compare_methods as compare_methods
 from .papers.claims import Claim as Claim
 from .papers.reproduction import Reproduction as Reproduction

@@ -12,25 +12,29 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 from PIL import Image
+from pymoo.core.algorithm import Algorithm
+from pymoo.core.problem import Problem
 
-from fuzzymoo.clustering.specs import make_optimizer
+from fuzzymoo.clustering.specs import OptimizerLike, make_optimizer
 from fuzzymoo.common.atomic import StrPath, atomic_path
 from fuzzymoo.common.checks import whole_number
+from fuzzymoo.common.optimizer_registry import ALTERNATING, GA, LION, NELDER_MEAD
+from fuzzymoo.common.protocols import HasRoles
 from fuzzymoo.common.wording import number
 from fuzzymoo.optimizers.running import run
 from fuzzymoo.plotting.figures import ACCENT, INK, plain
+from fuzzymoo.studies.landscape import draw_surface, is_two_centers, places, surface
 
 FOUR_SEARCHES = {
-    "Genetic algorithm": "ga:pop_size=30",
-    "Lion swarm": "lion:pop_size=30",
-    "Nelder-Mead": "nelder-mead",
-    "Alternating iteration": "alternating:accelerate=False",
+    "Genetic algorithm": f"{GA}:pop_size=30",
+    "Lion swarm": f"{LION}:pop_size=30,sort=False",
+    "Nelder-Mead": NELDER_MEAD,
+    "Alternating iteration": f"{ALTERNATING}:accelerate=False",
 }
 MAX_GENERATIONS = 500
 
-_GRID = 80
-_LEVELS = np.linspace(0, 1, 26)
-_MILLISECONDS, _PAUSE = 250, 2000
+_MILLISECONDS = 250  # For each frame,
+_PAUSE = 2000  # and for the last.
 _MARKERS: dict[str, dict[str, Any]] = {
     "member": {"marker": "o", "ms": 5, "mfc": "white"},
     "cub": {"marker": "o", "ms": 4, "mfc": "white"},
@@ -51,26 +55,31 @@ class Generation(NamedTuple):
 
 
 def trace_search(
-    problem: Any, optimizer: Any, generations: int, seed: int = 0, start: Any = None
+    problem: Problem,
+    optimizer: OptimizerLike,
+    generations: int,
+    seed: int = 0,
+    start: np.ndarray | None = None,
 ) -> list[Generation]:
     """Each generation of one run, which may converge sooner. `start` is a solution."""
     trace = []
 
-    def record(algorithm: Any) -> None:
-        X, best = algorithm.pop.get("X"), algorithm.opt[0]
-        roles = getattr(algorithm, "roles", ["member"] * len(X))
+    def record(algorithm: Algorithm) -> None:
+        X = algorithm.pop.get("X")
+        best = algorithm.opt[0]
+        roles = list(algorithm.roles) if isinstance(algorithm, HasRoles) else ["member"] * len(X)
         trace.append(Generation(X, roles, best.X.copy(), best.f, algorithm.evaluator.n_eval))
 
-    algorithm = copy.copy(make_optimizer(optimizer))
+    algorithm = copy.deepcopy(make_optimizer(optimizer))
     algorithm.callback = record
     run(problem, algorithm, seed, ("n_gen", generations), start)
     return trace
 
 
 def animate_search(
-    problem: Any,
+    problem: Problem,
     path: StrPath,
-    optimizers: Mapping[str, Any] = FOUR_SEARCHES,
+    optimizers: Mapping[str, OptimizerLike] = FOUR_SEARCHES,
     generations: int = 30,
     start: ArrayLike | None = None,
     seed: int = 0,
@@ -81,11 +90,20 @@ def animate_search(
     ----------
     problem : pymoo Problem
         One objective of two bounded variables, such as two centres of grey levels.
-    optimizers : dict of titles to names or pymoo Algorithms
+    path : str or Path
+        It must end in .gif, and is replaced if it exists.
+    optimizers : dict
+        Each panel's title, and a name, a pymoo Algorithm or a plain search function.
+    generations : int
+        At most 500.
     start : pair of float, optional
         A point, in the units of the axes, that each optimizer starts from or has as one member.
+    seed : int
 
-    Returns each optimizer's generations.
+    Returns
+    -------
+    dict of str to list of Generation
+        Each optimizer's generations.
     """
     _check(problem, Path(path), optimizers)
     whole_number("generations", generations, 1, MAX_GENERATIONS)
@@ -101,7 +119,7 @@ def animate_search(
     return traces
 
 
-def _check(problem: Any, path: Path, optimizers: Any) -> None:
+def _check(problem: Problem, path: Path, optimizers: object) -> None:
     if (problem.n_var, problem.n_obj) != (2, 1) or not problem.has_bounds():
         raise ValueError(
             "a landscape needs one objective of two bounded variables, such as two clusters of "
@@ -113,23 +131,14 @@ def _check(problem: Any, path: Path, optimizers: Any) -> None:
         raise ValueError("optimizers must be a dict from each panel's title to its optimizer")
 
 
-def _is_two_centers(problem: Any) -> bool:
-    return getattr(problem, "n_clusters", None) == 2 and problem.points.n_features == 1
-
-
-def _places(problem: Any, X: np.ndarray) -> np.ndarray:
-    """Solutions as (2, n) coordinates on the axes."""
-    return (problem.decode(X)[..., 0] if _is_two_centers(problem) else X).T
-
-
-def _solution_at(problem: Any, place: ArrayLike) -> np.ndarray:
-    x = problem.encode(place) if _is_two_centers(problem) else np.asarray(place, float)
+def _solution_at(problem: Problem, place: ArrayLike) -> np.ndarray:
+    x = problem.encode(place) if is_two_centers(problem) else np.asarray(place, float)
     if x.shape != (2,) or not ((problem.xl <= x) & (x <= problem.xu)).all():
         raise ValueError(f"start must be a point on the landscape, not {place!r}")
     return x
 
 
-def _frames(problem: Any, traces: dict[str, list[Generation]]) -> list[Image.Image]:
+def _frames(problem: Problem, traces: dict[str, list[Generation]]) -> list[Image.Image]:
     """The landscapes are drawn once, and each frame adds only what moves."""
     figure = Figure(figsize=(3 * len(traces) + 0.4, 3.9), dpi=90, layout="constrained")
     canvas: Any = FigureCanvasAgg(figure)
@@ -137,7 +146,8 @@ def _frames(problem: Any, traces: dict[str, list[Generation]]) -> list[Image.Ima
     _draw_landscapes(row, problem)
     panels = [_Panel(axes, problem, *item) for axes, item in zip(row, traces.items(), strict=True)]
     canvas.draw()
-    background, frames = canvas.copy_from_bbox(figure.bbox), []
+    background = canvas.copy_from_bbox(figure.bbox)
+    frames = []
     for generation in range(max(map(len, traces.values()))):
         canvas.restore_region(background)
         for artist in (artist for panel in panels for artist in panel.at(generation)):
@@ -147,16 +157,11 @@ def _frames(problem: Any, traces: dict[str, list[Generation]]) -> list[Image.Ima
     return [frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames]
 
 
-def _draw_landscapes(row: np.ndarray, problem: Any) -> None:
-    X = np.stack(np.meshgrid(*np.linspace(problem.xl, problem.xu, _GRID).T), axis=-1).reshape(-1, 2)
-    values = problem.evaluate(X, return_values_of=["F"]).ravel()
-    # Contours of rank, closer together near the bottom, show shallow basins in any units.
-    heights = np.sqrt(np.searchsorted(np.sort(values), values) / len(values))
-    surface = np.vstack([_places(problem, X), heights]).reshape(3, _GRID, _GRID)
-    name = "Centre" if _is_two_centers(problem) else "Variable"
+def _draw_landscapes(row: np.ndarray, problem: Problem) -> None:
+    grid = surface(problem)
+    name = "Centre" if is_two_centers(problem) else "Variable"
     for axes in row:
-        axes.contourf(*surface, levels=_LEVELS, cmap="Blues_r", vmin=-0.15)
-        axes.contour(*surface, levels=_LEVELS[:14], colors="white", linewidths=0.3)
+        draw_surface(axes, grid)
         axes.set(xlabel=f"{name} 1", box_aspect=1, autoscale_on=False)
         axes.tick_params(labelsize=8)
     row[0].set_ylabel(f"{name} 2")
@@ -165,8 +170,9 @@ def _draw_landscapes(row: np.ndarray, problem: Any) -> None:
 class _Panel:
     """One optimizer's members, and the trail of its best solution."""
 
-    def __init__(self, axes: Axes, problem: Any, title: str, trace: list[Generation]) -> None:
-        self.problem, self.trace = problem, trace
+    def __init__(self, axes: Axes, problem: Problem, title: str, trace: list[Generation]) -> None:
+        self.problem = problem
+        self.trace = trace
         axes.set_title(plain(title), pad=30)
         self.caption = axes.text(0.5, 1.02, "", transform=axes.transAxes, animated=True)
         self.caption.set(ha="center", va="bottom", size=9)
@@ -188,11 +194,11 @@ class _Panel:
         """The artists, moved to this generation or to the run's last."""
         so_far = self.trace[: generation + 1]
         now = so_far[-1]
-        places = _places(self.problem, now.X)
-        self.trail.set_data(*_places(self.problem, np.array([each.best for each in so_far])))
-        self.simplex.set_data(*places[:, [0, 1, 2, 0] if len(now.X) == 3 else []])
+        members = places(self.problem, now.X)
+        self.trail.set_data(*places(self.problem, np.array([each.best for each in so_far])))
+        self.simplex.set_data(*members[:, [0, 1, 2, 0] if len(now.X) == 3 else []])
         for role, line in self.members.items():
-            line.set_data(*places[:, np.array(now.roles) == role])
+            line.set_data(*members[:, np.array(now.roles) == role])
         spent = f"generation {len(so_far)}, evaluations {now.evaluations:,}"
         self.caption.set_text(f"{spent}\nbest {number(now.value)}")
         return [self.trail, self.simplex, *self.members.values(), self.caption]
