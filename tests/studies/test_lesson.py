@@ -102,10 +102,10 @@ def test_the_command_replaces_its_own_page_and_no_other_unless_forced(capsys):
     assert run(["lesson", "-o", "notes.html", "--force"]) == 0
 
     write_lesson()
-    assert run(["lesson", "--optimizers", "pso:pop_size=5,w=0.5,study_code:HillClimber"]) == 0
+    assert run(["lesson", "--optimizers", "pso:pop_size=5,w=0.5,study_code:Guess"]) == 0
     (scene,) = scenes_of(Path("lesson.html").read_text("utf-8"))
     added = [each["name"] for each in scene["runs"][4:]]
-    assert added == ["pso:pop_size=5,w=0.5", "study_code:HillClimber"]
+    assert added == ["pso:pop_size=5,w=0.5", "study_code:Guess"]
 
 
 @pytest.mark.usefixtures("_short")
