@@ -70,8 +70,15 @@ def swap_on(cases, compare):
     for name, each in runs.groupby("problem", sort=False):
         reached = f"{each.to_target.count()} of {len(each)}"
         gaps = each.best / cases[name].target - 1
-        rows.append([name, reached, f"{each.to_target.median():,.0f}", f"{gaps.min():.0e}"])
-    print_table(["Problem", "Reached", "Median evaluations", "Least gap"], rows)
+        rows.append(
+            [
+                name,
+                reached,
+                f"{each.to_target.median():,.0f}",
+                f"{gaps.min():.3%} to {gaps.max():.3%}",
+            ]
+        )
+    print_table(["Problem", "Reached", "Median evaluations", "Gaps"], rows)
     print(f"In all: {runs.to_target.count()} of {len(runs)}")
 
 

@@ -56,10 +56,13 @@ def test_the_notebook_shows_iteration_winning_and_getting_stuck():
             exec(compile("".join(cell["source"]), cell["id"], "exec"), names)
 
     easy, hard = (names[study].summary().set_index("optimizer") for study in ("easy", "hard"))
-    assert 10 * easy.to_target["alternating"] < easy.to_target[["lion", "ga"]].min()
+    local = easy.to_target[["nelder-mead", "pattern-search", "powell"]]
+    assert 5 * easy.to_target["alternating"] < local.min()
+    assert local.max() < easy.to_target[["lion", "ga"]].fillna(3000).min()
     assert len(names["stuck"]) > len(names["runs"]) / 2
     assert hard.success_rate.to_dict() == {
-        "stuck alternating": 0,
+        "alternating": 0,
+        "nelder-mead": 0,
         "ga": 0,
         "ga-memetic": 1,
         "swap": 1,

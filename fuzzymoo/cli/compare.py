@@ -230,11 +230,11 @@ def compare(
             "workers": workers,
             "scheduler": scheduler,
         }
-        _check_table(None if join else control, _items(methods or optimizers), statistic)
+        _check_table(None if join else control, listed_items(methods or optimizers), statistic)
         if methods:
             from fuzzymoo.studies.method_comparison import compare_methods
 
-            arguments = inputs, _items(methods), truth, _items(noises)
+            arguments = inputs, listed_items(methods), truth, listed_items(noises)
             study = compare_methods(*arguments, n_clusters=clusters, score=score, **running)
         else:
             from fuzzymoo.studies import comparison
@@ -245,7 +245,7 @@ def compare(
                 if each.note:
                     console.note(f"{each.name}: {each.note}")
             cases = _with_suites({each.name: each.case for each in found}, suite, front_suite)
-            names = _items(optimizers) or usual_optimizers(list(cases.values()))
+            names = listed_items(optimizers) or usual_optimizers(list(cases.values()))
             running |= {"budget": budget or _USUAL_BUDGET, "start": start, "sort": sort}
             study = comparison.compare(cases, names, **running)
         for path in join or ():
@@ -263,7 +263,8 @@ def _refuse(given: Mapping[str, object], why: str) -> None:
         raise ValueError(f"--{names[0]} {why}")
 
 
-def _items(given: Sequence[str] | None) -> list[str]:
+def listed_items(given: Sequence[str] | None) -> list[str]:
+    """The items of an option that may be repeated, or list several between commas."""
     items = (item.strip() for each in given or () for item in _BETWEEN_ITEMS.split(each))
     return [item for item in items if item]
 

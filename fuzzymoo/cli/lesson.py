@@ -6,15 +6,16 @@ from typing import Annotated
 import typer
 
 from fuzzymoo.cli import console, options
+from fuzzymoo.cli.compare import listed_items
 
 Optimizers = Annotated[
     list[str] | None,
     typer.Option(
-        "--optimizer",
         "--optimizers",
-        metavar="NAME|module:name",
-        help="One more optimizer to show: a name such as pso, or your own function or Algorithm. "
-        "Give it up to four times.",
+        "--optimizer",
+        metavar="A,B,...",
+        help="Up to four more to show: names such as pso, or your own function or Algorithm as "
+        "module:name.",
     ),
 ]
 
@@ -35,5 +36,5 @@ def lesson(
         ownership = Ownership(force=force, looks_ours=is_lesson)
         ownership.check([output])
         with ownership.writing(output.parent) as folder:
-            write_lesson(folder / output.name, {name: name for name in optimizers or ()}, seed)
+            write_lesson(folder / output.name, listed_items(optimizers), seed)
     console.note(f"Wrote {output}. Open it in a browser.")

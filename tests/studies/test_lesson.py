@@ -113,7 +113,7 @@ def test_the_command_replaces_its_own_page_and_no_other_unless_forced(capsys):
     ("given", "message"),
     [
         ({"path": "a.pdf"}, "must end in .html"),
-        ({"optimizers": ["pso"]}, "must be a dict"),
+        ({"optimizers": ["psso"]}, "did you mean pso"),
         ({"optimizers": {"Mine": broken}}, "Mine failed: ZeroDivisionError"),
         ({"optimizers": {"Lion swarm": "pso"}}, "another title"),
         ({"optimizers": dict.fromkeys("abcde", "pso")}, "room for 4"),

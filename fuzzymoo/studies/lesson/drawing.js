@@ -145,8 +145,8 @@ function drawNewest(sheet, places) {
 
 // Each solution is a point of the landscape. Below it lie the grey levels, with the best centres.
 function drawLandscape(sheet, scene, run, moment) {
-  const side = Math.min(sheet.width - 1.2, sheet.height - 3.7);
-  const box = { left: (sheet.width - side + 1.1) / 2, top: 0.2, width: side, height: side };
+  const side = Math.min(sheet.width - 1.2, sheet.height - 4);
+  const box = { left: (sheet.width - side + 1.1) / 2, top: 0.55, width: side, height: side };
   const [low, high] = [scene.low[0], scene.high[0]];
   const toBox = placing(box, [low, low], [high, high]);
   const place = (trial) => toBox(run.centers[trial]);

@@ -4,7 +4,7 @@ import base64
 import inspect
 import io
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import jinja2
@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from pymoo.core.algorithm import Algorithm
 from pymoo.core.problem import Problem
 
-from fuzzymoo.clustering.specs import OptimizerLike, make_optimizer, parse_spec
+from fuzzymoo.clustering.specs import OptimizerLike, make_optimizer, optimizer_label, parse_spec
 from fuzzymoo.common.atomic import StrPath, atomic_path
 from fuzzymoo.common.checks import whole_number
 from fuzzymoo.common.optimizer_registry import OPTIMIZERS, SWAP
@@ -22,6 +22,7 @@ from fuzzymoo.common.pairing import check_pairing
 from fuzzymoo.common.progress import report
 from fuzzymoo.optimizers.adapters.function import FunctionSearch
 from fuzzymoo.optimizers.settings import with_settings
+from fuzzymoo.studies.labelling import labelled
 from fuzzymoo.studies.landscape import draw_surface, surface
 from fuzzymoo.studies.lesson.narration import AT_THE_BOTTOM, narrate
 from fuzzymoo.studies.lesson.recording import Recording, record
@@ -39,7 +40,7 @@ _IDEA_LENGTH = 80  # Two lines of a panel.
 
 def write_lesson(
     path: StrPath = "lesson.html",
-    optimizers: Mapping[str, OptimizerLike] | None = None,
+    optimizers: Mapping[str, OptimizerLike] | Sequence[OptimizerLike] | OptimizerLike = (),
     seed: int = 0,
 ) -> Path:
     """Write a page that plays optimizers side by side, by evaluations spent. It opens offline.
@@ -48,10 +49,10 @@ def write_lesson(
     ----------
     path : str or Path
         It must end in .html, and is replaced if it exists.
-    optimizers : dict, optional
-        Up to four more panels: each title, and a name, a pymoo Algorithm or a plain function
-        `search(f, bounds, budget, seed)`. One for several objectives joins the Pareto front, and
-        any other joins the other scenes.
+    optimizers : dict, list or one optimizer, optional
+        Up to four more to show. Each is a name, a pymoo Algorithm or a plain function
+        `search(f, bounds, budget, seed)`, and a dict gives their titles. One for several objectives
+        joins the Pareto front, and any other joins the other scenes.
     seed : int
         Of the optimizers. The data and the starts are always the same.
 
@@ -61,19 +62,24 @@ def write_lesson(
 
     Examples
     --------
-    >>> write_lesson("lesson.html", {"Swarm": "pso"})  # doctest: +SKIP
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     page = write_lesson(Path(folder, "lesson.html"), {"Particle swarm": "pso"})
+    ...     "Particle swarm" in page.read_text(encoding="utf-8")
+    True
     """
     path = Path(path)
     if path.suffix.lower() not in (".html", ".htm"):
         raise ValueError(f"the lesson is a web page, so {path.name} must end in .html")
     whole_number("seed", seed, 0, 2**32 - 1)
-    lesson = _with_own(scenes(), {} if optimizers is None else optimizers)
+    own = labelled("optimizer", optimizers, optimizer_label) if optimizers else {}
+    lesson = _with_own(scenes(), own)
     played = []
     for number, scene in enumerate(lesson):
         report(f"Running scene {number + 1} of {len(lesson)}", number / len(lesson))
         played.append(_play(scene, seed))
     templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        loader=jinja2.PackageLoader("fuzzymoo.studies", "lesson"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
     )
@@ -92,8 +98,6 @@ def is_lesson(path: Path) -> bool:
 
 def _with_own(lesson: list[Scene], optimizers: Mapping[str, OptimizerLike]) -> list[Scene]:
     """The scenes, with each of the user's optimizers in those that it can solve."""
-    if not isinstance(optimizers, Mapping):
-        raise ValueError("optimizers must be a dict from each panel's title to its optimizer")
     if len(optimizers) > MAX_OWN_OPTIMIZERS:
         raise ValueError(
             f"a lesson has room for {MAX_OWN_OPTIMIZERS} more optimizers, not {len(optimizers)}"
@@ -104,7 +108,7 @@ def _with_own(lesson: list[Scene], optimizers: Mapping[str, OptimizerLike]) -> l
             raise ValueError(f"the lesson already has a panel called {title}: choose another title")
         algorithm = make_optimizer(optimizer)
         n_obj = 1 if _can_solve(algorithm, lesson[0].problem) else 2
-        own[n_obj][str(title)] = Player(algorithm, _idea(optimizer), "unknown")
+        own[n_obj][title] = Player(algorithm, _idea(optimizer), "unknown")
     return [
         scene._replace(players={**scene.players, **own[scene.problem.n_obj]}) for scene in lesson
     ]

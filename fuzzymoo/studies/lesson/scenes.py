@@ -136,9 +136,9 @@ def scenes() -> list[Scene]:
             start=[[18], [105]],
             budget=400,
             title="Easy: landscape",
-            story="Two centres must sum up some grey levels. Each pair of centres is one point of "
-            "the landscape, and darker is better. The two valleys mirror each other: they hold the "
-            "same centres, swapped.",
+            story="Two centres must sum up the grey levels in the histogram. Each pair of centres "
+            "is one point of the landscape, and darker is better. The two valleys mirror each "
+            "other: they hold the same centres, swapped.",
             question="Why does alternating iteration need so few evaluations?",
             answer="It uses the energy's formula to jump to the best centres "
             "for the present memberships. The others learn only one number from each evaluation.",
