@@ -12,7 +12,9 @@ from .saved_models import save_model as save_model
 from .studies.comparison import compare as compare
 from .tables.fitting import cluster_table as cluster_table
 from .tables.io.reading import read_table as read_table
+from .tables.model import TableModel as TableModel
 from .tables.plots import plot_table as plot_table
+from .tables.result import ClusteredTable as ClusteredTable
 
 __version__: str
 from .studies.method_comparison import compare_methods as compare_methods

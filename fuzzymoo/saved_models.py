@@ -10,10 +10,10 @@ import json
 import math
 import pkgutil
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol, TypeVar, runtime_checkable
 
 import numpy as np
 
@@ -22,14 +22,19 @@ from fuzzymoo.clustering.methods.base import Method
 from fuzzymoo.clustering.methods.lookup import method_name
 from fuzzymoo.clustering.model import Model, require_reusable
 from fuzzymoo.clustering.registry import METHODS
-from fuzzymoo.common.atomic import StrPath
+from fuzzymoo.common.atomic import StrPath, refuse_overwriting
 from fuzzymoo.common.records import write_json
+from fuzzymoo.tables.columns.distances import Embedding
+from fuzzymoo.tables.columns.missing_codes import MissingCodes
+from fuzzymoo.tables.columns.preparation import Categories, Preparation
 from fuzzymoo.tables.model import TableModel
 
-FORMAT, VERSION = "fuzzymoo-model", 2
+FORMAT = "fuzzymoo-model"
+VERSION = 2
 MAX_BYTES = 256 * 10**6
 _ARRAY_TYPE = re.compile(r"bool|u?int(8|16|32|64)|float(32|64)")
 _PLAIN_TEXT = re.compile(r"[\w .+-]*")  # no `module:Class`, which a method might go on to import
+_T = TypeVar("_T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +48,8 @@ class ImageModel(Model):
         """Refuse 16-bit or 0..1 pixels for a model of 8-bit ones, and the like."""
         super().check_input(data)
         found = data.values.dtype.name
-        is_float, is_same = found.startswith("float"), found == self.pixel_type
+        is_float = found.startswith("float")
+        is_same = found == self.pixel_type
         if (is_same and not is_float) or not self.peak or not (peak := _peak(data)):
             return
         # Floats of one type may be measurements with any peak, unless one side is 0..1.
@@ -55,6 +61,34 @@ class ImageModel(Model):
                 f"the model was fitted on {self.pixel_type} pixels up to {self.peak:g}, but "
                 f"these are {found} up to {peak:g}: convert the image to the same range"
             )
+
+
+@runtime_checkable
+class _Estimator(Protocol):
+    model_: Model
+
+
+@runtime_checkable
+class _FittedOnFrame(Protocol):
+    feature_names_in_: np.ndarray
+
+
+@runtime_checkable
+class _Segmentation(Protocol):
+    model: Model
+    data: Data
+    _inputs: Sequence[StrPath]
+
+
+@runtime_checkable
+class _ClusteredTable(Protocol):
+    model: TableModel
+
+    @property
+    def inputs(self) -> Sequence[StrPath]: ...
+
+
+Fitted = _Estimator | _Segmentation | _ClusteredTable | TableModel | Model
 
 
 def check_model_path(path: Path) -> None:
@@ -72,15 +106,49 @@ def is_model_file(path: Path) -> bool:
     return True
 
 
-def save_model(fitted: Any, path: StrPath) -> None:
-    """Save a fitted estimator, what `segment` or `cluster_table` returned, or a loaded model."""
+def save_model(fitted: Fitted, path: StrPath) -> None:
+    """Save a model as JSON, replacing any file but the one that it was fitted on.
+
+    Parameters
+    ----------
+    fitted : estimator, Segmentation, ClusteredTable or model
+        A fitted estimator, what `segment` or `cluster_table` returned, or a loaded model.
+    path : str or Path
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> import fuzzymoo as fm
+    >>> fitted = fm.FuzzyCMeans(2, random_state=0).fit([[0], [1], [10], [11]])
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     fm.save_model(fitted, pathlib.Path(folder, "model.json"))
+    ...     model = fm.load_model(pathlib.Path(folder, "model.json"))
+    >>> model.predict([[2], [9]]).tolist()
+    [0, 1]
+    """
+    if isinstance(fitted, _Segmentation):
+        refuse_overwriting([path], fitted._inputs)
+    elif isinstance(fitted, _ClusteredTable):
+        refuse_overwriting([path], fitted.inputs)
     document = {"format": FORMAT, "version": VERSION, **_describe(_model_of(fitted))}
     document["checksum"] = _checksum(document)
     write_json(path, document)
 
 
 def load_model(path: StrPath, methods: Sequence[type[Method]] = ()) -> TableModel | ImageModel:
-    """The model in a file. One whose method is your own needs that class among `methods`."""
+    """Load a model that `save_model` or `--save` wrote, in this release or an earlier one.
+
+    Parameters
+    ----------
+    path : str or Path
+    methods : sequence of Method classes, optional
+        Your own methods, if the model uses one.
+
+    Returns
+    -------
+    TableModel or ImageModel
+        The first labels tables with `predict` and `apply`. Give the second to `segment`.
+    """
     document = _read_document(Path(path))
     try:
         if document.pop("checksum", None) != _checksum(document):
@@ -98,19 +166,20 @@ class _UnknownMethodError(Exception):
     """The file is sound, but this installation lacks its method or one of its settings."""
 
 
-def _model_of(fitted: Any) -> TableModel | ImageModel:
+def _model_of(fitted: Fitted) -> TableModel | ImageModel:
     if isinstance(fitted, TableModel | ImageModel):
         return fitted
     if isinstance(fitted, Model):
         return ImageModel(fitted.method, fitted.parameters)
-    if isinstance(getattr(fitted, "model_", None), Model):
-        names = getattr(fitted, "feature_names_in_", None)
-        return TableModel(fitted.model_, None if names is None else tuple(names))
-    model, data = getattr(fitted, "model", None), getattr(fitted, "data", None)
-    if type(model) is Model and isinstance(data, Data):
-        return ImageModel(model.method, model.parameters, data.values.dtype.name, _peak(data))
-    if isinstance(model, Model | TableModel):
-        return _model_of(model)
+    if isinstance(fitted, _Estimator):
+        names = tuple(fitted.feature_names_in_) if isinstance(fitted, _FittedOnFrame) else None
+        return TableModel(fitted.model_, Preparation(names))
+    if isinstance(fitted, _Segmentation) and not isinstance(fitted.model, ImageModel):
+        model = fitted.model
+        pixel_type = fitted.data.values.dtype.name
+        return ImageModel(model.method, model.parameters, pixel_type, _peak(fitted.data))
+    if isinstance(fitted, _Segmentation | _ClusteredTable):
+        return _model_of(fitted.model)
     raise ValueError(
         f"can't save this {type(fitted).__name__}: give a fitted fuzzymoo estimator, "
         "or what segment or cluster_table returned"
@@ -133,14 +202,35 @@ def _checksum(document: dict[str, Any]) -> str:
 def _describe(saved: TableModel | ImageModel) -> dict[str, Any]:
     own: dict[str, Any]
     if isinstance(saved, TableModel):
-        divisors = None if saved.divisors is None else saved.divisors.tolist()
-        model, own = saved.model, {"data": "table", "columns": saved.columns, "divisors": divisors}
-        own["missing"] = _encode(saved.missing)
+        model = saved.model
+        own = {"data": "table", **_describe_preparation(saved.preparation)}
     else:
-        model, own = saved, {"data": "image", "pixel_type": saved.pixel_type, "peak": saved.peak}
+        model = saved
+        own = {"data": "image", "pixel_type": saved.pixel_type, "peak": saved.peak}
     require_reusable(model.method)
     parameters = {name: _encode(np.asarray(array)) for name, array in model.parameters.items()}
     return {**own, **_encode(model.method), "parameters": parameters}
+
+
+def _describe_preparation(preparation: Preparation) -> dict[str, Any]:
+    """Steps that aren't taken are left out."""
+    divisors = preparation.divisors
+    embedding = preparation.embedding
+    codes = preparation.missing.by_column
+    steps = {
+        "missing_by_column": {name: _encode(each) for name, each in codes.items()},
+        "categories": {name: vars(each) for name, each in preparation.categories.items()},
+        "logarithms": dict(preparation.logarithms),
+        "longitudes": dict(preparation.longitudes),
+        "profiles": preparation.profiles,
+        "distances": embedding and {name: _encode(each) for name, each in vars(embedding).items()},
+    }
+    return {
+        "columns": preparation.columns,
+        "divisors": None if divisors is None else divisors.tolist(),
+        "missing": _encode(preparation.missing.everywhere),
+        **{key: step for key, step in steps.items() if step},
+    }
 
 
 def _encode(value: Any) -> Any:
@@ -198,19 +288,39 @@ def _build(document: dict[str, Any], methods: Sequence[type[Method]]) -> TableMo
         return ImageModel(method, parameters, document["pixel_type"], document["peak"])
     if document["data"] != "table":
         raise ValueError(f"it is for {document['data']!r}, not for a table or an image")
-    columns, divisors = document["columns"], document["divisors"]
-    return TableModel(
-        Model(method, parameters),
+    return TableModel(Model(method, parameters), _build_preparation(document))
+
+
+def _build_preparation(document: dict[str, Any]) -> Preparation:
+    def numbers(listed: list[Any]) -> tuple[float, ...]:
+        return tuple(map(float, _decode(listed, ())))
+
+    def by_column(key: str, read: Callable[[Any], _T]) -> dict[str, _T]:
+        return {name: read(entry) for name, entry in document.get(key, {}).items()}
+
+    def categories(entry: dict[str, Any]) -> Categories:
+        return Categories(tuple(map(str, entry["levels"])), bool(entry["ordered"]))
+
+    columns = document["columns"]
+    divisors = document["divisors"]
+    distances = by_column("distances", _decode_array)
+    return Preparation(
         None if columns is None else tuple(columns),
+        MissingCodes(numbers(document.get("missing", [])), by_column("missing_by_column", numbers)),
+        by_column("categories", categories),
+        by_column("logarithms", float),
+        by_column("longitudes", float),
+        bool(document.get("profiles")),
         None if divisors is None else np.array(divisors, np.float64),
-        tuple(map(float, _decode(document.get("missing", []), ()))),
+        Embedding(**distances) if distances else None,
     )
 
 
 def _decode_method(
     entry: dict[str, Any], methods: Sequence[type[Method]], version: int = VERSION
 ) -> Method:
-    name, own = entry["method"], {kind.__name__: kind for kind in methods}
+    name = entry["method"]
+    own = {kind.__name__: kind for kind in methods}
     if name not in METHODS and name not in own:
         raise _UnknownMethodError(
             f"uses the method {name!r}, which this fuzzymoo doesn't have: upgrade fuzzymoo or, "

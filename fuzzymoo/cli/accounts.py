@@ -27,13 +27,14 @@ def center_lines(record: dict[str, Any], members: str, names: Sequence[str]) -> 
     for k, center in enumerate(record["centers"][:_MOST_LINES]):
         values = (short_number(value, 4) for value in center[:_MOST_LINES])
         grid.append([str(k), f"{sizes[k]:,}", f"{sizes[k] / total:.1%}", *values])
-    lines = _aligned(grid)
+    lines = aligned(grid)
     if len(lines[0]) > console.out.width and len(shown) > len(sizes):
-        lines = _aligned(list(zip(*grid, strict=True)))
+        lines = aligned(list(zip(*grid, strict=True)))
     is_cut = max(len(sizes), len(names)) > _MOST_LINES
     return ["", *lines, *["(--json gives all of every centre)"] * is_cut, ""]
 
 
-def _aligned(grid: Sequence[Sequence[str]]) -> list[str]:
+def aligned(grid: Sequence[Sequence[str]]) -> list[str]:
+    """The rows of a grid as lines, with each column set to the right."""
     widths = [max(map(len, column)) for column in zip(*grid, strict=True)]
     return ["  ".join(map(str.rjust, row, widths)) for row in grid]

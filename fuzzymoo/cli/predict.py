@@ -78,6 +78,7 @@ def predict(
             censored=censored,
         )
         outputs = Outputs(cells, output, [*inputs, model], force)
-        result = loaded.apply(cells, missing)
+        result = loaded.apply(cells, table_options.missing_codes(missing))
+        record = {"input": str(inputs[0]), **result.summary()}
         written = outputs.write(result)
-    table_results.show(result, written, json)
+    table_results.show(record, written, json)

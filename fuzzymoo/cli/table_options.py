@@ -1,17 +1,10 @@
 """The options that say how to read a table, for `cluster` and `predict`."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 READING = "Reading a table"
-
-
-def _numbers(text: str) -> list[float]:
-    try:
-        return [] if text.strip().lower() == "none" else list(map(float, text.split(",")))
-    except ValueError:
-        raise typer.BadParameter(f"give numbers such as -1,999, or none, not {text!r}") from None
 
 
 Sheet = Annotated[
@@ -42,11 +35,29 @@ Censored = Annotated[
     ),
 ]
 Missing = Annotated[
-    Any,
+    list[str] | None,
     typer.Option(
-        parser=_numbers,
-        metavar="N,...|none",
+        metavar="N,COLUMN=N,...|none",
         help="Numbers that stand for an empty cell. By default, far ones such as -999 in a fit.",
         rich_help_panel=READING,
     ),
 ]
+
+
+def missing_codes(texts: list[str] | None) -> dict[str, list[float]] | None:
+    """From `-1,age=98,99`: a number goes with the last column named, or else with all."""
+    if not texts:
+        return None
+    codes: dict[str, list[float]] = {}
+    for text in texts:
+        column = "*"
+        for part in [] if text.strip().lower() == "none" else text.split(","):
+            name, _, number = part.rpartition("=")
+            column = name.strip() or column
+            try:
+                codes.setdefault(column, []).append(float(number))
+            except ValueError:
+                raise ValueError(
+                    f"--missing: give numbers such as -1,999 or age=99, or none, not {text!r}"
+                ) from None
+    return codes

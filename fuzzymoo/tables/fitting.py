@@ -1,157 +1,182 @@
-"""From a table as people keep it to its clusters, by a new fit or by a ready model."""
+"""From a table as people keep it to its clusters."""
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Literal, TypedDict, Unpack
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fuzzymoo.clustering.data import Data
 from fuzzymoo.clustering.driver import fit
+from fuzzymoo.clustering.methods.base import Method
 from fuzzymoo.clustering.methods.lookup import make_method
 from fuzzymoo.clustering.settings import Settings
+from fuzzymoo.clustering.stability import cluster_stability
 from fuzzymoo.common.progress import report
-from fuzzymoo.common.wording import list_some, short_number
-from fuzzymoo.tables.columns.scaling import choose_scaling
+from fuzzymoo.tables.columns.choosing import choose_preparation
+from fuzzymoo.tables.columns.missing_codes import MissingSpec
 from fuzzymoo.tables.columns.selection import (
     Selection,
-    match_columns,
+    given_codes,
     select_columns,
-    without_stand_ins,
+    without_codes,
+    without_spacers,
 )
-from fuzzymoo.tables.io.reading import as_table
+from fuzzymoo.tables.io.reading import TableSource, as_table
 from fuzzymoo.tables.io.table import Table
 from fuzzymoo.tables.model import TableModel
 from fuzzymoo.tables.result import ClusteredTable
 
-_MOST_MISFITS = 3
+if TYPE_CHECKING:
+    from pymoo.core.algorithm import Algorithm
+
+_FEWEST_SUMMED_ROWS = 8
+_RESAMPLES = 20
+
+
+class FitOptions(TypedDict, total=False):
+    """The estimators' further parameters, which `cluster_table` passes on."""
+
+    index: str
+    min_clusters: int | None
+    max_clusters: int | None
+    init: ArrayLike | None
+    max_iter: int | None
+    tol: float | None
 
 
 def cluster_table(
-    table: Any,
-    n_clusters: Any = "auto",
-    method: Any = "auto",
-    optimizer: Any = "auto",
-    random_state: Any = 0,
+    table: TableSource,
+    n_clusters: int | Literal["auto"] = "auto",
+    method: str | Method = "auto",
+    optimizer: "str | Algorithm" = "auto",
+    random_state: int | np.random.Generator | None = 0,
     *,
     columns: Sequence[str] | None = None,
     ignore: Sequence[str] = (),
     weights: str | None = None,
     truth: str | None = None,
-    missing: Sequence[float] | None = None,
+    missing: MissingSpec | None = None,
     scale: bool | None = None,
-    **settings: Any,
-) -> ClusteredTable:
-    """Cluster a table's rows by its measurements, carrying its other columns along.
+    log: bool | Sequence[str] | None = None,
+    categories: Sequence[str] = (),
+    order: Sequence[str] | Sequence[Sequence[str]] = (),
+    profiles: bool = False,
+    distances: bool | None = None,
+    stability: bool = False,
+    **settings: Unpack[FitOptions],
+) -> ClusteredTable[TableModel]:
+    """Cluster a table's rows, choosing and preparing its columns and carrying the others along.
 
     Parameters
     ----------
-    table : path, DataFrame, or what `read_table` returns
+    table : path, pandas or polars frame, or what `read_table` returns
     n_clusters, method, optimizer, random_state
         As in `FuzzyClustering`.
     columns : names, optional
-        The columns to cluster. By default, all the numbers that aren't ids, dates or classes.
+        The columns to cluster. By default, all the numbers that aren't ids, dates or classes or,
+        if there are none, all the categories. A column of words is taken as a category.
     ignore : names, optional
         Columns to leave out.
     weights : name, optional
         The column that says how many rows each row counts as.
     truth : name, optional
         The column of known classes: left out of the fit, and used to score it.
-    missing : numbers, optional
-        Numbers that stand for an empty cell. By default, any like -999 that lie far from the rest.
+    missing : numbers, or a dict from column names to numbers, optional
+        Numbers that stand for an empty cell. By default, any like -999 that lie far from the rest
+        of their column. In a dict, "*" means every column.
     scale : bool, optional
         Whether to divide each column by its standard deviation. By default, if their units differ.
+    log : bool or names, optional
+        The columns to cluster on a logarithmic scale: all, none or these. By default, the skewed
+        ones, unless `scale` is False.
+    categories : names, or "all"
+        Columns of words or codes to cluster as categories, beside the numbers.
+    order : answers, or several lists of them
+        Answers from least to most, for the categories that have them. The usual scales of
+        questionnaires in English are known.
+    profiles : bool
+        Standardise each row, so that rows are grouped by the shape of their curves.
+    distances : bool, optional
+        Whether the table is a matrix of distances. By default, if it looks like one.
+    stability : bool
+        Also measure how well each cluster survives refitting on subsamples.
     **settings
         `index`, `min_clusters`, `max_clusters`, `max_iter`, `tol`, and `init` in the table's units.
+
+    Returns
+    -------
+    ClusteredTable
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> import fuzzymoo as fm
+    >>> result = fm.cluster_table(load_wine(as_frame=True).frame, n_clusters=3)
+    >>> len(result.features), result.summary()["left_out"]
+    (13, {'target': 'known classes'})
+    >>> result.scores.ari > 0.8
+    True
     """
     checked = Settings(n_clusters, optimizer, random_state=random_state, **settings)
     method = make_method(method, for_image=False)
     table = as_table(table)
     report("Reading the columns")
-    selection = select_columns(table, _as_list(columns), _as_list(ignore), weights, truth)
-    table, selection = _without_spacers(table, selection)
-    _refuse_total_row(table, selection.values)
-    selection = without_stand_ins(selection, _as_numbers(missing))
-    _refuse_empty_column(selection)
-    scaling = choose_scaling(selection.values, selection.features, selection.weights, scale)
-    values = selection.values
-    if scaling.divisors is not None:
-        values = values / scaling.divisors
-        if checked.init is not None and np.shape(checked.init)[1:] == scaling.divisors.shape:
-            checked.init = np.asarray(checked.init) / scaling.divisors
-    fitted = fit(Data(values, selection.weights), method, checked)
-    model = TableModel(
-        fitted.model, tuple(selection.features), scaling.divisors, selection.stand_ins
+    selection = select_columns(
+        table,
+        _as_list(columns),
+        _as_list(ignore),
+        weights,
+        truth,
+        _as_list(categories),
+        _as_orders(order),
+        False if profiles and distances is None else distances,
     )
-    return ClusteredTable(table, selection, model, scaling.reason, fitted)
-
-
-def apply_model(model: TableModel, source: Any, missing: Sequence[float] | None) -> ClusteredTable:
-    table = as_table(source)
-    width = model.centers.shape[1]
-    if model.columns is not None:
-        selection = match_columns(table, model.columns)
-    elif len(table.names) == width:
-        selection = match_columns(table, table.names)
-    elif len((selection := select_columns(table)).features) != width:
-        raise ValueError(
-            f"the model was fitted on {width} unnamed columns, but the table's measurements are "
-            f"{list_some(selection.features)}"
-        )
-    selection = without_stand_ins(selection, [*model.missing, *(_as_numbers(missing) or ())])
-    selection = replace(selection, notes=[*selection.notes, *_misfits(model, selection)])
-    return ClusteredTable(*_without_spacers(table, selection), model, "as in the model")
-
-
-def _misfits(model: TableModel, selection: Selection) -> list[str]:
-    """Notes on columns that seem to be in other units than the model's, or to hold stand-ins."""
-    values, centers = selection.values, model.centers
-    spread = np.ptp(centers, axis=0).max() if model.divisors is None else model.divisors
-    reach = 20 * np.where(spread > 0, spread, np.inf)
-    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
-    far = (low < centers.min(axis=0) - reach) | (high > centers.max(axis=0) + reach)
-    shrunk = (low > 0) & (10 * high < centers.min(axis=0)) & (len(values) >= 5)
-    return [
-        f"{selection.features[j]} runs from {_span(values[:, j])}, far from the model's "
-        f"centres ({_span(centers[:, j])}): check its unit, or see --missing."
-        for j in np.flatnonzero(far | shrunk)[:_MOST_MISFITS]
-    ]
-
-
-def _span(values: np.ndarray) -> str:
-    return f"{short_number(np.nanmin(values), 4)} to {short_number(np.nanmax(values), 4)}"
-
-
-def _as_numbers(missing: Sequence[float] | None) -> list[float] | None:
-    return None if missing is None else np.unique(np.asarray(missing, float)).tolist()
-
-
-def _refuse_empty_column(selection: Selection) -> None:
-    if (empty := np.isnan(np.fmax.reduce(selection.values))).any():
-        name = selection.features[empty.argmax()]
-        raise ValueError(f"the column {name!r} has no measurements: fit without it (--ignore)")
+    table, selection = without_spacers(table, selection)
+    _refuse_total_row(table, selection.values)
+    selection = without_codes(selection, None if missing is None else given_codes(table, missing))
+    _refuse_empty_column(selection)
+    if log is not None and not isinstance(log, bool):
+        log = [table.find(name) for name in _as_list(log)]
+    preparation, reason = choose_preparation(selection, scale, log, profiles)
+    if checked.init is not None and np.size(checked.init[0]) == len(selection.features):
+        centers = np.asarray(checked.init, float).reshape(-1, len(selection.features))
+        checked = replace(checked, init=preparation.transform(centers))
+    data = Data(preparation.transform(selection.values), selection.weights)
+    fitted = fit(data, method, checked)
+    result = ClusteredTable(table, selection, TableModel(fitted.model, preparation), reason, fitted)
+    if stability:
+        report("Refitting on subsamples")
+        result.stability = cluster_stability(fitted.model, data, method, checked, _RESAMPLES)
+    return result
 
 
 def _as_list(names: Sequence[str] | None) -> list[str]:
-    return [names] if isinstance(names, str) else [] if names is None else list(map(str, names))
+    if names is None:
+        return []
+    return [names] if isinstance(names, str) else list(map(str, names))
 
 
-def _without_spacers(table: Table, selection: Selection) -> tuple[Table, Selection]:
-    """An empty row in a file is only a gap, unless a row's position is all that identifies it."""
-    gaps = table.empty_rows
-    if len(gaps) == 0 or not table.has_layout or len(selection.features) == len(table.names):
-        return table, selection
-    rows = np.delete(np.arange(len(table.cells)), gaps)
-    weights = None if selection.weights is None else selection.weights[rows]
-    return table.take(rows), replace(selection, values=selection.values[rows], weights=weights)
+def _as_orders(order: Sequence[str] | Sequence[Sequence[str]]) -> list[list[str]]:
+    if all(isinstance(each, list | tuple) for each in order):
+        return [_as_list(each) for each in order]
+    return [list(map(str, order))]
+
+
+def _refuse_empty_column(selection: Selection) -> None:
+    is_empty = np.isnan(np.fmax.reduce(selection.values))
+    if is_empty.any():
+        name = selection.features[is_empty.argmax()]
+        raise ValueError(f"the column {name!r} has no measurements: fit without it (--ignore)")
 
 
 def _refuse_total_row(table: Table, values: np.ndarray) -> None:
     """A row of sums with no word to mark it would get a cluster to itself."""
-    if not table.has_layout or len(values) < 8:
+    if not table.has_layout or len(values) < _FEWEST_SUMMED_ROWS:
         return
-    last, sums = values[-1], np.nansum(values[:-1], axis=0)
-    is_sum = np.isclose(last, sums, rtol=1e-6, atol=0)
+    last = values[-1]
+    is_sum = np.isclose(last, np.nansum(values[:-1], axis=0), rtol=1e-6, atol=0)
     stands_out = np.abs(last) > 2 * np.fmax.reduce(np.abs(values[:-1]))
     if (is_sum | np.isnan(last)).all() and stands_out.any():
         raise ValueError(

@@ -1,4 +1,5 @@
 import json
+import shlex
 from pathlib import Path
 
 import numpy as np
@@ -28,6 +29,29 @@ def test_with_no_options_it_says_what_it_did(capsys):
         assert part in said
     assert pd.read_csv("t.clusters.csv")["cluster"].tolist() == GROUPS.tolist()
     assert Path("t.clusters.summary.png").exists()
+
+
+def test_the_summary_explains_each_cluster_by_its_rows_means(capsys):
+    spend = np.exp(3 * GROUPS + np.sin(np.arange(90)) / 2)
+    FRAME.assign(spend=spend, shop=np.take(["x", "y", "z"], GROUPS)).to_csv("t.csv", index=False)
+    assert run(["cluster", "t.csv", *QUICK, "--stability", "--log", "spend"]) == 0
+    said = capsys.readouterr().out
+    assert "On a logarithmic scale: spend" in said
+    assert "Mean of each cluster's rows" in said
+    assert f" {spend[GROUPS == 0].mean():.4g}" in said
+    assert said.count("Stability 1.00 (stable)") == said.count("(100%)") == 3
+
+
+def test_a_continuum_comes_with_commands_that_segment_it(capsys):
+    cloud = np.random.default_rng(0).uniform(size=(300, 3))
+    pd.DataFrame(cloud, columns=["a", "b", "c d"]).to_csv("t.csv", index=False)
+    assert run(["cluster", "t.csv", "--no-pictures", "--ignore", "c d"]) == 0
+    said = capsys.readouterr().out
+    assert "one continuum" in said
+    command = shlex.split(next(line for line in said.splitlines() if "fuzzymoo cluster" in line))
+    assert run([*command[1:], "--json"]) == 0
+    record = json.loads(capsys.readouterr().out)
+    assert (record["n_clusters"], record["features"]) == (int(command[-1]), ["a", "b"])
 
 
 def test_json_is_alone_on_standard_output(capsys):
@@ -85,6 +109,11 @@ def test_predict_labels_an_image(capsys):
         ("cluster t.csv --truth lable", "no column 'lable'"),
         ("cluster t.csv --encoding nonesuch", "not the name of an encoding"),
         ("cluster t.csv --missing n.d.", "give numbers"),
+        ("cluster t.csv --missing age=9", "no column 'age'"),
+        ("cluster t.csv --log id", "not clustered as numbers"),
+        ("cluster t.csv --profiles", "3 or more columns"),
+        ("cluster t.csv --distances", "not a matrix of distances"),
+        ("cluster t.csv --censored zero", "limit, half or empty"),
         ("cluster t.csv -c 91", "90"),
         ("predict t.csv t.csv", "not a model file"),
     ],

@@ -92,6 +92,8 @@ def test_results_with_no_record_are_known_by_their_content():
     fm.cluster_table(FRAME + 1, 3, "fcm").write("t.clusters.csv")
     assert cluster("t.csv") == 0
     assert "t-2.clusters.csv" in results()
+    fm.cluster_table(FRAME, 3, "fcm").to_frame().assign(cluster=0).to_csv("moved.csv", index=False)
+    assert cluster("t.csv -o moved.csv") == 2
 
 
 def test_an_interrupted_run_leaves_nothing(monkeypatch):

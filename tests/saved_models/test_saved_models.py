@@ -114,7 +114,15 @@ def test_a_version_1_file_of_the_default_table_method_keeps_its_labels():
     rows = [[0, 0], [12, 3000], [12, 0], [np.nan, 3000], [-9999, 3000], [-8, np.nan]]
     table = pd.DataFrame(rows, columns=["length", "mass"])
     assert model.predict(table).tolist() == [0, 1, 0, 1, 1, 0]
-    assert (model.predict_proba(table).max(axis=1) > 0.9).all()
+    rows = [[0, 0], [12, 0], [9, 2000], [np.nan, 2000], [-9999, 3000]]
+    as_0_1_0_gave = [
+        1.0,
+        0.999999999999998,
+        0.006397647694409341,
+        0.015206914683541618,
+        6.155462072129829e-11,
+    ]
+    np.testing.assert_allclose(model.predict_proba(rows)[:, 0], as_0_1_0_gave, rtol=1e-9)
 
 
 @pytest.mark.parametrize(
@@ -159,6 +167,9 @@ def test_layout_is_not_damage(tmp_path):
         ({"settings": []}, "damaged"),
         ({"columns": ["length"]}, "damaged.*2 different names"),
         ({"divisors": [0, 1]}, "damaged.*positive"),
+        ({"logarithms": {"length": 0}}, "damaged.*positive"),
+        ({"logarithms": {"width": 1}}, "damaged.*'width'"),
+        ({"categories": {"mass": {"levels": list("abc"), "ordered": False}}}, "damaged"),
         ({"parameters": {}}, "damaged.*lacks 'centers'"),
         ({"parameters": {"centers": {"type": "object", "values": [[1, 2]]}}}, "damaged"),
         ({"parameters": {"centers": {"type": "float64", "values": [[1, 2], [3]]}}}, "damaged"),

@@ -19,13 +19,13 @@ DAYS = pd.date_range("2024-01-01", periods=N)
     [
         ("id", DISTINCT, "id"),
         ("CustomerID", COUNTS, "id"),
-        ("customerid", DISTINCT, "id"),
+        ("customerid", 500 + _random.choice(2 * N, N, replace=False), "id"),
         ("Sample No.", DISTINCT, "id"),
         ("zip", DISTINCT, "id"),
         ("Unnamed: 0", np.arange(N), "id"),
         ("anything", np.arange(N) + 1001, "id"),
         ("shuffled", _random.permutation(N), "id"),
-        ("Kundennummer", DISTINCT, "id"),
+        ("Kundennummer", 7000 + _random.choice(3 * N, N, replace=False), "id"),
         ("some_rows_removed", np.sort(_random.choice(3 * N, N, replace=False)), "id"),
         ("branch", [f"{count:05d}" for count in COUNTS], "id"),
         ("visit", DAYS, "date"),
@@ -43,8 +43,21 @@ DAYS = pd.date_range("2024-01-01", periods=N)
         ("member", CODES > 0, "text"),
         ("cabin", [f"A/{n}" if n % 3 else str(n) for n in DISTINCT], "text"),
         ("comment", [None] * N, "empty"),
-        ("membership_0", MEASURED, "result"),
+        ("membership_0", _random.random(N), "result"),
         ("ID", MEASURED, "feature"),
+        ("ID", 18 + COUNTS, "feature"),
+        ("Madrid", DISTINCT, "feature"),
+        ("lines_of_code", DISTINCT, "feature"),
+        ("copy_number", COUNTS, "feature"),
+        ("patient", 18 + COUNTS, "feature"),
+        ("age_at_diagnosis", 18 + COUNTS, "feature"),
+        ("students_per_class", COUNTS, "feature"),
+        ("sales_target", 18 + COUNTS, "feature"),
+        ("sales_per_day", 45_000 + COUNTS, "feature"),
+        ("revenue_to_date", 45_000 + COUNTS, "feature"),
+        ("revenue", 300_000_000 + 5000 * DISTINCT, "feature"),
+        ("price", 100 + np.sort(_random.choice(4 * N, N, replace=False)), "feature"),
+        ("dose", 25 * np.arange(N), "feature"),
         ("paid", DISTINCT, "feature"),
         ("population", 20_000_000 + DISTINCT, "feature"),
         ("lipid", COUNTS, "feature"),
@@ -59,30 +72,12 @@ DAYS = pd.date_range("2024-01-01", periods=N)
     ids=lambda value: value if isinstance(value, str) else "",
 )
 @pytest.mark.parametrize("saved", [False, True], ids=["frame", "csv"])
-def test_roles(tmp_path, name, cells, role, saved):
+def test_roles_in_any_place(tmp_path, name, cells, role, saved):
     frame = pd.DataFrame({"size": MEASURED[::-1], name: cells})
-    frame.to_csv(tmp_path / "t.csv", index=False)
-    found = select_columns(as_table(tmp_path / "t.csv" if saved else frame))
-    assert [column.role for column in found.columns] == ["feature", role]
-
-
-_draw = np.random.default_rng(1)
-EVEN, NOISE = _draw.choice(800_000, 300, replace=False) + 100_000, _draw.normal(size=300)
-
-
-@pytest.mark.parametrize(
-    ("first", "second", "role"),
-    [
-        (EVEN, NOISE, "id"),
-        (EVEN, EVEN[::-1], "feature"),
-        (np.rint(5e5 + 6e4 * NOISE + np.resize([-1e5, 1e5], 300)), NOISE, "feature"),
-        (EVEN // 3 + np.resize([100_000, 420_000], 300), NOISE, "feature"),
-    ],
-    ids=["drawn evenly", "coordinates", "groups that overlap", "groups with a gap"],
-)
-def test_a_first_column_of_distinct_numbers_whose_name_says_nothing(first, second, role):
-    found = select_columns(as_table(pd.DataFrame({"a": first, "b": second})))
-    assert found.columns[0].role == role
+    for ordered in frame, frame.iloc[:, ::-1]:
+        ordered.to_csv(tmp_path / "t.csv", index=False)
+        found = select_columns(as_table(tmp_path / "t.csv" if saved else ordered))
+        assert {each.name: each.role for each in found.columns} == {"size": "feature", name: role}
 
 
 def test_the_index_of_a_sample_that_pandas_wrote_is_an_id(tmp_path):

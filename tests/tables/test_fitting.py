@@ -12,7 +12,7 @@ import pytest
 from sklearn import datasets
 from sklearn.metrics import adjusted_rand_score
 
-from fuzzymoo.tables.fitting import cluster_table
+from fuzzymoo import cluster_table, plot_table, save_model
 
 POINTS, GROUPS = datasets.make_blobs(90, centers=[[0, 0], [9, 1], [4, 8]], random_state=0)
 BLOBS = pd.DataFrame(POINTS.round(4), columns=["a", "b"])
@@ -82,7 +82,7 @@ def test_a_row_is_clustered_on_the_cells_it_has_and_with_none_gets_no_cluster(tm
         (-999, {}, True),
         (9999, {}, True),
         (-999.25, {}, True),
-        (-998, {}, False),
+        (-950, {}, False),
         (-999, {"missing": []}, False),
         (-1, {"missing": [-1]}, True),
     ],
@@ -244,6 +244,8 @@ def test_80_000_rows_with_a_silhouette_index_need_no_table_of_pairs():
 
 def test_an_input_is_never_overwritten(messy):
     before = messy.read_bytes()
-    with pytest.raises(ValueError, match="is an input"):
-        fitted(messy).write(messy)
+    result = fitted(messy)
+    for write in type(result).write, save_model, plot_table:
+        with pytest.raises(ValueError, match="is an input"):
+            write(result, messy)
     assert messy.read_bytes() == before

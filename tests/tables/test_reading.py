@@ -191,7 +191,7 @@ def test_a_last_row_rated_average_or_named_max_is_data(read):
         (CLEAN.replace("880", "1e999"), "row 3, column 'mass': '1e999' is infinite"),
         ("a\tb\n1,234\t5\n880\t6\n", "could be 1234 or 1.234.*--decimal"),
         ("a;b\n1.234;5\n880;6\n", "could be 1234 or 1.234.*--decimal"),
-        ("a,b\nx,y\nz,w\n", "no column of measurements"),
+        ("a,b\nx,y\nz,w\n", "no column of measurements or categories"),
     ],
     ids=lambda value: repr(value[:24]),
 )

@@ -1,4 +1,9 @@
-"""Telling measurements from ids, dates, classes and text, by a column's name and its cells."""
+"""Telling measurements from ids, dates, classes and text.
+
+A name alone never decides: it only says what to look for in the values. Nor does a column's
+place in the table. An id that is missed stays a feature, to which the default method gives no
+weight.
+"""
 
 import re
 from dataclasses import dataclass
@@ -14,42 +19,33 @@ from fuzzymoo.tables.io.table import Table, name_words
 
 Role = Literal["feature", "weights", "label", "id", "date", "text", "empty", "ignored", "result"]
 
-# Patterns for a column's name, as lower-case words with single spaces.
-_ID = re.compile(
-    r"(.* )?(id|uid|uuid|guid|identifier|zip|zipcode|postcode|plz|phone|sku|isbn|ean|code|fips)"
-    r"|id .*|unnamed \d+|index level \d+|(row|serial|phone|account) (no|nr|num|number)"
-    r"|subject|participant|patient|respondent"
-)
-_ID_IF_DISTINCT = re.compile(
-    r"(.* )?(no|nr|num|number|key|ref|reference)|(nº|num[eé]ro|c[oó]digo)( .*)?"
-    r"|(?!(pa|ac|lip|liqu|sol|flu|b)id$)\w*(id|nr|nummer)"
-    r"|index|idx|row|rownames|serial|sample|case|record|obs|observation|customer|client|user|member"
-    r"|employee|student|account|order|invoice|ticket|transaction|item|product|barcode|name|"
-)
-_LABEL = re.compile(
-    r"(.* )?(label|class|target|truth|species|variety|cultivar|diagnosis|outcome"
-    r"|category|group|cluster|segment|type)s?|class (no|nr|number)|y true|gt"
-)
-_DATE = re.compile(
-    r"(.* )?(date|datetime|timestamp|time|ts|epoch|day|dob|datum|at|on|created|updated|modified)"
-    r"|(date|timestamp) .*"
-)
+_ID_WORDS = {"id", "uid", "uuid", "identifier", "subject", "participant", "respondent"}
+_CODE_WORDS = {"no", "nr", "number", "code", "key", "index", "zip", "postcode", "phone", "sku"}
+_CLASS_WORDS = {"label", "class", "target", "truth", "species", "variety", "diagnosis", "outcome"}
+_GROUP_WORDS = {"cluster", "segment", "group", "category", "type"}
+_DATE_WORDS = {"date", "datetime", "timestamp", "time", "day", "created", "updated"}
+# What follows one of these only qualifies the name: lines_of_code is about lines.
+_PREPOSITIONS = {"of", "per", "at", "to", "in", "by", "on", "since", "for"}
 _RESULT = re.compile(r"(new )*membership \d+")
 _WRITTEN_DATE = r"^\s*(\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|\d\d? \pL{3,9} \d{4}|\d\d?:\d\d)"
+
+_UNIX_SECONDS = (5e8, 2.2e9)  # 1985 to 2039
+_SHEET_DAYS = (3e4, 6e4)  # 1982 to 2064
 
 
 @dataclass(frozen=True)
 class Column:
+    """What was made of one column, and why if it is left out."""
+
     name: str
     role: Role
     reason: str = ""
 
 
 def guess_role(table: Table, reader: NumberReader, name: str) -> tuple[Column, Numbers | None]:
+    """A column's role, and its numbers if it holds any."""
     cells = table.columns[name]
-    words = " ".join(name_words(name))
-    if _RESULT.fullmatch(words):
-        return Column(name, "result", "from an earlier clustering"), None
+    words = name_words(name)
     if isinstance(cells.dtype, pd.CategoricalDtype) or reader.is_text(name):
         return _text_column(name, words, cells), None
     numbers = reader.read(name)
@@ -57,119 +53,165 @@ def guess_role(table: Table, reader: NumberReader, name: str) -> tuple[Column, N
         return Column(name, "empty", "empty"), None
     if len(numbers.present) == 0:
         return _text_column(name, words, cells), None
-    column = _by_name(name, words, numbers, table) or _mixed(name, numbers, table)
-    return column or _by_values(name, numbers, table, reader) or Column(name, "feature"), numbers
+    if mixed := _mixed(name, numbers, table):
+        return mixed, None
+    column = _by_name_and_values(name, words, numbers, table) or _by_values(name, numbers, table)
+    return column or Column(name, "feature"), numbers
 
 
-def _text_column(name: str, words: str, cells: pd.Series) -> Column:
-    if _LABEL.fullmatch(words):
+def _subject(words: list[str]) -> str:
+    """The word that says what a column holds: the last, or the last before a preposition."""
+    end = next((at for at, word in enumerate(words) if at and word in _PREPOSITIONS), len(words))
+    return words[end - 1] if words else ""
+
+
+def _text_column(name: str, words: list[str], cells: pd.Series) -> Column:
+    subject = _subject(words)
+    text = as_text(sample(cells, 100))
+    is_distinct = 2 * pc.count_distinct(text).as_py() > len(text)
+    # `ring type` and `age group` are as likely to describe a row as to classify it.
+    is_class = subject in _CLASS_WORDS or (subject in _GROUP_WORDS and len(words) == 1)
+    if is_class and (len(text) < 10 or not is_distinct):
         return Column(name, "label", "known classes")
-    dates = pc.mean(pc.match_substring_regex(as_text(sample(cells, 100)), _WRITTEN_DATE)).as_py()
-    if (dates or 0) > 0.5:
+    if (pc.mean(pc.match_substring_regex(text, _WRITTEN_DATE)).as_py() or 0) > 0.5:
         return Column(name, "date", "dates")
-    return Column(name, "id", "an id") if _ID.fullmatch(words) else Column(name, "text", "text")
+    if subject in _ID_WORDS | _CODE_WORDS and is_distinct:
+        return Column(name, "id", "an id")
+    return Column(name, "text", "text")
 
 
-def _by_name(name: str, words: str, numbers: Numbers, table: Table) -> Column | None:
-    """A name counts only where the values agree: `ID` may be an inner diameter."""
+def _mixed(name: str, numbers: Numbers, table: Table) -> Column | None:
+    """Text with some numbers in it, such as ticket codes. Numbers with some text are an error."""
+    n_numbers = len(numbers.present) + len(numbers.censored)
+    rows = np.setdiff1d(numbers.typos, numbers.censored)
+    if len(rows) <= max(1, n_numbers / 10):
+        return None
+    words = table.columns[name].iloc[rows]
+    if len(rows) <= n_numbers and words.nunique() <= 10:
+        return None
+    first = f"{str(words.iloc[0])[:20]!r} in row {table.row_numbers[rows[0]]}"
+    return Column(name, "text", f"text such as {first}, with {counted(n_numbers, 'number')}")
+
+
+def _by_name_and_values(
+    name: str, words: list[str], numbers: Numbers, table: Table
+) -> Column | None:
     values = numbers.present
-    is_year = words == "year" and numbers.whole and values.min() >= 1000 and values.max() <= 2200
-    if is_year or (_DATE.fullmatch(words) and _are_dates(values, words)):
+    subject = _subject(words)
+    if _RESULT.fullmatch(" ".join(words)) and 0 <= values.min() <= values.max() <= 1:
+        return Column(name, "result", "from an earlier clustering")
+    if _are_named_dates(words, numbers):
         return Column(name, "date", "dates")
     if not numbers.whole:
         return None
-    # Beside an x, a y is a coordinate. Beside x1 and x2 it may be the class.
-    is_y = words == "y" and not {"x", "X"} & set(table.names) and _are_class_codes(numbers)
-    named_label = _LABEL.fullmatch(words.removesuffix(" id"))
-    if is_y or (named_label and len(numbers.distinct) <= max(10, len(values) / 2)):
+    if _are_named_classes(words, numbers, table):
         return Column(name, "label", "known classes")
-    if _ID.fullmatch(words):
+    is_id = subject in _ID_WORDS or words[:1] == ["id"]
+    if is_id and (_are_distinct(numbers) or _are_long_codes(values) or _are_counted_off(numbers)):
         return Column(name, "id", "an id")
-    if name == table.names[0] and _lacks_first_heading(table):
+    is_code = subject in _CODE_WORDS and not _PREPOSITIONS.intersection(words)
+    if is_code and _are_long_codes(values):
+        return Column(name, "id", "an id")
+    if (is_code or subject.endswith(("id", "nr", "nummer"))) and _never_tie(numbers):
+        return Column(name, "id", "an id")
+    if _is_saved_index(name, words, table) and _are_distinct(numbers) and len(values) > 2:
         return Column(name, "id", "numbers the rows")
-    if _ID_IF_DISTINCT.fullmatch(words) and len(numbers.distinct) == len(values):
-        return Column(name, "id", "an id")
     return None
 
 
-def _lacks_first_heading(table: Table) -> bool:
-    """As where pandas or R wrote its index, which sampling and sorting leave in any order."""
-    return [bool(heading.strip()) for heading in (table.header or ())[:2]] == [False, True]
+def _are_named_dates(words: list[str], numbers: Numbers) -> bool:
+    """Years, Unix times in seconds or finer, or a spreadsheet's day numbers."""
+    low, high = numbers.present.min(), numbers.present.max()
+    subject = _subject(words)
+    if words == ["year"]:
+        return bool(numbers.whole and 1000 <= low <= high <= 2200)
+    if subject not in _DATE_WORDS:
+        return False
+    first, last = _UNIX_SECONDS
+    if any(first * unit <= low <= high <= last * unit for unit in (1, 1e3, 1e6, 1e9)):
+        return True
+    first, last = _SHEET_DAYS
+    is_date = "date" in subject or (words == ["day"] and numbers.whole)
+    return bool(is_date and first <= low <= high <= last) or _spell_dates(numbers.present)
 
 
-def _are_dates(values: np.ndarray, words: str) -> bool:
-    """Unix times, 20240131, or a spreadsheet's day numbers: from 1982 to 2064 unless `date`."""
-    low, high = values.min(), values.max()
-    is_day = low >= 10_000 if "dat" in words else "time" not in words and 3e4 <= low <= high <= 6e4
-    return bool(low >= 5e8 or 19e6 <= low <= high <= 21e6 or is_day)
+def _are_named_classes(words: list[str], numbers: Numbers, table: Table) -> bool:
+    if words == ["y"]:  # Beside an x, it is a coordinate. Beside x1 and x2 it may be the class.
+        return not {"x", "X"} & set(table.names) and _are_class_codes(numbers)
+    words = [word for word in words if word not in ("id", "no", "true", "new")]
+    if _subject(words).removesuffix("s") not in _CLASS_WORDS | _GROUP_WORDS | {"clas", "specie"}:
+        return False
+    codes = numbers.distinct
+    if len(codes) <= 10 and 2 * len(codes) <= len(numbers.present) and np.abs(codes).max() <= 10:
+        return True
+    return len(words) == 1 and 2 * len(codes) <= len(numbers.present) and _are_counted_off(numbers)
+
+
+def _is_saved_index(name: str, words: list[str], table: Table) -> bool:
+    """As pandas and R write a frame's index, which sampling and sorting leave in any order."""
+    if words[:1] == ["unnamed"] or words[:2] == ["index", "level"] or words == ["rownames"]:
+        return True
+    return name == table.only_unnamed_column
+
+
+def _are_distinct(numbers: Numbers) -> bool:
+    return len(numbers.distinct) == len(numbers.present)
+
+
+def _never_tie(numbers: Numbers) -> bool:
+    """Whether all differ, where measurements in so short a range would surely repeat."""
+    n, span = len(numbers.present), np.ptp(numbers.present) + 1
+    expected_ties = n * (n - 1) / (2 * span)
+    return _are_distinct(numbers) and (span == n or expected_ties > 7)  # e^-7 is 1 in 1,000.
+
+
+def _are_long_codes(values: np.ndarray) -> bool:
+    """Of four digits or more, and all of one length but for a lost leading zero."""
+    lengths = np.floor(np.log10(np.maximum(values, 1))) + 1
+    return bool(lengths.min() >= 4 and np.mean(lengths == lengths.max()) >= 0.9)
+
+
+def _are_counted_off(numbers: Numbers) -> bool:
+    """From 0 or 1 upwards, with few left out."""
+    codes = numbers.distinct
+    return bool(codes.min() in (-1, 0, 1) and len(codes) >= 0.75 * (np.ptp(codes) + 1))
+
+
+def _by_values(name: str, numbers: Numbers, table: Table) -> Column | None:
+    if not numbers.whole:
+        return None
+    cells = table.columns[name]
+    if not holds_numbers(cells):
+        padded = pc.match_substring_regex(as_text(cells), r"^\s*0\d+\s*$")
+        if pc.any(padded).as_py():
+            return Column(name, "id", "a code with leading zeros")
+    if len(numbers.present) >= 10 and _spell_dates(numbers.present):
+        return Column(name, "date", "dates")
+    if len(table.names) == 1 or (name in ("x", "y") and {"x", "y"} <= table.columns.keys()):
+        return None
+    if _number_the_rows(numbers):
+        return Column(name, "id", "numbers the rows")
+    if table.header is None and _are_unnamed_classes(name, numbers, table):
+        return Column(name, "label", "looks like known classes")
+    return None
 
 
 def _spell_dates(values: np.ndarray) -> bool:
     """Whether all are like 20240131, which one number in 27 is by chance."""
-    if len(values) < 10 or not 19e6 <= values.min() <= values.max() <= 21e6:
+    if not 19e6 <= values.min() <= values.max() <= 21e6:
         return False
     months, days = np.divmod(values % 10_000, 100)
     return bool(((months >= 1) & (months <= 12) & (days >= 1) & (days <= 31)).all())
 
 
-def _mixed(name: str, numbers: Numbers, table: Table) -> Column | None:
-    """Text with some numbers in it, such as ticket codes. Numbers with some text are an error."""
-    n_numbers = len(numbers.present) + numbers.n_censored
-    n_words = len(numbers.typos) - numbers.n_censored
-    if n_words <= max(1, n_numbers / 10):
-        return None
-    words = table.columns[name].iloc[numbers.typos]
-    if n_words <= n_numbers and words.nunique() <= 10:
-        return None
-    first = f"{str(words.iloc[0])[:20]!r} in row {table.row_numbers[numbers.typos[0]]}"
-    return Column(name, "text", f"text such as {first}, with {counted(n_numbers, 'number')}")
-
-
-def _by_values(name: str, numbers: Numbers, table: Table, reader: NumberReader) -> Column | None:
-    if not numbers.whole:
-        return None
-    cells, values, names = table.columns[name], numbers.present, table.cells.columns
-    if not holds_numbers(cells):
-        padded = pc.match_substring_regex(as_text(cells), r"^\s*0\d+\s*$")
-        if pc.any(padded).as_py():
-            return Column(name, "id", "a code with leading zeros")
-    if _spell_dates(values):
-        return Column(name, "date", "dates")
-    if len(names) == 1 or (name in ("x", "y") and "x" in names and "y" in names):
-        return None
-    if len(values) >= 10 and len(numbers.distinct) == len(values):
-        if _number_the_rows(values, name == names[0]):
-            return Column(name, "id", "numbers the rows")
-        if name == names[0] and _are_drawn_like_ids(values, reader.read(names[1])):
-            return Column(name, "id", "distinct numbers of one length, like ids")
-    if name in (names[0], names[-1]) and _are_unnamed_classes(name, numbers, table):
-        return Column(name, "label", "looks like known classes")
-    return None
-
-
-def _number_the_rows(distinct: np.ndarray, is_first: bool) -> bool:
-    """A run of numbers in any order, or a rising one from which some rows were removed."""
-    n, span, steps = len(distinct), np.ptp(distinct) + 1, np.diff(distinct)
-    rising = n >= (20 if is_first else 50) and (steps > 0).all()
-    return bool(span == n or (rising and (span <= 5 * n or (is_first and np.ptp(steps) == 0))))
-
-
-def _are_drawn_like_ids(distinct: np.ndarray, beside: Numbers) -> bool:
-    """Very long, or spread evenly with no like column beside them, as a coordinate would have."""
-    n, low, high = len(distinct), distinct.min(), distinct.max()
-    if low < 1000 or len(str(int(low))) != len(str(int(high))):
+def _number_the_rows(numbers: Numbers) -> bool:
+    """A run of numbers in any order, or one from 1 upwards from which some rows were removed."""
+    values = numbers.present
+    n, span = len(values), np.ptp(values) + 1
+    if n < 10 or not n <= span <= 5 * n or not _are_distinct(numbers):
         return False
-    if low >= 1e8:
-        return True
-    spread = np.ptp(beside.present) if len(beside.present) and beside.whole else 0
-    if n < 200 or 1 / 4 < spread / (high - low) < 4:
-        return False
-    places = (np.sort(distinct) - low) / (high - low)
-    # Kolmogorov's test at 1%. Groups of measurements can pass it, but have gaps or thin tails.
-    is_even = np.abs(places - np.linspace(0, 1, n)).max() < 1.63 / np.sqrt(n)
-    has_gap = np.diff(places).max() > np.log(100 * n) / n
-    has_tails = np.mean(np.abs(places - 0.5) > 0.45) < 0.1 - 0.4 / np.sqrt(n)
-    return bool(is_even and not has_gap and not has_tails)
+    starts_at_one = 0 <= values.min() <= 3 * span / n
+    return bool(span == n or (starts_at_one and n >= 20 and (np.diff(values) > 0).all()))
 
 
 def _are_class_codes(numbers: Numbers) -> bool:
@@ -180,9 +222,11 @@ def _are_class_codes(numbers: Numbers) -> bool:
 
 
 def _are_unnamed_classes(name: str, numbers: Numbers, table: Table) -> bool:
-    """Benchmark files have no header, and class codes beside columns of finer measurements."""
-    if table.header is not None or not _are_class_codes(numbers):
+    """Benchmark files have no header, and class codes in runs or beside finer measurements."""
+    if not _are_class_codes(numbers):
         return False
-    in_runs = np.count_nonzero(np.diff(numbers.present)) + 1 == len(numbers.distinct)
-    others = sample(table.cells.drop(columns=name), 1000).nunique()
-    return bool(in_runs or (name == table.names[-1] and others.min() > 3 * len(numbers.distinct)))
+    n_codes = len(numbers.distinct)
+    if np.count_nonzero(np.diff(numbers.present)) + 1 == n_codes and len(numbers.present) >= 20:
+        return True
+    others = (sample(cells, 1000) for other, cells in table.columns.items() if other != name)
+    return all(cells.nunique() > 3 * n_codes for cells in others)

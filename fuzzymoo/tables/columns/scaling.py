@@ -15,7 +15,9 @@ import numpy as np
 from fuzzymoo.common.wording import list_some
 from fuzzymoo.tables.io.table import name_words
 
-_SAMPLE_ROWS, _SAMPLE_CELLS = 50_000, 5_000_000
+_SAMPLE_ROWS = 50_000
+_SAMPLE_CELLS = 5_000_000
+# These three are tuned on the tables that scikit-learn ships, and on generated ones.
 ALIKE_RANGES = 4.0  # iris, all in centimetres, reaches 2.5
 ALIKE_GROUP_WIDTHS = 2.0
 ALIKE_AXES = 30.0  # x and y are usually coordinates, but people call anything x and y
@@ -35,6 +37,8 @@ _UNIT = re.compile(
 
 @dataclass(frozen=True)
 class Scaling:
+    """What each column is divided by, and why."""
+
     divisors: np.ndarray | None  # one per feature; None leaves them as they are
     reason: str
 
@@ -44,18 +48,17 @@ def choose_scaling(
     names: Sequence[str],
     weights: np.ndarray | None = None,
     scale: bool | None = None,
+    known_to_differ: str | None = None,
 ) -> Scaling:
     """Each column's standard deviation if `scale` is true, or is None and the units differ."""
     if scale is False:
         return Scaling(None, "as asked")
-    most = min(_SAMPLE_ROWS, max(1000, _SAMPLE_CELLS // len(names)))
-    if len(values) > most:
-        rows = np.random.default_rng(0).choice(len(values), most, replace=False)
-        values, weights = values[rows], None if weights is None else weights[rows]
+    values, weights = sample_rows(values, weights)
     bulk = Bulk.of(values, weights)
     ranges = {name: span for name, span in zip(names, bulk.ranges.tolist(), strict=True) if span}
     coordinates = [] if scale else _coordinate_sets(ranges)
-    differ, reason = (True, "as asked") if scale else _units_differ(bulk, ranges, coordinates)
+    given = "as asked" if scale else known_to_differ
+    differ, reason = (True, given) if given else _units_differ(bulk, ranges, coordinates)
     if not differ:
         return Scaling(None, reason)
     divisors = np.where(bulk.ranges > 0, bulk.deviations, 1.0)
@@ -64,6 +67,29 @@ def choose_scaling(
         divisors[shared] = np.sqrt(np.mean(divisors[shared] ** 2))
         reason += f"; {list_some(axes, 4)} share one scale, which keeps their shape"
     return Scaling(divisors, reason)
+
+
+def sample_rows(
+    values: np.ndarray, weights: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray | None]:
+    """Enough of the rows, with their weights, to judge the columns by."""
+    most = min(_SAMPLE_ROWS, max(1000, _SAMPLE_CELLS // values.shape[1]))
+    if len(values) <= most:
+        return values, weights
+    rows = np.random.default_rng(0).choice(len(values), most, replace=False)
+    return values[rows], None if weights is None else weights[rows]
+
+
+def keep_their_scale(
+    values: np.ndarray, names: Sequence[str], weights: np.ndarray | None
+) -> set[str]:
+    """The columns that a logarithm would distort, however skewed: coordinates and pixels."""
+    bulk = Bulk.of(values, weights)
+    varies = bulk.ranges > 0
+    if varies.any() and _share_bounds(bulk.bounds[:, varies].T):
+        return set(names)
+    words = {name: " ".join(name_words(name)) for name in names}
+    return {name for name in names if any(kind.fullmatch(words[name]) for kind in _COORDINATES)}
 
 
 @dataclass(frozen=True)
@@ -82,7 +108,8 @@ class Bulk:
             columns = np.sort(columns)
         else:
             order = np.argsort(columns)
-            columns, weights = np.take_along_axis(columns, order, 1), weights[order]
+            columns = np.take_along_axis(columns, order, 1)
+            weights = weights[order]
         mass = np.where(np.isnan(columns), 0, 1 if weights is None else weights)
         below = np.cumsum(mass, axis=1)
         low, high = (
@@ -91,7 +118,8 @@ class Bulk:
         )
         reach = np.where(high > low, 3 * (high - low), np.inf)
         kept = (mass > 0) & (columns >= low - reach) & (columns <= high + reach)
-        columns, mass = np.where(kept, columns, np.nan), mass * kept
+        columns = np.where(kept, columns, np.nan)
+        mass = mass * kept
         low, high = np.nan_to_num([np.fmin.reduce(columns, 1), np.fmax.reduce(columns, 1)])
         shares = mass / np.where(kept.any(axis=1), mass.sum(axis=1), 1)[:, None]
         span = np.where(high > low, high - low, 1)  # squares of 1e200 would overflow
@@ -111,7 +139,7 @@ def _units_differ(
     """`ranges` has the columns that vary."""
     if len(ranges) < 2:
         return False, "no two columns vary"
-    narrow, wide = min(ranges, key=ranges.__getitem__), max(ranges, key=ranges.__getitem__)
+    narrow, *_, wide = sorted(ranges, key=lambda name: (ranges[name], name))
     ratio = ranges[wide] / ranges[narrow]
     units = [_unit(name) for name in ranges]
     named = sorted({unit for unit in units if unit})
@@ -132,10 +160,12 @@ def _units_differ(
 
 
 def _have_alike_groups(columns: np.ndarray) -> bool:
-    least, most = np.inf, 0.0
+    least = np.inf
+    most = 0.0
     for column in columns:
         width = _group_width(column[~np.isnan(column)])
-        least, most = min(least, width), max(most, width)
+        least = min(least, width)
+        most = max(most, width)
         if most > ALIKE_GROUP_WIDTHS * least:
             return False
     return True

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cached_property
 from numbers import Real
@@ -68,7 +68,7 @@ class Numbers:
 
     values: np.ndarray  # NaN where a cell is missing or a typo
     typos: np.ndarray  # the rows whose cell is neither a number nor missing
-    n_censored: int = 0  # how many of the typos are like <1.76
+    censored: np.ndarray = field(default_factory=_NO_ROWS.copy)  # the typos that are like <1.76
 
     @cached_property
     def present(self) -> np.ndarray:
@@ -105,7 +105,7 @@ class NumberReader:
         numbers = self._parse(as_text(column.mask(real, None)), name)
         values = numbers.values.copy()
         values[real] = column[real].to_numpy(np.float64)
-        return Numbers(values, numbers.typos, numbers.n_censored)
+        return Numbers(values, numbers.typos, numbers.censored)
 
     def is_text(self, name: str) -> bool:
         """Whether a sample of the column is so far from numbers that the rest need not be read."""
@@ -156,7 +156,7 @@ class NumberReader:
         values = np.where(censored, np.nan, numbers.values)
         if reading is None:
             typos = np.union1d(numbers.typos, np.flatnonzero(censored))
-            return Numbers(values, typos, int(censored.sum()))
+            return Numbers(values, typos, np.flatnonzero(censored))
         if reading != "empty":
             below = _to_mask(pc.match_substring_regex(text, r"^\s*[<≤]"), nulls=False)
             values = np.where(below & (reading == "half"), numbers.values / 2, numbers.values)

@@ -27,11 +27,20 @@ def is_result(path: Path, of: Table | None = None) -> bool:
         if last is None or stored.n_sheets > 1:
             return False
         added = added_names(int(last["cluster"]) + 1, last["prefix"])
-        if stored.names[-len(added) :] != added:
+        if stored.names[-len(added) :] != added or not _follows_memberships(stored, added):
             return False
         return of is None or (stored.names[: -len(added)] == of.names and _same_rows(stored, of))
     except (ValueError, OSError):
         return False
+
+
+def _follows_memberships(stored: Table, added: list[str]) -> bool:
+    """Whether no row has been moved to another cluster by hand."""
+    reader = NumberReader(stored)
+    labels, *memberships = (reader.read(name).values for name in added)
+    largest = np.fmax.reduce(memberships)
+    is_own = [(labels == k) & (each >= largest - 1e-6) for k, each in enumerate(memberships)]
+    return bool((np.any(is_own, axis=0) | np.isnan(labels)).all())
 
 
 def _same_rows(stored: Table, table: Table) -> bool:

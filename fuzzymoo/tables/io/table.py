@@ -64,6 +64,12 @@ class Table:
                 break
         return rows
 
+    @cached_property
+    def only_unnamed_column(self) -> str | None:
+        """The column with no heading, if all the others have one."""
+        unnamed = [at for at, heading in enumerate(self.header or ()) if not heading.strip()]
+        return self.names[unnamed[0]] if len(unnamed) == 1 < len(self.names) else None
+
     @property
     def has_layout(self) -> bool:
         """Whether it is from a text file or a sheet, where people add titles, gaps and totals."""

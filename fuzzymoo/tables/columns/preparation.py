@@ -1,0 +1,159 @@
+"""From a table's columns to the features that a method sees, and back for the centres."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from fuzzymoo.tables.columns.distances import Embedding
+from fuzzymoo.tables.columns.missing_codes import MissingCodes
+
+FULL_TURN = 360.0
+
+
+@dataclass(frozen=True)
+class Categories:
+    """A column's levels. Among a table's values, a level stands as its place here, from 1."""
+
+    levels: tuple[str, ...]
+    ordered: bool = False
+
+    @property
+    def indicated(self) -> np.ndarray:
+        """The levels that get a column of their own if there's no order. Of two, one says all."""
+        n_levels = len(self.levels)
+        return np.array([2]) if n_levels == 2 else np.arange(1, n_levels + 1)
+
+    @property
+    def indicator(self) -> float:
+        """Two levels are then as far apart as two standardised values are on average: √2."""
+        return np.sqrt(2) if len(self.levels) == 2 else 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Preparation:
+    """Everything that is done to a table's columns before a method sees them, in this order."""
+
+    columns: tuple[str, ...] | None = None
+    """None for a model that was fitted on an array."""
+    missing: MissingCodes = field(default_factory=MissingCodes)
+    categories: Mapping[str, Categories] = field(default_factory=dict)
+    logarithms: Mapping[str, float] = field(default_factory=dict)
+    """Each column on a logarithmic scale, asinh(x / s), with the s below which it is linear."""
+    longitudes: Mapping[str, float] = field(default_factory=dict)
+    """Each longitude, with the meridian at which its circle is cut open."""
+    profiles: bool = False
+    """Whether each row is standardised."""
+    divisors: np.ndarray | None = None
+    embedding: Embedding | None = None
+    """For a matrix of distances."""
+
+    def __post_init__(self) -> None:
+        named = {*self.categories, *self.logarithms, *self.longitudes, *self.missing.by_column}
+        if unknown := named - set(self.columns or ()):
+            raise ValueError(f"it prepares {min(unknown)!r}, which is not one of its columns")
+        if not all(0 < floor < np.inf for floor in self.logarithms.values()):
+            raise ValueError("its logarithms need positive floors")
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        """Each column's place among the values."""
+        return {name: position for position, name in enumerate(self.columns or ())}
+
+    @cached_property
+    def unordered(self) -> dict[int, Categories]:
+        """The categories that become indicator columns, by their place."""
+        items = self.categories.items()
+        return {self.positions[name]: each for name, each in items if not each.ordered}
+
+    @cached_property
+    def sources(self) -> np.ndarray:
+        """The column that each feature comes from, where there is no embedding."""
+        widths = np.ones(len(self.positions), int)
+        for position, categories in self.unordered.items():
+            widths[position] = len(categories.indicated)
+        return np.repeat(np.arange(len(widths)), widths)
+
+    @property
+    def n_features(self) -> int:
+        """How many features the named columns become."""
+        if self.embedding is None:
+            return len(self.sources)
+        n_items, n_axes = self.embedding.coordinates.shape
+        return n_axes if n_items == len(self.positions) else 0
+
+    def unwrapped(self, values: np.ndarray) -> np.ndarray:
+        """With each longitude east of its cut, so that neighbours have neighbouring numbers."""
+        values = values.astype(np.float64) if self.longitudes else values
+        for name, cut in self.longitudes.items():
+            east = values[:, self.positions[name]]
+            east += FULL_TURN * np.ceil((cut - east) / FULL_TURN)
+        return values
+
+    def wrapped(self, values: np.ndarray) -> np.ndarray:
+        """With longitudes as the file spells them: up to 180 if the cut is west of 0, else 360."""
+        values = values.copy() if self.longitudes else values
+        for name, cut in self.longitudes.items():
+            east = values[:, self.positions[name]]
+            start = -180 if cut < 0 else 0
+            east -= FULL_TURN * np.floor((east - start) / FULL_TURN)
+        return values
+
+    def logged(self, values: np.ndarray) -> np.ndarray:
+        """With the logarithms taken."""
+        values = values.astype(np.float64) if self.logarithms else values
+        for name, floor in self.logarithms.items():
+            position = self.positions[name]
+            values[:, position] = np.arcsinh(values[:, position] / floor)
+        return values
+
+    def rescaled(self, values: np.ndarray) -> np.ndarray:
+        """Each column on the scale on which it is clustered."""
+        values = self.logged(self.unwrapped(values))
+        if self.profiles:
+            values = standardised_rows(values)
+        return values if self.divisors is None else values / self.divisors
+
+    def transform(self, values: np.ndarray) -> np.ndarray:
+        """The features of rows in the table's units."""
+        if self.embedding is not None:
+            return self.embedding.transform(values)
+        values = self.rescaled(values)
+        if not self.unordered:
+            return values
+        features = values[:, self.sources]
+        for position, categories in self.unordered.items():
+            levels = values[:, [position]]
+            indicators = categories.indicator * (levels == categories.indicated)
+            features[:, self.sources == position] = np.where(np.isnan(levels), np.nan, indicators)
+        return features
+
+    def inverse_transform(self, centers: np.ndarray) -> np.ndarray:
+        """Centres in the table's units. A category gets its likeliest level. Profiles stay so."""
+        if self.embedding is not None:
+            return self.embedding.inverse_transform(centers)
+        values = self._likeliest_levels(centers) if self.unordered else centers
+        values = values.copy() if self.divisors is None else values * self.divisors
+        for name, floor in {} if self.profiles else self.logarithms.items():
+            position = self.positions[name]
+            values[:, position] = floor * np.sinh(values[:, position])
+        return self.wrapped(values)
+
+    def _likeliest_levels(self, centers: np.ndarray) -> np.ndarray:
+        values = centers[:, np.searchsorted(self.sources, np.arange(len(self.positions)))]
+        for position, categories in self.unordered.items():
+            shares = centers[:, self.sources == position] / categories.indicator
+            if len(categories.levels) == 2:
+                shares = np.hstack([1 - shares, shares])
+            values[:, position] = shares.argmax(axis=1) + 1
+        return values
+
+
+def standardised_rows(values: np.ndarray) -> np.ndarray:
+    """Each row less its mean, over its sample deviation, as in Mfuzz. A flat row becomes empty."""
+    counts = np.count_nonzero(~np.isnan(values), axis=1, keepdims=True)
+    centred = values - np.nansum(values, axis=1, keepdims=True) / np.maximum(counts, 1)
+    variances = np.nansum(centred**2, axis=1, keepdims=True) / np.maximum(counts - 1, 1)
+    varies = np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1)
+    return centred / np.where(varies[:, None], np.sqrt(variances), np.nan)

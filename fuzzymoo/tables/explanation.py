@@ -1,0 +1,231 @@
+"""What each cluster is like: its means and medians, what sets it apart, and a typical row."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from typing import NotRequired, TypedDict
+
+import numpy as np
+import pandas as pd
+
+from fuzzymoo.tables.columns.categories import level_numbers, sample_levels, unordered_categories
+from fuzzymoo.tables.columns.preparation import Categories, Preparation, standardised_rows
+from fuzzymoo.tables.columns.selection import Selection
+from fuzzymoo.tables.io.parsing import as_text, sample
+from fuzzymoo.tables.io.table import Table
+
+_MOST_DIFFERENCES = 3
+_LEAST_DIFFERENCE = 0.5  # standard deviations: a medium effect, by the usual reading
+_MOST_LEVELS = 12
+_MOST_CATEGORIES = 20
+_MOST_EXAMINED = 500  # left-out columns
+_NO_CATEGORY = ("feature", "weights", "empty", "result")
+
+
+class Difference(TypedDict):
+    """How far a cluster's rows lie from all the others in one column, in standard deviations."""
+
+    column: str
+    difference: float
+    level: NotRequired[str]  # of a category
+
+
+class TypicalRow(TypedDict):
+    """The row nearest to the middle of its cluster."""
+
+    position: int  # among the labels
+    row: int  # as a spreadsheet numbers it
+    name: str | None
+
+
+class ClusterAccount(TypedDict):
+    """One cluster, in a summary."""
+
+    size: int
+    set_apart_by: list[Difference]
+    typical_row: TypicalRow | None
+    categories: dict[str, dict[str, float]]  # each level's share of the cluster
+
+
+@dataclass(frozen=True, eq=False)
+class Explanation:
+    """Figures about the rows of each cluster. A row counts by its weight."""
+
+    table: Table
+    selection: Selection
+    preparation: Preparation
+    labels: np.ndarray
+    n_clusters: int
+    column_weights: np.ndarray | None
+
+    @cached_property
+    def means(self) -> np.ndarray:
+        """(clusters, columns), in the table's units. NaN for a category with no order."""
+        return self._in_table_units(self._means_of(self._values))
+
+    @cached_property
+    def medians(self) -> np.ndarray:
+        """Like `means`."""
+        return self._in_table_units(self._medians_of(self._values))
+
+    def clusters(self) -> list[ClusterAccount]:
+        """An account of each cluster."""
+        shares = dict(self._category_shares())
+        return [
+            ClusterAccount(
+                size=len(rows),
+                set_apart_by=self._differences(cluster),
+                typical_row=self._typical_row(rows),
+                categories={name: each[cluster] for name, each in shares.items()},
+            )
+            for cluster, rows in enumerate(self._members)
+        ]
+
+    @cached_property
+    def _members(self) -> list[np.ndarray]:
+        order = np.argsort(self.labels, kind="stable")
+        ends = np.cumsum(np.bincount(self.labels + 1, minlength=self.n_clusters + 1))
+        return np.split(order, ends[:-1])[1:]
+
+    @cached_property
+    def _weights(self) -> np.ndarray:
+        given = self.selection.weights
+        return np.ones(len(self.labels)) if given is None else given
+
+    @cached_property
+    def _values(self) -> np.ndarray:
+        if self.preparation.profiles:
+            return standardised_rows(self.preparation.logged(self.selection.values))
+        return self.preparation.unwrapped(self.selection.values)
+
+    @cached_property
+    def _features(self) -> np.ndarray:
+        return self.preparation.transform(self.selection.values)
+
+    def _in_table_units(self, figures: np.ndarray) -> np.ndarray:
+        figures[:, list(self.preparation.unordered)] = np.nan
+        return self.preparation.wrapped(figures)
+
+    def _totals(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For each cluster and column: the weighted sum of the cells, and their weight."""
+        sums = np.zeros((self.n_clusters, values.shape[1]))
+        masses = np.zeros_like(sums)
+        for cluster, rows in enumerate(self._members):
+            part = values[rows]
+            is_there = ~np.isnan(part)
+            sums[cluster] = self._weights[rows] @ np.where(is_there, part, 0)
+            masses[cluster] = self._weights[rows] @ is_there
+        return sums, masses
+
+    def _means_of(self, values: np.ndarray) -> np.ndarray:
+        return _ratio(*self._totals(values))
+
+    def _medians_of(self, values: np.ndarray) -> np.ndarray:
+        if self.selection.weights is None:
+            medians = pd.DataFrame(values, copy=False).groupby(self.labels).median()
+            return medians.reindex(range(self.n_clusters)).to_numpy(copy=True)
+        return np.array([_weighted_median(values[k], self._weights[k]) for k in self._members])
+
+    @cached_property
+    def _effects(self) -> np.ndarray:
+        """(clusters, features): a cluster's mean less the other rows', in standard deviations."""
+        peaks = np.fmax.reduce(np.abs(self._features))
+        features = _ratio(self._features, peaks)  # Squares of 1e200 would overflow.
+        sums, masses = self._totals(features)
+        deviations = features - _ratio(sums.sum(axis=0), masses.sum(axis=0))
+        variances = _ratio(self._totals(deviations**2)[0].sum(axis=0), masses.sum(axis=0))
+        others = _ratio(sums.sum(axis=0) - sums, masses.sum(axis=0) - masses)
+        varies = variances > 1e-24
+        return np.nan_to_num(_ratio(_ratio(sums, masses) - others, np.sqrt(variances) * varies))
+
+    def _differences(self, cluster: int) -> list[Difference]:
+        if self.selection.is_distances:
+            return []
+        names = self.selection.features
+        sources = self.preparation.sources if self.preparation.unordered else np.arange(len(names))
+        effects = self._effects[cluster]
+        if self.column_weights is not None:
+            effects = effects * (self.column_weights[sources] > 0)
+        found: list[Difference] = []
+        for feature in np.argsort(-np.abs(effects)):
+            if len(found) == _MOST_DIFFERENCES or abs(effects[feature]) < _LEAST_DIFFERENCE:
+                break
+            source = sources[feature]
+            entry = Difference(column=names[source], difference=float(effects[feature]))
+            if categories := self.preparation.unordered.get(source):
+                # Of a category, say the level that the cluster has more of than the other rows.
+                own = effects[sources == source]
+                own = np.append(-own, own) if len(categories.levels) == 2 else own
+                entry["level"] = categories.levels[own.argmax()]
+                entry["difference"] = float(own.max())
+            if all(each["column"] != entry["column"] for each in found):
+                found.append(entry)
+        return found
+
+    def _typical_row(self, rows: np.ndarray) -> TypicalRow | None:
+        rows = rows[self._weights[rows] > 0]
+        if len(rows) == 0:
+            return None
+        features = self._features[rows]
+        n_empty = np.isnan(features).sum(axis=1)
+        middle = sample(pd.DataFrame(features), 2000).median().to_numpy()
+        offsets = np.nansum(np.abs(features - middle), axis=1)
+        position = int(rows[np.argmin(np.where(n_empty == n_empty.min(), offsets, np.inf))])
+        name = None
+        if self._naming_column is not None:
+            name = as_text(self.table.columns[self._naming_column].iloc[[position]])[0].as_py()
+        return TypicalRow(position=position, row=int(self.table.row_numbers[position]), name=name)
+
+    @cached_property
+    def _naming_column(self) -> str | None:
+        """A left-out column of text or ids in which no cell seems to repeat."""
+        for role in "text", "id":
+            for column in self.selection.columns:
+                cells = self.table.columns[column.name]
+                if column.role == role and sample_levels(cells) == len(sample(cells, 200)):
+                    return column.name
+        return None
+
+    def _category_shares(self) -> Iterator[tuple[str, list[dict[str, float]]]]:
+        """For the categories that were clustered, and then for those that were left out."""
+        for at, name in enumerate(self.selection.features):
+            if categories := self.selection.categories.get(name):
+                yield name, self._shares(self.selection.values[:, at], categories)
+        yield from islice(self._left_out_shares(), _MOST_CATEGORIES)
+
+    def _left_out_shares(self) -> Iterator[tuple[str, list[dict[str, float]]]]:
+        left_out = (each for each in self.selection.columns if each.role not in _NO_CATEGORY)
+        for column in islice(left_out, _MOST_EXAMINED):
+            cells = self.table.columns[column.name]
+            if sample_levels(cells) > _MOST_LEVELS:
+                continue
+            categories = unordered_categories(cells)
+            if 2 <= len(categories.levels) <= min(_MOST_LEVELS, len(cells) / 2):
+                yield column.name, self._shares(level_numbers(cells, categories)[0], categories)
+
+    def _shares(self, numbers: np.ndarray, categories: Categories) -> list[dict[str, float]]:
+        """Of the rows that have a level, from the commonest level down."""
+        levels = np.nan_to_num(numbers).astype(int)
+        accounts = []
+        for rows in self._members:
+            masses = np.bincount(levels[rows], self._weights[rows], 1)[1:]
+            present = (level for level in np.argsort(-masses, kind="stable") if masses[level])
+            accounts.append({categories.levels[k]: masses[k] / masses.sum() for k in present})
+        return accounts
+
+
+def _ratio(above: np.ndarray, below: np.ndarray) -> np.ndarray:
+    """NaN where there is nothing to divide by."""
+    return above / np.where(below > 0, below, np.nan)
+
+
+def _weighted_median(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    medians = np.full(values.shape[1], np.nan)
+    for at, column in enumerate(values.T):
+        counted = ~np.isnan(column) & (weights > 0)
+        if counted.any():
+            medians[at] = np.quantile(
+                column[counted], 0.5, weights=weights[counted], method="inverted_cdf"
+            )
+    return medians
