@@ -1,6 +1,6 @@
 """A study of GA and DE against a plain pymoo loop, and two workers against one.
 
-python benchmarks/study_speed.py [--seeds 5] [--colour-budget 2000] [--long 40]
+python benchmarks/study_speed.py [--seeds 5] [--rounds 3] [--colour-budget 2000] [--long 40]
 
 Both sides run pymoo's own GA and DE, and both merge equal pixels, once for the whole study.
 """
@@ -66,6 +66,7 @@ def cpu_seconds(study, *arguments):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=3, help="taken in turn; the median counts")
     parser.add_argument("--colour-budget", type=int, default=2000, help="0 skips colour")
     parser.add_argument("--long", type=int, default=40, help="seeds of the long study; 0 skips it")
     options = parser.parse_args()
@@ -79,8 +80,11 @@ def main():
     for name, pixels, seeds, budget, goal in cases:
         for study in our_study, plain_study:  # Imports and compilation.
             study(pixels, 1, 100)
-        ours = cpu_seconds(our_study, pixels, seeds, budget)
-        plain = cpu_seconds(plain_study, pixels, seeds, budget)
+        rounds = [
+            [cpu_seconds(study, pixels, seeds, budget) for study in (our_study, plain_study)]
+            for _ in range(options.rounds)
+        ]
+        ours, plain = np.median(rounds, axis=0)
         work = f"GA and DE, {name} photograph, {seeds} x {budget:,} evaluations, CPU time"
         print_row(work, ours, plain, "pymoo loop", goal)
     if options.long:

@@ -7,21 +7,29 @@ from pymoo.core.algorithm import Algorithm
 from pymoo.core.duplicate import DefaultDuplicateElimination, default_attr
 from pymoo.core.evaluator import Evaluator
 from pymoo.core.infill import InfillCriterion
+from pymoo.core.mutation import Mutation
 from pymoo.core.population import Population
 from pymoo.core.problem import Problem
 from pymoo.core.repair import NoRepair
+from pymoo.core.survival import Survival
 
-from fuzzymoo.optimizers.populations import LeanEvaluator, positions
+from fuzzymoo.optimizers.populations import LeanEvaluator, positions, quicken
 from fuzzymoo.optimizers.starting import (
     HelpedInfill,
 )
 
 
 @runtime_checkable
-class _Mates(Protocol):
+class _Genetic(Protocol):
     """pymoo's genetic algorithms, and any built on them."""
 
     mating: InfillCriterion
+    survival: Survival | None
+
+
+@runtime_checkable
+class _Mutates(Protocol):
+    mutation: Mutation | None
 
 
 def lean_copy(algorithm: Algorithm) -> Algorithm:
@@ -29,8 +37,9 @@ def lean_copy(algorithm: Algorithm) -> Algorithm:
     algorithm = copy.deepcopy(algorithm)
     if type(algorithm.evaluator) is Evaluator and vars(algorithm.evaluator) == vars(Evaluator()):
         algorithm.evaluator = LeanEvaluator()
-    if isinstance(algorithm, _Mates):
+    if isinstance(algorithm, _Genetic):
         _quicken_mating(algorithm.mating)
+        _quicken_operator(algorithm.survival)
     if isinstance(algorithm.infill, HelpedInfill):  # After a shallow copy, it serves the original.
         algorithm.infill.algorithm = algorithm
     return algorithm
@@ -44,6 +53,26 @@ def _quicken_mating(mating: object) -> None:
         duplicates.func = positions
     if type(mating.repair) is NoRepair:
         mating.repair = _NothingToRepair()
+    if isinstance(mating, _Mutates):
+        _quicken_operator(mating.mutation)
+
+
+def _quicken_operator(operator: object) -> None:
+    if isinstance(operator, Mutation | Survival) and "do" not in vars(operator):
+        operator.do = _QuickenedDo(operator)
+
+
+class _QuickenedDo:
+    """Stands in for an operator's `do`, and hands it its population in the quicker class."""
+
+    def __init__(self, operator: Mutation | Survival) -> None:
+        self.operator = operator
+
+    def __call__(
+        self, problem: Problem, pop: Population, *args: object, **kwargs: object
+    ) -> object:
+        quicken(pop)
+        return type(self.operator).do(self.operator, problem, pop, *args, **kwargs)
 
 
 class _NothingToRepair(NoRepair):

@@ -4,11 +4,11 @@ Most of a generation's time goes on reading individuals' fields one by one. The 
 the same data as pymoo's and answer the same, only sooner, so every Algorithm gains alike.
 """
 
+from collections.abc import Callable
 from operator import attrgetter
 from typing import Any
 
 import numpy as np
-from pymoo.core.algorithm import Algorithm
 from pymoo.core.evaluator import Evaluator
 from pymoo.core.individual import Individual
 from pymoo.core.population import Population
@@ -20,9 +20,13 @@ _NO_VIOLATION.flags.writeable = False
 _FEASIBLE = np.ones(1, bool)
 _FEASIBLE.flags.writeable = False
 _EVERYTHING = frozenset("FGH")
-_STAMPS = ("n_gen", "n_iter")
-_READERS = {"X": attrgetter("_X"), "F": attrgetter("_F")}
-_READERS |= {name: attrgetter(name) for name in ("CV", "FEAS", "f", "cv", "feas")}
+_TAGS = ("n_gen", "n_iter", "rank", "index")  # Numbers that pymoo's algorithms keep in `data`.
+_READERS: dict[str, Callable[[Individual], object]] = {
+    "X": attrgetter("_X"),
+    "F": attrgetter("_F"),
+    **{name: attrgetter(name) for name in ("CV", "FEAS", "f", "cv", "feas")},
+    **{name: lambda individual, name=name: individual.data.get(name) for name in _TAGS},
+}
 _is_evaluated = attrgetter("evaluated")
 
 
@@ -50,6 +54,14 @@ class _Candidate(Individual):
     F = property(_READERS["F"], Individual.F.fset)  # type: ignore[attr-defined]
 
     @property
+    def CV(self) -> np.ndarray:
+        return _NO_VIOLATION if self._CV is _NO_VIOLATION else super().CV
+
+    @CV.setter
+    def CV(self, value: np.ndarray) -> None:
+        self._CV = value
+
+    @property
     def FEAS(self) -> np.ndarray:
         return _FEASIBLE if self._CV is _NO_VIOLATION else super().FEAS
 
@@ -63,7 +75,7 @@ class _Candidate(Individual):
 
 
 class _Candidates(Population):
-    """A Population that reads the usual fields, and stamps its generation, in one sweep."""
+    """A Population that reads and tags its members in one sweep."""
 
     def get(self, *keys: str, to_numpy: bool = True, **kwargs: object) -> Any:
         if kwargs or not to_numpy or self.ndim != 1 or not _READERS.keys() >= set(keys):
@@ -73,11 +85,20 @@ class _Candidates(Population):
         return columns[0] if len(keys) == 1 else columns
 
     def set(self, *args: Any, **kwargs: object) -> Population | None:
-        if kwargs or len(args) != 2 or args[0] not in _STAMPS or type(args[1]) is not int:
+        if kwargs or len(args) != 2 or self.ndim != 1:
             return super().set(*args, **kwargs)
-        name, generation = args
-        for individual in self.tolist():
-            individual.data[name] = generation
+        name, values = args
+        if type(values) is int and name in _TAGS:
+            values = np.full(len(self), values, object)
+        is_column = type(values) is np.ndarray and values.shape[:1] == self.shape
+        if is_column and name == "X" and values.ndim == 2:
+            for individual, x in zip(self.tolist(), values, strict=True):
+                individual.X = x.copy()
+        elif is_column and name in _TAGS and values.ndim == 1:
+            for individual, value in zip(self.tolist(), values, strict=True):
+                individual.data[name] = value
+        else:
+            return super().set(*args)
         return self
 
 
@@ -148,7 +169,9 @@ class LeanEvaluator(Evaluator):
         if done == 0 < len(batch):
             self._eval(problem, batch, self.evaluate_values_of, **kwargs)
             self.n_eval += len(batch)
-            _quicken(batch, kwargs.get("algorithm"))
+            quicken(batch)
+            if kwargs.get("algorithm") is not None:
+                quicken(kwargs["algorithm"].pop)
         elif not all(each.evaluated >= _EVERYTHING for each in batch.tolist()):
             return super().eval(problem, pop, **kwargs)
         return pop
@@ -168,11 +191,10 @@ class LeanEvaluator(Evaluator):
                 pop.set(name, values)
 
 
-def _quicken(infills: Population, algorithm: Algorithm | None) -> None:
-    """Give the populations that pymoo's operators built the quicker class, in place."""
-    for pop in infills, None if algorithm is None else algorithm.pop:
-        if type(pop) is Population:
-            pop.__class__ = _Candidates
+def quicken(pop: object) -> None:
+    """Give a population that pymoo's code built the quicker class, in place."""
+    if type(pop) is Population:
+        pop.__class__ = _Candidates
 
 
 def set_objectives(pop: Population, F: np.ndarray) -> None:
@@ -182,4 +204,4 @@ def set_objectives(pop: Population, F: np.ndarray) -> None:
             individual.__class__ = _Candidate
         individual._F = values
         individual._CV = _NO_VIOLATION
-        individual.evaluated |= _EVERYTHING
+        individual.evaluated.update(_EVERYTHING)
