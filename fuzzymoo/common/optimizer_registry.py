@@ -56,13 +56,13 @@ OPTIMIZERS = {
     "lion-memetic": _ours(
         "lion:LionSwarm", "lion swarm with alternating steps", "stepping", steps=3
     ),
-    GA: _ours("mended:GA", "genetic algorithm"),
-    GA_MEMETIC: _ours("mended:GA", "GA with alternating steps", "stepping", steps=3),
-    PSO: _ours("mended:PSO", "particle swarm"),
+    GA: _ours("adapters.mended:GA", "genetic algorithm"),
+    GA_MEMETIC: _ours("adapters.mended:GA", "GA with alternating steps", "stepping", steps=3),
+    PSO: _ours("adapters.mended:PSO", "particle swarm"),
     "de": _pymoo("de:DE", "differential evolution"),
-    "cmaes": _ours("cmaes:CMAES", "CMA-ES with restarts"),
+    "cmaes": _ours("adapters.cmaes:CMAES", "CMA-ES with restarts"),
     NELDER_MEAD: _pymoo("nelder:NelderMead", "Nelder-Mead simplex"),
-    "pattern-search": _ours("mended:PatternSearch", "Hooke-Jeeves search"),
+    "pattern-search": _ours("adapters.mended:PatternSearch", "Hooke-Jeeves search"),
     "random": _pymoo("random_search:RandomSearch", "random search"),
     "powell": _ours("adapters.scipy_searches:powell", "Powell's conjugate directions"),
     "dual-annealing": _ours("adapters.scipy_searches:dual_annealing", "simulated annealing"),

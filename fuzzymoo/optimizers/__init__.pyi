@@ -1,9 +1,9 @@
+from .adapters.cmaes import CMAES as CMAES
 from .adapters.function import FunctionSearch as FunctionSearch
 from .alternating import Alternating as Alternating
 from .anderson import Steppable as Steppable
 from .base import Optimizer as Optimizer
 from .chain import Chain as Chain
-from .cmaes import CMAES as CMAES
 from .lion import LionSwarm as LionSwarm
 from .memetic import MemeticEvaluator as MemeticEvaluator
 from .nsga2 import CenterNSGA2 as CenterNSGA2

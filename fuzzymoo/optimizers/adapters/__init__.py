@@ -1,1 +1,1 @@
-"""Optimizers that are not pymoo Algorithms: plain functions, and other libraries'."""
+"""Plain functions and other libraries' optimizers, as pymoo Algorithms that run safely."""
