@@ -8,9 +8,11 @@ import numpy as np
 from pymoo.core.algorithm import Algorithm
 from pymoo.core.population import Population
 from pymoo.core.problem import Problem
+from pymoo.core.termination import Termination
 from pymoo.util.display.single import SingleObjectiveOutput
 
 from fuzzymoo.common.pairing import check_pairing
+from fuzzymoo.common.protocols import Converging
 from fuzzymoo.optimizers.populations import LeanEvaluator
 from fuzzymoo.optimizers.starting import (
     RANDOM,
@@ -22,7 +24,7 @@ from fuzzymoo.optimizers.starting import (
     sort_clusters,
     started,
 )
-from fuzzymoo.optimizers.termination import UntilFinished
+from fuzzymoo.optimizers.termination import UntilFinished, default_budget
 
 
 def named_parameters(kinds: Iterable[type]) -> list[str]:
@@ -56,7 +58,7 @@ class Optimizer(Algorithm):
     sort : bool, optional
         Whether each proposal's clusters are put in order of their first coordinate.
     **kwargs
-        Those of pymoo's `Algorithm`, such as `termination`.
+        Those of pymoo's `Algorithm`, such as `termination` (by default 10,000 evaluations).
 
     Examples
     --------
@@ -71,6 +73,7 @@ class Optimizer(Algorithm):
     [[0.5], [8.5]]
     """
 
+    termination: Termination
     is_single_objective = True
     usual_start: ClassVar[str] = RANDOM
     """What `start=None` means."""
@@ -92,6 +95,8 @@ class Optimizer(Algorithm):
         if verbose and self.output is None:  # type: ignore[has-type]
             self.output = SingleObjectiveOutput()
         super().setup(problem, verbose=verbose, **kwargs)
+        if isinstance(self.termination, UntilFinished) and not isinstance(self, Converging):
+            self.termination = default_budget()  # Or it might never end.
         return self
 
     def sorts(self, problem: Problem) -> bool:

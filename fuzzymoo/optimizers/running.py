@@ -19,7 +19,7 @@ from fuzzymoo.common.protocols import Converging, LocalSearch, stages_of
 from fuzzymoo.optimizers.copying import lean_copy
 from fuzzymoo.optimizers.settings import set_start
 from fuzzymoo.optimizers.starting import Solution, usable_seed
-from fuzzymoo.optimizers.termination import UntilFinished, UntilStalled, default_budget
+from fuzzymoo.optimizers.termination import UntilStalled, default_budget
 
 
 def run(
@@ -91,8 +91,6 @@ def _own_termination(algorithm: Algorithm) -> Termination:
 
         if isinstance(chosen, NelderAndMeadTermination | RobustTermination):
             return UntilStalled()
-    if isinstance(chosen, UntilFinished) and not isinstance(algorithm, Converging):
-        return default_budget()
     if chosen is None or isinstance(chosen, DefaultTermination | NoTermination):
         return default_budget()
     return chosen

@@ -15,7 +15,7 @@ from pymoo.problems import get_problem
 from fuzzymoo.clustering import make_optimizer, specs
 from fuzzymoo.clustering.registry import OPTIMIZERS
 from fuzzymoo.objectives import FCMEnergy, IntervalObjectives
-from fuzzymoo.optimizers import Chain, conditions, with_settings, with_steps
+from fuzzymoo.optimizers import Chain, Optimizer, conditions, with_settings, with_steps
 from fuzzymoo.optimizers.running import run
 
 X = textbook.blobs()[0]
@@ -172,3 +172,11 @@ def test_help_that_a_problem_cannot_give_is_refused(name):
             minimize(get_problem("sphere"), make_optimizer(f"{name}:{setting}"))
     with pytest.raises(ValueError, match="give centres as rows"):
         minimize(Watched(X[:, :1]), make_optimizer(f"{name}:start=[10,20,30]"))
+
+
+def test_an_optimizer_on_our_base_ends_by_itself():
+    class Guess(Optimizer):
+        size = 2500
+        _infill = _initialize_infill = KeepsArrays._infill
+
+    assert minimize(get_problem("sphere"), Guess()).algorithm.evaluator.n_eval == 10_000
