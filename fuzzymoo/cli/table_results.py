@@ -11,7 +11,7 @@ from fuzzymoo.common.wording import counted, list_some, listed, percent, short_n
 Record = Mapping[str, Any]
 
 _MOST_LINES = 30
-_MOST_CHARACTERS = 28
+_MOST_CHARACTERS = 36
 _MOST_LEVELS = 3
 _MOST_CATEGORIES = 6
 _STABLE = 0.85
@@ -57,7 +57,8 @@ def _preparation(record: Record) -> Iterator[str]:
         items = counted(len(record["features"]), "item")
         points = f"points in {counted(axes, 'dimension')}"
         yield f"Used: the distances between {items}, as {points} (see --no-distances)"
-    if idle := [name for name, weight in (record["column_weights"] or {}).items() if weight == 0]:
+    idle = [name for name, weight in (record["column_weights"] or {}).items() if weight == 0]
+    if idle and record["n_clusters"] > 1:
         yield f"Found no groups in, and gave no weight to: {list_some(idle)}"
     yield from _left_out(record)
     yield from _categories(record)
@@ -135,15 +136,20 @@ def _clusters(record: Record) -> Iterator[str]:
         if cluster["typical_row"] is None:
             yield f"Cluster {number}: no rows."
             continue
-        row, name = cluster["typical_row"]["row"], cluster["typical_row"]["name"]
-        typical = f"Typical: row {row}" + (f" ({_short(name)})" if name else "")
-        sentences = [_differences(cluster["set_apart_by"]), typical]
+        sentences = [_differences(cluster["set_apart_by"]), _typical(cluster["typical_row"])]
         if record["stability"]:
             sentences.append(_stability(record["stability"][number]))
         yield f"Cluster {number}: {'. '.join(filter(None, sentences))}."
         left_out = [item for item in cluster["categories"].items() if item[0] in record["left_out"]]
         for name, shares in left_out[:_MOST_CATEGORIES] if record["n_clusters"] > 1 else ():
             yield f"  {_short(name)}: {_levels(shares, _MOST_LEVELS) or 'empty'}"
+
+
+def _typical(row: Record) -> str:
+    name = row["name"] or ""
+    if name.isdecimal():  # It would pass for another row's number.
+        name = f"{row['named_by']} {name}"
+    return f"Row {row['row']}{f' ({_short(name)})' if name else ''} is typical"
 
 
 def _differences(differences: Sequence[Record]) -> str:
@@ -170,7 +176,8 @@ def _levels(shares: Mapping[str, float], most: int) -> str:
 
 
 def _short(text: str) -> str:
-    return console.one_line(text)[:_MOST_CHARACTERS]
+    line = console.one_line(text)
+    return line if len(line) <= _MOST_CHARACTERS else f"{line[: _MOST_CHARACTERS - 3]}..."
 
 
 def _printable(line: str) -> str:

@@ -235,7 +235,7 @@ def _table_trial(table: Path | pd.DataFrame, truth: TruthLike) -> tuple[TableTri
     labels = read.classes if isinstance(truth, str | None) else truth
     if labels is None:
         raise ValueError("methods are compared on a table by its true classes: give their column")
-    measurements = read.to_frame()[list(read.features)].replace(list(read.model.missing), np.nan)
+    measurements = read.to_frame()[list(read.features)].mask(np.isnan(read.selection.values))
     trial = TableTrial(measurements, _classes(labels, len(measurements)), "auto")
     return trial, read.model.divisors is not None
 
