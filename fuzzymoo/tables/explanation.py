@@ -176,7 +176,12 @@ class Explanation:
         name = None
         if self._naming_column is not None:
             name = as_text(self.table.columns[self._naming_column].iloc[[position]])[0].as_py()
-        return TypicalRow(position=position, row=int(self.table.row_numbers[position]), name=name, named_by=self._naming_column)
+        return TypicalRow(
+            position=position,
+            row=int(self.table.row_numbers[position]),
+            name=name,
+            named_by=self._naming_column,
+        )
 
     @cached_property
     def _naming_column(self) -> str | None:

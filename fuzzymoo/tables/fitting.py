@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal, TypedDict, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fuzzymoo.clustering.count_choice import CountChoice
 from fuzzymoo.clustering.data import Data
 from fuzzymoo.clustering.driver import fit
 from fuzzymoo.clustering.methods.base import Method
@@ -16,6 +17,7 @@ from fuzzymoo.clustering.stability import cluster_stability
 from fuzzymoo.common.progress import report
 from fuzzymoo.tables.columns.choosing import choose_preparation
 from fuzzymoo.tables.columns.missing_codes import MissingSpec
+from fuzzymoo.tables.columns.preparation import Preparation
 from fuzzymoo.tables.columns.selection import (
     Selection,
     given_codes,
@@ -25,6 +27,7 @@ from fuzzymoo.tables.columns.selection import (
 )
 from fuzzymoo.tables.io.reading import TableSource, as_table
 from fuzzymoo.tables.io.table import Table
+from fuzzymoo.tables.latent_classes import FEWEST_COLUMNS, count_classes
 from fuzzymoo.tables.model import TableModel
 from fuzzymoo.tables.result import ClusteredTable
 
@@ -140,16 +143,38 @@ def cluster_table(
     if log is not None and not isinstance(log, bool):
         log = [table.find(name) for name in _as_list(log)]
     preparation, reason = choose_preparation(selection, scale, log, profiles)
-    if checked.init is not None and np.size(checked.init[0]) == len(selection.features):
-        centers = np.asarray(checked.init, float).reshape(-1, len(selection.features))
-        checked = replace(checked, init=preparation.transform(centers))
+    if checked.init is not None:
+        centers = np.asarray(checked.init, float).reshape(np.shape(checked.init)[0], -1)
+        if centers.shape[1] == len(selection.features):  # The fit refuses any other width.
+            checked = replace(checked, init=preparation.transform(centers))
     data = Data(preparation.transform(selection.values), selection.weights)
-    fitted = fit(data, method, checked)
+    if count := _count_of_categories(selection, preparation, checked):
+        fitted = replace(fit(data, method, replace(checked, n_clusters=count.best)), count=count)
+    else:
+        fitted = fit(data, method, checked)
     result = ClusteredTable(table, selection, TableModel(fitted.model, preparation), reason, fitted)
     if stability:
         report("Refitting on subsamples")
         result.stability = cluster_stability(fitted.model, data, method, checked, _RESAMPLES)
     return result
+
+
+def _count_of_categories(
+    selection: Selection, preparation: Preparation, settings: Settings
+) -> CountChoice | None:
+    """The count, if it is left to us and every column is a category with no order."""
+    is_open = settings.n_clusters == "auto" and settings.index == "auto"
+    if not is_open or not FEWEST_COLUMNS <= len(selection.features) == len(preparation.unordered):
+        return None
+    report("Counting")
+    return count_classes(
+        selection.values,
+        selection.features,
+        selection.weights,
+        settings.min_clusters,
+        settings.max_clusters,
+        settings.seed(),
+    )
 
 
 def _as_list(names: Sequence[str] | None) -> list[str]:

@@ -151,6 +151,22 @@ def test_categories_are_used_if_named_or_if_there_are_no_numbers():
     assert "'owl' in animal" in applied.notes[0]
 
 
+@pytest.mark.parametrize(("n_groups", "n_levels"), [(1, 3), (3, 2), (4, 5)])
+def test_the_count_in_a_table_of_categories_is_that_of_its_latent_classes(n_groups, n_levels):
+    generator = np.random.default_rng(n_groups)
+    groups = generator.integers(n_groups, size=300)
+    usual = generator.integers(n_levels, size=(n_groups, 12))[groups]
+    any_answer = generator.integers(n_levels, size=usual.shape)
+    answers = np.take(
+        list("abcde"), np.where(generator.random(usual.shape) < 0.8, usual, any_answer)
+    )
+    table = pd.DataFrame(answers).add_prefix("Q").mask(generator.random(usual.shape) < 0.03)
+    result = fm.cluster_table(table)
+    assert (result.n_clusters, result.count.continuum) == (n_groups, n_groups == 1)
+    assert adjusted_rand_score(groups, result.labels) > 0.85
+    assert fm.cluster_table(table.iloc[:, ::-1]).count.scores == result.count.scores
+
+
 def test_profiles_are_standardised_rows_and_a_flat_one_has_no_cluster():
     table = CURVES.copy()
     table.iloc[0] = 0.1
