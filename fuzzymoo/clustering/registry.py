@@ -39,6 +39,7 @@ METHODS = {
     "fcm": _method("fcm:FCM", "fuzzy c-means"),
     # For what is in a picture.
     "regions": _method("scenes.regions:Regions", "a photograph's objects and areas", "images"),
+    "texture": _method("scenes.texture:Texture", "classes of texture and colour", "images"),
     "defects": _method("scenes.defects:Defects", "sound cloth, and what is unlike it", "images"),
     # For tables.
     "mixture": _method("mixture:Mixture", "heavy-tailed clusters of any size and shape", "tables"),

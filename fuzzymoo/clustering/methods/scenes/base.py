@@ -46,6 +46,8 @@ class SceneEnergy(FCMEnergy):
     parts : Parts
     n_clusters : int
     m : float
+    prepared : Data, optional
+        What the parts were made from, for the label stage.
 
     Examples
     --------
@@ -55,9 +57,12 @@ class SceneEnergy(FCMEnergy):
     array([10.])
     """
 
-    def __init__(self, parts: Parts, n_clusters: int, m: float) -> None:
+    def __init__(
+        self, parts: Parts, n_clusters: int, m: float, prepared: Data | None = None
+    ) -> None:
         super().__init__(Points.of(parts.coordinates, parts.weights), n_clusters, m)
         self.parts = parts
+        self.prepared = prepared
 
 
 @dataclass(frozen=True)
@@ -79,7 +84,7 @@ class SceneMethod(Method):
         raise NotImplementedError
 
     def problem(self, prepared: Data, n_clusters: int) -> SceneEnergy:
-        return SceneEnergy(self.parts(prepared, n_clusters), n_clusters, self.fuzzifier)
+        return SceneEnergy(self.parts(prepared, n_clusters), n_clusters, self.fuzzifier, prepared)
 
     def choose(self, solver: Solver) -> Fit:
         settings = solver.settings

@@ -1,0 +1,198 @@
+"""`texture`: classes of texture and colour."""
+
+import functools
+import math
+from dataclasses import dataclass, field, replace
+from typing import Self, cast
+
+import numpy as np
+from scipy import linalg
+
+from fuzzymoo.clustering.count_choice import CountChoice
+from fuzzymoo.clustering.data import Data
+from fuzzymoo.clustering.methods.scenes.base import Parts, SceneEnergy, SceneMethod, flat_pixels
+from fuzzymoo.clustering.model import Parameters
+from fuzzymoo.common.checks import whole_number
+from fuzzymoo.filters.scenes import pictures
+from fuzzymoo.filters.scenes.borders import SITE, patch_densities, site_memberships
+from fuzzymoo.filters.scenes.classes import Densities, Moments, core_weights, smoothed_labels
+from fuzzymoo.filters.scenes.gabor import CELL, texture_features
+from fuzzymoo.filters.scenes.grouping import Cells, Grouping
+from fuzzymoo.objectives.base import ClusteringProblem
+from fuzzymoo.objectives.fcm.kernel import Assignment, fcm_assign
+
+_MOST_PIXELS = 1024 * 1024  # A larger image is reduced, by default.
+# Tuned on two thirds of the Outex mosaics.
+_NOISY = (0.04, 0.1)  # Deviations, of white: from what a fine texture shows, to plain noise.
+_NOISE_ODDS = 4.2  # Noise hides differences, so one that still shows is likelier to be real.
+_CLEAR = 1.5  # Log odds.
+_PULL_TO_CLASS = 0.5
+_FIRST_BLUR = 4.0  # Cells.
+_SWEEPS = 6
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Textured(Data):
+    """An image as it came, with its texture features."""
+
+    lab: np.ndarray
+    """(planes, rows, columns), reduced by the method's scale."""
+    inside: np.ndarray
+    """The share of each of those pixels that counts."""
+    features: np.ndarray
+    """(features, rows of cells, columns of cells)."""
+    counted_cells: np.ndarray
+    noise: float
+
+    @functools.cached_property
+    def cells(self) -> Cells:
+        return Cells(self.features, self.counted_cells, len(self.lab))
+
+    @functools.cached_property
+    def groupings(self) -> list[Grouping]:
+        return self.cells.groupings()
+
+
+@dataclass(frozen=True)
+class Texture(SceneMethod):
+    """Split an image by texture and colour. One class may be in several places.
+
+    Parameters
+    ----------
+    scale : int or "auto", default "auto"
+        The image is read at 1 / scale of its size, where the filters see periods of 3 to 25 pixels.
+        "auto" is 1 up to a megapixel, and then as much as brings the image down to that.
+
+    Examples
+    --------
+    >>> import numpy as np, fuzzymoo as fm
+    >>> y, x = np.indices((128, 256))
+    >>> stripes = np.where(x < 128, np.sin(x), np.sin(y))
+    >>> fm.segment(stripes, method="texture").n_clusters
+    2
+    """
+
+    scale: int | str = "auto"
+    levels: tuple[float, ...] = field(default=(), repr=False)
+    """The values of black and white, which `calibrate` fills."""
+
+    def __post_init__(self) -> None:
+        if self.scale != "auto":
+            whole_number("scale", self.scale, 1)
+
+    def calibrate(self, data: Data) -> Self:
+        pixels, inside = flat_pixels(data)
+        fitting = math.ceil(math.sqrt(inside.size / _MOST_PIXELS))
+        scale = fitting if self.scale == "auto" else self.scale
+        return replace(self, scale=scale, levels=pictures.value_range(pixels, inside))
+
+    def prepare(self, data: Data) -> Textured:
+        pixels, inside = flat_pixels(data)
+        scale = int(self.scale)
+        picture, noise = pictures.without_impulses(pictures.scaled(pixels, inside, *self.levels))
+        reduced = pictures.cell_means(np.moveaxis(picture, -1, 0), scale)
+        lab = pictures.lab_planes(np.moveaxis(reduced, 0, -1))
+        shares = pictures.cell_means(inside, scale)
+        features = texture_features(lab, shares)
+        of_cells = pictures.cell_means(shares, CELL)
+        counted = of_cells >= 0.6 * of_cells.max()
+        features = np.moveaxis(pictures.filled(np.moveaxis(features, 0, -1), counted), -1, 0)
+        return Textured(
+            data.values,
+            data.weights,
+            data.spacing,
+            lab=lab,
+            inside=shares,
+            features=np.ascontiguousarray(features),
+            counted_cells=counted,
+            noise=noise / scale,
+        )
+
+    def count(self, prepared: Data) -> CountChoice:
+        """Merging stops when even the most alike two classes are likelier two textures than one."""
+        textured = cast(Textured, prepared)
+        allowance = float(np.interp(textured.noise, _NOISY, (0, _NOISE_ODDS)))
+        odds = {step.count: step.distinctness + allowance for step in textured.groupings}
+        count = max(count for count in odds if odds[count] > 0)
+        # A count scores by how sure we are to reach it, and to stop there.
+        scores = {c: min([odds[c], *(-odds[more] for more in odds if more > c)]) for c in odds}
+        scores = {c: scores[c] for c in sorted(scores) if c <= count + 4 and len(scores) > 1}
+        return CountChoice(
+            "log odds",
+            scores or {1: 0.0},
+            higher_is_better=True,
+            best=count,
+            runner_up=max(scores.keys() - {count}, key=scores.__getitem__, default=None),
+            clear_margin=2 * _CLEAR,
+        )
+
+    def parts(self, prepared: Data, n_clusters: int) -> Parts:
+        """Cells on the axes that best tell the merged classes apart, drawn to their own class."""
+        textured = cast(Textured, prepared)
+        enough = [step for step in textured.groupings if step.count >= n_clusters]
+        grouping = enough[-1] if enough else textured.groupings[0]
+        counted = textured.counted_cells
+        windows = textured.cells.wide[counted.ravel()]
+        labels = grouping.labels[counted]
+        areas = pictures.cell_means(textured.inside, CELL)[counted] * (CELL * int(self.scale)) ** 2
+        sizes, means, covariances = Moments.of(
+            windows, labels, areas / areas.max(), grouping.count, 0.1
+        )
+        drawn = windows + _PULL_TO_CLASS * (means[labels] - windows)
+        within = np.average(covariances, axis=0, weights=sizes)
+        axes = linalg.eigh(np.cov(drawn.T, bias=True), within)[1][:, ::-1]
+        pixels, inside = flat_pixels(textured)
+        side = CELL * int(self.scale)
+        sums = pictures.cell_means(np.where(inside, np.moveaxis(pixels, -1, 0), 0), side)
+        colours = sums[:, counted] / pictures.cell_means(inside, side)[counted]
+        weights = 1 / sizes[labels]  # Or FCM would halve a large class, and lose a small one.
+        return Parts(drawn @ axes[:, : max(n_clusters - 1, 1)], weights, areas, colours.T)
+
+    def parameters(self, problem: ClusteringProblem, x: np.ndarray) -> Parameters:
+        """Each cluster's densities of cells' features and of patches, which label any image."""
+        parameters = super().parameters(problem, x)
+        energy = cast(SceneEnergy, problem)
+        textured = cast(Textured, energy.prepared)
+        cells, counted, count = textured.cells, textured.counted_cells, problem.n_clusters
+        labels = np.zeros(counted.shape, np.intp)
+        centers = parameters["coordinates"]
+        labels[counted] = fcm_assign(
+            energy.parts.coordinates, centers, self.fuzzifier, False
+        ).labels
+        labels = pictures.filled(labels, counted)
+        whitening, shifts, log_peaks = cells.moments(labels, count).densities()
+        whitening = whitening @ cells.axes
+        of_cells = Densities(whitening, shifts + whitening @ cells.middle, log_peaks)
+        cores = core_weights(labels, count) * counted
+        of_patches = patch_densities(textured.lab, labels, cores, count)
+        for prefix, densities in ("cell", of_cells), ("patch", of_patches):
+            parameters |= {f"{prefix}_{name}": each for name, each in densities._asdict().items()}
+        return parameters
+
+    def assign(self, parameters: Parameters, prepared: Data, fuzzy: bool) -> Assignment:
+        textured = cast(Textured, prepared)
+        of_cells, of_patches = (
+            Densities(*(parameters[f"{prefix}_{name}"] for name in Densities._fields))
+            for prefix in ("cell", "patch")
+        )
+        features, counted = textured.features, textured.counted_cells
+        evidence = of_cells.evidence(features.reshape(len(features), -1))
+        evidence = evidence.reshape(-1, *counted.shape) * counted
+        labels = pictures.filled(pictures.blurred(evidence, _FIRST_BLUR).argmax(axis=0), counted)
+        labels = smoothed_labels(evidence, labels, _SWEEPS)
+        sites = site_memberships(textured.lab, textured.inside, labels, of_patches)
+        return _at_pixels(sites, SITE * int(self.scale), textured.values.shape[1:3], fuzzy)
+
+
+def _at_pixels(sites: np.ndarray, side: int, shape: tuple[int, ...], fuzzy: bool) -> Assignment:
+    """One class at a time, so that labels alone need no room for every membership."""
+    labels = np.zeros(shape, np.int16)
+    largest = np.zeros(shape, np.float32)
+    membership = np.empty((*shape, len(sites) * fuzzy), np.float32)
+    for k, plane in enumerate(sites):
+        own = pictures.to_pixels(plane, side, shape)
+        labels[own > largest] = k
+        np.maximum(largest, own, out=largest)
+        if fuzzy:
+            membership[..., k] = own
+    return Assignment(labels[None], membership[None])

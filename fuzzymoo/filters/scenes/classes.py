@@ -1,0 +1,123 @@
+"""Classes of texture as Student's t distributions, and labels that agree with their neighbours."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fuzzymoo.filters.scenes.pictures import blurred
+
+# Tuned on two thirds of the Outex mosaics.
+_DEGREES_OF_FREEDOM = 8.0
+_POOLED_ROWS = 45.0  # A class's covariance is shrunk to the pooled one by this many rows' worth.
+_MOST_DOUBT = 12.0  # Nats. One slub can't outvote the cloth around it.
+_EVIDENCE_BLUR, _NEIGHBOUR_BLUR = 1.5, 3.0  # Cells.
+_NEIGHBOUR_PULL = 6.0  # Nats.
+
+
+class Moments(NamedTuple):
+    """Each class's weight, mean and covariance."""
+
+    sizes: np.ndarray
+    means: np.ndarray
+    covariances: np.ndarray
+
+    @classmethod
+    def of(
+        cls, rows: np.ndarray, labels: np.ndarray, weights: np.ndarray, count: int, floor: float
+    ) -> "Moments":
+        """Of weighted rows in `count` classes. `floor` is added to every variance."""
+        sizes = np.bincount(labels, weights, count) + 1e-9
+        means = np.zeros((count, rows.shape[1]))
+        scatter = np.zeros((count, rows.shape[1], rows.shape[1]))
+        for k in range(count):
+            members = np.flatnonzero(labels == k)
+            own = rows.take(members, axis=0)
+            shares = weights.take(members).astype(np.float32)
+            means[k] = shares @ own / sizes[k]
+            own -= means[k].astype(np.float32)
+            scatter[k] = own.T * shares @ own
+        pooled = scatter.sum(axis=0) / sizes.sum()
+        covariances = (scatter + _POOLED_ROWS * pooled) / (sizes + _POOLED_ROWS)[:, None, None]
+        return cls(sizes, means, covariances + floor * np.eye(rows.shape[1]))
+
+    def separation(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """The squared Mahalanobis distance between the means of each pair of classes."""
+        gaps = self.means[first] - self.means[second]
+        covariances = (self.covariances[first] + self.covariances[second]) / 2
+        return (gaps * np.linalg.solve(covariances, gaps[..., None])[..., 0]).sum(axis=1)
+
+    def densities(self) -> "Densities":
+        """The t distribution with each class's mean and covariance as its location and shape."""
+        whitening = np.linalg.inv(np.linalg.cholesky(self.covariances))
+        log_peaks = np.log(np.diagonal(whitening, axis1=1, axis2=2)).sum(axis=1)
+        return Densities(whitening, np.einsum("kij,kj->ki", whitening, self.means), log_peaks)
+
+
+class Densities(NamedTuple):
+    """Class k gives a row x the log density log_peak - (v + d) / 2 log(1 + |W x - shift|^2 / v)."""
+
+    whitening: np.ndarray
+    shifts: np.ndarray
+    log_peaks: np.ndarray
+
+    def evidence(self, columns: np.ndarray) -> np.ndarray:
+        """(classes, n): each class's log density less the best one's, for (features, n) values."""
+        power = (_DEGREES_OF_FREEDOM + self.shifts.shape[1]) / 2
+        logs = np.empty((len(self.shifts), columns.shape[1]), np.float32)
+        for k, (whitening, shift, log_peak) in enumerate(zip(*self, strict=True)):
+            scores = whitening.astype(np.float32) @ columns
+            scores -= shift[:, None].astype(np.float32)
+            squares = np.einsum("ij,ij->j", scores, scores)
+            logs[k] = log_peak - power * np.log1p(squares / _DEGREES_OF_FREEDOM)
+        return np.maximum(logs - logs.max(axis=0), -_MOST_DOUBT)
+
+
+def local_shares(labels: np.ndarray, count: int, sigma: float = _NEIGHBOUR_BLUR) -> np.ndarray:
+    """Each class's share of the cells around each cell.
+
+    Parameters
+    ----------
+    labels : ndarray of shape (rows, columns)
+    count : int
+    sigma : float, optional
+
+    Returns
+    -------
+    ndarray of shape (count, rows, columns)
+    """
+    return blurred((labels == np.arange(count)[:, None, None]).astype(np.float32), sigma)
+
+
+def core_weights(labels: np.ndarray, count: int) -> np.ndarray:
+    """Near 1 deep within a class, and near 0 at its border, where windows see two textures.
+
+    Parameters
+    ----------
+    labels : ndarray of shape (rows, columns)
+    count : int
+
+    Returns
+    -------
+    ndarray of shape (rows, columns)
+    """
+    return np.take_along_axis(local_shares(labels, count), labels[None], 0)[0] ** 8 + 1e-4
+
+
+def smoothed_labels(evidence: np.ndarray, labels: np.ndarray, sweeps: int) -> np.ndarray:
+    """Iterated conditional modes on a Potts model whose neighbourhood is a Gaussian window.
+
+    Parameters
+    ----------
+    evidence : ndarray of shape (classes, rows, columns)
+    labels : ndarray of shape (rows, columns)
+        To start from.
+    sweeps : int
+
+    Returns
+    -------
+    ndarray of shape (rows, columns)
+    """
+    evidence = blurred(evidence, _EVIDENCE_BLUR)
+    for _ in range(sweeps):
+        labels = (evidence + _NEIGHBOUR_PULL * local_shares(labels, len(evidence))).argmax(axis=0)
+    return labels
