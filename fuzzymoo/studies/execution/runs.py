@@ -165,7 +165,10 @@ def _search(problem: Problem, algorithm: Algorithm, seed: int, meter: Meter) -> 
     with contextlib.suppress(BudgetSpent):
         if isinstance(problem, HasSetup):
             meter.charge(problem.setup_passes)
-        running.run(meter.around(problem), algorithm, seed, UntilSpent(meter.budget - meter.spent))
+        termination = UntilSpent(meter.budget - meter.spent)
+        ran = running.run(meter.around(problem), algorithm, seed, termination).algorithm
+        if not isinstance(ran.termination, UntilSpent):
+            ran.next()  # RVEA turns the budget into generations, and ends one short of it.
 
 
 def _answer(case: Case, meter: Meter) -> Run:
