@@ -58,13 +58,13 @@ class Guess(Algorithm):
     _infill = _initialize_infill
 
 
-def study_of(values, accuracy=None, measure="energy"):
+def study_of(values, accuracy=None, measure="energy", first=200.0):
     """A study with these final values, by problem and optimizer. None is a failed run."""
     runs = {}
     for problem, by_optimizer in values.items():
         for optimizer, finals in by_optimizer.items():
             for seed, value in enumerate(finals):
-                curve = np.array([1, 50]), np.array([200.0, value])
+                curve = np.array([1, 50]), np.array([first, value])
                 scores = {"accuracy": accuracy[optimizer]} if accuracy else {}
                 F = np.array([[value]])
                 good = Run(100, 0.1, np.zeros(2), F, *curve, scores, start="random", sort=False)

@@ -45,8 +45,12 @@ class Row(NamedTuple):
 def short_label(name: str, longest: int = _LONGEST_NAME) -> str:
     """A user's name as plain text, with its middle left out if it is long."""
     name = printable(name)
-    half = longest // 2
-    return plain(name if len(name) <= longest else f"{name[:half]}…{name[1 - half :]}")
+    if len(name) <= longest:
+        return plain(name)
+    # A sweep's members differ only in their settings, so those stay whole if they can.
+    settings = len(name) - name.rfind(":", 0, name.find("=")) if "=" in name else 0
+    tail = min(max(settings, longest // 2), longest - 4)
+    return plain(f"{name[: longest - tail - 1]}…{name[-tail:]}")
 
 
 def coloured(labels: np.ndarray) -> np.ndarray:

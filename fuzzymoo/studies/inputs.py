@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from pymoo.core.problem import Problem
@@ -28,7 +28,10 @@ from fuzzymoo.imaging.io.overlays import read_truths
 from fuzzymoo.imaging.io.request import Request
 from fuzzymoo.objectives.validity.indices import INDICES
 from fuzzymoo.studies.cases import Case, MethodCase, image_case
-from fuzzymoo.tables import TABLE_SUFFIXES
+from fuzzymoo.tables import is_table
+
+if TYPE_CHECKING:
+    from fuzzymoo.tables.result import ClusteredTable
 
 _VALIDITY = "fuzzymoo.objectives.validity.objective:ValidityObjective"
 
@@ -53,7 +56,7 @@ def find_files(paths: Sequence[Path], truth: StrPath | None) -> list[InputFile]:
     """Each table, and each image with the file of its truth. Namesakes are named by their paths."""
     found: list[tuple[Source, bool]] = []
     for path in dict.fromkeys(paths):
-        if path.name.lower().endswith(tuple(TABLE_SUFFIXES)):
+        if is_table(path):
             found.append((Source(path), True))
         else:
             found += [(each, False) for each in find_sources([path], None, truth, Request(), False)]
@@ -65,6 +68,11 @@ def find_files(paths: Sequence[Path], truth: StrPath | None) -> list[InputFile]:
         )
         for stem, (source, kind) in zip(stems, found, strict=True)
     ]
+
+
+def is_scaled(table: "ClusteredTable") -> bool:
+    """Whether any column was clustered in other units than the table's."""
+    return bool(table.summary()["scaled"])
 
 
 def files_read(inputs: Sequence[str], truth: str | None) -> list[Path]:
@@ -102,9 +110,8 @@ class Reader:
 
         result = cluster_table(file.source.path, self.n_clusters, self.method, truth=self.truth)
         assert result.fit is not None
-        is_scaled = result.model.divisors is not None
-        case = MethodCase.of(result.fit, truth=result.classes, scaled=is_scaled)
-        scaled = ", each scaled by its spread" if is_scaled else ""
+        case = MethodCase.of(result.fit, truth=result.classes, scaled=is_scaled(result))
+        scaled = ", each scaled by its spread" if case.scaled else ""
         scored = f"; scored against {result.selection.truth}" if case.truth is not None else ""
         note = f"{self._count(case)} on {list_some(result.selection.features, 6)}{scaled}{scored}"
         return Input(file.name, self._with_objective(case), note)

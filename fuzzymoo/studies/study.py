@@ -90,7 +90,8 @@ class Study(Results):
         Study
             A new one. The store is not changed.
         """
-        return Study(*joined(self, results), self.cases, self.reused)
+        read = [] if isinstance(results, pd.DataFrame) else [Path(results).resolve()]
+        return Study(*joined(self, results), self.cases, self.reused, [*self.inputs, *read])
 
     def report(self, path: StrPath, control: str | None = None, statistic: str = "mean") -> Path:
         """Write one HTML file that needs nothing else.
@@ -118,7 +119,7 @@ class Study(Results):
         Parameters
         ----------
         folder : path
-            Files of the same names are replaced.
+            Files of the same names are replaced, unless the study was read from them.
         control, statistic
             As in `table`, which is written for each score, as table-best.tex and so on.
 

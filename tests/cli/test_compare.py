@@ -1,4 +1,6 @@
 import json
+import shutil
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -8,6 +10,7 @@ from study_code import blobs
 
 from fuzzymoo.cli.app import run
 from fuzzymoo.studies.reporting import report
+from fuzzymoo.studies.reporting.folder import looks_ours
 
 
 @pytest.fixture(autouse=True)
@@ -24,7 +27,7 @@ def inputs(tmp_path, monkeypatch):
 
 @pytest.fixture
 def no_figures(monkeypatch):
-    monkeypatch.setattr(report._Page, "_figure", lambda *args: "")
+    monkeypatch.setattr(report._Page, "_placed", lambda *args: [])
 
 
 def compare(line):
@@ -36,6 +39,8 @@ def test_an_image_with_its_truth(tmp_path, capsys):
     assert capsys.readouterr().out.startswith("On stripes, the 2 optimizers tie")
     assert pd.read_csv("out/runs.csv").accuracy.tolist() == [1] * 4
     assert (tmp_path / "out/figures/1-stripes-segmentations.pdf").exists()
+    written = [*Path("out").glob("[!.]*.*"), *Path("out/figures").glob("[!.]*")]
+    assert all(map(looks_ours, written))
 
 
 @pytest.mark.usefixtures("no_figures")
@@ -66,6 +71,32 @@ def test_two_objectives_get_optimizers_that_fit():
 
 
 @pytest.mark.usefixtures("no_figures")
+def test_methods_under_noise(capsys):
+    line = "compare stripes.png --methods fcm,frfcm --truth truth.png --noise none,mixed -c 2"
+    assert run(f"{line} --seeds 1 --control frfcm".split()) == 0
+    assert "On stripes, mixed," in capsys.readouterr().out
+    table = pd.read_csv("fuzzymoo-study/table-best.csv")
+    assert table.against_control.notna().tolist() == [True, False] * 2
+    assert table["mean"][0] == 1 > table["mean"][2]
+
+
+@pytest.mark.usefixtures("no_figures")
+def test_only_our_own_files_are_replaced_without_force(tmp_path, capsys):
+    shutil.copytree(Path(__file__).parents[1] / "studies/saved-v1-command", "out")
+    line = "study_code:Sphere --optimizers random -o out"
+    assert compare(line) == 0
+    for name in "summary.csv", "table-best.tex":
+        (tmp_path / "out" / name).write_text("my own")
+        assert compare(line) == 2
+        assert name in capsys.readouterr().err
+        assert (tmp_path / "out" / name).read_text() == "my own"
+        assert compare(f"{line} --force") == 0
+    assert "Reused" in capsys.readouterr().err
+    assert compare(f"{line} --fresh") == 0
+    assert "Reused" not in capsys.readouterr().err
+
+
+@pytest.mark.usefixtures("no_figures")
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
@@ -74,6 +105,10 @@ def test_two_objectives_get_optimizers_that_fit():
         ("stripes.png --optimizers nsga2", "needs several objectives"),
         ("no_module:Problem", "can't load no_module:Problem"),
         ("study_code:Guess", "must be a pymoo Problem"),
+        ("", "or --suite"),
+        ("--suite --optimizers ga,lion --control loin", "did you mean lion"),
+        ("stripes.png --noise mixed", "--noise needs --methods"),
+        ("stripes.png --methods fcm", "--budget compares optimizers"),
         ("runs.csv -o .", "is an input"),
         ("stripes.png -o truth.png", "must be a folder"),
         ("study_code:Sphere --optimizers swap", "needs an objective with an alternating step"),

@@ -1,6 +1,9 @@
 import json
+import sys
+import tempfile
 import threading
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -150,3 +153,78 @@ def test_stored_runs_keeps_those_that_a_changed_study_no_longer_uses(tmp_path):
         assert sorted(runs.best[runs.budget == study.budget]) == sorted(study.runs.best)
     with pytest.raises(ValueError, match="no stored runs"):
         fm.studies.stored_runs(tmp_path / "other")
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "import kit.parts\ndef f(): return kit.parts.size()",
+        "import kit.parts as parts\ndef f(): return getattr(parts, 'size')()",
+        "def f():\n from kit.parts import size\n return size()",
+        "def f():\n from kit import parts\n return parts.size()",
+        "import importlib\ndef f(): return importlib.import_module('kit.parts').size()",
+        "from kit.outer import g\ndef f(): return g()",
+    ],
+)
+def test_a_fingerprint_follows_an_edit_to_a_module_however_it_is_reached(
+    tmp_path, monkeypatch, source
+):
+    def edited(size):
+        folder = Path(tempfile.mkdtemp(dir=tmp_path), "kit")
+        folder.mkdir()
+        (folder / "parts.py").write_text(f"SIZE = {size}\ndef size(): return SIZE")
+        (folder / "outer.py").write_text("def g():\n from . import parts\n return parts.size()")
+        with monkeypatch.context() as patch, mock.patch.dict(sys.modules):
+            patch.syspath_prepend(folder.parent)
+            return fingerprint(defined(source))
+
+    assert edited(1) == edited(1) != edited(2)
+
+
+def test_fresh_repeats_every_run_and_sets_the_old_ones_aside(tmp_path):
+    small(tmp_path, seeds=3)
+    assert small(tmp_path, fresh=True).reused == 0
+    assert small(tmp_path, seeds=3).reused == 4
+    assert len(fm.studies.stored_runs(tmp_path / "replaced")) == 6
+
+
+def test_a_store_reopens_with_the_same_tables(tmp_path):
+    front = fm.studies.Case(ZDT1(n_var=3), reference=ZDT1().pareto_front(), target=0.1)
+    studies = {
+        "clusters": small(tmp_path / "clusters", optimizers=["swap", Guess(), Guess()]),
+        "fronts": fm.compare(front, "nsga2:pop_size=8", 2, 40, store=tmp_path / "fronts"),
+    }
+    for name, study in studies.items():
+        reopened = fm.studies.load_study(tmp_path / name)
+        assert without_times(reopened).equals(without_times(study))
+        assert reopened.curves().equals(study.curves())
+        assert reopened.table().equals(study.table())
+        assert reopened.findings() == study.findings()
+
+
+def test_reopening_takes_all_that_was_run_but_only_a_labels_latest_meaning(tmp_path):
+    def run(optimizers, budget=20):
+        return fm.compare(Sphere(), optimizers, 2, budget, store=tmp_path).runs.best.tolist()
+
+    def reopened(**choice):
+        runs = fm.studies.load_study(tmp_path, **choice).runs
+        return runs.groupby("optimizer").best.agg(list).to_dict()
+
+    first, other = run({"mine": Guess(3)}), run({"other": "de:pop_size=5"})
+    assert reopened() == {"mine": first, "other": other}
+    edited = run({"mine": "pso:pop_size=5"})
+    assert reopened() == {"mine": edited, "other": other}
+    run({"mine": Guess(3), "renamed": "de:pop_size=5"})
+    assert reopened() == {"mine": first, "renamed": other}
+    longer = run({"mine": Guess(3)}, budget=90)
+    assert reopened() == {"mine": longer}
+    assert reopened(budget=20, optimizers=["renamed"]) == {"renamed": other}
+
+
+def test_format_1_reopens_as_the_study_that_0_1_0_reported():
+    folder = Path(__file__).with_name("saved-v1-command")
+    study = fm.studies.load_study(folder, optimizers=["alternating", "swap", "ga:pop_size=10"])
+    reported = pd.read_csv(folder / "runs.csv").drop(columns="error")
+    pd.testing.assert_frame_equal(study.runs[list(reported)], reported)
+    assert study.pairwise().better.equals(pd.read_csv(folder / "pairwise.csv").better)
+    assert len(fm.studies.load_study(folder.with_name("saved-v1")).runs) == 2

@@ -128,6 +128,8 @@ class Verdict:
         wins = test.a12 if test.a == best else 1 - test.a12
         share = abs(test.relative_difference)
         evidence = f"{best} wins {percent(wins)} of pairs of runs, {_p(test.p_holm)}"
+        if all(len(set(self.sample.losses[name])) == 1 for name in (best, rival)):
+            evidence = "alike under every seed"  # Repeats of one result make p no evidence.
         if np.isnan(share):
             return f"Next is {rival}, which often fails ({evidence})."
         if share == 0:

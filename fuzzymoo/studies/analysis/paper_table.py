@@ -1,5 +1,6 @@
 """The table that papers print: a row for each problem, and each rival tested against a control."""
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -138,4 +139,5 @@ def _rounded(value: float, score: Score, digits: int) -> str:
         return MISSING
     if score.decimals is not None:
         return f"{value:.{score.decimals}f}"
-    return f"{value:#.{digits}g}".removesuffix(".") if value else "0"
+    text = f"{value:#.{digits}g}".removesuffix(".") if value else "0"
+    return re.sub(r"e\+?(-?)0*", r"e\1", text)  # 1.5e8 for 1.5e+08: a page is narrow.

@@ -1,7 +1,8 @@
 """A study's runs as tables, with their tests."""
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -32,11 +33,14 @@ class Results:
         runs: Mapping[Task, Run],
         cases: Mapping[str, Case | Trial] | None = None,
         reused: int = 0,
+        inputs: Sequence[Path] = (),
     ) -> None:
         self.design = design
         self.role = design.role
         self.cases = cases or {}
         self.reused = reused
+        self.inputs = inputs
+        """The tables that were read, which saving must not replace."""
         self.problems = list(design.problems)
         self.optimizers = list(design.entrants)
         self.seeds = list(dict.fromkeys(task.seed for task in runs))
@@ -59,6 +63,11 @@ class Results:
     def __repr__(self) -> str:
         sizes = f"{len(self.problems)} x {len(self.optimizers)} x {len(self.seeds)}"
         return f"<Study of {sizes} runs: problems, {self.role}s, seeds>"
+
+    @property
+    def methods(self) -> list[str]:
+        """The labels of the methods, in a study of methods."""
+        return self.optimizers if self.role == "method" else []
 
     @functools.cached_property
     def scores(self) -> list[str]:
@@ -108,7 +117,7 @@ class Results:
         if self.role == "method":
             row |= scores | {"clusters": outcomes.read("clusters", run), "seconds": run.seconds}
             row |= {"error": run.error, **outcomes.facts.columns}
-            return row | self._swept.get(task.optimizer, {})
+            return row | self.swept.get(task.optimizer, {})
         row |= {
             "evaluations": run.evaluations or (np.nan if run.source else 0),
             "seconds": run.seconds,
@@ -119,10 +128,10 @@ class Results:
         if isinstance(outcomes, FrontOutcomes):
             row["hypervolume"] = best
         row |= scores | {"success": outcomes.reaches(best), "start": run.start, "sort": run.sort}
-        return row | self._swept.get(task.optimizer, {})
+        return row | self.swept.get(task.optimizer, {})
 
     @functools.cached_property
-    def _swept(self) -> dict[str, dict[str, Setting]]:
+    def swept(self) -> dict[str, dict[str, Setting]]:
         """For each member of a sweep, its columns."""
         return {
             name: {
@@ -181,8 +190,9 @@ class Results:
         if run.packed_labels is not None:
             return unpack_labels(run.packed_labels)
         case = self.cases.get(problem)
-        can_label = isinstance(case, Case) and case.can_label and run.x.size
-        return case.labels(run.x) if isinstance(case, Case) and can_label else None
+        if isinstance(case, Case) and case.can_label and run.x.size:
+            return case.labels(run.x)
+        return None
 
     def summary(self, problem: str | None = None) -> pd.DataFrame:
         """The median and spread of `best`, the rate of success, and the other columns' medians.
@@ -221,7 +231,7 @@ class Results:
         medians = ["to_target", *costs, "accuracy", *self.scores[1:], "clusters"]
         columns |= {name: groups[name].median() for name in medians if name in runs}
         columns["failed"] = groups.failed.sum()
-        swept = dict.fromkeys(key for each in self._swept.values() for key in each)
+        swept = dict.fromkeys(key for each in self.swept.values() for key in each)
         labels = [name for name in ("input", "noise", *swept) if name in runs]
         columns |= {name: groups[name].first() for name in labels}
         return pd.DataFrame(columns).reset_index()

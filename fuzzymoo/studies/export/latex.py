@@ -59,7 +59,7 @@ _ESCAPES = {
         for letter in "ΓΔΘΛΞΠΣΦΨΩ"
     },
 }
-_MINUS = re.compile(r"(?<![\w-])-(?![A-Za-z-])")
+_MINUS = re.compile(r"(?<![\w-])-(?![A-Za-z-])")  # A hyphen that joins no words.
 
 
 def as_latex(sheet: Sheet) -> str:
@@ -71,7 +71,7 @@ def as_latex(sheet: Sheet) -> str:
     comments = [f"{SIGNATURE} It needs \\usepackage{{booktabs}}."]
     if sheet.note:
         comments.append(f"% For the caption: {_escaped(sheet.note)}")
-    if layout.n_pages > 1:
+    if layout.is_long:
         comments.append("% It is longer than a page: \\input it outside any table environment.")
     opening = (
         rf"{{\fontsize{{{layout.size}}}{{{_LEADING * layout.size:g}}}\selectfont"
@@ -99,9 +99,11 @@ class _Layout:
     size: int
     wrap: int
 
-    def awkwardness(self) -> tuple[int, int, bool, int, int]:
+    def awkwardness(self) -> tuple[bool, int, bool, int, int]:
         """Splitting is the worst, then the smallest type, then wrapping."""
-        return self.n_pages, len(self.bands), self.size == min(_STRETCH), -self.wrap, -self.size
+        is_smallest = self.size == min(_STRETCH)
+        size = self.size if self.is_long else -self.size  # Small type saves a long table pages.
+        return self.is_long, len(self.bands), is_smallest, -self.wrap, size
 
     @cached_property
     def _lines(self) -> list[list[list[Cell]]]:
@@ -167,9 +169,9 @@ class _Layout:
         return self._paged[0]
 
     @property
-    def n_pages(self) -> int:
-        """1 if the whole fits in one float, and otherwise 2: then it may as well run on."""
-        return 1 if len(self.bands) * self._paged[1] <= _PAGE_HEIGHT else 2
+    def is_long(self) -> bool:
+        """Whether the parts together are more than a page, and so too much for a float."""
+        return len(self.bands) * self._paged[1] > _PAGE_HEIGHT
 
     def tabular(self, columns: list[int], rows: list[int]) -> str:
         """One part."""

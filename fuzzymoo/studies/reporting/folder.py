@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from fuzzymoo.common.atomic import refuse_overwriting
 from fuzzymoo.studies.analysis.paper_table import PaperTable
 from fuzzymoo.studies.analysis.results import Results
 from fuzzymoo.studies.export import write_latex, write_results_table
@@ -46,6 +47,8 @@ _OPENING_BYTES = 600
 
 def write_folder(study: Results, folder: Path, tables: dict[str, PaperTable]) -> Path:
     """Write every table and figure, and the page, whose path is returned."""
+    names = [*USUAL_FILES, *(f"table-{score}.csv" for score in tables)]
+    refuse_overwriting([folder / name for name in names], study.inputs)
     ranking = study.ranking()
     ranks = (ranking.ranks if ranking else {}).items()
     frames = {

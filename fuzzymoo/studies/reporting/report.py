@@ -1,6 +1,5 @@
 """A study as one HTML page."""
 
-import base64
 import tempfile
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -8,31 +7,21 @@ from pathlib import Path
 from typing import NamedTuple
 
 import jinja2
-import matplotlib
 import pandas as pd
 from markupsafe import Markup
 
 from fuzzymoo.common.atomic import atomic_path
 from fuzzymoo.common.wording import counted, number, p_value, printable
-from fuzzymoo.plotting.figures import drawing
 from fuzzymoo.studies.analysis.findings import CAUTION, findings
 from fuzzymoo.studies.analysis.paper_table import PaperTable
 from fuzzymoo.studies.analysis.results import Results
 from fuzzymoo.studies.analysis.statistics import ALPHA
 from fuzzymoo.studies.export.cells import Sheet, file_stem, sheet_of
 from fuzzymoo.studies.reporting import figures, heat_maps, segmentations
-from fuzzymoo.studies.reporting.plot import Plot
+from fuzzymoo.studies.reporting.plot import Placed, Plot, draw_all
 from fuzzymoo.studies.scores import LOWER, SCORES
 
 _MOST_SWEPT_PAIRS = 15  # Past these, a sweep's heat map stands in for its table of pairs.
-
-
-class Drawn(NamedTuple):
-    """A figure, as the page holds it."""
-
-    name: str
-    caption: str
-    source: str
 
 
 class Section(NamedTuple):
@@ -41,7 +30,7 @@ class Section(NamedTuple):
     name: str
     description: str
     summary: Sheet
-    figures: list[Drawn]
+    figures: list[Placed]
     pairs: Sheet | None
 
 
@@ -55,15 +44,19 @@ def paper_tables(study: Results, control: str | None, statistic: str) -> dict[st
 def summary_sheet(study: Results, summary: pd.DataFrame) -> Sheet:
     """Rows of `study.summary()`, without the columns that say nothing or that others repeat."""
     digits = {name: study.outcomes[name].sample().digits() for name in summary.problem.unique()}
-    kept = ["problem", study.role, "median", "q1", "q3", "success_rate", "to_target"]
-    kept += ["evaluations", "seconds", "accuracy", "igd_plus", "clusters"]
-    dull = [
-        name for name in ("accuracy", "igd_plus") if name in summary and not summary[name].count()
-    ]
-    dull += ["accuracy"] if study.role == "method" else []
-    dull += ["problem"] if len(digits) == 1 else []
-    kept += ["failed"] if summary.failed.any() else []
-    shown = summary[[name for name in kept if name in summary and name not in dull]]
+    swept = list(dict.fromkeys(key for columns in study.swept.values() for key in columns))
+    keys = ["problem"] * (len(digits) > 1) + [study.role, *swept]
+    measures = ["median", "q1", "q3", "success_rate", "to_target", "evaluations", "seconds"]
+    extras = ["clusters"] if study.role == "method" else ["accuracy", "igd_plus"]
+    measures += [name for name in extras if name in summary and summary[name].count()]
+    measures += ["failed"] if summary.failed.any() else []
+    shown = summary[[name for name in keys + measures if name in summary]].copy()
+    # A sweep's settings have their columns, so its members go by their family's name.
+    names = shown[study.role]
+    for key in swept:
+        shown[key] = [str(study.swept.get(name, {}).get(key, "")) for name in names]
+    families = {name: sweep.family for sweep in study.sweeps for name in sweep.members}
+    shown[study.role] = [families.get(name, name) if "=" in name else name for name in names]
     return sheet_of(shown, summary.problem.map(digits).tolist())
 
 
@@ -72,8 +65,10 @@ def write_report(
 ) -> Path:
     """Write the page, and keep its figures in `folder` as SVG and PDF if that is given."""
     with tempfile.TemporaryDirectory() as scratch:
-        page = _Page(study, folder or Path(scratch), with_pdf=folder is not None)
-        text = _template().render(page.content(tables))
+        page = _Page(study, folder or Path(scratch))
+        content = page.content(tables)
+        draw_all(page.figures, with_pdf=folder is not None)
+        text = _template().render(content)
     with atomic_path(path) as temporary:
         temporary.write_text(text, encoding="utf-8")
     return path
@@ -92,10 +87,10 @@ def _template() -> jinja2.Template:
 
 
 class _Page:
-    def __init__(self, study: Results, folder: Path, with_pdf: bool) -> None:
+    def __init__(self, study: Results, folder: Path) -> None:
         self.study = study
         self.folder = folder
-        self.with_pdf = with_pdf
+        self.figures: list[Placed] = []
 
     def content(self, tables: dict[str, PaperTable]) -> dict[str, object]:
         study = self.study
@@ -110,9 +105,9 @@ class _Page:
             "points": [text for text in rest if not text.startswith(CAUTION)],
             "control": tables["best"].control,
             "tables": self._tables(tables),
-            "grids": self._drawn(segmentations.method_grids(study)),
+            "grids": self._placed(segmentations.method_grids(study)),
             "ranking": study.ranking(),
-            "rank_plots": self._drawn(self._rank_plots()),
+            "rank_plots": self._placed(self._rank_plots()),
             "problems": list(self._sections()),
             "alpha": ALPHA,
             "failures": self._failures(),
@@ -156,7 +151,9 @@ class _Page:
                 problem,
                 outcomes.facts.description,
                 replace(summary_sheet(study, study.summary(problem)), note=note),
-                self._drawn(self._problem_plots(problem), file_stem(f"{position} {problem}") + "-"),
+                self._placed(
+                    self._problem_plots(problem), file_stem(f"{position} {problem}") + "-"
+                ),
                 sheet_of(pairs[problem].drop(columns="problem")) if problem in pairs else None,
             )
 
@@ -168,24 +165,10 @@ class _Page:
             yield from figures.problem_plots(outcomes)
             yield segmentations.optimizers_plot(self.study, problem)
 
-    def _drawn(self, plots: Iterable[Plot | None], prefix: str = "") -> list[Drawn]:
-        return [
-            Drawn(plot.name, plot.caption, self._figure(plot, prefix)) for plot in plots if plot
-        ]
-
-    def _figure(self, plot: Plot, prefix: str) -> str:
-        """Draw a plot into the folder of figures, and return it as a data URL."""
-        path = self.folder / f"{prefix}{plot.name}.svg"
-        with (
-            matplotlib.rc_context({"pdf.fonttype": 42, "svg.hashsalt": "fuzzymoo"}),
-            drawing(path, plot.size, layout="constrained" if plot.needs_layout else None) as figure,
-        ):
-            plot.draw(figure)
-            if self.with_pdf:
-                with atomic_path(path.with_suffix(".pdf")) as temporary:
-                    figure.savefig(temporary, format="pdf", dpi=300)
-                figure.set_layout_engine("none")  # It is laid out now, and that is the slow part.
-        return f"data:image/svg+xml;base64,{base64.b64encode(path.read_bytes()).decode()}"
+    def _placed(self, plots: Iterable[Plot | None], prefix: str = "") -> list[Placed]:
+        placed = [Placed(plot, self.folder / f"{prefix}{plot.name}.svg") for plot in plots if plot]
+        self.figures += placed
+        return placed
 
     def _failures(self) -> Sheet | None:
         failed = self.study.runs.dropna(subset="error")
