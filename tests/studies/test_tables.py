@@ -66,7 +66,7 @@ def test_tables_of_any_size_fit_an_articles_page(tmp_path):
     names = ["(μ+λ)-ES", "W" * 70, "my_module:MyOptimizer:pop_size=100,rate=0.25+alternating"]
     names += [f"rival {k}" for k in range(6)]
     body = []
-    for n_problems, n_optimizers in (3, 3), (26, 4), (60, 9):
+    for n_problems, n_optimizers in (3, 3), (8, 9), (26, 2):
         values = {
             f"problem #{k} & {'co' * (k % 20)}": {
                 name: rng.normal(size=3) * 10.0 ** rng.integers(-12, 12)

@@ -9,7 +9,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from fuzzymoo.common.wording import printable
 from fuzzymoo.studies.export.cells import Cell, Sheet
@@ -37,6 +37,7 @@ _WIDEST = 1.03
 _WRAPS = 999, 28, 18, 12  # Letters to a line, from none to the most that is tried.
 _BREAKS = re.compile(r"(?<=[ :/_])|(?<=,)(?!\d)|(?<=[a-z]\+)(?!\d)|(?<=[a-z]{2}-)")
 _LONGEST_WORD = 24
+_CACHED_CELLS = 2**14  # Each size of type lays out the same cells again.
 
 _ESCAPES = {
     **{mark: f"\\{mark}" for mark in "&%$#_{}"},
@@ -99,11 +100,12 @@ class _Layout:
     size: int
     wrap: int
 
-    def awkwardness(self) -> tuple[bool, int, bool, int, int]:
-        """Splitting is the worst, then the smallest type, then wrapping."""
+    def awkwardness(self) -> tuple[int, ...]:
+        """Overflowing is the worst, then splitting, then the smallest type, then wrapping."""
+        overflows = not all(map(self._fits, self.bands))
         is_smallest = self.size == min(_STRETCH)
         size = self.size if self.is_long else -self.size  # Small type saves a long table pages.
-        return self.is_long, len(self.bands), is_smallest, -self.wrap, size
+        return overflows, self.is_long, len(self.bands), is_smallest, -self.wrap, size
 
     @cached_property
     def _lines(self) -> list[list[list[Cell]]]:
@@ -112,29 +114,29 @@ class _Layout:
         rows = [list(map(Cell, sheet.head)), *sheet.rows, *sheet.totals]
         return [[_wrapped(cell, self.wrap) for cell in row] for row in rows]
 
-    def _width(self, line: Cell) -> float:
-        def ems(text: str) -> float:
-            signed = _MINUS.sub("\N{MINUS SIGN}", text)
-            return sum(_WIDTHS.get(letter, _WIDEST) for letter in signed)
+    @cached_property
+    def _widths(self) -> list[float]:
+        """Of each column, with its padding."""
+        em = self.size * _STRETCH[self.size]
+        return [
+            em * max(_ems(line) for lines in column for line in lines) + 2 * _PADDING
+            for column in zip(*self._lines, strict=True)
+        ]
 
-        text = ems(line.text) * (_BOLD_STRETCH if line.is_bold else 1)
-        return (text + ems(line.marks and f" {line.marks}")) * self.size * _STRETCH[self.size]
+    def _fits(self, columns: list[int]) -> bool:
+        return sum(self._widths[each] for each in columns) - 2 * _PADDING <= _PAGE_WIDTH
 
     @cached_property
     def bands(self) -> list[list[int]]:
         """The columns of each part. Every part repeats those that say what a row is."""
-        widths = [
-            max(self._width(line) for lines in column for line in lines) + 2 * _PADDING
-            for column in zip(*self._lines, strict=True)
-        ]
+        widths = self._widths
         n_keys = max(1, [*self.sheet.is_numeric, True].index(True))
         while n_keys > 1 and sum(widths[:n_keys]) + max(widths[n_keys:], default=0) > _PAGE_WIDTH:
             n_keys -= 1
         keys = list(range(n_keys))
         bands = [list(keys)]
         for column in range(n_keys, len(widths)):
-            width = sum(widths[each] for each in bands[-1]) + widths[column] - 2 * _PADDING
-            if width > _PAGE_WIDTH and bands[-1] != keys:
+            if not self._fits([*bands[-1], column]) and bands[-1] != keys:
                 bands.append(list(keys))
             bands[-1].append(column)
         return bands
@@ -198,6 +200,16 @@ class _Layout:
             yield " & ".join(map(_set, line)) + r" \\"
 
 
+@lru_cache(maxsize=_CACHED_CELLS)
+def _ems(line: Cell) -> float:
+    def width(text: str) -> float:
+        return sum(_WIDTHS.get(letter, _WIDEST) for letter in _MINUS.sub("\N{MINUS SIGN}", text))
+
+    text = width(line.text) * (_BOLD_STRETCH if line.is_bold else 1)
+    return text + (width(f" {line.marks}") if line.marks else 0)
+
+
+@lru_cache(maxsize=_CACHED_CELLS)
 def _wrapped(cell: Cell, length: int) -> list[Cell]:
     """The cell's lines. Its marks follow the first."""
     words = _BREAKS.split(printable(cell.text))
