@@ -94,7 +94,7 @@ def compare(
     >>> problem = FCMEnergy([[0], [1], [8], [9]], 2)
     >>> study = compare({"line": problem}, ["alternating", "swap"], seeds=3, budget=100)
     >>> study.findings()[0]
-    'On line, the 2 optimizers tie: every run reached the same energy, 0.996094.'
+    'On line, the 2 optimizers tie: every run reached the same energy, 0.996063.'
     """
     session = Session(store, fresh, workers, scheduler, progress)
     budget = whole_number("budget", budget, 1)

@@ -72,7 +72,8 @@ def find_files(paths: Sequence[Path], truth: StrPath | None) -> list[InputFile]:
 
 def is_scaled(table: "ClusteredTable") -> bool:
     """Whether any column was clustered in other units than the table's."""
-    return bool(table.summary()["scaled"])
+    preparation = table.model.preparation
+    return preparation.divisors is not None or bool(preparation.logarithms)
 
 
 def files_read(inputs: Sequence[str], truth: str | None) -> list[Path]:
@@ -111,7 +112,7 @@ class Reader:
         result = cluster_table(file.source.path, self.n_clusters, self.method, truth=self.truth)
         assert result.fit is not None
         case = MethodCase.of(result.fit, truth=result.classes, scaled=is_scaled(result))
-        scaled = ", each scaled by its spread" if case.scaled else ""
+        scaled = ", scaled" if case.scaled else ""
         scored = f"; scored against {result.selection.truth}" if case.truth is not None else ""
         note = f"{self._count(case)} on {list_some(result.selection.features, 6)}{scaled}{scored}"
         return Input(file.name, self._with_objective(case), note)

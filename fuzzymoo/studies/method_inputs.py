@@ -104,20 +104,20 @@ def _subject(data: InputLike, truth: TruthLike) -> Subject:
         return _table_subject(data, truth)
     is_matrix = not isinstance(data, Image) and np.ndim(data) == 2
     if is_matrix and np.ndim(truth) == 1:
-        frame = pd.DataFrame(np.asarray(data, float)).add_prefix("x")
-        return Subject(TableTrial(frame, _classes(truth, len(frame)), "auto", scale=False))
+        rows = np.asarray(data, float)
+        return Subject(TableTrial(rows, _classes(truth, len(rows)), "auto"))
     return Subject(_image_trial(data, truth))
 
 
 def _table_subject(table: Path | pd.DataFrame, truth: TruthLike) -> Subject:
-    """The columns that `cluster_table` chooses. Fitting one cluster costs next to nothing."""
+    """The columns as `cluster_table` prepares them. One cluster costs next to nothing to fit."""
     column = truth if isinstance(truth, str) else None
     read = cluster_table(table, 1, "fcm", truth=column)
     labels = read.classes if isinstance(truth, str | None) else truth
     if labels is None:
         raise ValueError("methods are compared on a table by its true classes: give their column")
-    measurements = read.to_frame()[list(read.features)].mask(np.isnan(read.selection.values))
-    trial = TableTrial(measurements, _classes(labels, len(measurements)), "auto")
+    rows = read.model.preparation.transform(read.selection.values)
+    trial = TableTrial(rows, _classes(labels, len(rows)), "auto")
     return Subject(trial, is_scaled(read), table.resolve() if isinstance(table, Path) else None)
 
 

@@ -5,14 +5,17 @@ import io
 import zlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Self, TypeAlias
+from typing import Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 from pymoo.core.algorithm import Algorithm
 
 from fuzzymoo.clustering.data import Data
+from fuzzymoo.clustering.driver import fit
 from fuzzymoo.clustering.methods.base import Method
+from fuzzymoo.clustering.methods.lookup import make_method
+from fuzzymoo.clustering.settings import Settings
 from fuzzymoo.common.progress import listening
 from fuzzymoo.imaging.io.image import Image
 from fuzzymoo.imaging.noise import add_noise
@@ -21,9 +24,6 @@ from fuzzymoo.imaging.segmentation import segment
 from fuzzymoo.optimizers.running import seeded_globals
 from fuzzymoo.studies.execution.runs import Run, Task, describe, timed
 from fuzzymoo.studies.scores import score_run
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 Labeller: TypeAlias = Callable[[np.ndarray, int | str, int], ArrayLike]
 """A user's own method: `label(data, n_clusters, seed)` gives each pixel's or row's cluster."""
@@ -99,42 +99,38 @@ class ImageTrial:
 
 @dataclass(frozen=True, eq=False)
 class TableTrial:
-    """A table's measurements under one noise."""
+    """A table under one noise."""
 
-    measurements: "pd.DataFrame"
+    rows: np.ndarray
+    """After any scaling, which is therefore the same for every method."""
     truth: np.ndarray
     n_clusters: int | str
-    scale: bool | None = None
     noise: Noise | None = None
     picture = None
 
-    def noisy(self, seed: int) -> "pd.DataFrame":
-        """What the methods are given. For the noise, each numeric column runs from 0 to 1."""
-        table = self.measurements.copy()
-        if self.noise is not None:
-            numbers = table.select_dtypes("number").astype(float)
-            low = numbers.min()
-            span = numbers.max() - low
-            shares = ((numbers - low) / span.where(span > 0, 1)).to_numpy()
-            noisy = low.to_numpy() + span.to_numpy() * self.noise.added_to(shares, seed)
-            table[list(numbers)] = noisy
-        return table
+    def noisy(self, seed: int) -> np.ndarray:
+        """What the methods are given. For the noise, each column runs from 0 to 1."""
+        if self.noise is None:
+            return self.rows.copy()
+        low = np.fmin.reduce(self.rows)
+        span = np.fmax.reduce(self.rows) - low
+        shares = (self.rows - low) / np.where(span > 0, span, 1)
+        return low + span * self.noise.added_to(shares, seed)
 
     def label(self, entrant: "Entrant", seed: int) -> tuple[np.ndarray, float]:
         """Each row's cluster, and the seconds that finding them took."""
-        from fuzzymoo.tables.fitting import cluster_table
-
-        table = self.noisy(seed)
+        rows = self.noisy(seed)
         method = entrant.method
 
         def work() -> ArrayLike:
             if not isinstance(method, Method | str):
-                return method(table.to_numpy(), self.n_clusters, seed)
-            arguments = table, self.n_clusters, method, entrant.optimizer, seed
-            return cluster_table(*arguments, columns=list(table), scale=self.scale).labels
+                return method(rows, self.n_clusters, seed)
+            settings = Settings(self.n_clusters, entrant.optimizer, random_state=seed)
+            fitted = fit(Data(rows), make_method(method, for_image=False), settings)
+            return fitted.assign(fuzzy=False).labels
 
         labels, seconds = timed(work)
-        return _checked(labels, (len(table),)), seconds
+        return _checked(labels, (len(rows),)), seconds
 
 
 Trial: TypeAlias = ImageTrial | TableTrial
