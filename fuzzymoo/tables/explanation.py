@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
-from typing import NotRequired, TypedDict
+from typing import NamedTuple, NotRequired, TypedDict
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from fuzzymoo.tables.columns.selection import Selection
 from fuzzymoo.tables.io.parsing import as_text, sample
 from fuzzymoo.tables.io.table import Table
 
+_MOST_ROWS = 5000  # of a cluster, to find its differences and its typical row
 _MOST_DIFFERENCES = 3
 _LEAST_DIFFERENCE = 0.5  # standard deviations: a medium effect, by the usual reading
 _MOST_LEVELS = 12
@@ -49,6 +50,15 @@ class ClusterAccount(TypedDict):
     categories: dict[str, dict[str, float]]  # each level's share of the cluster
 
 
+class _Sample(NamedTuple):
+    """Some rows of each cluster in turn, weighted to stand for all."""
+
+    rows: np.ndarray
+    labels: np.ndarray
+    features: np.ndarray
+    weights: np.ndarray
+
+
 @dataclass(frozen=True, eq=False)
 class Explanation:
     """Figures about the rows of each cluster. A row counts by its weight."""
@@ -63,7 +73,9 @@ class Explanation:
     @cached_property
     def means(self) -> np.ndarray:
         """(clusters, columns), in the table's units. NaN for a category with no order."""
-        return self._in_table_units(self._means_of(self._values))
+        return self._in_table_units(
+            _ratio(*_totals(self._values, self.labels, self._weights, self.n_clusters))
+        )
 
     @cached_property
     def medians(self) -> np.ndarray:
@@ -77,7 +89,7 @@ class Explanation:
             ClusterAccount(
                 size=len(rows),
                 set_apart_by=self._differences(cluster),
-                typical_row=self._typical_row(rows),
+                typical_row=self._typical_row(cluster),
                 categories={name: each[cluster] for name, each in shares.items()},
             )
             for cluster, rows in enumerate(self._members)
@@ -85,7 +97,7 @@ class Explanation:
 
     @cached_property
     def _members(self) -> list[np.ndarray]:
-        order = np.argsort(self.labels, kind="stable")
+        order = np.argsort(self.labels.astype(np.int16), kind="stable")  # a radix sort, for 16 bits
         ends = np.cumsum(np.bincount(self.labels + 1, minlength=self.n_clusters + 1))
         return np.split(order, ends[:-1])[1:]
 
@@ -101,26 +113,17 @@ class Explanation:
         return self.preparation.unwrapped(self.selection.values)
 
     @cached_property
-    def _features(self) -> np.ndarray:
-        return self.preparation.transform(self.selection.values)
+    def _sample(self) -> _Sample:
+        parts = [rows[self._weights[rows] > 0] for rows in self._members]
+        steps = np.array([1 + len(part) // _MOST_ROWS for part in parts])
+        rows = np.concatenate([part[::step] for part, step in zip(parts, steps, strict=True)])
+        labels = self.labels[rows]
+        features = self.preparation.transform(self.selection.values[rows])
+        return _Sample(rows, labels, features, self._weights[rows] * steps[labels])
 
     def _in_table_units(self, figures: np.ndarray) -> np.ndarray:
         figures[:, list(self.preparation.unordered)] = np.nan
         return self.preparation.wrapped(figures)
-
-    def _totals(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """For each cluster and column: the weighted sum of the cells, and their weight."""
-        sums = np.zeros((self.n_clusters, values.shape[1]))
-        masses = np.zeros_like(sums)
-        for cluster, rows in enumerate(self._members):
-            part = values[rows]
-            is_there = ~np.isnan(part)
-            sums[cluster] = self._weights[rows] @ np.where(is_there, part, 0)
-            masses[cluster] = self._weights[rows] @ is_there
-        return sums, masses
-
-    def _means_of(self, values: np.ndarray) -> np.ndarray:
-        return _ratio(*self._totals(values))
 
     def _medians_of(self, values: np.ndarray) -> np.ndarray:
         if self.selection.weights is None:
@@ -131,11 +134,12 @@ class Explanation:
     @cached_property
     def _effects(self) -> np.ndarray:
         """(clusters, features): a cluster's mean less the other rows', in standard deviations."""
-        peaks = np.fmax.reduce(np.abs(self._features))
-        features = _ratio(self._features, peaks)  # Squares of 1e200 would overflow.
-        sums, masses = self._totals(features)
+        _, labels, features, weights = self._sample
+        peaks = np.fmax.reduce(np.abs(features), initial=0)
+        features = _ratio(features, peaks)  # Squares of 1e200 would overflow.
+        sums, masses = _totals(features, labels, weights, self.n_clusters)
         deviations = features - _ratio(sums.sum(axis=0), masses.sum(axis=0))
-        variances = _ratio(self._totals(deviations**2)[0].sum(axis=0), masses.sum(axis=0))
+        variances = _ratio(weights @ np.nan_to_num(deviations**2), masses.sum(axis=0))
         others = _ratio(sums.sum(axis=0) - sums, masses.sum(axis=0) - masses)
         varies = variances > 1e-24
         return np.nan_to_num(_ratio(_ratio(sums, masses) - others, np.sqrt(variances) * varies))
@@ -164,13 +168,14 @@ class Explanation:
                 found.append(entry)
         return found
 
-    def _typical_row(self, rows: np.ndarray) -> TypicalRow | None:
-        rows = rows[self._weights[rows] > 0]
+    def _typical_row(self, cluster: int) -> TypicalRow | None:
+        own = slice(*np.searchsorted(self._sample.labels, [cluster, cluster + 1]))
+        rows = self._sample.rows[own]
         if len(rows) == 0:
             return None
-        features = self._features[rows]
+        features = self._sample.features[own]
         n_empty = np.isnan(features).sum(axis=1)
-        middle = sample(pd.DataFrame(features), 2000).median().to_numpy()
+        middle = pd.DataFrame(features).groupby(np.zeros(len(rows))).median().to_numpy()
         offsets = np.nansum(np.abs(features - middle), axis=1)
         position = int(rows[np.argmin(np.where(n_empty == n_empty.min(), offsets, np.inf))])
         name = None
@@ -219,6 +224,20 @@ class Explanation:
             present = (level for level in np.argsort(-masses, kind="stable") if masses[level])
             accounts.append({categories.levels[k]: masses[k] / masses.sum() for k in present})
         return accounts
+
+
+def _totals(
+    values: np.ndarray, labels: np.ndarray, weights: np.ndarray, n_clusters: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each cluster and column: the weighted sum of the cells, and their weight."""
+    bins = labels.astype(np.intp) + 1
+    sums = []
+    masses = []
+    for column in values.T:
+        is_there = ~np.isnan(column)
+        sums.append(np.bincount(bins, np.where(is_there, column * weights, 0), n_clusters + 1)[1:])
+        masses.append(np.bincount(bins, is_there * weights, n_clusters + 1)[1:])
+    return np.transpose(sums), np.transpose(masses)
 
 
 def _ratio(above: np.ndarray, below: np.ndarray) -> np.ndarray:

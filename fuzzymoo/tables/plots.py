@@ -123,6 +123,7 @@ def _drawn_columns(result: ClusteredTable) -> list[int]:
     if len(drawn) > 2 and result.column_weights is not None:
         drawn = np.flatnonzero(result.column_weights).tolist()
     preparation = result.model.preparation
+    drawn.sort(key=lambda at: result.features[at] not in preparation.longitudes)  # as on a map
     is_plain = preparation.embedding is None and not preparation.unordered.keys() & set(drawn)
     return drawn if is_plain and len(drawn) <= 2 else []
 
@@ -244,7 +245,9 @@ def _draw_uncertainty(axes: Axes, bar: Axes, result: ClusteredTable, view: _View
     bar.tick_params(labelsize=8)
     _frame(axes, view)
     _mark_axes(axes, result, view)
-    if len(view.columns) != 1:
+    if len(view.columns) == 1:
+        axes.set_ylim(0, 1.05)
+    else:
         axes.set_ylabel("")  # as in the panel beside it
     axes.set_title("(b) Uncertainty", loc="left")
 

@@ -194,7 +194,7 @@ class ClusteredTable(Generic[LabellerT]):
         pandas.DataFrame
             Every row and column of the table, then cluster, membership_0, membership_1, ...
         """
-        return typed_frame(self.table, self._added(), self.features)
+        return typed_frame(self.table, self._added(), self._numeric)
 
     def write(self, path: StrPath) -> None:
         """Write the columns of `to_frame` to a file, replacing any but the input.
@@ -205,7 +205,7 @@ class ClusteredTable(Generic[LabellerT]):
             Its extension gives the format: .csv, .tsv, .xlsx or .parquet.
         """
         report("Writing")
-        write_table(path, self.table, self._added(), self.features)
+        write_table(path, self.table, self._added(), self._numeric)
 
     def summary(self) -> dict[str, Any]:
         """What was done and found, as `--json` prints it.
@@ -264,6 +264,10 @@ class ClusteredTable(Generic[LabellerT]):
 
     def _named(self, figures: np.ndarray | None) -> dict[str, float] | None:
         return None if figures is None else dict(zip(self.features, figures, strict=True))
+
+    @property
+    def _numeric(self) -> set[str]:
+        return set(self.features) - self.selection.categories.keys()
 
     @cached_property
     def _explanation(self) -> Explanation:

@@ -139,7 +139,7 @@ def test_a_pandas_index_comes_back_from_parquet_as_the_index(tmp_path):
     pd.testing.assert_frame_equal(pd.read_parquet(tmp_path / "out.parquet")[["a", "b"]], frame)
 
 
-def test_polars_and_arrow_frames():
+def test_polars_and_arrow_frames(tmp_path):
     polars = pytest.importorskip("polars")
     frame = polars.DataFrame({"a": FRAME["a"], "b": FRAME["b"], "name": ["x", None] * 45})
     frame = frame.with_columns(kind=polars.col("name").cast(polars.Categorical))
@@ -150,3 +150,5 @@ def test_polars_and_arrow_frames():
         assert np.array_equal(result.model.predict(source), expected.labels)
         assert list(result.to_frame())[:5] == ["a", "b", "name", "kind", "cluster"]
         assert list(result.summary()["left_out"]) == ["name", "kind"]
+        result.write(tmp_path / "out.parquet")
+        assert pd.read_parquet(tmp_path / "out.parquet")["kind"][0] == "x"

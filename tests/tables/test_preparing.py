@@ -67,6 +67,7 @@ def test_each_kind_is_clustered_saved_and_applied_in_any_order_of_columns(tmp_pa
     np.testing.assert_allclose(model.predict_proba(shuffled), result.membership, atol=1e-12)
     np.testing.assert_allclose(model.predict_proba(table[5:7]), result.membership[5:7], atol=1e-12)
     assert model.apply(shuffled).notes == []
+    pd.testing.assert_frame_equal(result.to_frame()[table.columns], table)
 
 
 def test_skewed_columns_are_logarithms_unless_the_user_says_otherwise():
@@ -189,6 +190,12 @@ def test_a_matrix_of_distances_gives_the_clusters_of_its_points(tmp_path, form):
     assert result.summary()["distance_axes"] == 2
     direct = fitted(pd.DataFrame(POINTS), scale=False)
     np.testing.assert_allclose(np.sort(result.membership), np.sort(direct.membership), atol=1e-3)
+
+
+def test_a_matrix_may_have_numbered_items_and_known_classes():
+    result = fitted(MATRIX.assign(name=np.arange(90) * 7 + 3))
+    assert result.summary()["left_out"] == {"name": "names the items"}
+    assert fitted(MATRIX.assign(name=range(90), label=GROUPS)).scores.ari == 1
 
 
 def test_the_user_can_say_that_a_table_is_distances_or_is_not():

@@ -114,6 +114,9 @@ _NAMES = "gene,a,b,c,d,e,f\n"
 _IMPORT_IDS = ",".join(['"{""ImportId"":""Q""}"'] * 7) + "\n"
 HEADS = {
     "uneven times": "gene,0,1,3,6,24,72\n",
+    "halves": "gene,0,0.5,2,8,24,26\n",
+    "replicates": "gene,0,0,8,8,240,240\n",
+    "bands in any order": "gene,490,443,560,842,665,705\n",
     "falling wavenumbers": ",3998.5,3996.6,3994.7,3990.1,3981.2,3979.9\n",
     "a row of times": _NAMES + "Time,0,10,20,30,45,60\n",
     "questions": _NAMES + "Which gene?,When?,Why?,How?,Where?,Who?,What?\n",

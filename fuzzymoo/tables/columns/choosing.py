@@ -35,6 +35,8 @@ def choose_preparation(
     if profiles:
         if logarithms:  # One floor for all, or it would bend the profiles.
             logarithms = dict.fromkeys(logarithms, min(logarithms.values()))
+        if not (np.fmax.reduce(selection.values, 1) > np.fmin.reduce(selection.values, 1)).any():
+            raise ValueError("every row is flat, so there are no profiles to cluster")
         preparation = replace(preparation, logarithms=logarithms, profiles=True)
         return preparation, "each row is standardised instead"
     cuts = longitude_cuts(selection.values, names)

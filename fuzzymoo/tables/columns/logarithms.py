@@ -24,9 +24,11 @@ def skewed_columns(values: np.ndarray, weights: np.ndarray | None = None) -> lis
     n_rows = len(values) if weights is None else weights.sum()
     n_quantiles = int(np.clip(n_rows, _FEWEST_DISTINCT, _MOST_QUANTILES))
     mostly_positive = np.mean(values < 0, axis=0) <= _MOST_NEGATIVE
+    least = np.where(values > 0, values, np.inf).min(axis=0)
+    is_wide = np.fmax.reduce(values) / _LEAST_RATIO > least
     quantiles = {
         int(position): found
-        for position in np.flatnonzero(mostly_positive)
+        for position in np.flatnonzero(mostly_positive & is_wide)
         if (found := _positive_quantiles(values[:, position], weights, n_quantiles)) is not None
     }
     if not quantiles:
@@ -41,9 +43,9 @@ def skewed_columns(values: np.ndarray, weights: np.ndarray | None = None) -> lis
     tested = by_skewness[:: len(by_skewness) // _MOST_TESTED]
     if _prefers_logarithm(tested).mean() < 0.5:
         return []
-    return (
-        np.flatnonzero(mostly_positive) if is_skewed.mean() > 0.5 else positions[is_skewed]
-    ).tolist()
+    if 2 * is_skewed.sum() > mostly_positive.sum():
+        return np.flatnonzero(mostly_positive).tolist()
+    return positions[is_skewed].tolist()
 
 
 def linear_below(column: np.ndarray, weights: np.ndarray | None = None) -> float:

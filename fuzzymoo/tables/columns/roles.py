@@ -20,7 +20,8 @@ from fuzzymoo.tables.io.table import Table, name_words
 Role = Literal["feature", "weights", "label", "id", "date", "text", "empty", "ignored", "result"]
 
 _ID_WORDS = {"id", "uid", "uuid", "identifier", "subject", "participant", "respondent"}
-_CODE_WORDS = {"no", "nr", "number", "code", "key", "index", "zip", "postcode", "phone", "sku"}
+_SERIAL_WORDS = {"no", "nr", "number", "key"}
+_CODE_WORDS = {"code", "zip", "postcode", "phone", "sku"}
 _CLASS_WORDS = {"label", "class", "target", "truth", "species", "variety", "diagnosis", "outcome"}
 _GROUP_WORDS = {"cluster", "segment", "group", "category", "type"}
 _DATE_WORDS = {"date", "datetime", "timestamp", "time", "day", "created", "updated"}
@@ -75,13 +76,15 @@ def _text_column(name: str, words: list[str], cells: pd.Series) -> Column:
         return Column(name, "label", "known classes")
     if (pc.mean(pc.match_substring_regex(text, _WRITTEN_DATE)).as_py() or 0) > 0.5:
         return Column(name, "date", "dates")
-    if subject in _ID_WORDS | _CODE_WORDS and is_distinct:
+    if subject in _ID_WORDS | _SERIAL_WORDS | _CODE_WORDS and is_distinct:
         return Column(name, "id", "an id")
     return Column(name, "text", "text")
 
 
 def _mixed(name: str, numbers: Numbers, table: Table) -> Column | None:
     """Text with some numbers in it, such as ticket codes. Numbers with some text are an error."""
+    if len(numbers.typos) == 0:
+        return None
     n_numbers = len(numbers.present) + len(numbers.censored)
     rows = np.setdiff1d(numbers.typos, numbers.censored)
     if len(rows) <= max(1, n_numbers / 10):
@@ -97,7 +100,6 @@ def _by_name_and_values(
     name: str, words: list[str], numbers: Numbers, table: Table
 ) -> Column | None:
     values = numbers.present
-    subject = _subject(words)
     if _RESULT.fullmatch(" ".join(words)) and 0 <= values.min() <= values.max() <= 1:
         return Column(name, "result", "from an earlier clustering")
     if _are_named_dates(words, numbers):
@@ -106,17 +108,26 @@ def _by_name_and_values(
         return None
     if _are_named_classes(words, numbers, table):
         return Column(name, "label", "known classes")
-    is_id = subject in _ID_WORDS or words[:1] == ["id"]
-    if is_id and (_are_distinct(numbers) or _are_long_codes(values) or _are_counted_off(numbers)):
-        return Column(name, "id", "an id")
-    is_code = subject in _CODE_WORDS and not _PREPOSITIONS.intersection(words)
-    if is_code and _are_long_codes(values):
-        return Column(name, "id", "an id")
-    if (is_code or subject.endswith(("id", "nr", "nummer"))) and _never_tie(numbers):
+    if _are_named_ids(words, numbers):
         return Column(name, "id", "an id")
     if _is_saved_index(name, words, table) and _are_distinct(numbers) and len(values) > 2:
         return Column(name, "id", "numbers the rows")
     return None
+
+
+def _are_named_ids(words: list[str], numbers: Numbers) -> bool:
+    """The more surely the name means an id, the less the values have to show."""
+    subject = _subject(words)
+    values = numbers.present
+    if subject in _ID_WORDS or words[:1] == ["id"]:
+        return _are_distinct(numbers) or _are_long_codes(values) or _are_counted_off(numbers)
+    if _PREPOSITIONS.intersection(words):
+        return False
+    if subject in _CODE_WORDS:
+        return _are_long_codes(values) or _never_tie(numbers)
+    if subject in _SERIAL_WORDS:
+        return (_are_long_codes(values) and _are_distinct(numbers)) or _never_tie(numbers)
+    return subject.endswith(("id", "nr", "nummer", "index")) and _never_tie(numbers)
 
 
 def _are_named_dates(words: list[str], numbers: Numbers) -> bool:

@@ -60,8 +60,12 @@ def select_columns(
             if found is not None or guess.role == "empty":
                 numbers[name] = found or reader.read(name)
         decided[name] = column
-    matrix = None if distances is False or categories else _matrix(table, numbers, distances)
+    matrix = (
+        None if distances is False or categories else _matrix(table, decided, numbers, distances)
+    )
     if matrix is not None:
+        labels = [name for name in numbers.keys() - matrix if decided[name].role == "feature"]
+        decided |= {name: Column(name, "id", "names the items") for name in labels}
         decided |= {name: Column(name, "feature") for name in matrix}
         numbers = matrix
     elif all_categories or not any(column.role == "feature" for column in decided.values()):
@@ -160,17 +164,20 @@ def without_spacers(table: Table, selection: Selection) -> tuple[Table, Selectio
 
 
 def _matrix(
-    table: Table, numbers: Mapping[str, Numbers], is_asked: bool | None
+    table: Table,
+    decided: Mapping[str, Column],
+    numbers: Mapping[str, Numbers],
+    is_asked: bool | None,
 ) -> dict[str, Numbers] | None:
     """The columns of a matrix of distances, made whole, if that is what the table is."""
     n_rows = len(table.cells)
-    choices = [list(numbers)]
+    choices = [list(numbers), [name for name in numbers if decided[name].role == "feature"]]
     if len(numbers) == n_rows + 1:  # One of them may name the items, by distinct whole numbers.
         labels = (
             name for name, each in numbers.items() if each.whole and len(each.distinct) == n_rows
         )
         by_name = sorted(labels, key=lambda name: name[:1].isdecimal())[:2]
-        choices = [[name for name in numbers if name != label] for label in by_name]
+        choices += [[name for name in numbers if name != label] for label in by_name]
     for names in choices:
         if len(names) == n_rows >= (2 if is_asked else FEWEST_ITEMS):
             square = np.array([numbers[name].values for name in names]).T

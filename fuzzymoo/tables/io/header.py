@@ -135,31 +135,38 @@ class _Rows:
         return len(strange) >= (2 if words else 3) and all(strange) and not is_one_excuse
 
     def _is_axis(self, position: int, has_header: bool = False) -> bool:
-        """Whether a row holds the columns' times or wavelengths: in order, and unlike the data."""
+        """Whether a row's numbers are the columns' times or wavelengths, by how unlike data it is.
+
+        No one sign is enough, and below a row of names it takes more.
+        """
         row = self.head[position]
-        axis = self._values(row)
         peers = self._peers(position)
-        is_ordered = len(axis) >= 3 and abs(np.sign(np.diff(axis)).sum()) == len(axis) - 1
-        if not is_ordered or len(peers) < _FEWEST_PEERS:
+        values = self._values(row)
+        has_number = ~np.isnan(values)
+        axis = values[has_number]
+        if len(set(axis)) < 2 or 2 * len(axis) < len(values) or len(peers) < _FEWEST_PEERS:
             return False
-        data = np.array([self._values(peer) for peer in peers])
-        same_order = ~(np.diff(data) * np.diff(axis) <= 0)
-        has_rare_order = np.mean(same_order.all(axis=1)) < 0.1
-        low, high = np.fmin.reduce(data), np.fmax.reduce(data)
-        is_far = np.mean(np.fmax(low - axis, axis - high) > (high - low) / 2) >= 0.5
-        is_rounder = np.all(axis % 1 == 0) and np.mean(data % 1 > 0) > 0.75
-        is_unlike = is_far or is_rounder
-        labels = {at: cell.strip() for at, cell in enumerate(row) if at in self.used - self.numeric}
-        if any(map(_AXIS_NAME.fullmatch, labels.values())):
-            return bool(is_unlike or has_rare_order)
+        labels = {
+            at: cell.strip()
+            for at, cell in enumerate(row)
+            if at in self.used and not looks_like_number(cell)
+        }
+        is_named = any(map(_AXIS_NAME.fullmatch, labels.values()))
         has_heading = any(_is_heading(cell, at, peers) for at, cell in labels.items())
-        # By chance, one row of six numbers in 360 is in order.
-        is_long = len(axis) >= 6
+        is_ordered = len(axis) >= 3 and (min(np.diff(axis)) >= 0 or max(np.diff(axis)) <= 0)
+        if not (is_named or is_ordered or (has_heading and not has_header)):
+            return False
+        data = np.array([self._values(peer) for peer in peers])[:, has_number]
+        in_same_order = ~(np.diff(data) * np.sign(axis[-1] - axis[0]) < 0).any(axis=1)
+        has_rare_order = is_ordered and in_same_order.mean() < 0.1
+        is_long = is_ordered and len(set(axis)) >= 6  # By chance, one row in 360 is in order.
+        is_unlike = _is_far(axis, data) or _is_rounder(axis, data)
+        if is_named:
+            return bool(is_unlike or has_rare_order)
         if has_header:
             return bool(is_unlike and is_long and (has_rare_order or has_heading))
-        return sum(map(bool, (is_unlike, has_rare_order, has_heading, is_long))) >= 2 and bool(
-            is_unlike or has_rare_order
-        )
+        n_signs = sum(map(bool, (is_unlike, has_rare_order, has_heading, is_long)))
+        return n_signs >= 2 and bool(is_unlike or has_rare_order)
 
     def _peers(self, position: int) -> list[Row]:
         """The rows below one."""
@@ -208,11 +215,29 @@ class _Rows:
         return (first, second) == (0, 1) and not any(map(str.isdecimal, cells))
 
 
+def _is_far(row: np.ndarray, data: np.ndarray) -> bool:
+    """Whether half of a row's numbers lie well outside their columns' ranges."""
+    low, high = np.fmin.reduce(data), np.fmax.reduce(data)
+    return bool(np.mean(np.fmax(low - row, row - high) > (high - low) / 2) >= 0.5)
+
+
+def _is_rounder(row: np.ndarray, data: np.ndarray) -> bool:
+    """Whether a row has only whole numbers or tenths, as a row of these data hardly ever would."""
+
+    def is_round(values: np.ndarray, digits: int) -> np.ndarray:
+        return values == values.round(digits)
+
+    return any(
+        is_round(row, digits).all() and is_round(data, digits).mean(axis=0).prod() < 0.02
+        for digits in (0, 1)
+    )
+
+
 def _is_heading(cell: str, at: int, peers: Sequence[Row]) -> bool:
     """Whether a cell is spelt unlike the names below it: `gene` or nothing, above s1 and s2."""
     names = [peer[at].strip() for peer in peers if at < len(peer)]
-    if not cell:
-        return all(names)
+    if is_missing(cell):
+        return not cell and at == 0 and all(names)
     return not re.search(r"\d", cell) and all(re.search(r"\d", name) for name in names)
 
 

@@ -26,7 +26,7 @@ def from_arrow(stored: pa.Table, row_numbers: np.ndarray, path: Path | None = No
     """A Table around Arrow's columns, with no copy."""
     columns = map(pd.arrays.ArrowExtensionArray, map(_computable, stored.columns))
     cells = pd.DataFrame(dict(enumerate(columns)), copy=False)
-    return Table(cells, stored.column_names, row_numbers, path, arrow=stored)
+    return Table(cells, stored.column_names, row_numbers, path, arrow=stored if path else None)
 
 
 def write_parquet(path: Path, frame: pd.DataFrame, before: pa.Table | None = None) -> None:

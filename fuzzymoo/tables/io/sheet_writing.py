@@ -79,10 +79,10 @@ class _Sheet:
             self._write(row, column, value.item() if isinstance(value, np.generic) else value)
 
     def _write(self, row: int, column: int, value: object) -> None:
-        if isinstance(value, bool):
-            self.sheet.write_boolean(row, column, value)
-        elif _is_exact_number(value):
+        if _is_exact_number(value):
             self.sheet.write_number(row, column, value, self.number_styles.get(column))
+        elif isinstance(value, bool):
+            self.sheet.write_boolean(row, column, value)
         elif value is None or value is pd.NA or value is pd.NaT or _is_nan(value):
             return
         elif style := self._time_style(value):
@@ -124,7 +124,7 @@ def _is_exact_number(value: object) -> bool:
         return math.isfinite(value)
     if isinstance(value, Decimal):
         return value.is_finite() and len(value.normalize().as_tuple().digits) <= _EXACT_DIGITS
-    return isinstance(value, int) and abs(value) < 10**_EXACT_DIGITS
+    return type(value) is int and abs(value) < 10**_EXACT_DIGITS
 
 
 def _is_nan(value: object) -> bool:
