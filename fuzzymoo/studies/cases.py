@@ -1,7 +1,7 @@
 """A problem, with what a study needs to judge and show its solutions."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,6 +20,8 @@ from fuzzymoo.objectives.fcm.kernel import hard_labels
 
 if TYPE_CHECKING:
     from fuzzymoo.imaging.pixels import ImageLike
+
+Count: TypeAlias = int | Literal["auto"]
 
 _MEMBERS_JUDGED = 100  # Of a front, evenly spread, when the method chooses one.
 
@@ -148,7 +150,7 @@ class MethodCase(Case):
 
 def image_case(
     image: "ImageLike",
-    n_clusters: int | str = "auto",
+    n_clusters: Count = "auto",
     method: str | Method = "fcm",
     mask: ArrayLike | None = None,
     **known: Any,

@@ -27,7 +27,7 @@ from fuzzymoo.imaging.batch.sources import Source, find_sources, plain_stem
 from fuzzymoo.imaging.io.overlays import read_truths
 from fuzzymoo.imaging.io.request import Request
 from fuzzymoo.objectives.validity.indices import INDICES
-from fuzzymoo.studies.cases import Case, MethodCase, image_case
+from fuzzymoo.studies.cases import Case, Count, MethodCase, image_case
 from fuzzymoo.tables import is_table
 
 if TYPE_CHECKING:
@@ -86,7 +86,7 @@ def files_read(inputs: Sequence[str], truth: str | None) -> list[Path]:
 class Reader:
     """How every image and table of a study becomes an objective."""
 
-    n_clusters: int | str = "auto"
+    n_clusters: Count = "auto"
     method: str = "fcm"
     objective: str | None = None
     """In place of the method's: an index, or `module:Class`, called with `X` and `n_clusters`."""

@@ -102,7 +102,8 @@ def compare_methods(
     """
     session = Session(store, fresh, workers, scheduler, progress)
     named_noises = _noises(noises)
-    specs = with_sweeps(labelled("method", methods, _method_label))
+    given: dict[str, MethodLike] = labelled("method", methods, _method_label)
+    specs = with_sweeps(given)
     trials: dict[str, Trial] = {}
     problems = {}
     found = subjects(inputs, truth, n_clusters)
@@ -130,7 +131,9 @@ def _method_label(spec: MethodLike) -> str:
 
 def _entrant(spec: MethodLike, optimizer: OptimizerLike, kinds: Sequence[bool]) -> Entrant:
     """`kinds` holds True if there are images, and False if there are tables."""
-    if callable(spec) and not isinstance(spec, Method | type):
+    if isinstance(spec, type):
+        raise ValueError(f"a method must be an instance, not a class: write {spec.__name__}()")
+    if callable(spec) and not isinstance(spec, Method):
         return Entrant(spec)
     built = tuple(make_method(spec, for_image) for for_image in kinds)
     return Entrant(spec, "auto" if optimizer == "auto" else make_optimizer(optimizer), built)

@@ -16,6 +16,7 @@ from fuzzymoo.common.checks import whole_number
 from fuzzymoo.imaging.io.image import Image
 from fuzzymoo.imaging.io.overlays import read_truths
 from fuzzymoo.imaging.pixels import ImageLike, image_data, opened
+from fuzzymoo.studies.cases import Count
 from fuzzymoo.studies.execution.method_runs import ImageTrial, TableTrial, Trial
 from fuzzymoo.studies.inputs import find_files, is_scaled
 from fuzzymoo.studies.labelling import distinct
@@ -153,9 +154,9 @@ def _image_trial(given: ImageLike, truth: TruthLike) -> ImageTrial:
     return ImageTrial(image, truths, "auto")
 
 
-def _count(given: int | str, truth: np.ndarray | None) -> int | str:
+def _count(given: int | str, truth: np.ndarray | None) -> Count:
     if given != _TRUE_COUNT:
-        return given if given == "auto" else whole_number("n_clusters", given, 1)
+        return "auto" if given == "auto" else whole_number("n_clusters", given, 1)
     if truth is None:
         raise ValueError("the true number of clusters needs a truth")
     counts = [len(np.unique(each[(each != -1) & (each == each)])) for each in np.atleast_2d(truth)]

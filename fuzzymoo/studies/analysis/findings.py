@@ -62,6 +62,11 @@ class Verdict:
     def _test(self, rival: str) -> Pair:
         return self.tests[frozenset((self.order[0], rival))]
 
+    def is_unbeaten(self, name: str) -> bool:
+        """Whether it has a result, and no other entrant is significantly better."""
+        tests = (test for pair, test in self.tests.items() if name in pair)
+        return name in self.order and all(test.better in (name, "tie", "unclear") for test in tests)
+
     def _median(self, name: str) -> str:
         decimals = self.sample.score.decimals
         median = self.sample.median(name)
@@ -187,7 +192,7 @@ def _overall(study: Results, verdicts: list[Verdict]) -> str:
     if len(firsts) == len(study.optimizers):
         return f"The {study.role}s tie over the {n} problems: all have the same mean rank."
     ranked = [each for each in verdicts if len(each.sample.values) == len(study.optimizers)]
-    top = sum(all(name in verdict.leaders for name in firsts) for verdict in ranked)
+    top = sum(all(map(verdict.is_unbeaten, firsts)) for verdict in ranked)
     measures = dict.fromkeys(each.outcomes.measure for each in verdicts)
     by = f" by {' or '.join(measures)}" if study.role == "method" else ""
     lead = "ranks first" if len(firsts) == 1 else "tie for first"
@@ -241,14 +246,12 @@ def _sweeps(study: Results) -> Iterator[str]:
         if ranking and len(sweep.members) > 2:
             ranks = {name: ranking.ranks[name] for name in sweep.members}
             best = [name for name, rank in ranks.items() if rank == min(ranks.values())]
-            tied = sum(
-                rank < ranks[best[0]] + ranking.critical_difference for rank in ranks.values()
-            )
-            tied = len(ranks) if ranking.p >= ALPHA else tied
+            reach = ranks[best[0]] + ranking.critical_difference
+            behind = sum(rank >= reach for rank in ranks.values()) if ranking.p < ALPHA else 0
             yield (
                 f"In the sweep of {sweep.family} over {listed(sweep.parameters)}, the best mean "
-                f"rank goes to {_some(best)}. Ranks can't tell {tied - 1} of the "
-                f"{counted(len(ranks) - 1, 'other setting')} from the best."
+                f"rank goes to {_some(best)}. That is clearly ahead of {behind or 'none'} of the "
+                f"{len(ranks)} settings."
             )
 
 

@@ -75,9 +75,11 @@ def _places(package: str) -> list[Path]:
         spec = importlib.util.find_spec(package)
     except (ImportError, ValueError):
         return []
-    if spec is not None and spec.origin == "frozen":
+    if spec is None:
+        return []
+    if spec.origin == "frozen":
         return [Path(sysconfig.get_path("stdlib"))]
-    places = [] if spec is None else spec.submodule_search_locations or [spec.origin]
+    places = spec.submodule_search_locations or [spec.origin or ""]
     return [Path(place) for place in places if place]
 
 

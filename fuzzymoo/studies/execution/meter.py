@@ -117,7 +117,7 @@ class Domain:
         """Whether each row lies outside the bounds."""
         if X.dtype.hasobject:
             return np.zeros(len(X), bool)
-        return ~((self._least <= X) & (self._most >= X)).all(axis=1)
+        return np.logical_not(((self._least <= X) & (self._most >= X)).all(axis=1))
 
     def clipped(self, X: np.ndarray) -> np.ndarray:
         """Without the rounding errors that `excludes` forgives."""
@@ -181,7 +181,7 @@ class Meter:
             return call
 
         if isinstance(problem, protocols.HasStep):
-            twin.step = priced(problem.step, lambda x: np.size(x) // problem.n_var)
+            twin.step = priced(problem.step, lambda x: np.size(x) // twin.n_var)
         if isinstance(problem, protocols.Labelling):
             twin.membership = priced(problem.membership, lambda x: 1)
         if isinstance(problem, protocols.HasRemovals):

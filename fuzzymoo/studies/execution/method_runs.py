@@ -22,10 +22,11 @@ from fuzzymoo.imaging.noise import add_noise
 from fuzzymoo.imaging.pixels import image_data
 from fuzzymoo.imaging.segmentation import segment
 from fuzzymoo.optimizers.running import seeded_globals
+from fuzzymoo.studies.cases import Count
 from fuzzymoo.studies.execution.runs import Run, Task, describe, timed
 from fuzzymoo.studies.scores import score_run
 
-Labeller: TypeAlias = Callable[[np.ndarray, int | str, int], ArrayLike]
+Labeller: TypeAlias = Callable[[np.ndarray, Count, int], ArrayLike]
 """A user's own method: `label(data, n_clusters, seed)` gives each pixel's or row's cluster."""
 
 _NOISE_LEVELS = {"salt-and-pepper": ["amount"], "mixed": ["variance", "amount"]}
@@ -68,7 +69,7 @@ class ImageTrial:
     image: Image
     truth: np.ndarray | None
     """(people, *image.shape), with -1 where it is unknown."""
-    n_clusters: int | str
+    n_clusters: Count
     noise: Noise | None = None
 
     @property
@@ -104,7 +105,7 @@ class TableTrial:
     rows: np.ndarray
     """After any scaling, which is therefore the same for every method."""
     truth: np.ndarray
-    n_clusters: int | str
+    n_clusters: Count
     noise: Noise | None = None
     picture = None
 

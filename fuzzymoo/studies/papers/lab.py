@@ -13,6 +13,7 @@ from fuzzymoo.clustering.metrics.scores import score_labels
 from fuzzymoo.common.progress import listening, report
 from fuzzymoo.imaging.segmentation import Segmentation, segment
 from fuzzymoo.plotting.figures import drawing
+from fuzzymoo.studies.cases import Count
 from fuzzymoo.studies.export import write_results_table
 from fuzzymoo.studies.grids import Panel, Row, coloured, draw_grid, grid_size
 from fuzzymoo.studies.papers.gallery import Gallery, Picture
@@ -63,7 +64,7 @@ class Lab:
         self.folder.mkdir(parents=True, exist_ok=True)  # If it can't be, say so before the work.
 
     def segment(
-        self, picture: Picture, n_clusters: int | str, method: str, **settings: Any
+        self, picture: Picture, n_clusters: Count, method: str, **settings: Any
     ) -> tuple[Segmentation, float]:
         """The segmentation on a scale of 0 to 1, and the CPU seconds that it took."""
         report(f"{picture.name}: {method.partition(':')[0]}")

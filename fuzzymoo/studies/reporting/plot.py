@@ -43,7 +43,8 @@ def draw_all(figures: Sequence[Placed], with_pdf: bool) -> None:
     """Write each figure's file, and a PDF beside it if that is wanted."""
     processes = max(1, min(cores(), len(figures) // _FIGURES_TO_A_PROCESS))
     # A worker has not run the user's script, which may have chosen fonts and colours.
-    style = {key: matplotlib.rcParams[key] for key in matplotlib.rcParams if key != "backend"}
+    settings = matplotlib.rcParams
+    style: dict = {key: settings[key] for key in settings if key != "backend"}
 
     def draw(position: int) -> None:
         with matplotlib.rc_context(style):
