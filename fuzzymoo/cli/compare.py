@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from fuzzymoo.cli import console, options
-from fuzzymoo.common.optimizer_registry import OPTIMIZERS
 
 if TYPE_CHECKING:
     from fuzzymoo.studies.cases import Case
@@ -64,8 +63,8 @@ Optimizers = Annotated[
     list[str] | None,
     _option(
         _FOR_OPTIMIZERS,
-        f"Any of {', '.join(OPTIMIZERS)}, or your own as module:name. Parameters follow a colon, a "
-        "plus chains optimizers, and bars sweep: ga:pop_size=50+alternating, 'ga:pop_size=20|50'.",
+        "Any of those listed below, or your own as module:name. Parameters follow a colon, a plus "
+        "chains optimizers, and bars sweep: ga:pop_size=50+alternating, 'ga:pop_size=20|50'.",
         metavar="A,B,...",
         show_default="a few that suit the inputs",
     ),

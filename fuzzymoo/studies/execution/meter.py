@@ -149,9 +149,10 @@ class Meter:
         score = functools.partial(self._scored, domain, found or self.found)
 
         def do(X: np.ndarray, *args: Any, **kwargs: Any) -> dict[str, np.ndarray]:
-            X = domain.rounded(np.asarray(X))
-            self.outside += int(domain.excludes(X[: self.budget - self.spent]).sum())
-            return score(lambda rows: problem.do(rows, *args, **kwargs), _feasible_objectives, X)
+            def work(rows: np.ndarray) -> dict[str, np.ndarray]:
+                return problem.do(rows, *args, **kwargs)
+
+            return score(work, _feasible_objectives, domain.rounded(np.asarray(X)), proposed=True)
 
         def sample() -> Problem:
             sampled = problem.sample()
@@ -228,8 +229,12 @@ class Meter:
         work: Callable[[np.ndarray], Result],
         objectives: Callable[[Result], np.ndarray],
         X: np.ndarray,
+        proposed: bool = False,
     ) -> Result:
-        """`work` on as many rows of X as the budget allows. It returns only if that is all."""
+        """`work` on as many rows of X as the budget allows. It returns only if that is all.
+
+        Rows that were not `proposed` as solutions may be probes, as swap search's far centres are.
+        """
         allowed = np.asarray(X)[: self.budget - self.spent]
         if len(X) and not len(allowed):
             raise BudgetSpent
@@ -237,7 +242,11 @@ class Meter:
         self.has_scored = True
         if len(F := objectives(result)):
             F = F.reshape(len(allowed), -1)
-            found.see(allowed, np.where(domain.excludes(allowed)[:, None], np.nan, F), self.spent)
+            is_outside = domain.excludes(allowed)
+            n_outside = int(np.count_nonzero(is_outside))
+            self.outside += n_outside if proposed else 0
+            inside = np.where(is_outside[:, None], np.nan, F) if n_outside else F
+            found.see(allowed, inside, self.spent)
             if self.watch:
                 self.watch(allowed, F, self.spent)
         self.charge(len(X))
@@ -267,13 +276,14 @@ class UntilSpent(MaximumFunctionCallTermination):
     Some of pymoo's algorithms, such as RVEA, plan by the `n_max_evals` of this base class.
     """
 
-    def __init__(self, budget: float = np.inf) -> None:
+    def __init__(self, problem: Problem, budget: int) -> None:
         super().__init__(budget)
+        self.descends = protocols.descends(problem)
         self.spent = 0
         self.idle = 0
 
     def update(self, algorithm: Algorithm) -> float:
-        if not protocols.descends(algorithm.problem) and protocols.iterates(algorithm):
+        if not self.descends and protocols.iterates(algorithm):
             _keep_last_iterate(algorithm, algorithm.problem.meter)
         return super().update(algorithm)
 

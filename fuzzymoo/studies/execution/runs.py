@@ -165,7 +165,7 @@ def _search(problem: Problem, algorithm: Algorithm, seed: int, meter: Meter) -> 
     with contextlib.suppress(BudgetSpent):
         if isinstance(problem, HasSetup):
             meter.charge(problem.setup_passes)
-        termination = UntilSpent(meter.budget - meter.spent)
+        termination = UntilSpent(problem, meter.budget - meter.spent)
         ran = running.run(meter.around(problem), algorithm, seed, termination).algorithm
         if not isinstance(ran.termination, UntilSpent):
             ran.next()  # RVEA turns the budget into generations, and ends one short of it.

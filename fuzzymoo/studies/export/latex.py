@@ -34,8 +34,14 @@ _WIDTHS = {
     **dict.fromkeys("m%#", 0.84),
 }
 _WIDEST = 1.03
-_WRAPS = 999, 28, 18, 12  # Letters to a line, from none to the most that is tried.
-_BREAKS = re.compile(r"(?<=[ :/_])|(?<=,)(?!\d)|(?<=[a-z]\+)(?!\d)|(?<=[a-z]{2}-)")
+# Letters to a line of a heading, of a name and of numbers, from no wrapping to the most that is
+# tried. Numbers wrap in every row or in none, so that each deviation stands under its mean.
+_ANY = 999
+_WRAPS = [(head, name, _ANY) for head, name in [(_ANY, _ANY), (18, _ANY), (8, _ANY), (8, 28)]]
+_WRAPS += [(18, 28, 1), (8, 28, 1), (8, 18, 1), (8, 12, 1)]
+_BREAKS = re.compile(
+    r"(?<=[ :])(?<!< )|(?<=[a-z]/)|(?<=,)(?!\d)|(?<=[a-z]\+)(?!\d)|(?<=[a-z]{2}-)(?!\d)"
+)
 _LONGEST_WORD = 24
 _CACHED_CELLS = 2**14  # Each size of type lays out the same cells again.
 
@@ -93,26 +99,28 @@ def _in_sections(sheet: Sheet) -> tuple[Sheet, list[str]]:
 
 @dataclass(frozen=True)
 class _Layout:
-    """A sheet at one size of type, with its lines wrapped at one length."""
+    """A sheet at one size of type, with its lines wrapped in one way."""
 
     sheet: Sheet
     sections: list[str]
     size: int
-    wrap: int
+    wrap: tuple[int, int, int]
 
     def awkwardness(self) -> tuple[int, ...]:
         """Overflowing is the worst, then splitting, then the smallest type, then wrapping."""
         overflows = not all(map(self._fits, self.bands))
         is_smallest = self.size == min(_STRETCH)
         size = self.size if self.is_long else -self.size  # Small type saves a long table pages.
-        return overflows, self.is_long, len(self.bands), is_smallest, -self.wrap, size
+        return overflows, self.is_long, len(self.bands), is_smallest, _WRAPS.index(self.wrap), size
 
     @cached_property
     def _lines(self) -> list[list[list[Cell]]]:
         """Each cell's lines, by row and column. The head is the first row, and totals the last."""
-        sheet = self.sheet
-        rows = [list(map(Cell, sheet.head)), *sheet.rows, *sheet.totals]
-        return [[_wrapped(cell, self.wrap) for cell in row] for row in rows]
+        in_head, in_name, in_numbers = self.wrap
+        lengths = [in_numbers if each else in_name for each in self.sheet.is_numeric]
+        head = [_wrapped(Cell(text), in_head) for text in self.sheet.head]
+        rows = [*self.sheet.rows, *self.sheet.totals]
+        return [head, *(list(map(_wrapped, row, lengths)) for row in rows)]
 
     @cached_property
     def _widths(self) -> list[float]:

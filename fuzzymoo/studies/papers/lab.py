@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,8 @@ from fuzzymoo.common.progress import listening, report
 from fuzzymoo.imaging.segmentation import Segmentation, segment
 from fuzzymoo.plotting.figures import drawing
 from fuzzymoo.studies.cases import Count
-from fuzzymoo.studies.export import write_results_table
+from fuzzymoo.studies.export import write_latex, write_results_table
+from fuzzymoo.studies.export.cells import MISSING, Cell, sheet_of
 from fuzzymoo.studies.grids import Panel, Row, coloured, draw_grid, grid_size
 from fuzzymoo.studies.papers.gallery import Gallery, Picture
 
@@ -87,7 +88,12 @@ class Lab:
         }
         frame = pd.concat(blocks, names=["measure", "picture"]).reset_index()
         write_results_table(frame, self.file(f"{name}.csv"))
-        write_results_table(frame.round(3), self.file(f"{name}.tex"))
+        decimals = {title: _decimals(values) for title, values in measures.items()}
+        rows = [
+            [Cell(title), Cell(picture), *(_cell(value, decimals[title]) for value in values)]
+            for title, picture, *values in frame.itertuples(index=False)
+        ]
+        write_latex(replace(sheet_of(frame), rows=rows), self.file(f"{name}.tex"))
 
     def grid(self, name: str, trials: Trials, pictures: Sequence[Picture] = ()) -> None:
         """A row for each picture, by default all: itself, its truth and each method's labels."""
@@ -95,6 +101,18 @@ class Lab:
         rows = [_row(trials, picture) for picture in pictures or trials.pictures]
         with drawing(self.file(f"{name}.png"), grid_size(rows)) as figure:
             draw_grid(figure, rows)
+
+
+def _decimals(values: pd.DataFrame) -> int:
+    """As many for all of a measure: one for counts, whose medians may be halves."""
+    known = values.to_numpy(float)[np.isfinite(values.to_numpy(float))]
+    if (2 * known % 1 == 0).all():
+        return int(known.max(initial=0) < 1000)
+    return 2 if abs(known).max() >= 10 else 3
+
+
+def _cell(value: float, decimals: int) -> Cell:
+    return Cell(MISSING if pd.isna(value) else f"{value:,.{decimals}f}")
 
 
 def _row(trials: Trials, picture: Picture) -> Row:
