@@ -223,6 +223,7 @@ def _describe_preparation(preparation: Preparation) -> dict[str, Any]:
         "logarithms": dict(preparation.logarithms),
         "longitudes": dict(preparation.longitudes),
         "profiles": preparation.profiles,
+        "shapes": None if preparation.shapes is None else _encode(preparation.shapes),
         "distances": embedding and {name: _encode(each) for name, each in vars(embedding).items()},
     }
     return {
@@ -311,6 +312,7 @@ def _build_preparation(document: dict[str, Any]) -> Preparation:
         by_column("logarithms", float),
         by_column("longitudes", float),
         bool(document.get("profiles")),
+        _decode_array(document["shapes"]) if "shapes" in document else None,
         None if divisors is None else np.array(divisors, np.float64),
         Embedding(**distances) if distances else None,
     )

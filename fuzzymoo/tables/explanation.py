@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from fuzzymoo.tables.columns.categories import level_numbers, sample_levels, unordered_categories
-from fuzzymoo.tables.columns.preparation import Categories, Preparation, standardised_rows
+from fuzzymoo.tables.columns.preparation import Categories, Preparation
 from fuzzymoo.tables.columns.selection import Selection
 from fuzzymoo.tables.io.parsing import as_text, sample
 from fuzzymoo.tables.io.table import Table
@@ -109,7 +109,7 @@ class Explanation:
     @cached_property
     def _values(self) -> np.ndarray:
         if self.preparation.profiles:
-            return standardised_rows(self.preparation.logged(self.selection.values))
+            return self.preparation.rescaled(self.selection.values)
         return self.preparation.unwrapped(self.selection.values)
 
     @cached_property

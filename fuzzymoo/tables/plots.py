@@ -1,6 +1,7 @@
 """The summary picture of a clustered table."""
 
 import colorsys
+import functools
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +17,7 @@ from fuzzymoo.common.wording import counted, short_number
 from fuzzymoo.plotting.count_curve import draw_count
 from fuzzymoo.plotting.figures import DOUBT, draw_title, drawing, plain
 from fuzzymoo.plotting.palette import palette
+from fuzzymoo.tables.columns.preparation import as_spelt
 from fuzzymoo.tables.columns.scaling import Bulk
 from fuzzymoo.tables.profile_plot import plot_profiles
 from fuzzymoo.tables.result import ClusteredTable
@@ -134,15 +136,18 @@ def _mark_axes(axes: Axes, result: ClusteredTable, view: _View) -> None:
     for axis, name in zip((axes.xaxis, axes.yaxis), view.columns, strict=False):
         if floor := preparation.logarithms.get(name):
             low, high = floor * np.sinh(axis.get_view_interval())
-            ticks = LogLocator(numticks=6).tick_values(max(low, floor), max(high, 2 * floor))
-            ticks = np.append(ticks[ticks >= floor], 0)
-            ticks = ticks[(ticks >= low) & (ticks <= high)]
+            decades = LogLocator(numticks=6).tick_values(max(low, floor), max(high, 2 * floor))
+            ticks = [tick for tick in (0, *decades) if low <= tick <= high and not 0 < tick < floor]
             if len(ticks) < 2:
-                ticks = MaxNLocator(4, prune="both").tick_values(low, high)
-            axis.set_ticks(np.arcsinh(ticks / floor), [f"{tick:,.10g}" for tick in ticks])
+                ticks = list(MaxNLocator(4, prune="both").tick_values(low, high))
+            places = np.arcsinh(np.divide(ticks, floor))
+            axis.set_ticks(places, [f"{tick:,.10g}" for tick in ticks])
         elif name in preparation.longitudes:
-            start = -180 if preparation.longitudes[name] < 0 else 0
-            axis.set_major_formatter(lambda east, _, s=start: f"{(east - s) % 360 + s:g}")
+            axis.set_major_formatter(functools.partial(_meridian, preparation.longitudes[name]))
+
+
+def _meridian(cut: float, east: float, position: int) -> str:
+    return f"{as_spelt(np.array(east), cut):g}"
 
 
 def _sample(result: ClusteredTable) -> np.ndarray:

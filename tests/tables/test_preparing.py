@@ -178,6 +178,14 @@ def test_profiles_are_standardised_rows_and_a_flat_one_has_no_cluster():
     np.testing.assert_allclose(result.means, standardised.groupby(result.labels[1:]).mean())
 
 
+def test_a_profile_that_lacks_its_peak_is_standardised_like_the_whole_one():
+    holed = CURVES.copy()
+    holed.iloc[0, CURVES.iloc[0].argmax()] = np.nan
+    found = fitted(holed, profiles=True).model.preparation.transform(holed.to_numpy())[0]
+    assert np.nanmax(np.abs(found - zscore(CURVES.iloc[0], ddof=1))) < 0.08
+    assert np.isnan(found).sum() == 1
+
+
 @pytest.mark.parametrize("form", ["whole", "lower", "upper with zeros", "numbered", "bare"])
 def test_a_matrix_of_distances_gives_the_clusters_of_its_points(tmp_path, form):
     distances = cdist(POINTS, POINTS).round(6)

@@ -9,6 +9,7 @@ from fuzzymoo.tables.columns.distances import Embedding
 from fuzzymoo.tables.columns.logarithms import linear_below, skewed_columns
 from fuzzymoo.tables.columns.longitudes import longitude_cuts
 from fuzzymoo.tables.columns.preparation import Preparation
+from fuzzymoo.tables.columns.profiles import usual_shapes
 from fuzzymoo.tables.columns.scaling import choose_scaling, keep_their_scale, sample_rows
 from fuzzymoo.tables.columns.selection import Selection
 
@@ -38,7 +39,8 @@ def choose_preparation(
         if not (np.fmax.reduce(selection.values, 1) > np.fmin.reduce(selection.values, 1)).any():
             raise ValueError("every row is flat, so there are no profiles to cluster")
         preparation = replace(preparation, logarithms=logarithms, profiles=True)
-        return preparation, "each row is standardised instead"
+        shapes = usual_shapes(preparation.logged(values))
+        return replace(preparation, shapes=shapes), "each row is standardised instead"
     cuts = longitude_cuts(selection.values, names)
     cuts = {name: cuts[name] for name in cuts if name not in {*logarithms, *selection.categories}}
     preparation = replace(preparation, logarithms=logarithms, longitudes=cuts)

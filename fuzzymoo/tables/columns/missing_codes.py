@@ -66,7 +66,7 @@ def find_codes(values: np.ndarray, names: Sequence[str]) -> MissingCodes:
         return MissingCodes()
     low, high = np.fmin.reduce(values), np.fmax.reduce(values)
     columns: dict[float, set[int]] = {code: set() for code in _EXPECTED}
-    for position in np.flatnonzero(_is_candidate(low) | _is_candidate(high)):
+    for position in np.flatnonzero(_is_candidate(low) | _is_candidate(high)).tolist():
         codes, low[position], high[position] = _codes_in(values[:, position])
         for code in codes:
             columns.setdefault(code, set()).add(position)
@@ -74,7 +74,7 @@ def find_codes(values: np.ndarray, names: Sequence[str]) -> MissingCodes:
     by_column: dict[str, tuple[float, ...]] = {}
     for code, positions in sorted(columns.items()):
         if code in _CLASSIC:  # New rows may have it in any column where it would stand apart.
-            positions |= set(np.flatnonzero(_lies_apart(code, low, high)))
+            positions |= set(np.flatnonzero(_lies_apart(code, low, high)).tolist())
         if len(positions) == len(names):
             everywhere.append(code)
             continue
@@ -97,7 +97,9 @@ def _codes_in(column: np.ndarray) -> tuple[list[float], float, float]:
     is_continuous = 4 * len(ordinary) > counts[ordinary].sum()
 
     def is_code(place: int) -> bool:
-        code, low, high = distinct[place], distinct[first], distinct[last]
+        code = distinct[place]
+        low = distinct[first]
+        high = distinct[last]
         # Among values that seldom repeat, the commonest of all needs less of a gap.
         is_spike = is_continuous and counts[place] > max(2, counts[ordinary].max())
         return bool(_lies_apart(code, low, high) or (is_spike and code - high > high - low))

@@ -8,8 +8,15 @@ import numpy as np
 
 from fuzzymoo.tables.columns.distances import Embedding
 from fuzzymoo.tables.columns.missing_codes import MissingCodes
+from fuzzymoo.tables.columns.profiles import standardised_rows
 
 FULL_TURN = 360.0
+
+
+def as_spelt(east: np.ndarray, cut: float) -> np.ndarray:
+    """Longitudes from -180 if their circle was cut west of Greenwich, and otherwise from 0."""
+    start = -180 if cut < 0 else 0
+    return east - FULL_TURN * np.floor((east - start) / FULL_TURN)
 
 
 @dataclass(frozen=True)
@@ -45,6 +52,8 @@ class Preparation:
     """Each longitude, with the meridian at which its circle is cut open."""
     profiles: bool = False
     """Whether each row is standardised."""
+    shapes: np.ndarray | None = None
+    """The usual profiles, by which one with gaps is standardised."""
     divisors: np.ndarray | None = None
     embedding: Embedding | None = None
     """For a matrix of distances."""
@@ -55,6 +64,8 @@ class Preparation:
             raise ValueError(f"it prepares {min(unknown)!r}, which is not one of its columns")
         if not all(0 < floor < np.inf for floor in self.logarithms.values()):
             raise ValueError("its logarithms need positive floors")
+        if self.shapes is not None and self.shapes.shape[1:] != (len(self.positions),):
+            raise ValueError("its profiles are not of its columns")
 
     @cached_property
     def positions(self) -> dict[str, int]:
@@ -92,12 +103,11 @@ class Preparation:
         return values
 
     def wrapped(self, values: np.ndarray) -> np.ndarray:
-        """With longitudes as the file spells them: up to 180 if the cut is west of 0, else 360."""
+        """With longitudes as the file spells them."""
         values = values.copy() if self.longitudes else values
         for name, cut in self.longitudes.items():
-            east = values[:, self.positions[name]]
-            start = -180 if cut < 0 else 0
-            east -= FULL_TURN * np.floor((east - start) / FULL_TURN)
+            position = self.positions[name]
+            values[:, position] = as_spelt(values[:, position], cut)
         return values
 
     def logged(self, values: np.ndarray) -> np.ndarray:
@@ -112,7 +122,7 @@ class Preparation:
         """Each column on the scale on which it is clustered."""
         values = self.logged(self.unwrapped(values))
         if self.profiles:
-            values = standardised_rows(values)
+            values = standardised_rows(values, self.shapes)
         return values if self.divisors is None else values / self.divisors
 
     def transform(self, values: np.ndarray) -> np.ndarray:
@@ -148,12 +158,3 @@ class Preparation:
                 shares = np.hstack([1 - shares, shares])
             values[:, position] = shares.argmax(axis=1) + 1
         return values
-
-
-def standardised_rows(values: np.ndarray) -> np.ndarray:
-    """Each row less its mean, over its sample deviation, as in Mfuzz. A flat row becomes empty."""
-    counts = np.count_nonzero(~np.isnan(values), axis=1, keepdims=True)
-    centred = values - np.nansum(values, axis=1, keepdims=True) / np.maximum(counts, 1)
-    variances = np.nansum(centred**2, axis=1, keepdims=True) / np.maximum(counts - 1, 1)
-    varies = np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1)
-    return centred / np.where(varies[:, None], np.sqrt(variances), np.nan)

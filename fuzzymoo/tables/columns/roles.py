@@ -171,7 +171,8 @@ def _are_distinct(numbers: Numbers) -> bool:
 
 def _never_tie(numbers: Numbers) -> bool:
     """Whether all differ, where measurements in so short a range would surely repeat."""
-    n, span = len(numbers.present), np.ptp(numbers.present) + 1
+    n = len(numbers.present)
+    span = np.ptp(numbers.present) + 1
     expected_ties = n * (n - 1) / (2 * span)
     return _are_distinct(numbers) and (span == n or expected_ties > 7)  # e^-7 is 1 in 1,000.
 
@@ -218,7 +219,8 @@ def _spell_dates(values: np.ndarray) -> bool:
 def _number_the_rows(numbers: Numbers) -> bool:
     """A run of numbers in any order, or one from 1 upwards from which some rows were removed."""
     values = numbers.present
-    n, span = len(values), np.ptp(values) + 1
+    n = len(values)
+    span = np.ptp(values) + 1
     if n < 10 or not n <= span <= 5 * n or not _are_distinct(numbers):
         return False
     starts_at_one = 0 <= values.min() <= 3 * span / n

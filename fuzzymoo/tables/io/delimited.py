@@ -140,7 +140,8 @@ def _read_regular(text: Text, separator: str, start: Start, width: int) -> pa.Ta
         delimiter=separator, newlines_in_values=True, ignore_empty_lines=False
     )
     converting = pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string()))
-    batches, n_rows = [], 0
+    batches = []
+    n_rows = 0
     try:
         for batch in pyarrow.csv.open_csv(pa.py_buffer(text.content), reading, parsing, converting):
             n_rows += len(batch)
@@ -181,7 +182,8 @@ def _gather(
     """Row by row, which can skip blank lines and name a row of the wrong length."""
     schema = pa.schema((str(position), pa.large_string()) for position in range(width))
     needed = max((at + 1 for at, name in enumerate(header or ()) if name.strip()), default=width)
-    batches, row_numbers = [], []
+    batches = []
+    row_numbers = []
     while block := list(islice(records, _BATCH_CELLS // width)):
         rows = []
         for number, row in block:

@@ -74,14 +74,17 @@ class _Rows:
         """The fullest row of names above the data; of equals, the first of the last block."""
         if not self.numeric:  # In a table of words, it is the first of the fullest rows.
             return max(range(len(self.head)), key=lambda row: len(_filled(self.head[row])))
-        best, best_rank, block = None, (0, 0), 0
+        best = None
+        best_rank = (0, 0)
+        block = 0
         named_values = all(map(_is_key_and_value, self.body))
         for position, row in enumerate(self.head):
             block += not _filled(row)
             if self._holds_names(row) or (best is None and self._is_axis(position)):
                 rank = (len(set(_filled(row))), block)
                 if rank > best_rank:
-                    best, best_rank = position, rank
+                    best = position
+                    best_rank = rank
             elif self._split(row)[0] and (named_values or not _is_key_and_value(row)):
                 break
         return best
@@ -200,7 +203,8 @@ class _Rows:
 
     def _numbers_are_names(self, numbers: list[str], hinted: bool) -> bool:
         """Years, wavelengths and 0, 1, 2: an even series, in a table whose rows are not."""
-        below, step = [self._split(row)[0] for row in self.body], _even_step(numbers)
+        below = [self._split(row)[0] for row in self.body]
+        step = _even_step(numbers)
         if step is None or 2 * sum(_even_step(row) == step for row in below) >= len(below):
             return False
         whole = all(map(str.isdecimal, numbers))
@@ -208,7 +212,8 @@ class _Rows:
             return True
         if not whole:
             return False
-        first, second = int(numbers[0]), int(numbers[1])
+        first = int(numbers[0])
+        second = int(numbers[1])
         cells = [cell for row in below for cell in row]
         if 1900 <= first < second <= 2100:
             return not any(re.fullmatch(r"(19|20)\d\d", cell) for cell in cells)

@@ -129,7 +129,8 @@ class NumberReader:
     @cached_property
     def _plain_columns(self) -> dict[str, np.ndarray]:
         """The plain columns of a wide text file, read many at a time since each call is costly."""
-        names, n_rows = self.table.names, len(self.table.cells)
+        names = self.table.names
+        n_rows = len(self.table.cells)
         if not self.table.dialect or len(names) < _BLOCK_COLUMNS or n_rows > 10 * SAMPLE_ROWS:
             return {}
         foreign = {".": ",", ",": ".", None: ".,"}[self.decimal]
@@ -230,7 +231,8 @@ def _looks_grouped(text: pa.Array) -> bool:
 
     A program that writes three decimals writes 473.000, and one that drops zeros writes 8.07 too.
     """
-    dotted, bare = [], set()
+    dotted = []
+    bare = set()
     for start in range(0, min(len(text), SAMPLE_ROWS), 20):  # The first cells settle most columns.
         for cell in filter(None, text[start : start + 20].to_pylist()):
             cell = cell.strip().lstrip("+-")

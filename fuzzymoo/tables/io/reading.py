@@ -4,7 +4,7 @@ import dataclasses
 import os
 import re
 from pathlib import Path
-from typing import Protocol, runtime_checkable
+from typing import Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
 import pandas as pd
@@ -46,7 +46,7 @@ class LazyFrame(Protocol):
     def collect(self) -> ArrowFrame: ...
 
 
-TableSource = StrPath | Table | pd.DataFrame | ArrowFrame | LazyFrame
+TableSource: TypeAlias = StrPath | Table | pd.DataFrame | ArrowFrame | LazyFrame
 
 
 def read_table(
@@ -178,13 +178,15 @@ def _holds_nothing(column: pd.Series) -> bool:
 
 
 def _without_footer(table: Table, filled: np.ndarray) -> Table:
-    first_total, notes = len(filled), []
+    first_total = len(filled)
+    notes = []
     for place in range(len(filled) - 1, 0, -1)[:_MOST_FOOTER_ROWS]:
         row = table.cells.iloc[filled[place], :_MOST_FOOTER_COLUMNS]
         cells = row[~is_empty(row)]
         if label := _total_label(table, cells):
             rows = row_range(*table.row_numbers[filled[[place, -1]]])
-            first_total, notes = place, [f"Skipped {rows}, {label!r}, below the table."]
+            first_total = place
+            notes = [f"Skipped {rows}, {label!r}, below the table."]
         elif len(cells) != 1 and not _names_a_statistic(cells):
             break
     n_rows = filled[first_total - 1] + 1

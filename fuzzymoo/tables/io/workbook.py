@@ -254,7 +254,7 @@ def _as_table(
     start = find_start(head, header_row)
     header = None if start.header is None else head[start.header]
     body = rows[start.first_data :]
-    width = max(map(len, [header or [], *body]))
+    width = max([len(header or ()), *map(len, body)])
     _check_cells(len(body) * width)
     cells = np.full((len(body), width), None, object)
     for position, row in enumerate(body):

@@ -61,7 +61,8 @@ def write_table(path: StrPath, table: Table, added: pd.DataFrame, numeric: Colle
 
 def typed_frame(table: Table, added: pd.DataFrame, numeric: Collection[str]) -> pd.DataFrame:
     """The table and `added`, with text turned to numbers where it was, or safely is, numbers."""
-    reader, numeric = NumberReader(table), set(numeric)
+    reader = NumberReader(table)
+    numeric = set(numeric)
     columns = {}
     for name, column in table.columns.items():
         if name in numeric and table.censored and _holds_limits(column):
