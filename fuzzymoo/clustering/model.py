@@ -14,6 +14,10 @@ Parameters = dict[str, np.ndarray]
 """What a fit learns, in the data's units: "centers", and any other array with a row per cluster."""
 
 
+class OutsideLevelsWarning(UserWarning):
+    """A ready model was applied to an image that lies almost wholly outside its levels."""
+
+
 class MethodStages(Protocol):
     """What a solver and a model ask of a calibrated `Method`, which explains each stage."""
 

@@ -16,7 +16,10 @@ from fuzzymoo.filters.spacing import window_holding
 from fuzzymoo.filters.spikes import has_spikes, remove_spikes
 from fuzzymoo.filters.windows import window_mean
 
-_NEAR, _WIDE, _SEARCHED = 9, 25, 81  # Pixels in each window.
+SEARCHED, FEW_SEARCHED = 81, 25
+"""Pixels that non-local means averages over: usually, and where the noise is faint."""
+
+_NEAR, _WIDE = 9, 25  # Pixels in each window.
 _STRENGTH = 1.2  # h, in deviations of the noise that is left in the blurred guide.
 
 
@@ -53,6 +56,7 @@ def denoised(
     noise: Sequence[Any],
     stabilise: Callable[[np.ndarray], np.ndarray] = np.asarray,
     bounds: tuple[float, float] | None = (0, 1),
+    searched: int = SEARCHED,
 ) -> np.ndarray:
     """Non-local means of repaired pixels, with patches compared after a light blur.
 
@@ -66,14 +70,14 @@ def denoised(
     blurred = stabilise(window_mean(pixels, near, mask))
     guide = blurred / np.maximum(deviations, deviations.max() / 4)
     h = _STRENGTH / math.sqrt(math.prod(near))
-    search = window_holding(_SEARCHED, steps)
+    search = window_holding(searched, steps)
     result = nl_means_pixels(pixels, h, wide, search, mask=mask, guide=guide)
     return result if bounds is None else result.clip(*bounds)
 
 
 def reach(steps: np.ndarray) -> int:
     """How many pixels away `without_spikes`, `repaired` and `denoised` can look, in turn."""
-    near, wide, search = (max(window_holding(n, steps)) // 2 for n in (_NEAR, _WIDE, _SEARCHED))
+    near, wide, search = (max(window_holding(n, steps)) // 2 for n in (_NEAR, _WIDE, SEARCHED))
     return wide + (wide + near) + near + (2 * wide + search)
 
 

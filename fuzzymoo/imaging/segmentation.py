@@ -2,11 +2,13 @@
 
 import functools
 import math
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Literal, TypedDict, Unpack, cast
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fuzzymoo.clustering.count_choice import CountChoice
 from fuzzymoo.clustering.data import Data, is_chunked
@@ -14,14 +16,16 @@ from fuzzymoo.clustering.driver import fit
 from fuzzymoo.clustering.methods.base import Method
 from fuzzymoo.clustering.methods.lookup import make_method
 from fuzzymoo.clustering.model import Model
+from fuzzymoo.clustering.model import OutsideLevelsWarning as OutsideLevelsWarning
 from fuzzymoo.clustering.settings import Settings
 from fuzzymoo.clustering.solver import Fit
+from fuzzymoo.clustering.specs import OptimizerLike
 from fuzzymoo.common.atomic import StrPath, refuse_overwriting
 from fuzzymoo.common.progress import listening, report
 from fuzzymoo.filters.layout import ChannelAxis, Layout
 from fuzzymoo.imaging.io.image import Image
 from fuzzymoo.imaging.mosaic import MOSAIC_PIXELS, mosaic, patch_regions
-from fuzzymoo.imaging.pixels import frames_data, image_data, opened, require_pixels
+from fuzzymoo.imaging.pixels import ImageLike, frames_data, image_data, opened, require_pixels
 from fuzzymoo.imaging.pooling import pooled, share_of_pool
 from fuzzymoo.imaging.tiles import LABEL_TYPE, MEMBERSHIP_TYPE, MOST_MEMBERSHIPS, assign_by_tiles
 
@@ -34,23 +38,43 @@ _LARGE = 2_100_000  # Pixels. Up to full HD, an image is processed in one piece.
 _WHOLE = (slice(None),)
 
 
+class EmptyClusterWarning(UserWarning):
+    """A cluster that was asked for got no pixels."""
+
+
 class Segmentation:
     """An image's labels, and the model and fit behind them.
+
+    `segment` makes these.
 
     Attributes
     ----------
     labels : array of the image's spatial shape
-        0 to `n_clusters - 1` from dark to bright, and -1 outside the mask.
+        0 to `n_clusters - 1` from dark to bright, and -1 outside the mask. Each is the cluster
+        of the pixel's largest membership.
     model : Model
         Labels other images, through `segment(other, model=s.model)`.
     fit : Fit or None
         The objective and its solution; None if a ready model was applied.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import fuzzymoo as fm
+    >>> result = fm.segment(np.array([[10, 10, 200], [10, 10, 200]]))
+    >>> result.labels.tolist(), result.sizes.tolist()
+    ([[0, 0, 1], [0, 0, 1]], [4, 2])
+    >>> result.centers.round().tolist(), result.membership.shape
+    ([[10.0], [200.0]], (2, 3, 2))
     """
 
     _inputs: Sequence[StrPath] = ()  # The image's files, which no picture may replace.
 
     def __init__(self, data: Data, layout: Layout, model: Model, fit: Fit | None = None) -> None:
-        self.data, self.layout, self.model, self.fit = data, layout, model, fit
+        self.data = data
+        self.layout = layout
+        self.model = model
+        self.fit = fit
         self._prepared = fit.prepared if fit else None
         if fit is None and model.method.sees_whole_image:
             self._prepared = model.method.prepare(data)
@@ -64,9 +88,10 @@ class Segmentation:
             return True
         if self.fit is None or is_chunked(self.data.values):
             return False
-        return math.prod(self.layout.shape) <= min(_LARGE, MOST_MEMBERSHIPS // self.n_clusters)
+        n_memberships = math.prod(self.layout.shape) * self.n_clusters
+        return _is_small(self.data) and n_memberships <= MOST_MEMBERSHIPS
 
-    def _assign(self, fuzzy: bool) -> Any:
+    def _assign(self, fuzzy: bool) -> np.ndarray:
         report("Labelling")
         if self._prepared is not None and self.is_whole:
             labels, membership = self.model.assign_prepared(self._prepared, fuzzy)
@@ -80,7 +105,7 @@ class Segmentation:
         return found if len(self.layout.shape) == 3 else found[0]
 
     @functools.cached_property
-    def membership(self) -> Any:
+    def membership(self) -> np.ndarray:
         """Each pixel's memberships along a last axis; 0 outside the mask. Computed when asked."""
         return self._assign(fuzzy=True)
 
@@ -103,6 +128,7 @@ class Segmentation:
 
     @property
     def n_clusters(self) -> int:
+        """How many clusters there are, any empty ones included."""
         return self.model.n_clusters
 
     @functools.cached_property
@@ -113,7 +139,7 @@ class Segmentation:
 
     @functools.cached_property
     def findings(self) -> dict[str, object]:
-        """What the method has to say beyond its clusters, such as where the defects are."""
+        """What the method has to say beyond its clusters, such as the noise that it found."""
         return self.model.method.findings(self.labels, self._prepared)
 
     @property
@@ -127,7 +153,19 @@ class Segmentation:
         return self.fit.front if self.fit else None
 
     def pick(self, member: int | None = None, *, n_clusters: int | None = None) -> "Segmentation":
-        """The segmentation by another member of the front, with no new search."""
+        """The segmentation by another member of the front, with no new search.
+
+        Parameters
+        ----------
+        member : int, optional
+            Its position in `front`.
+        n_clusters : int, optional
+            Instead of `member`: take the best member with this many clusters.
+
+        Returns
+        -------
+        Segmentation
+        """
         from fuzzymoo.clustering.pareto_front import required
 
         required(self.front)
@@ -135,20 +173,52 @@ class Segmentation:
         return Segmentation(self.data, self.layout, picked.model, picked)
 
     def index(self, name: str) -> float:
-        """A validity index of the fit, such as "partition-coefficient" or "xie-beni"."""
+        """A validity index of the fit.
+
+        Parameters
+        ----------
+        name : str
+            Such as "partition-coefficient" or "xie-beni".
+
+        Returns
+        -------
+        float
+        """
         if self.fit is None:
             raise ValueError("validity indices describe a fit, and here a ready model was applied")
         return self.fit.partition.score(name)
 
     def plot(self, path: StrPath | None = None, title: str | None = None) -> "Figure":
-        """Draw the input, segments, uncertainty and index curve, and save them if given a path."""
+        """Draw the input, segments, uncertainty and index curve.
+
+        Parameters
+        ----------
+        path : path, optional
+            Where to save the picture.
+        title : str, optional
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+        """
         from fuzzymoo.imaging.plots.summary import draw_summary
 
         refuse_overwriting([path] if path else [], self._inputs)
         return draw_summary(self, path, title)
 
     def plot_front(self, path: StrPath | None = None, title: str | None = None) -> "Figure":
-        """Draw the front by cluster count, with a segmentation for each count."""
+        """Draw the front by cluster count, with a segmentation for each count.
+
+        Parameters
+        ----------
+        path : path, optional
+            Where to save the picture.
+        title : str, optional
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+        """
         from fuzzymoo.imaging.plots.pareto_front import draw_front
 
         refuse_overwriting([path] if path else [], self._inputs)
@@ -158,18 +228,29 @@ class Segmentation:
         return f"<Segmentation of {self.layout.shape} into {self.n_clusters} clusters>"
 
 
+class SearchSettings(TypedDict, total=False):
+    """The further keywords of `segment`."""
+
+    index: str
+    min_clusters: int | None
+    max_clusters: int | None
+    init: ArrayLike | None
+    max_iter: int | None
+    tol: float | None
+
+
 def segment(
-    image: Any,
-    n_clusters: Any = "auto",
-    method: Any = "auto",
-    optimizer: Any = "auto",
-    mask: Any = None,
+    image: ImageLike,
+    n_clusters: int | Literal["auto"] = "auto",
+    method: str | Method = "auto",
+    optimizer: OptimizerLike = "auto",
+    mask: ArrayLike | None = None,
     channel_axis: ChannelAxis = "auto",
-    random_state: Any = 0,
+    random_state: int | np.random.Generator | np.random.RandomState | None = 0,
     *,
     spacing: Sequence[float] | None = None,
     model: Model | None = None,
-    **settings: Any,
+    **settings: Unpack[SearchSettings],
 ) -> Segmentation:
     """Split an image or a volume into clusters of like pixels.
 
@@ -179,28 +260,58 @@ def segment(
         The files of a list are the bands of one image. A time-lapse gives a `TimeLapse`.
         A Dask or Zarr array gives labels and memberships that are lazy Dask arrays.
     n_clusters : int or "auto"
+        "auto" chooses the count, and `count` on the result says how.
     method : str or Method
-        A name such as "fcm" or "skifcm:window=3". "auto" needs no tuning, with or without noise.
-    optimizer : str or pymoo Algorithm
+        A name such as "fcm" or "skifcm:window=3". "auto" measures the image's light and noise,
+        and needs no tuning; "auto:shading=off" and the like overrule it.
+    optimizer : str, pymoo Algorithm or callable
         A name such as "lion" or "ga+alternating". "auto" is the one that suits the method.
     mask : boolean array, optional
         True where a pixel counts. NaN pixels never do.
     channel_axis : int, None or "auto"
         "auto" takes a last axis of 3 or 4 on a 3-D array as colour; None makes it a volume.
     random_state : int, numpy Generator or None
+        Seeds the search.
     spacing : sequence of float, optional
         The size of a pixel along each spatial axis.
     model : Model, optional
         Label the image with this model, and fit nothing.
     **settings
         `index`, `min_clusters`, `max_clusters`, `init`, `max_iter` and `tol`, as in `FuzzyCMeans`.
+
+    Returns
+    -------
+    Segmentation
+        The labels, memberships, centres and field, and the model that labels other images.
+
+    Warns
+    -----
+    EmptyClusterWarning
+        If a cluster gets no pixels.
+    OutsideLevelsWarning
+        If nearly all of the image lies outside the levels of `model`.
+
+    Examples
+    --------
+    Dark marks on paper that is lit from one side:
+
+    >>> import numpy as np
+    >>> import fuzzymoo as fm
+    >>> y, x = np.indices((96, 96))
+    >>> marks = (y % 24 - 12) ** 2 + (x % 24 - 12) ** 2 < 40
+    >>> lit = np.where(marks, 90, 200) * np.linspace(0.4, 1, 96)
+    >>> result = fm.segment(np.random.default_rng(0).normal(lit, 4))
+    >>> result
+    <Segmentation of (96, 96) into 2 clusters>
+    >>> np.array_equal(result.labels == 0, marks)
+    True
     """
-    for name in settings.keys() - Settings.__dataclass_fields__.keys():
-        raise TypeError(f"segment() has no parameter {name!r}")
+    if unknown := settings.keys() - SearchSettings.__annotations__.keys():
+        raise TypeError(f"segment() has no parameter {min(unknown)!r}")
     checked = Settings(n_clusters, optimizer, random_state=random_state, **settings)
     if model is not None and (n_clusters, method, optimizer) != ("auto",) * 3:
         raise ValueError("a model has its own count and method: give it, or them, but not both")
-    method = make_method(method, for_image=True) if model is None else model.method
+    method = make_method(method, for_image=True) if model is None else cast(Method, model.method)
     n_channels = None if model is None else model.centers.shape[1]
     image = opened(image, channel_axis, n_channels)
     if isinstance(image, Image) and image.timing:
@@ -215,14 +326,27 @@ def segment(
 def _segment_data(
     data: Data, layout: Layout, method: Method, settings: Settings, model: Model | None
 ) -> Segmentation:
-    is_small = not is_chunked(data.values) and math.prod(layout.shape) <= _LARGE
-    if is_small or method.sees_whole_image:
+    if (_is_small(data) and not is_chunked(data.values)) or method.sees_whole_image:
         data = require_pixels(*data.read([_WHOLE]))  # A copy, as memberships are computed later.
     if model is not None:
         model.check_input(data)
         return _applied(model, data, layout)
     fitted, data = _fit_image(data, method, settings)
-    return Segmentation(data, layout, fitted.model, fitted)
+    result = Segmentation(data, layout, fitted.model, fitted)
+    if not is_chunked(data.values) and not method.sees_whole_image:
+        _warn_of_empty_clusters(result)
+    return result
+
+
+def _warn_of_empty_clusters(result: Segmentation) -> None:
+    empty = np.flatnonzero(result.sizes == 0).tolist()
+    if empty:
+        warnings.warn(
+            f"{len(empty)} of the {result.n_clusters} clusters got no pixels (numbered "
+            f"{', '.join(map(str, empty))}): the image seems to have fewer levels",
+            EmptyClusterWarning,
+            stacklevel=4,
+        )
 
 
 def _fit_image(data: Data, method: Method, settings: Settings) -> tuple[Fit, Data]:
@@ -257,7 +381,14 @@ def _surveyed(
 
 
 def _is_one_piece(data: Data, method: Method) -> bool:
-    return method.sees_whole_image or math.prod(data.values.shape[:3]) <= _LARGE
+    return method.sees_whole_image or _is_small(data)
+
+
+def _is_small(data: Data) -> bool:
+    """A grey volume may be twice as large, since that is no more than one of its tiles."""
+    depth, height, width, n_channels = data.values.shape
+    is_grey_volume = depth > 1 and n_channels == 1
+    return depth * height * width <= _LARGE * (2 if is_grey_volume else 1)
 
 
 def _applied(model: Model, data: Data, layout: Layout) -> Segmentation:
@@ -295,7 +426,7 @@ class TimeLapse(Segmentation):
     def is_whole(self) -> bool:
         return False
 
-    def _assign(self, fuzzy: bool) -> Any:
+    def _assign(self, fuzzy: bool) -> np.ndarray:
         membership = np.zeros((*self.labels.shape, self.n_clusters), MEMBERSHIP_TYPE)
         for frame, its_membership in zip(self.frames, membership, strict=True):
             its_membership[..., : frame.n_clusters] = frame._assign(fuzzy=True)

@@ -47,7 +47,7 @@ def test_tiles_leave_no_seams(method, small_limits):
     assert abs(tiled.membership - whole.membership).mean() < 1e-4
 
 
-@pytest.mark.parametrize("shape", [(300, 260), (36, 40, 44)])
+@pytest.mark.parametrize("shape", [(300, 260), (48, 48, 46)])
 @pytest.mark.parametrize("method", ["auto", "fcm"])
 def test_chunked_arrays_give_the_labels_of_arrays_in_memory(method, shape, small_limits):
     image, truth = noisy_waves(shape, noise=12)

@@ -2,16 +2,18 @@
 
 Flat regions make peaks among the pixels' values. The count is the largest at which a valley lies
 between every two centres. Shading and texture make no peaks, so from there the count rises while
-the image has areas that plainly differ from their centres.
+the image has areas that plainly differ from their centres. Objects on a ground are one cluster
+however they differ in strength, unless they make peaks or differ in hue.
 """
 
 import math
 from dataclasses import replace
-from typing import Any
+from typing import cast
 
 import numpy as np
 
 from fuzzymoo.clustering.count_choice import CountChoice
+from fuzzymoo.clustering.methods.image_formation import Denoised, ImageFormation
 from fuzzymoo.clustering.settings import Settings
 from fuzzymoo.clustering.solver import Fit, Solver
 from fuzzymoo.common.optimizer_registry import SWAP
@@ -20,9 +22,9 @@ from fuzzymoo.filters.windows import window_mean, window_sum
 from fuzzymoo.objectives.data.nearest_centers import squared_distances
 
 _USUAL_MOST, _MOST_WITHOUT_PEAKS = 10, 6
-_MOST_PLAIN = 64
+_MOST_PLAIN = 64  # Levels, which are looked for among `_TRAVERSED` pixels.
 _TRAVERSED = 2000
-_SHARP_DROP = 1.5
+_SHARP_DROP = 1.5  # Tuned. The valleys then confirm the count.
 _ROUGH_SEARCH = f"{SWAP}:patience=1,tol=0.01,max_iter=8"
 _SAMPLE = 32_768
 _VALLEY = 0.6  # The density between two centres, over the lower of the densities at them.
@@ -35,9 +37,10 @@ _NORMAL_SPLIT = 0.3  # The best two centres leave 0.36 of a normal distribution'
 _PLAIN_AREA, _GLARING_SPOT = (0.12, 0.05), (0.2, 0.001)
 
 
-def choose_levels(solver: Solver, method) -> Fit:
+def choose_levels(solver: Solver, method: ImageFormation) -> Fit:
     """The fit to keep. Every count gets a rough search, and the chosen one the user's."""
-    settings, image = solver.settings, _Image(solver.prepared, solver.method)
+    settings = solver.settings
+    image = _Image(cast(Denoised, solver.prepared), method)
     least = settings.min_clusters or 1
     most = max(least, min(settings.max_clusters or _USUAL_MOST, solver.prepared.points.n_rows))
     rough = Settings(optimizer=_ROUGH_SEARCH, random_state=solver.seed)
@@ -77,8 +80,9 @@ def choose_levels(solver: Solver, method) -> Fit:
 class _Image:
     """Questions about how well some centres suit a `Denoised` image, put to a sample of pixels."""
 
-    def __init__(self, prepared: Any, method: Any) -> None:
-        self.prepared, self.method = prepared, method
+    def __init__(self, prepared: Denoised, method: ImageFormation) -> None:
+        self.prepared = prepared
+        self.method = method
         self.steps = prepared.steps
         self.inside = prepared.weights
         if self.inside is None:
@@ -157,7 +161,7 @@ class _Image:
             self.unexplained(with_one_more) < _NORMAL_SPLIT or self._structure() > _STRUCTURE
         ):
             return True
-        if self.method.polarity:
+        if self.method.polarity and (len(centers) == 1 or centers.shape[1] == 1):
             return len(centers) == 1
         misfit = self._misfit(centers)
         faults = [_PLAIN_AREA, _GLARING_SPOT] if len(centers) < 3 else [_PLAIN_AREA]
@@ -168,7 +172,15 @@ class _Image:
         values = self.prepared.values
         labels = squared_distances(self.prepared.rows, centers).argmin(axis=0)
         residual = values - centers.astype(np.float32).take(labels, axis=0).reshape(values.shape)
-        return np.linalg.norm(self._sample(self._mean(residual, 49)), axis=1) / self.method.contrast
+        misfits = self._sample(self._mean(residual, 49))
+        if self.method.polarity:  # An object may be of any strength, so only its hue can misfit.
+            nearest = labels[self.places]
+            ground = np.bincount(nearest).argmax()
+            hues = centers - centers[ground]
+            hues /= np.linalg.norm(hues, axis=1, keepdims=True).clip(1e-12)
+            misfits -= hues[nearest] * np.sum(misfits * hues[nearest], axis=1, keepdims=True)
+            misfits[nearest == ground] = 0
+        return np.linalg.norm(misfits, axis=1) / self.method.contrast
 
     def _structure(self) -> float:
         """How much more of the variance outlasts a wide blur than would in white noise."""

@@ -7,9 +7,8 @@
 
 import functools
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import ClassVar, Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -17,15 +16,14 @@ from fuzzymoo.clustering.data import Data
 from fuzzymoo.clustering.methods.base import Method
 from fuzzymoo.filters import restoration
 from fuzzymoo.filters.colour_basis import colour_basis
-from fuzzymoo.filters.formation import specks
-from fuzzymoo.filters.formation.bands import MOST_COMPONENTS, Components, fit_components
+from fuzzymoo.filters.formation.bands import MOST_COMPONENTS, Components
 from fuzzymoo.filters.formation.field import Field, Thumbnail, thumbnail, thumbnail_regions
 from fuzzymoo.filters.formation.grain import grain_window, interleaved, measure_grain
 from fuzzymoo.filters.formation.ground import fit_ground
-from fuzzymoo.filters.formation.lighting import find_lighting
-from fuzzymoo.filters.formation.noise_growth import NoiseGrowth, measure_growth
+from fuzzymoo.filters.formation.lighting import find_lighting, ground_lighting
+from fuzzymoo.filters.formation.noise_growth import NoiseGrowth, by_channel, measure_growth
+from fuzzymoo.filters.formation.scale import Scale, measure_scale
 from fuzzymoo.filters.impulses import ChannelNoise
-from fuzzymoo.filters.spikes import range_without_outliers
 from fuzzymoo.filters.windows import inside_mask, window_mean
 from fuzzymoo.objectives.data.points import Points
 
@@ -33,16 +31,17 @@ Switch = Literal["auto", "on", "off"]
 Numbers = tuple[float, ...]
 Matrix = tuple[Numbers, ...]
 
-GRID = 255 * 4096
-"""Scaled pixels are rounded to this, so that their original type can't matter."""
 DENOISED_SHARE = 0.35
 """Of a pixel's evidence. The rest is its own value. Tuned on the phantoms and photographs."""
 
 _SWITCHES = ("shading", "ground", "growing_noise", "correlated_noise", "outliers")
+_WHOLE = (slice(None),)
 _SAMPLE = 4096
 _SMALLEST_SURVEYED = 24  # Pixels a side.
 _GRAINS_PER_OBJECT = 5  # Thinner objects would break up among the interleaved images.
-_ALIKE_UNITS = 4.0  # Three channels are one colour if their peaks are within this ratio.
+_SLABS, _SLAB_DEPTH = 3, 7  # A volume's noise is measured on these.
+_DROWNING_NOISE = 0.1  # Of the range. In more, one object's own strength can't be measured.
+_FAINT_NOISE = 0.02  # Of the range. Averaging fewer pixels removes enough of it.
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,20 +69,11 @@ class Denoised(Data):
 class ImageFormation(Method):
     """The stages of `NoiseAware` that come before its fit. That class explains the switches."""
 
-    format_1_settings: ClassVar[Mapping[str, object]] = {
-        "shading": "off",
-        "ground": "off",
-        "growing_noise": "off",
-        "correlated_noise": "off",
-        "remeasures": False,
-    }
-
     shading: Switch = "auto"
     ground: Switch = "auto"
     growing_noise: Switch = "auto"
     correlated_noise: Switch = "auto"
     outliers: Switch = "auto"
-    remeasures: bool = True
 
     # What `survey` finds.
     field_kind: str = field(default="", repr=False)
@@ -108,6 +98,8 @@ class ImageFormation(Method):
     growth: tuple[NoiseGrowth, ...] = field(default=(), repr=False)
     """For each channel, if the noise grows with the level."""
     grain: int = field(default=1, repr=False)
+    searched: int = field(default=restoration.SEARCHED, repr=False)
+    """How many pixels denoising averages over."""
     spiky: bool = False
     """Whether there are impulses at values other than the extremes."""
     deviations: Numbers = ()
@@ -131,24 +123,29 @@ class ImageFormation(Method):
         if n_clusters is not None:
             method = replace(method, polarity=0, object_width=0.0)
         is_wanted = self.shading != "off" or self.ground != "off"
-        has_many_bands = data.values.shape[-1] > MOST_COMPONENTS
-        if not is_wanted or (has_many_bands and "on" not in (self.shading, self.ground)):
-            return method, data
-        if (small := _thumbnail_of(data)) is None:
-            return method, data
+        if data.values.shape[-1] > MOST_COMPONENTS:
+            is_wanted = "on" in (self.shading, self.ground)
+        small = _thumbnail_of(data) if is_wanted else None
+        if small is None:
+            return method, replace(data, gain=None)
 
         ground = None
         if method.polarity:
             ground = fit_ground(small, insist=True, polarity=method.polarity)
-        elif self.ground == "on" or (self.ground == "auto" and n_clusters in ("auto", 2)):
-            ground = fit_ground(small, insist=self.ground == "on")
-        if ground is not None and n_clusters is not None:
-            width = 0.0 if ground.is_plain else ground.width
-            method = replace(method, polarity=ground.polarity, object_width=width)
+        elif n_clusters is not None and self.ground != "off":
+            if self.ground == "on" or n_clusters in ("auto", 2):
+                ground = fit_ground(small, insist=self.ground == "on")
+            if ground is not None:
+                width = 0.0 if ground.is_plain else ground.width
+                method = replace(method, polarity=ground.polarity, object_width=width)
 
+        if data.gain is not None:  # A mosaic of several images brings their fields along.
+            black = small.black if ground is None else ground_lighting(small, ground).black
+            return replace(method, field_kind="pooled", black=tuple(black.tolist())), data
         if self.shading == "off":
             return method, data
-        if (lighting := find_lighting(small, ground, insist=self.shading == "on")) is None:
+        lighting = find_lighting(small, ground, insist=self.shading == "on")
+        if lighting is None:
             return method, data
         gains = lighting.gains[small.inside]
         method = replace(
@@ -163,85 +160,72 @@ class ImageFormation(Method):
     # The range and the noise.
 
     def calibrate(self, data: Data) -> Self:
-        method, has_lone_outliers = self._with_range(data)
-        method, pixels, mask = method._with_noise(data, has_lone_outliers)
-        is_colour = method.components is None and pixels.shape[-1] <= 4
-        basis, deviations = colour_basis(pixels, mask, method.noise, is_colour)
-        return replace(method, basis=_matrix(basis), deviations=tuple(deviations.tolist()))
+        gain = None if data.gain is None else data.gain[_WHOLE]
+        components, low, span, has_specks = measure_scale(
+            data.values, data.weights, gain, self.outliers
+        )
+        method = replace(
+            self,
+            components=components and tuple(map(_as_tuples, components)),
+            low=_as_tuples(low.squeeze()),
+            span=_as_tuples(span.squeeze()),
+            has_specks=has_specks,
+            basis=(),
+        )
+        method = method.with_noise_of(data)
+        is_drowned = max(method.deviations) > _DROWNING_NOISE and self.ground != "on"
+        return replace(method, object_width=0.0) if is_drowned else method
 
     def with_noise_of(self, data: Data) -> Self:
-        """This method, with its range and its features kept, and another image's noise."""
-        values = self._channels(data.values, data.weights)
-        has_lone_outliers = self.outliers != "off" and any(
-            range_without_outliers(part, data.weights)[2] for part in self._unit_groups(values)
-        )
-        method, pixels, mask = self._with_noise(data, has_lone_outliers)
-        is_colour = method.components is None and pixels.shape[-1] <= 4
-        _, deviations = colour_basis(pixels, mask, method.noise, is_colour, np.array(self.basis))
-        return replace(method, deviations=tuple(deviations.tolist()))
-
-    def _with_range(self, data: Data) -> tuple[Self, bool]:
-        """This method with the image's range, and whether lone pixels lie far outside that."""
-        method = replace(self, components=None, low=0.0)
-        if data.values.shape[-1] > MOST_COMPONENTS:
-            mean, forward, back = fit_components(data.values, data.weights)
-            components = tuple(mean.tolist()), _matrix(forward), _matrix(back)
-            method = replace(method, components=components)
-        values = method._channels(data.values, data.weights)
-        if method.components is None and not _is_one_unit(values, data.weights):
-            method = replace(method, low=(0.0,) * values.shape[-1])
-
-        ranges = [method._range(part, data) for part in method._unit_groups(values)]
-        lows, highs, lone, has_specks = zip(*ranges, strict=True)
-        spans = tuple(high - low or 1.0 for low, high in zip(lows, highs, strict=True))
-        low, span = (lows, spans) if len(ranges) > 1 else (lows[0], spans[0])
-        return replace(method, low=low, span=span, has_specks=any(has_specks)), any(lone)
-
-    def _unit_groups(self, values: np.ndarray) -> list[np.ndarray]:
-        """The channels together if they share a range, or else each on its own."""
-        return np.split(values, np.size(self.low), axis=-1)
-
-    def _range(self, values: np.ndarray, data: Data) -> tuple[float, float, bool, bool]:
-        """The lowest and highest value, and whether lone pixels and specks are left out of that."""
-        if self.outliers == "off":
-            inside = inside_mask(values, data.weights)
-            return float(inside.min()), float(inside.max()), False, False
-        low, high, has_lone = range_without_outliers(values, data.weights)
-        gain = None if data.gain is None else data.gain[:, :, :]
-        rest = specks.range_without_specks(values, data.weights, gain, self.outliers == "on")
-        if rest is None or (rest[0] <= low and high <= rest[1]):
-            return low, high, has_lone, False
-        return *rest, has_lone, True
-
-    def _with_noise(
-        self, data: Data, has_lone_outliers: bool
-    ) -> tuple[Self, np.ndarray, np.ndarray | None]:
-        """This method with the image's noise, and the pixels and mask on which that is white."""
-        pixels = self._scaled(data)
-        grain = 1
-        if self.correlated_noise != "off":
-            grain = measure_grain(pixels, data.weights, insist=self.correlated_noise == "on")
-        if 0 < self.object_width < _GRAINS_PER_OBJECT * grain and self.correlated_noise != "on":
-            grain = 1
-        mask = None if data.weights is None else data.weights[:, ::grain, ::grain]
+        """This method with an image's noise. It keeps its scale, and its basis if it has one."""
+        sample = _slabs(data)
+        pixels = self.scale.pixels(sample.values, sample.weights)
+        grain = self._measure_grain(pixels, sample.weights)
+        mask = None if sample.weights is None else sample.weights[:, ::grain, ::grain]
+        if mask is not None and not mask.any():
+            grain, mask = 1, sample.weights
         pixels = pixels[:, ::grain, ::grain]
 
+        spiky = False
         if growth := self._measure_growth(pixels, mask):
             noise = tuple(ChannelNoise.gaussian(law.even_deviation) for law in growth)
-            method = replace(self, grain=grain, growth=growth, noise=noise, spiky=False)
-            return method, _by_channel(NoiseGrowth.stabilise, growth, pixels), mask
-
-        noise = restoration.measure(pixels, mask, data.steps)
-        spiky = False
-        if self.outliers == "off":
+            pixels = by_channel(NoiseGrowth.stabilise, growth, pixels)
+        elif self.outliers == "off":
+            noise = restoration.measure(pixels, mask, data.steps)
             noise = tuple(channel.without_impulses() for channel in noise)
         else:
-            spiky = has_lone_outliers or self.outliers == "on"
-            spiky = spiky or restoration.is_spiky(pixels, mask, data.steps, noise)
-        if spiky:
-            pixels = restoration.without_spikes(pixels, mask, data.steps, noise)
             noise = restoration.measure(pixels, mask, data.steps)
-        return replace(self, grain=grain, growth=(), noise=noise, spiky=spiky), pixels, mask
+            spiky = (
+                self.outliers == "on"
+                or self.scale.has_lone_outliers(data.values, data.weights)
+                or restoration.is_spiky(pixels, mask, data.steps, noise)
+            )
+            if spiky:
+                pixels = restoration.without_spikes(pixels, mask, data.steps, noise)
+                noise = restoration.measure(pixels, mask, data.steps)
+
+        may_be_colour = self.components is None and len(noise) <= 4
+        kept = np.array(self.basis) if self.basis else None
+        basis, deviations = colour_basis(pixels, mask, noise, may_be_colour, kept)
+        is_faint = max(channel.deviation for channel in noise) < _FAINT_NOISE
+        return replace(
+            self,
+            noise=noise,
+            growth=growth,
+            grain=grain,
+            spiky=spiky,
+            searched=restoration.FEW_SEARCHED if is_faint else restoration.SEARCHED,
+            basis=_as_tuples(basis),
+            deviations=_as_tuples(deviations),
+        )
+
+    def _measure_grain(self, pixels: np.ndarray, mask: np.ndarray | None) -> int:
+        if self.correlated_noise == "off":
+            return 1
+        if self.correlated_noise == "on":
+            return measure_grain(pixels, mask, insist=True)
+        grain = measure_grain(pixels, mask)
+        return 1 if 0 < self.object_width < _GRAINS_PER_OBJECT * grain else grain
 
     def _measure_growth(
         self, pixels: np.ndarray, mask: np.ndarray | None
@@ -263,20 +247,20 @@ class ImageFormation(Method):
     def prepare(self, data: Data) -> Denoised:
         restore = functools.partial(self._restored, steps=data.steps)
         denoised, evidence, limits = interleaved(
-            restore, self.grain, self._scaled(data), data.weights
+            restore, self.grain, self.scale.pixels(data.values, data.weights), data.weights
         )
         if self.grain > 1:
             denoised = window_mean(denoised, grain_window(self.grain), data.weights)
         if data.gain is not None:
-            gain = data.gain[:, :, :][..., None]
-            black = self._to_fractions(np.array(self.black)).astype(np.float32)
+            gain = data.gain[_WHOLE][..., None]
+            black = self.scale.to_fractions(np.array(self.black)).astype(np.float32)
             denoised = black + (denoised - black) / gain
             evidence = black + (evidence - black) / gain
         if self._is_stabilised:
             # Near the denoised level, the log-likelihood of photons or of speckle is linear in
             # the pixel. So the evidence follows the tangent, and its mean stays on the curve.
-            offsets = (evidence - denoised) * _by_channel(NoiseGrowth.slope, self.growth, denoised)
-            denoised = _by_channel(NoiseGrowth.stabilise, self.growth, denoised)
+            offsets = (evidence - denoised) * by_channel(NoiseGrowth.slope, self.growth, denoised)
+            denoised = by_channel(NoiseGrowth.stabilise, self.growth, denoised)
             evidence = denoised + offsets
         if len(self.noise) > 1:
             basis = np.array(self.basis, np.float32)
@@ -299,14 +283,16 @@ class ImageFormation(Method):
         """For scaled pixels with white noise: their denoised values, evidence and limits."""
         if self.spiky:
             pixels = restoration.without_spikes(pixels, mask, steps, self.noise)
-        if self.growth:
-            repaired = pixels
-            stabilise = functools.partial(_by_channel, NoiseGrowth.stabilise, self.growth)
-            denoised = restoration.denoised(pixels, mask, steps, self.noise, stabilise, None)
-        else:
-            repaired = restoration.repaired(pixels, mask, steps, self.noise)
-            bounds = None if self.has_specks else (0, 1)
-            denoised = restoration.denoised(repaired, mask, steps, self.noise, bounds=bounds)
+        repaired = pixels if self.growth else restoration.repaired(pixels, mask, steps, self.noise)
+        denoised = restoration.denoised(
+            repaired,
+            mask,
+            steps,
+            self.noise,
+            stabilise=functools.partial(by_channel, NoiseGrowth.stabilise, self.growth),
+            bounds=None if self.growth or self.has_specks else (0, 1),
+            searched=self.searched,
+        )
         evidence = repaired + DENOISED_SHARE * (denoised - repaired)
         limits = np.full(pixels.shape[:3], np.inf, np.float32)
         if len(self.noise) == 1:
@@ -321,6 +307,14 @@ class ImageFormation(Method):
         return denoised, evidence, limits
 
     # Between the image's units and the features.
+
+    @functools.cached_property
+    def scale(self) -> Scale:
+        """From the image's units to the fractions in which the noise is given."""
+        components = (
+            None if self.components is None else Components(*map(np.array, self.components))
+        )
+        return Scale(components, np.atleast_1d(self.low), np.atleast_1d(self.span), self.has_specks)
 
     @property
     def is_clean(self) -> bool:
@@ -340,45 +334,23 @@ class ImageFormation(Method):
 
     def to_features(self, colours: np.ndarray) -> np.ndarray:
         """(n, channels) in the image's units, as (n, features)."""
-        fractions = self._to_fractions(colours)
+        fractions = self.scale.to_fractions(colours)
         if self._is_stabilised:
-            fractions = _by_channel(NoiseGrowth.stabilise, self.growth, fractions)
+            fractions = by_channel(NoiseGrowth.stabilise, self.growth, fractions)
         return fractions @ self.basis
 
     def to_colours(self, features: np.ndarray) -> np.ndarray:
         """The inverse of `to_features`."""
         fractions = features @ np.linalg.inv(self.basis)
         if self._is_stabilised:
-            fractions = _by_channel(NoiseGrowth.restore, self.growth, fractions)
-        if self.has_specks:
-            fractions = specks.let_out(fractions)
-        elif not self.field_kind:
+            fractions = by_channel(NoiseGrowth.restore, self.growth, fractions)
+        if not (self.has_specks or self.field_kind):
             fractions = fractions.clip(0, 1)
-        channels = fractions * self.span + self.low
-        if self.components is None:
-            return channels
-        mean, _, back = self.components
-        return mean + channels @ back
-
-    def _channels(self, values: np.ndarray, mask: np.ndarray | None = None) -> np.ndarray:
-        if self.components is None:
-            return values
-        return Components(*map(np.array, self.components)).project(values, mask)
-
-    def _to_fractions(self, colours: np.ndarray) -> np.ndarray:
-        fractions = (self._channels(colours) - self.low) / self.span
-        return specks.draw_in(fractions) if self.has_specks else fractions
-
-    def _scaled(self, data: Data) -> np.ndarray:
-        scaled = np.subtract(self._channels(data.values, data.weights), self.low, dtype=float)
-        if data.weights is not None:
-            scaled[~data.weights] = 0
-        scaled *= np.divide(GRID, self.span)
-        pixels = np.rint(scaled, out=scaled).astype(np.float32) / np.float32(GRID)
-        return specks.draw_in(pixels) if self.has_specks else pixels
+        return self.scale.to_colours(fractions)
 
 
 def _thumbnail_of(data: Data) -> Thumbnail | None:
+    """None if the image is too small or too plain for one. A field that it has is divided out."""
     if min(data.values.shape[1:3]) < _SMALLEST_SURVEYED:
         return None
     regions = thumbnail_regions(data.values.shape, data.steps)
@@ -388,26 +360,26 @@ def _thumbnail_of(data: Data) -> Thumbnail | None:
         inside &= True if part.weights is None else part.weights
     if np.count_nonzero(inside) < _SMALLEST_SURVEYED**2 / 2:
         return None
-    strides = tuple(part.step for part in regions[0])
-    return thumbnail([part.values for part in parts], inside, strides, data.steps)
+    values = [
+        part.values if part.gain is None else part.values / part.gain[_WHOLE][..., None]
+        for part in parts
+    ]
+    return thumbnail(values, inside, tuple(part.step for part in regions[0]), data.steps)
 
 
-def _is_one_unit(values: np.ndarray, mask: np.ndarray | None) -> bool:
-    """Whether the channels are grey or one colour, so that their ranges belong together."""
-    if values.shape[-1] == 1:
-        return True
-    rows = inside_mask(values, mask)
-    sample = rows[:: len(rows) // 20_000 | 1].astype(float)
-    varying = sample[:, np.ptp(sample, axis=0) > 0]
-    if varying.shape[1] != 3:
-        return values.shape[-1] == 3 and values.dtype == np.uint8
-    peaks = np.quantile(varying, 0.99, axis=0) - varying.min()
-    return values.dtype == np.uint8 or peaks.max() < _ALIKE_UNITS * peaks.min()
+def _slabs(data: Data) -> Data:
+    """Enough of a deep volume to measure its noise on."""
+    occupied = np.arange(len(data.values))
+    if data.weights is not None:
+        occupied = np.flatnonzero(data.weights.any(axis=(1, 2)))
+    if len(occupied) < 2 * _SLABS * _SLAB_DEPTH:
+        return data
+    middles = len(occupied) * np.arange(1, _SLABS + 1) // (_SLABS + 1)
+    slices = occupied[np.add.outer(middles, np.arange(_SLAB_DEPTH) - _SLAB_DEPTH // 2).ravel()]
+    mask = None if data.weights is None else data.weights[slices]
+    return Data(data.values[slices], mask, data.spacing)
 
 
-def _by_channel(function, laws: tuple[NoiseGrowth, ...], values: np.ndarray) -> np.ndarray:
-    return np.stack([function(law, values[..., k]) for k, law in enumerate(laws)], axis=-1)
-
-
-def _matrix(array: np.ndarray) -> Matrix:
-    return tuple(map(tuple, array.tolist()))
+def _as_tuples(array: np.ndarray) -> Any:
+    """As a frozen method can hold it, and a saved model too."""
+    return tuple(map(_as_tuples, array)) if array.ndim else float(array)

@@ -1,57 +1,109 @@
 """The default image method: undo the field and the noise, fit levels, and label with neighbours."""
 
 import warnings
-from dataclasses import dataclass
-from typing import Self, cast
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import ClassVar, NamedTuple, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fuzzymoo.clustering.count.image_levels import choose_levels
 from fuzzymoo.clustering.data import Data
-from fuzzymoo.clustering.methods.image_formation import (
-    DENOISED_SHARE,
-    GRID,
-    Denoised,
-    ImageFormation,
-)
-from fuzzymoo.clustering.model import Parameters
+from fuzzymoo.clustering.methods.image_findings import describe
+from fuzzymoo.clustering.methods.image_formation import DENOISED_SHARE, Denoised, ImageFormation
+from fuzzymoo.clustering.model import OutsideLevelsWarning, Parameters
 from fuzzymoo.clustering.solver import Fit, Solver
 from fuzzymoo.filters import restoration
 from fuzzymoo.filters.formation import objects
 from fuzzymoo.filters.formation.grain import grain_window, interleaved
 from fuzzymoo.filters.formation.ground import object_level
+from fuzzymoo.filters.formation.scale import GRID
 from fuzzymoo.filters.formation.specks import has_structure
 from fuzzymoo.filters.mean_field import SWEEPS, Evidence, mean_field, neighbour_coupling
 from fuzzymoo.filters.windows import inside_mask, window_mean
 from fuzzymoo.objectives.base import ClusteringProblem
 from fuzzymoo.objectives.data.points import Points
+from fuzzymoo.objectives.fcm.kernel import Assignment, hard_labels
 from fuzzymoo.objectives.mixture.isotropic import LevelsEnergy
 
-T = {"prior": 0.1, "texture": 0.3, "soft": 0.6, "vsoft": 0.6, "otex": 0.3, "cap": 1.5, "noise": 1.0}
-_NOISE_LEFT = 0.15  # The share of the noise's deviation that denoising leaves in flat regions.
+_NOISE_LEFT = 0.15  # Derived: the share of the noise's deviation that denoising leaves.
+# Tuned on the phantoms, photographs and brain slices:
+_PRIOR_SHARE = 0.1  # Of the clusters' log shares. The neighbours already speak for large ones.
+_TEXTURE_SHARE = 0.3  # Of the variance within clusters: this much is smoothed over, like noise.
+_SOFTNESS = 0.6
+# Tuned on the brain volumes:
+_VOLUME_SOFTNESS = 0.7
+_DOUBT = 2.2  # Memberships are those of this many times the variance within clusters.
+# Tuned on the nuclei:
+_GLARE = 1.5  # In the fit, no object is more than this many times as strong as a typical one.
+# An image is outside a model's levels if nearly all of it is beyond them, or it spans a sliver.
+_MARGIN, _NEARLY_ALL, _SLIVER = 0.05, 0.9, 1 / 12
 
 
-class OutsideLevelsWarning(UserWarning):
-    """A ready model was applied to an image that lies almost wholly outside its levels."""
+class _Labelling(NamedTuple):
+    """What the mean-field iteration works from."""
+
+    centers: np.ndarray
+    start: Evidence
+    own: Evidence
+    scatter: float
+    """The variance within clusters, in the units of the evidence."""
 
 
 @dataclass(frozen=True)
 class NoiseAware(ImageFormation):
-    """The default image method."""
+    """The default image method: levels, times a field, plus noise and outliers.
+
+    Each part of that model is used where the image gives evidence for it, if its switch is "auto".
+    "on" and "off" overrule the evidence. The other fields hold what was measured.
+
+    Parameters
+    ----------
+    shading : {"auto", "on", "off"}
+        A smooth field, such as uneven light or a scanner's bias.
+    ground : {"auto", "on", "off"}
+        Objects of unequal strength on one ground, such as ink or cells. "auto" looks for them
+        when the count is 2 or is left open.
+    growing_noise : {"auto", "on", "off"}
+        Noise that grows with the level, such as photon noise or speckle.
+    correlated_noise : {"auto", "on", "off"}
+        Noise that is alike in neighbouring pixels, as after enlarging, blurring or compressing.
+    outliers : {"auto", "on", "off"}
+        Impulses, hot pixels and specks. With "off", every lone pixel is taken as meant.
+    remeasures : bool
+        Whether a ready model measures each new image's field and noise.
+    calibrated : bool
+        Whether memberships are softened to match the spread within the clusters.
+    """
+
+    format_1_settings: ClassVar[Mapping[str, object]] = {
+        "shading": "off",
+        "ground": "off",
+        "growing_noise": "off",
+        "correlated_noise": "off",
+        "remeasures": False,
+        "calibrated": False,
+    }
+
+    remeasures: bool = True
+    calibrated: bool = True
+    follows_shares: bool = field(default=False, repr=False)
+    """Whether a large cluster claims more of what lies between it and a small one. In a volume it
+    does, since many voxels there mix two tissues, and would swell the smaller."""
+
+    def calibrate(self, data: Data) -> Self:
+        return replace(super().calibrate(data), follows_shares=len(data.values) > 1)
 
     def problem(self, prepared: Data, n_clusters: int) -> LevelsEnergy:
-        prepared = cast(Denoised, prepared)
         points = prepared.points
         if n_clusters > points.n_rows:  # The image may have had enough values before denoising.
-            colours = prepared.source.points
+            colours = cast(Denoised, prepared).source.points
             rows = self.to_features(colours.frame.leave(colours.take()))
             points = Points.of(rows, colours.weights)
         elif n_clusters == 2 and self.object_width:
             points = _without_glare(prepared, self.polarity * np.sum(self.basis, axis=0))
-        return _FeatureLevels(
-            self, points, n_clusters, T["soft" if len(prepared.values) == 1 else "vsoft"]
-        )
+        return _FeatureLevels(self, points, n_clusters)
 
     def choose(self, solver: Solver) -> Fit:
         if solver.settings.n_clusters == solver.settings.index == "auto":
@@ -59,20 +111,17 @@ class NoiseAware(ImageFormation):
         return super().choose(solver)
 
     def parameters(self, problem: ClusteringProblem, x: np.ndarray) -> Parameters:
-        problem = cast(LevelsEnergy, problem)
-        variances = np.array([problem.variance, problem.scatter(problem.centers(x))])
-        variances = np.tile(variances * problem.points.frame.scale**2, (problem.n_clusters, 1))
-        return {"centers": problem.decode(x), "shares": problem.shares(x), "variances": variances}
+        levels = cast(LevelsEnergy, problem)
+        variances = np.array([levels.variance, levels.scatter(levels.centers(x))])
+        variances = np.tile(variances * levels.points.frame.scale**2, (levels.n_clusters, 1))
+        return {"centers": levels.decode(x), "shares": levels.shares(x), "variances": variances}
 
     @property
     def measures_each_image(self) -> bool:
         return self.remeasures
 
     def remeasure(self, parameters: Parameters, sample: Data) -> Self:
-        fractions = inside_mask(self._scaled(sample), sample.weights)
-        outside = ((fractions < 0) | (fractions > 1)).any(axis=1).mean()
-        is_squeezed = np.ptp(fractions, axis=0).max() < 1 / 12
-        if outside > 0.9 or (is_squeezed and has_structure(self._scaled(sample), sample.weights)):
+        if self._is_outside_levels(sample):
             values = inside_mask(sample.values, sample.weights)
             centers = parameters["centers"]
             warnings.warn(
@@ -80,90 +129,143 @@ class NoiseAware(ImageFormation):
                 f"{values.min():g} to {values.max():g}, and the levels from {centers.min():g} to "
                 f"{centers.max():g}. Convert it to the model's range, or fit it afresh",
                 OutsideLevelsWarning,
-                stacklevel=4,
+                stacklevel=5,
             )
         return self.with_noise_of(sample)
 
+    def _is_outside_levels(self, sample: Data) -> bool:
+        pixels = self.scale.pixels(sample.values, sample.weights)
+        fractions = inside_mask(pixels, sample.weights)
+        if (abs(fractions - 0.5) > 0.5 + _MARGIN).any(axis=1).mean() > _NEARLY_ALL:
+            return True
+        # A model whose darkest level is near 0 contains any dim image. A blank frame is no fault.
+        return np.ptp(fractions, axis=0).max() < _SLIVER and has_structure(pixels, sample.weights)
+
     def membership(self, parameters: Parameters, prepared: Data) -> np.ndarray:
-        prepared = cast(Denoised, prepared)
+        return self.assign(parameters, prepared, fuzzy=True).membership
+
+    def assign(self, parameters: Parameters, prepared: Data, fuzzy: bool) -> Assignment:
+        centers, start, own, scatter = self._labelling(parameters, cast(Denoised, prepared))
+        coupling = neighbour_coupling(prepared.steps)
+
+        def sweep(
+            denoised: np.ndarray, evidence: np.ndarray, limits: np.ndarray, mask: np.ndarray | None
+        ) -> tuple[np.ndarray]:
+            first = start._replace(values=denoised)
+            later = own._replace(values=evidence, limits=limits)
+            return (np.moveaxis(mean_field(centers, first, later, coupling, mask), 0, -1),)
+
+        images = start.values, own.values, np.asarray(own.limits), prepared.weights
+        [membership] = interleaved(sweep, self.grain, *images)
+        if self.grain > 1:
+            membership = window_mean(membership, grain_window(self.grain), prepared.weights)
+        labels = hard_labels(membership)
+        temperature = _DOUBT * scatter / float(np.max(own.variance))
+        if fuzzy and self.calibrated and temperature > 1:
+            membership = _tempered(membership, labels, temperature)
+        return Assignment(labels, membership)
+
+    def _labelling(self, parameters: Parameters, prepared: Denoised) -> _Labelling:
         centers = self.to_features(parameters["centers"])
         priors = np.log(parameters["shares"])
         fitted, scatter = parameters["variances"][0]
-        noise = (1 - DENOISED_SHARE) * np.square(self.deviations) * T["noise"]
-        variance = np.maximum(noise, T["texture"] * scatter + GRID**-2)
-        coupling = neighbour_coupling(prepared.steps)
-        values, evidence = prepared.values, prepared.evidence
-        limits = prepared.limits
-        prior = T["prior"]
+        noise = (1 - DENOISED_SHARE) * np.square(self.deviations)
+        variance = np.maximum(noise, _TEXTURE_SHARE * scatter + GRID**-2)
+        prior_share = _PRIOR_SHARE
+        if self.follows_shares:  # This puts each boundary where the fitted mixture has it.
+            prior_share = max(prior_share, fitted / variance.max())
+        start = Evidence(prepared.values, fitted, priors)
+        own = Evidence(prepared.evidence, variance, prior_share * priors, prepared.limits)
+        labelling = _Labelling(centers, start, own, scatter)
         if len(centers) == 2 and self.object_width:
-            ground, top = centers[np.argsort(self.polarity * parameters["centers"].sum(axis=1))]
-            axis = ((top - ground) / (np.sum((top - ground) ** 2) or 1)).astype(np.float32)
-            base = np.float32(ground @ axis)
-            values, evidence = ((each @ axis - base)[..., None] for each in (values, evidence))
-            thresholds = objects.local_thresholds(
-                values, prepared.weights, prepared.steps, self.object_width
-            )
-            values = thresholds.levelled(values)
-            evidence = np.where(np.isinf(limits)[..., None], thresholds.levelled(evidence), values)
-            limits = np.full_like(limits, np.inf)
-            centers = (centers @ axis - base)[:, None]
-            if self.growth:
-                noise = np.array([law.deviation for law in self.growth]) ** 2
-            variance = max(noise @ axis**2, T["otex"] * scatter * (axis @ axis) + 1e-9)
-            fitted = variance
+            top = int(np.argmax(self.polarity * parameters["centers"].sum(axis=1)))
+            return self._levelled(labelling, top, prepared)
+        return labelling
 
-        def label(values, evidence, limits, mask):
-            start = Evidence(values, fitted, priors)
-            own = Evidence(evidence, variance, prior * priors, limits)
-            return (np.moveaxis(mean_field(centers, start, own, coupling, mask), 0, -1),)
+    def _levelled(self, labelling: _Labelling, top: int, prepared: Denoised) -> _Labelling:
+        """On one axis from the ground at 0 to the cluster `top` at 1, with every object near 1."""
+        centers, start, own, scatter = labelling
+        ground = centers[1 - top]
+        axis = centers[top] - ground
+        axis /= axis @ axis or 1
 
-        [membership] = interleaved(label, self.grain, values, evidence, limits, prepared.weights)
-        if self.grain > 1:
-            membership = window_mean(membership, grain_window(self.grain), prepared.weights)
-        return membership
+        def heights(features: np.ndarray) -> np.ndarray:
+            return np.dot(features - ground.astype(np.float32), axis[:, None].astype(np.float32))
+
+        denoised = heights(start.values)
+        thresholds = objects.local_thresholds(
+            denoised, prepared.weights, prepared.steps, self.object_width
+        )
+        denoised = thresholds.levelled(denoised)
+        may_be_impulse = np.isfinite(prepared.limits)[..., None]
+        evidence = np.where(may_be_impulse, denoised, thresholds.levelled(heights(own.values)))
+
+        # Faint objects are decided near the ground, so it is the ground's noise that counts.
+        deviations = [law.deviation for law in self.growth] or self.deviations
+        noise = (1 - DENOISED_SHARE) * np.square(deviations) @ axis**2
+        scatter *= axis @ axis
+        variance = max(noise, _TEXTURE_SHARE * scatter, GRID**-2)
+        return _Labelling(
+            heights(centers),
+            Evidence(denoised, variance, start.priors),
+            Evidence(
+                evidence, variance, _PRIOR_SHARE * start.priors, np.full_like(own.limits, np.inf)
+            ),
+            scatter,
+        )
 
     def halo(self, data: Data) -> int:
+        reach = restoration.reach(data.steps) + SWEEPS + (self.grain > 1)
         around = objects.reach(data.steps, self.object_width) if self.object_width else 0
-        return self.grain * (restoration.reach(data.steps) + SWEEPS + (self.grain > 1)) + around
+        return self.grain * reach + around
+
+    def findings(self, labels: np.ndarray, prepared: Data | None) -> dict[str, object]:
+        return describe(self)
 
 
-def _without_glare(prepared: Denoised, direction: np.ndarray) -> Points:
-    points = prepared.points
+def _tempered(membership: np.ndarray, labels: np.ndarray, temperature: float) -> np.ndarray:
+    """Each membership to the power 1 / temperature, renormalised. Their order stays."""
+    softer = membership ** np.float32(1 / temperature)
+    is_label = labels[..., None] == np.arange(membership.shape[-1])
+    softer[is_label] *= np.float32(1 + 1e-6)  # Or rounding could make a tie.
+    return softer / softer.sum(axis=-1, keepdims=True).clip(1e-30)
+
+
+def _without_glare(prepared: Data, direction: np.ndarray) -> Points:
+    """The image's points, drawn in toward the ground, so that a few bright objects can't rule."""
     sample = inside_mask(prepared.values, prepared.weights)
     sample = sample[:: len(sample) // 20_000 | 1]
     ground = np.median(sample, axis=0)
-    cap = T["cap"] * object_level(
-        np.linalg.norm(sample - ground, axis=1) * np.sign((sample - ground) @ direction)
-    )
+    heights = np.linalg.norm(sample - ground, axis=1) * np.sign((sample - ground) @ direction)
+    cap = _GLARE * object_level(heights)
+    points = prepared.points
+    if cap <= 0:
+        return points
     offsets = points.frame.leave(points.take()) - ground
-    lengths = np.linalg.norm(offsets, axis=1, keepdims=True)
-    return Points(
-        ground + offsets * (cap / np.maximum(lengths, cap)), points.weights * points.frame.heaviest
-    )
+    offsets *= cap / np.linalg.norm(offsets, axis=1, keepdims=True).clip(cap)
+    return Points(ground + offsets, points.weights * points.frame.heaviest)
 
 
 class _FeatureLevels(LevelsEnergy):
     """The objective on a method's features, which takes and gives centres in the image's units."""
 
-    def __init__(
-        self, method: NoiseAware, points: Points, n_clusters: int, softness: float
-    ) -> None:
+    def __init__(self, method: NoiseAware, points: Points, n_clusters: int) -> None:
         noise = _NOISE_LEFT * max(method.deviations)
-        super().__init__(points, n_clusters, noise=noise, softness=softness)
+        softness = _VOLUME_SOFTNESS if method.follows_shares else _SOFTNESS
+        super().__init__(points, n_clusters, noise, softness=softness)
         self.method = method
 
     def encode(self, centers: ArrayLike) -> np.ndarray:
         colours = np.asarray(centers, float)
-        method = self.method
-        n_channels = len(method.components[0] if method.components else method.basis)
-        if n_channels == 1 and colours.ndim == 1:
+        components = self.method.components
+        shape = self.n_clusters, len(components[0] if components else self.method.basis)
+        if colours.ndim == 1 and shape[1] == 1:
             colours = colours[:, None]
-        if colours.shape[-2:] != (self.n_clusters, n_channels):
-            shape = self.n_clusters, n_channels
+        if colours.shape[-2:] != shape:
             raise ValueError(
                 f"the centres must be finite and of shape {shape}, not {colours.shape}"
             )
-        return super().encode(method.to_features(colours))
+        return super().encode(self.method.to_features(colours))
 
     def decode(self, x: ArrayLike) -> np.ndarray:
         return self.method.to_colours(super().decode(x))

@@ -6,6 +6,7 @@ import numpy as np
 
 MOST_COMPONENTS = 8
 _SAMPLE = 8000
+_LAG = 2  # Pixels. Next-door ones share some of their noise, through the optics.
 _RIDGE = 1e-3  # Of each band's own noise, since bands may be copies of each other.
 _LEAST_SIGNAL = 1.5  # A component's variance over its noise's. Noise alone has 1.
 _BLOCK_VALUES = 2**20
@@ -42,7 +43,7 @@ def fit_components(pixels: np.ndarray, mask: np.ndarray | None) -> Components:
     cells = np.flatnonzero(inside)
     cells = rng.choice(cells, min(_SAMPLE, 2 * len(cells)))
     places = np.array(np.unravel_index(cells, inside.shape))
-    beside = places + LAG * np.array([[0, 0], [1, 0], [0, 1]])[:, rng.integers(2, size=len(cells))]
+    beside = places + _LAG * np.array([[0, 0], [1, 0], [0, 1]])[:, rng.integers(2, size=len(cells))]
     beside = np.where(beside < np.array(inside.shape)[:, None], beside, places)
     beside = np.where(inside[tuple(beside)], beside, places)
 
@@ -56,15 +57,6 @@ def fit_components(pixels: np.ndarray, mask: np.ndarray | None) -> Components:
     differences /= units
     covariance = rows.T @ rows / len(rows)
     noise = differences.T @ differences / (2 * len(rows))
-    for _ in range(TRIMS):
-        noise += np.diag(_RIDGE * np.diag(noise) + 1e-9)
-        d = np.einsum(
-            "ij,ij->i",
-            differences @ np.linalg.inv(noise) @ covariance @ np.linalg.inv(noise),
-            differences,
-        )
-        calm = differences[d <= np.quantile(d, KEEP)]
-        noise = calm.T @ calm / (2 * len(calm))
     noise += np.diag(_RIDGE * np.diag(noise) + 1e-9)
 
     whitening = np.linalg.inv(np.linalg.cholesky(noise)).T

@@ -30,12 +30,12 @@ def find_lighting(thumbnail: Thumbnail, ground: GroundFit | None, insist: bool) 
     """The ground's own field if there is a ground, or else a cubic one. None without evidence."""
     if ground is not None and not ground.is_plain:
         is_uneven = ground.surface[thumbnail.inside].std() > _UNEVEN_GROUND * ground.contrast
-        return _of_ground(thumbnail, ground) if insist or is_uneven else None
+        return ground_lighting(thumbnail, ground) if insist or is_uneven else None
     bias = fit_bias_field(thumbnail)
     if bias is None or not (insist or _is_evident(bias)):
         return None
     if ground is not None and bias.roughness > _SMOOTH_ENOUGH:
-        return _of_ground(thumbnail, ground)
+        return ground_lighting(thumbnail, ground)
     return Lighting("cubic", bias.gains, thumbnail.black)
 
 
@@ -47,7 +47,7 @@ def _is_evident(bias: BiasFit) -> bool:
     return bias.sharpening > (_PLAIN_LEVELS if bias.roughness < _MOST_ROUGHNESS else _ANY_IMAGE)
 
 
-def _of_ground(thumbnail: Thumbnail, ground: GroundFit) -> Lighting:
+def ground_lighting(thumbnail: Thumbnail, ground: GroundFit) -> Lighting:
     """Black is put below a ground that is nearly black, whose glow is then mostly subtracted."""
     known = ground.surface[thumbnail.inside]
     level = float(np.median(known))

@@ -1,5 +1,6 @@
 """Noise that grows with the level, as photon noise and speckle do, and the scale that evens it."""
 
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -59,6 +60,17 @@ class NoiseGrowth(NamedTuple):
 
     def _ends(self) -> list[float]:
         return self._box_cox(np.array([0.0, 1.0])).tolist()
+
+
+def by_channel(
+    function: Callable[[NoiseGrowth, np.ndarray], np.ndarray],
+    laws: Sequence[NoiseGrowth],
+    values: np.ndarray,
+) -> np.ndarray:
+    """`function(law, channel)` along the last axis; with no laws, the values as they are."""
+    if not laws:
+        return values
+    return np.stack([function(law, values[..., k]) for k, law in enumerate(laws)], axis=-1)
 
 
 def measure_growth(
