@@ -53,13 +53,16 @@ class Windows(NamedTuple):
     """Enough pixels for a median that impulses can't move."""
 
 
-def measure_noise(values: np.ndarray, mask: np.ndarray | None, windows: Windows) -> ChannelNoise:
+def measure_noise(
+    values: np.ndarray, mask: np.ndarray | None, windows: Windows, has_strokes: bool = False
+) -> ChannelNoise:
+    """One channel's noise. `has_strokes` says that it is known to be thin marks on a ground."""
     inside = np.ones(values.shape, bool) if mask is None else mask
     low, high = float(values[inside].min()), float(values[inside].max())
     median = mirrored_median(values, windows.wide, mask)
     usable = inside & (values > low) & (values < high)
     deviation = noise_level(values, usable, np.minimum(median - low, high - median))
-    if _is_line_art(values, inside, usable, windows, (low, high)):
+    if _is_line_art(values, inside, usable, windows, (low, high), has_strokes):
         # The greys beside a stroke are no noise, and the stroke's core is no impulse.
         deviation, inside = 0.0, inside & (window_sum(usable[..., None], windows.near)[..., 0] == 0)
     extremes = []
@@ -79,6 +82,7 @@ def _is_line_art(
     usable: np.ndarray,
     windows: Windows,
     ends: tuple[float, float],
+    has_strokes: bool,
 ) -> bool:
     """Whether the ground is plain, and values between the extremes only fringe what is on it."""
 
@@ -86,7 +90,10 @@ def _is_line_art(
         return int(np.sum(window_sum(pixels[..., None], windows.near) == np.prod(windows.near)))
 
     ground = max((inside & (values == end) for end in ends), key=np.count_nonzero)
-    if (plain := filled(ground)) <= 0.1 * inside.sum():
+    plain = filled(ground)
+    if has_strokes and plain > 0.1 * ground.sum() > 0.02 * inside.sum():
+        return True  # Noise would leave under 0.01 of the ground plain.
+    if plain <= 0.1 * inside.sum():
         return False
     # Impulses break up solid areas too: the ground by one kind, and the rest by both.
     return bool(filled(usable) < 0.1 * (plain / ground.sum()) ** 2 * usable.sum())

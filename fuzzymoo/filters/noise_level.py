@@ -11,6 +11,7 @@ _BELOW = np.array([math.erfc(-score / math.sqrt(2)) / 2 for score in _SCORES])
 _HAZARD = np.exp(-(_SCORES**2) / 2) / math.sqrt(2 * math.pi) / _BELOW
 
 _CALMEST_SHARE = 0.1
+_CHEQUERED = 2.0  # Diagonal detail over slopes. Noise has 1, and pictures less.
 _FEWEST_CELLS, _ENOUGH_CELLS = 16, 1000
 
 
@@ -45,6 +46,8 @@ def noise_level(values: np.ndarray, usable: np.ndarray, room: np.ndarray) -> flo
     sums = window_sum(np.stack([slopes, a + b + c + d, whole], axis=-1), (1, 5, 5), whole)[whole]
     activity, brightness = sums[:, :2].T / sums[:, 2]
     details, room = (a - b - c + d)[whole] / 2, _corners(room)[0][whole]
+    if robust_deviation(details) > _CHEQUERED * (sloping := math.sqrt(activity.mean())):
+        return sloping  # The diagonal detail holds a pattern, and the slopes only the noise.
     white = _noise_by_brightness(details, activity, brightness)
     return white if has_plain_areas else max(white, _noise_where_calm(details, activity, room))
 

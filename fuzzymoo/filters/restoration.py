@@ -14,19 +14,42 @@ from fuzzymoo.filters.impulses import ChannelNoise, Windows, measure_noise, repa
 from fuzzymoo.filters.nl_means import nl_means_pixels
 from fuzzymoo.filters.spacing import window_holding
 from fuzzymoo.filters.spikes import has_spikes, remove_spikes
-from fuzzymoo.filters.windows import window_mean
+from fuzzymoo.filters.windows import inside_mask, window_mean
 
-SEARCHED, FEW_SEARCHED = 81, 25
-"""Pixels that non-local means averages over: usually, and where the noise is faint."""
+SEARCHED = 81
+"""The most pixels that non-local means averages over."""
+
+_FEW_SEARCHED = 25
+_FAINT_NOISE = 0.02  # Of the range. Tuned, like the next two.
+_PATTERN = 1.6  # The median distance from the local mean, in deviations. Noise has 0.64.
+_RARE_IMPULSES = 0.01
 
 _NEAR, _WIDE = 9, 25  # Pixels in each window.
 _STRENGTH = 1.2  # h, in deviations of the noise that is left in the blurred guide.
 
 
 def measure(
-    pixels: np.ndarray, mask: np.ndarray | None, steps: np.ndarray
+    pixels: np.ndarray, mask: np.ndarray | None, steps: np.ndarray, has_strokes: bool = False
 ) -> tuple[ChannelNoise, ...]:
-    return tuple(measure_noise(channel, mask, _windows(steps)) for channel in _channels(pixels))
+    """Each channel's noise. `has_strokes` says that the image is thin marks on a ground."""
+    windows = _windows(steps)
+    return tuple(measure_noise(each, mask, windows, has_strokes) for each in _channels(pixels))
+
+
+def search_size(
+    pixels: np.ndarray, mask: np.ndarray | None, noise: Sequence[ChannelNoise]
+) -> int:
+    """How many pixels `denoised` should average over.
+
+    Where most pixels stand well clear of the noise in a pattern of their own, averaging would
+    only lose that pattern. Faint noise needs few pixels.
+    """
+    deviation = max(channel.deviation for channel in noise)
+    if not any(channel.low.share + channel.high.share > _RARE_IMPULSES for channel in noise):
+        detail = inside_mask(abs(pixels - window_mean(pixels, (1, 3, 3), mask)), mask)
+        if np.median(detail[:: len(detail) // 20_000 | 1]) > _PATTERN * deviation:
+            return 1
+    return _FEW_SEARCHED if deviation < _FAINT_NOISE else SEARCHED
 
 
 def is_spiky(
@@ -64,7 +87,7 @@ def denoised(
     averaged as they are, so that the result has no bias. It is clipped to `bounds`.
     """
     deviations = np.array([deviation for deviation, *_ in noise], np.float32)
-    if not deviations.any():
+    if searched == 1 or not deviations.any():
         return pixels
     near, wide = _windows(steps)
     blurred = stabilise(window_mean(pixels, near, mask))

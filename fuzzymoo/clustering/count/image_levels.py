@@ -71,7 +71,7 @@ def choose_levels(solver: Solver, method: ImageFormation) -> Fit:
         choice = CountChoice("valley-height", valleys, False, best, runner_up, rule=rule)
     else:
         left = {count: image.unexplained(centers[count]) for count in fits}
-        rule = "fewest that fit every area"
+        rule = "objects on one ground" if method.polarity else "fewest that fit every area"
         choice = CountChoice("unexplained-variance", left, False, best, runner_up, rule=rule)
     start = fits[best].x if settings.optimizer == "auto" else None
     return replace(solver.solve_problem(fits[best].problem, start), count=choice)
@@ -157,6 +157,11 @@ class _Image:
     def needs_more(self, centers: np.ndarray, with_one_more: np.ndarray) -> bool:
         if len(centers) >= _MOST_WITHOUT_PEAKS:
             return False
+        if len(centers) == 1 and self.method.field_kind and not self.method.polarity:
+            # No field is fitted exactly, and what it leaves is not a second level.
+            gap = np.linalg.norm(with_one_more[1] - with_one_more[0])
+            if gap < max(self.method.deviations):
+                return False
         if len(centers) == 1 and (
             self.unexplained(with_one_more) < _NORMAL_SPLIT or self._structure() > _STRUCTURE
         ):

@@ -41,7 +41,7 @@ _SMALLEST_SURVEYED = 24  # Pixels a side.
 _GRAINS_PER_OBJECT = 5  # Thinner objects would break up among the interleaved images.
 _SLABS, _SLAB_DEPTH = 3, 7  # A volume's noise is measured on these.
 _DROWNING_NOISE = 0.1  # Of the range. In more, one object's own strength can't be measured.
-_FAINT_NOISE = 0.02  # Of the range. Averaging fewer pixels removes enough of it.
+_WIDEST_STROKE = 6  # Pixels. Within a thinner mark, the greys of its edges look like noise.
 
 
 @dataclass(frozen=True, eq=False)
@@ -187,14 +187,15 @@ class ImageFormation(Method):
         pixels = pixels[:, ::grain, ::grain]
 
         spiky = False
+        has_strokes = 0 < self.object_width <= _WIDEST_STROKE
         if growth := self._measure_growth(pixels, mask):
             noise = tuple(ChannelNoise.gaussian(law.even_deviation) for law in growth)
             pixels = by_channel(NoiseGrowth.stabilise, growth, pixels)
         elif self.outliers == "off":
-            noise = restoration.measure(pixels, mask, data.steps)
+            noise = restoration.measure(pixels, mask, data.steps, has_strokes)
             noise = tuple(channel.without_impulses() for channel in noise)
         else:
-            noise = restoration.measure(pixels, mask, data.steps)
+            noise = restoration.measure(pixels, mask, data.steps, has_strokes)
             spiky = (
                 self.outliers == "on"
                 or self.scale.has_lone_outliers(data.values, data.weights)
@@ -202,19 +203,18 @@ class ImageFormation(Method):
             )
             if spiky:
                 pixels = restoration.without_spikes(pixels, mask, data.steps, noise)
-                noise = restoration.measure(pixels, mask, data.steps)
+                noise = restoration.measure(pixels, mask, data.steps, has_strokes)
 
         may_be_colour = self.components is None and len(noise) <= 4
         kept = np.array(self.basis) if self.basis else None
         basis, deviations = colour_basis(pixels, mask, noise, may_be_colour, kept)
-        is_faint = max(channel.deviation for channel in noise) < _FAINT_NOISE
         return replace(
             self,
             noise=noise,
             growth=growth,
             grain=grain,
             spiky=spiky,
-            searched=restoration.FEW_SEARCHED if is_faint else restoration.SEARCHED,
+            searched=restoration.search_size(pixels, mask, noise),
             basis=_as_tuples(basis),
             deviations=_as_tuples(deviations),
         )

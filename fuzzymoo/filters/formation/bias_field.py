@@ -28,6 +28,8 @@ class BiasFit(NamedTuple):
     """At each cell, with a geometric mean of 1."""
     sharpening: float
     """How far the field lowers the entropy of the brightness, in nats."""
+    fine_sharpening: float
+    """The same at a finer resolution, at which a staircase of levels is no ramp."""
     roughness: float
     """The spread of the flattened levels, over that of the noise. Plain levels have about 1."""
     is_specimen: bool
@@ -61,11 +63,14 @@ def fit_bias_field(thumbnail: Thumbnail) -> BiasFit | None:
     cube[tuple(degrees.T)] = coefficients
     whole = np.einsum("abc,za,yb,xc->zyx", cube, *legendre, optimize=True)
     whole = (whole - mean_terms @ coefficients).clip(field.min(), field.max())
-    sharpening = _entropy(logs) - _entropy(logs - field)
+    sharpening, fine_sharpening = (
+        _entropy(logs, resolution) - _entropy(logs - field, resolution)
+        for resolution in (_LEAST_SPREAD, _LEAST_SPREAD / 4)
+    )
     off_edges = abs(other_logs - logs) < 3 * noise
     roughness = float(np.quantile(spreads[off_edges], 0.85)) / noise
     border = np.concatenate([lit[:, [0, -1]].ravel(), lit[:, :, [0, -1]].ravel()])
-    return BiasFit(np.exp(whole), sharpening, roughness, border.mean() < 0.25)
+    return BiasFit(np.exp(whole), sharpening, fine_sharpening, roughness, border.mean() < 0.25)
 
 
 def _pairs(lit: np.ndarray, lag: int) -> np.ndarray:
@@ -148,9 +153,9 @@ def _fit_mixture(
     return coefficients, precisions**-0.5
 
 
-def _entropy(logs: np.ndarray) -> float:
+def _entropy(logs: np.ndarray, resolution: float = _LEAST_SPREAD) -> float:
     """Of a kernel density estimate, up to a constant."""
-    bins = ((logs - logs.min()) * (4 / _LEAST_SPREAD)).astype(int)
+    bins = ((logs - logs.min()) * (4 / resolution)).astype(int)
     density = np.convolve(np.bincount(bins), np.hanning(29))
     shares = density[density > 0] / density.sum()
     return float(-shares @ np.log(shares))

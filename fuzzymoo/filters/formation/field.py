@@ -12,6 +12,7 @@ Region = tuple[slice, ...]
 
 _CELLS = 65_000  # Tuned on the pages: paper must show between the lines of a megapixel of text.
 _MOST_VALUES = 400_000  # Cells times channels, which bounds the memory for many bands.
+_GLINT = 4  # Values are held to within this many ranges, so that a glint weighs little.
 _TRIMMED = 2  # Of a cell's nine pixels, at each end: enough for 20% of impulses.
 
 
@@ -50,18 +51,18 @@ def thumbnail(
 ) -> Thumbnail | None:
     """The thumbnail from the pixels of `thumbnail_regions`, or None if they are all alike."""
     middle = parts[4][inside].astype(float).T
-    low = middle.min(axis=1)
-    span = np.quantile(middle, 0.995, axis=1) - low
-    span = np.where(span > 0, span, middle.max(axis=1) - low)
+    low, high = np.quantile(middle, [0.005, 0.995], axis=1)
+    span = np.where(high > low, high - low, np.ptp(middle, axis=1))
     if not span.any():
         return None
     # Zero is black, unless the values are signed or sit on a pedestal that dwarfs their range.
     black = np.where(low < -span / 2, low, np.maximum(low - 4 * span, 0))
-    unit = np.maximum(middle.mean(axis=1) - black, span / 1000)
+    unit = np.maximum(np.clip(middle.T, low, high).mean(axis=0) - black, span / 1000)
     weights = np.divide(1 / np.count_nonzero(span), unit, out=np.zeros_like(unit), where=span > 0)
     nine = np.zeros((*inside.shape, len(parts)), np.float32)
     for index, part in enumerate(parts):
-        nine[..., index] = np.where(inside[..., None], part - black, 0) @ weights
+        held = np.clip(part, low - _GLINT * span, low + _GLINT * span)
+        nine[..., index] = np.where(inside[..., None], held - black, 0) @ weights
     nine.sort(axis=-1)
     kept = range(_TRIMMED, len(parts) - _TRIMMED)
     brightness = sum(nine[..., rank] for rank in kept) / np.float32(len(kept))

@@ -15,6 +15,7 @@ from fuzzymoo.filters.noise_level import robust_deviation
 _COARSEST = 4  # Beyond this, noise can't be told from a mottled subject.
 _SAMPLE = 12_000
 _SETTLED = 0.78  # The detail at the grain, over that at twice the grain. Tuned, like those below.
+_NEARLY_SETTLED = 0.7
 _INDEPENDENT = 0.86  # The detail at gentle slopes, over all. Noise has 1, and a brain's folds 0.78.
 _LEAST_NOISE = 0.015  # Of the range.
 
@@ -52,11 +53,13 @@ def measure_grain(pixels: np.ndarray, mask: np.ndarray | None, insist: bool = Fa
         gentle = np.quantile(slopes, 0.3)
         # Noise puts that quantile at 1.7 deviations. Edges and impulses put it higher.
         overall = max(robust_deviation(diagonals), gentle / 2)
-        return robust_deviation(diagonals[slopes <= gentle]), overall
+        # A chequered pattern puts it lower.
+        return min(robust_deviation(diagonals[slopes <= gentle]), gentle), overall
 
     for grain in range(1, _COARSEST + 1):
         calm, overall = detail(grain)
-        if calm > _SETTLED * detail(2 * grain)[0]:
+        settled = _SETTLED if grain < _COARSEST else _NEARLY_SETTLED
+        if calm > settled * detail(2 * grain)[0]:
             if insist:
                 return max(grain, 2)
             return grain if calm > max(_INDEPENDENT * overall, _LEAST_NOISE) else 1

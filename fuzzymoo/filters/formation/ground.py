@@ -36,6 +36,8 @@ class GroundFit(NamedTuple):
     """Of a typical object, in pixels."""
     clutter: float
     """How much the bare ground varies, as a share of the contrast."""
+    coupling: float
+    """How the objects' contrast follows the ground: 1 under uneven light, and 0 over a glow."""
     is_plain: bool
     """Whether the objects all have one level."""
 
@@ -100,6 +102,7 @@ def _fit(thumbnail: Thumbnail, insist: bool, polarity: int, lag: int) -> GroundF
         contrast * (1 if polarity > 0 else float(np.median(surface[inside]))),
         width * thumbnail.strides[2],
         _rms(relief[bare]) / contrast,
+        1.0 if polarity < 0 else _coupling(surface[objects], relief[objects]),
         is_thick and _is_plain(relief / contrast, interior, lag),
     )
 
@@ -160,6 +163,17 @@ def _typical_run(objects: np.ndarray) -> float:
     lengths = np.concatenate(runs)
     lengths = lengths[lengths > 1]  # Noise makes runs of one.
     return float(np.median(lengths)) if len(lengths) else 0.0
+
+
+def _coupling(grounds: np.ndarray, contrasts: np.ndarray) -> float:
+    """The slope of the objects' log contrast against their log ground; 1 if the ground is even."""
+    usable = (grounds > 0) & (contrasts > 0)
+    if not usable.any():
+        return 1.0
+    x = np.log(grounds[usable])
+    x -= x.mean()
+    prior = 0.1**2  # A ground that varies by less says little against 1.
+    return float((np.mean(x * np.log(contrasts[usable])) + prior) / (np.mean(x * x) + prior))
 
 
 def _is_plain(relief: np.ndarray, interior: np.ndarray, lag: int) -> bool:

@@ -14,6 +14,7 @@ _VOLUME, _SPECIMEN, _PLAIN_LEVELS, _ANY_IMAGE = 0.085, 0.12, 0.35, 1.2
 _MOST_ROUGHNESS = 2.0
 _SMOOTH_ENOUGH = 1.3  # With more roughness, a cubic has left some of the field.
 _UNEVEN_GROUND = 0.02  # The ground's deviation, as a share of the objects' contrast.
+_LEAST_COUPLING = 0.15
 _LEAST_GROUND = 0.5  # Of bright objects' contrast. A darker ground says little of the gain.
 
 
@@ -44,13 +45,18 @@ def _is_evident(bias: BiasFit) -> bool:
         return bias.sharpening > _VOLUME
     if bias.is_specimen:
         return bias.sharpening > _SPECIMEN
-    return bias.sharpening > (_PLAIN_LEVELS if bias.roughness < _MOST_ROUGHNESS else _ANY_IMAGE)
+    return min(bias.sharpening, bias.fine_sharpening) > (_PLAIN_LEVELS if bias.roughness < _MOST_ROUGHNESS else _ANY_IMAGE)
 
 
 def ground_lighting(thumbnail: Thumbnail, ground: GroundFit) -> Lighting:
-    """Black is put below a ground that is nearly black, whose glow is then mostly subtracted."""
+    """The field that makes the ground even.
+
+    A ground may be a glow that adds to the objects, and not light that multiplies them. Black is
+    then put far below it, so that dividing by the field mostly subtracts.
+    """
     known = ground.surface[thumbnail.inside]
     level = float(np.median(known))
-    pedestal = max(_LEAST_GROUND * ground.contrast - level, 0)
+    coupling = float(np.clip(ground.coupling, _LEAST_COUPLING, 1))
+    pedestal = max(_LEAST_GROUND * ground.contrast, level / coupling) - level
     gains = (ground.surface.clip(known.min(), known.max()) + pedestal) / (level + pedestal)
     return Lighting("ground", gains.clip(0.05), thumbnail.black - pedestal * thumbnail.unit)

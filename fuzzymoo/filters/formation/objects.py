@@ -14,6 +14,7 @@ from fuzzymoo.filters.windows import window_mean, window_minimum
 # All tuned on the pages and the nuclei. Heights are 0 on the ground, and 1 on a typical object.
 _NEAR, _AROUND = 0.7, 7.0  # The windows, in object widths.
 _EDGE, _EDGE_PER_PEAK, _EDGE_PER_TROUGH = 0.17, 0.21, 0.3
+_HIGHEST_TROUGH = 0.3  # A higher one is the inside of a wide object, not a gap between strokes.
 _LEAST_PEAK, _PEAK_PER_CLUTTER = 0.33, 2.7
 _OBJECT = 0.6  # Near a peak this high, the ground is not bare.
 
@@ -41,7 +42,7 @@ def local_thresholds(
     is_bare = (peak < _OBJECT).astype(np.float32)
     squares = window_mean(is_bare * heights**2, around, mask)
     clutter = np.sqrt(squares / (window_mean(is_bare, around, mask) + 0.02))
-    edge = _EDGE + _EDGE_PER_PEAK * peak + _EDGE_PER_TROUGH * trough.clip(max=1)
+    edge = _EDGE + _EDGE_PER_PEAK * peak + _EDGE_PER_TROUGH * trough.clip(max=_HIGHEST_TROUGH)
     return Thresholds(edge, peak - _LEAST_PEAK - _PEAK_PER_CLUTTER * clutter)
 
 
