@@ -36,9 +36,7 @@ def measure(
     return tuple(measure_noise(each, mask, windows, has_strokes) for each in _channels(pixels))
 
 
-def search_size(
-    pixels: np.ndarray, mask: np.ndarray | None, noise: Sequence[ChannelNoise]
-) -> int:
+def search_size(pixels: np.ndarray, mask: np.ndarray | None, noise: Sequence[ChannelNoise]) -> int:
     """How many pixels `denoised` should average over.
 
     Where most pixels stand well clear of the noise in a pattern of their own, averaging would

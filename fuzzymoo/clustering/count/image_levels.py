@@ -30,6 +30,8 @@ _SAMPLE = 32_768
 _VALLEY = 0.6  # The density between two centres, over the lower of the densities at them.
 _BAND = 0.3  # Densities are counted in bands this wide, as a share of the centres' distance.
 _FEWEST_PIXELS, _THIN_SHARE = 8, 0.01
+_CORE = 0.1  # Inside a small region, values vary by less than this share of its contrast.
+_CLUMPING = 0.35  # So many impulses make small, solid clumps by chance.
 _RESOLUTION = 0.3  # In noise deviations: nearer levels than this can't be told apart.
 _STRUCTURE = 4.0  # White noise has 1, and wide regions up to 25.
 _NORMAL_SPLIT = 0.3  # The best two centres leave 0.36 of a normal distribution's variance.
@@ -52,7 +54,8 @@ def choose_levels(solver: Solver, method: ImageFormation) -> Fit:
         found = fit.problem.points.frame.leave(fit.problem.centers(fit.x))
         if fits and image.has_twins(found):  # The fit has no use for this many centres.
             break
-        fits[count], centers[count] = fit, found
+        fits[count] = fit
+        centers[count] = found
 
     if settings.max_clusters is None and most in fits:
         many = image.plain_levels()
@@ -99,8 +102,8 @@ class _Image:
 
         # Pixels on edges would fill the valleys, so they count for little.
         means, squares = (self._sample(self._mean(power, 9)) for power in (values, values**2))
-        roughness = (squares - means**2).sum(axis=1).clip(0)
-        self.flatness = (1 + roughness / (np.median(roughness) + 1e-6)) ** -2
+        self.roughness = (squares - means**2).sum(axis=1).clip(0)
+        self.flatness = (1 + self.roughness / (np.median(self.roughness) + 1e-6)) ** -2
 
     def has_twins(self, centers: np.ndarray) -> bool:
         gaps = squared_distances(centers / self.leeway, centers / self.leeway)
@@ -115,12 +118,13 @@ class _Image:
         flat = self.rows[self.flatness >= np.median(self.flatness)]
         flat = flat[:: len(flat) // _TRAVERSED | 1]
         nearest = np.full(len(flat), np.inf)
-        visited, reaches = [], []
+        visited: list[np.ndarray] = []
+        squares = []
         while len(visited) <= _MOST_PLAIN and nearest.any():
             visited.append(flat[nearest.argmax()])
             nearest = np.minimum(nearest, np.square(flat - visited[-1]).sum(axis=1))
-            reaches.append(nearest.max())
-        reaches = np.sqrt(reaches) + np.linalg.norm(self.leeway)
+            squares.append(nearest.max())
+        reaches = np.sqrt(squares) + np.linalg.norm(self.leeway)
         drops = (reaches[:-1] / reaches[1:])[_USUAL_MOST - 1 :]
         if not len(drops) or drops.max() < _SHARP_DROP:
             return flat[:1]
@@ -129,11 +133,12 @@ class _Image:
     def highest_valley(self, centers: np.ndarray) -> float:
         """The greatest density between two centres, relative to that at them; at most 1."""
         distances = squared_distances(self.rows, centers)
-        least, gaps = distances.min(axis=0), squared_distances(centers, centers) + 1e-100
+        least = distances.min(axis=0)
+        gaps = squared_distances(centers, centers) + 1e-100
         peaks, valleys = np.empty((2, *gaps.shape))
         for k in range(len(centers)):
             own = np.flatnonzero(distances[k] == least)
-            if not self._is_region(own):
+            if not self._is_region(own, np.delete(gaps[k], k).min()):
                 return 1.0
             # 1 at this centre, and 0 halfway to each other one.
             places = (distances[:, own] - least[own]) / gaps[k, :, None]
@@ -144,10 +149,19 @@ class _Image:
         peaks = np.minimum(peaks, peaks.T)
         return min(float(((valleys + valleys.T) / peaks).max()), 1.0) if peaks.all() else 1.0
 
-    def _is_region(self, pixels: np.ndarray) -> bool:
-        """Whether these pixels are more than the specks that denoising leaves."""
-        is_solid = self.flatness[pixels].sum() >= 1 or len(pixels) > _THIN_SHARE * len(self.rows)
-        return self.method.is_clean or (is_solid and len(pixels) >= _FEWEST_PIXELS)
+    def _is_region(self, pixels: np.ndarray, squared_gap: float) -> bool:
+        """Whether these pixels, this far from the next centre, are more than denoising leaves."""
+        if self.method.is_clean:
+            return True
+        if len(pixels) < _FEWEST_PIXELS:
+            return False
+        if len(pixels) > _THIN_SHARE * len(self.rows):
+            return True
+        if self.method.impulse_share > _CLUMPING:
+            return False
+        core = np.count_nonzero(self.roughness[pixels] < _CORE**2 * squared_gap)
+        has_core = core >= _FEWEST_PIXELS and not self.method.polarity
+        return bool(has_core or self.flatness[pixels].sum() >= 1)
 
     def unexplained(self, centers: np.ndarray) -> float:
         """The share of the variance that is left about the nearest centres."""

@@ -1,7 +1,5 @@
 """What the default image method found out about an image, for its record."""
 
-import numpy as np
-
 from fuzzymoo.clustering.methods.image_formation import ImageFormation
 
 _LEAST_TOLD = 0.002  # A share of impulses. Fewer are in the record, but not in its summary.
@@ -9,7 +7,7 @@ _LEAST_TOLD = 0.002  # A share of impulses. Fewer are in the record, but not in 
 
 def describe(method: ImageFormation) -> dict[str, object]:
     """Each part of the model, or None where it was not used, and a summary in plain words."""
-    impulses = float(np.mean([channel.low.share + channel.high.share for channel in method.noise]))
+    impulses = method.impulse_share
     ground = {1: "dark", -1: "bright"}.get(method.polarity)
     field = None
     if method.field_kind:

@@ -319,8 +319,12 @@ class ImageFormation(Method):
     @property
     def is_clean(self) -> bool:
         """Whether the image had no noise of any kind."""
-        impulses = any(channel.low.share or channel.high.share for channel in self.noise)
-        return not (impulses or self.spiky or any(self.deviations))
+        return not (self.impulse_share or self.spiky or any(self.deviations))
+
+    @property
+    def impulse_share(self) -> float:
+        """The share of the values that are salt or pepper."""
+        return float(np.mean([channel.low.share + channel.high.share for channel in self.noise]))
 
     @property
     def contrast(self) -> float:

@@ -192,13 +192,15 @@ class NoiseAware(ImageFormation):
         def heights(features: np.ndarray) -> np.ndarray:
             return np.dot(features - ground.astype(np.float32), axis[:, None].astype(np.float32))
 
-        denoised = heights(start.values)
-        thresholds = objects.local_thresholds(
-            denoised, prepared.weights, prepared.steps, self.object_width
-        )
-        denoised = thresholds.levelled(denoised)
         may_be_impulse = np.isfinite(prepared.limits)[..., None]
-        evidence = np.where(may_be_impulse, denoised, thresholds.levelled(heights(own.values)))
+        noisy = np.where(may_be_impulse, start.values, own.values)
+        denoised, evidence = objects.levelled(
+            heights(start.values),
+            heights(noisy),
+            prepared.weights,
+            prepared.steps,
+            self.object_width,
+        )
 
         # Faint objects are decided near the ground, so it is the ground's noise that counts.
         deviations = [law.deviation for law in self.growth] or self.deviations

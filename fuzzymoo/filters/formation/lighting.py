@@ -45,7 +45,9 @@ def _is_evident(bias: BiasFit) -> bool:
         return bias.sharpening > _VOLUME
     if bias.is_specimen:
         return bias.sharpening > _SPECIMEN
-    return min(bias.sharpening, bias.fine_sharpening) > (_PLAIN_LEVELS if bias.roughness < _MOST_ROUGHNESS else _ANY_IMAGE)
+    return min(bias.sharpening, bias.fine_sharpening) > (
+        _PLAIN_LEVELS if bias.roughness < _MOST_ROUGHNESS else _ANY_IMAGE
+    )
 
 
 def ground_lighting(thumbnail: Thumbnail, ground: GroundFit) -> Lighting:

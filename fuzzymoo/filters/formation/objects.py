@@ -4,50 +4,56 @@ One threshold draws a strong object too wide and loses a faint one. Here an obje
 its own strength, and an object must stand clear of the clutter that surrounds it.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from fuzzymoo.filters.spacing import window_of_width
 from fuzzymoo.filters.windows import window_mean, window_minimum
 
 # All tuned on the pages and the nuclei. Heights are 0 on the ground, and 1 on a typical object.
-_NEAR, _AROUND = 0.7, 7.0  # The windows, in object widths.
-_EDGE, _EDGE_PER_PEAK, _EDGE_PER_TROUGH = 0.17, 0.21, 0.3
+_NEAR, _AROUND = 0.7, 12.0  # The windows, in object widths.
+_EDGE, _EDGE_PER_PEAK, _EDGE_PER_TROUGH = 0.15, 0.25, 0.38
 _HIGHEST_TROUGH = 0.3  # A higher one is the inside of a wide object, not a gap between strokes.
-_LEAST_PEAK, _PEAK_PER_CLUTTER = 0.33, 2.7
+_LEAST_PEAK, _PEAK_PER_CLUTTER = 0.35, 2.5
+_BLUR, _THIN, _THICK = 0.75, 4, 6  # The blur rises from none to this share between these widths.
 _OBJECT = 0.6  # Near a peak this high, the ground is not bare.
 
 
-class Thresholds(NamedTuple):
-    edge: np.ndarray
-    """The height at which the nearest object ends."""
-    clearance: np.ndarray
-    """How far that object's peak is above what clutter could reach."""
+def levelled(
+    denoised: np.ndarray,
+    noisy: np.ndarray,
+    mask: np.ndarray | None,
+    steps: np.ndarray,
+    width: float,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Both sets of heights (z, y, x, 1), shifted so that objects are above 1/2 and the rest below.
 
-    def levelled(self, heights: np.ndarray) -> np.ndarray:
-        """The heights, shifted so that objects are above 1/2 and the ground below."""
-        return 0.5 + np.minimum(heights - self.edge, self.clearance)
-
-
-def local_thresholds(
-    heights: np.ndarray, mask: np.ndarray | None, steps: np.ndarray, width: float
-) -> Thresholds:
-    """For denoised heights (z, y, x, 1), of objects that are about `width` pixels wide."""
+    The objects are about `width` pixels wide.
+    """
     near, around = _windows(steps, width)
+
+    def blurred(heights: np.ndarray, share: float) -> np.ndarray:
+        return heights + share * (window_mean(heights, (1, 3, 3), mask) - heights)
+
     # Half a blur calms what noise is left, and keeps most of a line of one pixel.
-    calm = (heights + window_mean(heights, (1, 3, 3), mask)) / 2
-    peak = np.nan_to_num(-window_minimum(-calm, near, mask), neginf=0)
-    trough = np.nan_to_num(window_minimum(calm, near, mask), posinf=0)
+    calm = blurred(denoised, 0.5)
+    peak = np.maximum(-window_minimum(-calm, near, mask), 0)
+    trough = np.minimum(window_minimum(calm, near, mask), _HIGHEST_TROUGH)
+    edge = _EDGE + _EDGE_PER_PEAK * peak + _EDGE_PER_TROUGH * trough
+
     is_bare = (peak < _OBJECT).astype(np.float32)
-    squares = window_mean(is_bare * heights**2, around, mask)
+    squares = window_mean(is_bare * denoised**2, around, mask)
     clutter = np.sqrt(squares / (window_mean(is_bare, around, mask) + 0.02))
-    edge = _EDGE + _EDGE_PER_PEAK * peak + _EDGE_PER_TROUGH * trough.clip(max=_HIGHEST_TROUGH)
-    return Thresholds(edge, peak - _LEAST_PEAK - _PEAK_PER_CLUTTER * clutter)
+    clearance = peak - _LEAST_PEAK - _PEAK_PER_CLUTTER * clutter
+
+    blur = float(np.interp(width, [_THIN, _THICK], [0, _BLUR]))
+    return (
+        0.5 + np.minimum(blurred(denoised, blur) - edge, clearance),
+        0.5 + np.minimum(blurred(noisy, blur) - edge, clearance),
+    )
 
 
 def reach(steps: np.ndarray, width: float) -> int:
-    """How many pixels away `local_thresholds` can look."""
+    """How many pixels away `levelled` can look."""
     return 1 + sum(max(window) // 2 for window in _windows(steps, width))
 
 
