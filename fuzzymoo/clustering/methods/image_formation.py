@@ -14,10 +14,11 @@ import numpy as np
 
 from fuzzymoo.clustering.data import Data
 from fuzzymoo.clustering.methods.base import Method
+from fuzzymoo.clustering.methods.image_samples import noise_sample, thumbnail_of
 from fuzzymoo.filters import restoration
 from fuzzymoo.filters.colour_basis import colour_basis
 from fuzzymoo.filters.formation.bands import MOST_COMPONENTS, Components
-from fuzzymoo.filters.formation.field import Field, Thumbnail, thumbnail, thumbnail_regions
+from fuzzymoo.filters.formation.field import Field
 from fuzzymoo.filters.formation.grain import grain_window, interleaved, measure_grain
 from fuzzymoo.filters.formation.ground import fit_ground
 from fuzzymoo.filters.formation.lighting import find_lighting, ground_lighting
@@ -37,9 +38,7 @@ DENOISED_SHARE = 0.35
 _SWITCHES = ("shading", "ground", "growing_noise", "correlated_noise", "outliers")
 _WHOLE = (slice(None),)
 _SAMPLE = 4096
-_SMALLEST_SURVEYED = 24  # Pixels a side.
 _GRAINS_PER_OBJECT = 5  # Thinner objects would break up among the interleaved images.
-_SLABS, _SLAB_DEPTH = 3, 7  # A volume's noise is measured on these.
 _DROWNING_NOISE = 0.1  # Of the range. In more, one object's own strength can't be measured.
 _WIDEST_STROKE = 6  # Pixels. Within a thinner mark, the greys of its edges look like noise.
 
@@ -125,7 +124,7 @@ class ImageFormation(Method):
         is_wanted = self.shading != "off" or self.ground != "off"
         if data.values.shape[-1] > MOST_COMPONENTS:
             is_wanted = "on" in (self.shading, self.ground)
-        small = _thumbnail_of(data) if is_wanted else None
+        small = thumbnail_of(data) if is_wanted else None
         if small is None:
             return method, replace(data, gain=None)
 
@@ -178,7 +177,7 @@ class ImageFormation(Method):
 
     def with_noise_of(self, data: Data) -> Self:
         """This method with an image's noise. It keeps its scale, and its basis if it has one."""
-        sample = _slabs(data)
+        sample = noise_sample(data)
         pixels = self.scale.pixels(sample.values, sample.weights)
         grain = self._measure_grain(pixels, sample.weights)
         mask = None if sample.weights is None else sample.weights[:, ::grain, ::grain]
@@ -351,37 +350,6 @@ class ImageFormation(Method):
         if not (self.has_specks or self.field_kind):
             fractions = fractions.clip(0, 1)
         return self.scale.to_colours(fractions)
-
-
-def _thumbnail_of(data: Data) -> Thumbnail | None:
-    """None if the image is too small or too plain for one. A field that it has is divided out."""
-    if min(data.values.shape[1:3]) < _SMALLEST_SURVEYED:
-        return None
-    regions = thumbnail_regions(data.values.shape, data.steps)
-    parts = data.read(regions)
-    inside = np.ones(parts[0].values.shape[:3], bool)
-    for part in parts:
-        inside &= True if part.weights is None else part.weights
-    if np.count_nonzero(inside) < _SMALLEST_SURVEYED**2 / 2:
-        return None
-    values = [
-        part.values if part.gain is None else part.values / part.gain[_WHOLE][..., None]
-        for part in parts
-    ]
-    return thumbnail(values, inside, tuple(part.step for part in regions[0]), data.steps)
-
-
-def _slabs(data: Data) -> Data:
-    """Enough of a deep volume to measure its noise on."""
-    occupied = np.arange(len(data.values))
-    if data.weights is not None:
-        occupied = np.flatnonzero(data.weights.any(axis=(1, 2)))
-    if len(occupied) < 2 * _SLABS * _SLAB_DEPTH:
-        return data
-    middles = len(occupied) * np.arange(1, _SLABS + 1) // (_SLABS + 1)
-    slices = occupied[np.add.outer(middles, np.arange(_SLAB_DEPTH) - _SLAB_DEPTH // 2).ravel()]
-    mask = None if data.weights is None else data.weights[slices]
-    return Data(data.values[slices], mask, data.spacing)
 
 
 def _as_tuples(array: np.ndarray) -> Any:

@@ -33,7 +33,7 @@ _PRIOR_SHARE = 0.1  # Of the clusters' log shares. The neighbours already speak 
 _TEXTURE_SHARE = 0.3  # Of the variance within clusters: this much is smoothed over, like noise.
 _SOFTNESS = 0.6
 # Tuned on the brain volumes:
-_VOLUME_SOFTNESS = 0.7
+_VOLUME_SOFTNESS = 0.85
 _DOUBT = 2.2  # Memberships are those of this many times the variance within clusters.
 # Tuned on the nuclei:
 _GLARE = 1.5  # In the fit, no object is more than this many times as strong as a typical one.

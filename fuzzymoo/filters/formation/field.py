@@ -50,19 +50,23 @@ def thumbnail(
     parts: list[np.ndarray], inside: np.ndarray, strides: tuple[int, ...], steps: np.ndarray
 ) -> Thumbnail | None:
     """The thumbnail from the pixels of `thumbnail_regions`, or None if they are all alike."""
-    middle = parts[4][inside].astype(float).T
-    low, high = np.quantile(middle, [0.005, 0.995], axis=1)
-    span = np.where(high > low, high - low, np.ptp(middle, axis=1))
+    middle = parts[4][inside]
+    extent = np.ptp(np.ascontiguousarray(middle.T, float), axis=1)
+    middle = middle[:: len(middle) // 10_000 | 1].astype(float)
+    low, high = np.quantile(middle, [0.005, 0.995], axis=0)
+    span = np.where(high > low, high - low, extent)
     if not span.any():
         return None
     # Zero is black, unless the values are signed or sit on a pedestal that dwarfs their range.
     black = np.where(low < -span / 2, low, np.maximum(low - 4 * span, 0))
-    unit = np.maximum(np.clip(middle.T, low, high).mean(axis=0) - black, span / 1000)
+    unit = np.maximum(middle.clip(low, high).mean(axis=0) - black, span / 1000)
     weights = np.divide(1 / np.count_nonzero(span), unit, out=np.zeros_like(unit), where=span > 0)
+    darkest = weights @ (low - black)
+    glint = _GLINT * weights @ span
     nine = np.zeros((*inside.shape, len(parts)), np.float32)
     for index, part in enumerate(parts):
-        held = np.clip(part, low - _GLINT * span, low + _GLINT * span)
-        nine[..., index] = np.where(inside[..., None], held - black, 0) @ weights
+        lit = sum(weights[k] * (part[..., k] - black[k]) for k in np.flatnonzero(weights))
+        nine[..., index] = np.where(inside, lit, 0).clip(darkest - glint, darkest + glint)
     nine.sort(axis=-1)
     kept = range(_TRIMMED, len(parts) - _TRIMMED)
     brightness = sum(nine[..., rank] for rank in kept) / np.float32(len(kept))

@@ -27,14 +27,15 @@ def measure_grain(pixels: np.ndarray, mask: np.ndarray | None, insist: bool = Fa
     and then settles. A picture's own detail keeps growing, or is strong only where the slopes
     are, whereas in noise the two are independent.
     """
-    depth, height, width, _ = pixels.shape
+    depth, height, width, n_channels = pixels.shape
     reach = 2 * _COARSEST
     if min(height, width) < 4 * reach:
         return 1
     limits = (depth, height - reach, width - reach)
     z, y, x = np.random.default_rng(0).integers(limits, size=(_SAMPLE, 3)).T
     first = (z * height + y) * width + x
-    brightness = pixels @ np.full(pixels.shape[-1], 1 / pixels.shape[-1], np.float32)
+    rows = pixels.reshape(-1, n_channels)
+    weights = np.full(n_channels, 1 / n_channels, np.float32)
 
     @functools.cache
     def detail(lag: int) -> tuple[float, float]:
@@ -42,7 +43,7 @@ def measure_grain(pixels: np.ndarray, mask: np.ndarray | None, insist: bool = Fa
         corners = first + lag * np.array([[0], [1], [width], [width + 1]])
         if mask is not None:
             corners = corners[:, mask.take(corners).all(axis=0)]
-        a, b, c, d = brightness.take(corners)
+        a, b, c, d = rows.take(corners, axis=0) @ weights
         diagonals = (a - b - c + d) / 2
         slopes = np.hypot(a + b - c - d, a - b + c - d)
         if lag > 1:  # A plain border says nothing. At a lag of 1 these may be repeated pixels.

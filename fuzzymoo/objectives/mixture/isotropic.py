@@ -1,7 +1,5 @@
 """An image's grey levels or colours, as a mixture of unequal shares and one known variance."""
 
-import math
-
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -12,8 +10,9 @@ from fuzzymoo.compute.lanes import LANES, exp, full, load, log, maximum, store, 
 from fuzzymoo.objectives.base import ClusteringProblem
 from fuzzymoo.objectives.data.blocks import (
     add_weighted_rows,
+    kernel_pass,
+    mean_shapes,
     squared_distance,
-    sum_over_blocks,
     tiles_of_block,
 )
 from fuzzymoo.objectives.data.nearest_centers import cell_means, nearest_centers, squared_distances
@@ -24,12 +23,34 @@ _MOST_SWAPPED = 32  # Beyond this, swaps take seconds and one misplaced centre m
 
 
 class LevelsEnergy(ClusteringProblem):
-    """J = -2 s^2 sum_i w_i log sum_k p_k exp(-|x_i - v_k|^2 / 2 s^2), over centres v and shares p.
+    r"""A mixture of round Gaussians with unequal shares and one known variance.
+
+    Over the centres :math:`v_k` and the shares :math:`p_k`, it minimises
+
+    .. math:: J = -2 s^2 \sum_i w_i \log \sum_k p_k \exp(-\|x_i - v_k\|^2 / 2 s^2)
 
     This is entropy-regularised fuzzy c-means with cluster sizes, and its step is EM. Splitting a
-    cluster that is no wider than s gains nothing, however large the cluster is. s^2 is `noise`
-    squared plus a part of the variance that a rough k-means leaves, so on a smooth spread of
-    values the centres are close to those of k-means.
+    cluster that is no wider than s gains nothing, however large the cluster is. On a smooth
+    spread of values the centres are close to those of k-means.
+
+    Parameters
+    ----------
+    X : array_like of shape (n_samples, n_features), or Points
+    n_clusters : int
+    noise : float, default 0
+        The deviation of the noise in X.
+    sample_weight : array_like of shape (n_samples,), optional
+        The weights :math:`w_i`.
+    softness : float, default 0.6
+        :math:`s^2` is `noise` squared, plus this share of the variance that a rough k-means leaves.
+
+    Examples
+    --------
+    >>> from fuzzymoo.objectives import LevelsEnergy
+    >>> problem = LevelsEnergy([0, 1, 2, 10], 2, noise=1)
+    >>> x = problem.step(problem.encode([0, 8]))
+    >>> problem.decode(x).ravel().round(2).tolist(), problem.shares(x).round(2).tolist()
+    ([1.0, 10.0], [0.75, 0.25])
     """
 
     tolerance = 1e-4
@@ -48,7 +69,9 @@ class LevelsEnergy(ClusteringProblem):
         if self.points.observed is not None:
             raise ValueError("X has empty cells (NaN), which LevelsEnergy can't use")
         noise = number_above("noise", noise, 0, inclusive=True) / self.points.frame.scale
+        softness = number_above("softness", softness, 0, inclusive=True)
         centers = cell_means(self.points, self.centers(self.initial(np.random.default_rng(0))), 4)
+        self.setup_passes = self.start_passes + 5  # The start, four steps and the scatter.
         self.variance = noise**2 + softness * self.scatter(centers) + 1e-12
 
     def scatter(self, centers: np.ndarray) -> float:
@@ -58,14 +81,22 @@ class LevelsEnergy(ClusteringProblem):
         return float((points.weights @ gaps**2).max() / points.total_weight)
 
     def shares(self, x: np.ndarray) -> np.ndarray:
-        """Each cluster's share of the rows."""
-        log_shares = np.empty(self.n_clusters)
-        _log_shares(self.extras(x)[:, 0].copy(), log_shares)
-        return np.exp(log_shares)
+        """Each cluster's share of the rows.
+
+        Parameters
+        ----------
+        x : ndarray of shape (..., n_var)
+
+        Returns
+        -------
+        ndarray of shape (..., n_clusters)
+        """
+        sizes = np.square(self.extras(x)[..., 0]) + _LEAST_SHARE  # The variables are their roots.
+        return sizes / np.add.reduce(sizes, -1, keepdims=True)
 
     def iterate(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         energies, sums, masses = self.points.summed(
-            _statistics, self.centers(X), self.extras(X)[..., 0].copy(), 0.5 / self.variance
+            _statistics, self.centers(X), np.log(self.shares(X)), 0.5 / self.variance
         )
         stepped = self.moved_to_means(X, sums, masses * (masses > 1e-12))
         np.sqrt(masses / np.add.reduce(masses, 1, keepdims=True), out=self.extras(stepped))
@@ -83,33 +114,20 @@ class LevelsEnergy(ClusteringProblem):
 
 
 def _statistics(
-    points: Points, candidates: np.ndarray, roots: np.ndarray, precision: float
+    points: Points, candidates: np.ndarray, log_shares: np.ndarray, precision: float
 ) -> tuple[np.ndarray, ...]:
     """For each set of centres: the negative log-likelihood, sum_i w u x, and sum_i w u."""
-    candidates = np.ascontiguousarray(candidates, points.tiles.dtype)
-    args = points.tiles, points.weight_tiles, candidates, roots, precision
-    shapes = [(), candidates.shape[1:], (candidates.shape[1], 1)]
-    return sum_over_blocks(
-        lambda *job: _add_statistics(*args, *job), points.tiles, candidates, shapes
-    )
-
-
-@kernel
-def _log_shares(roots: np.ndarray, out: np.ndarray) -> None:
-    """The variables are the shares' square roots, to any scale."""
-    summed = 0.0
-    for root in roots:
-        summed += root * root + _LEAST_SHARE
-    for k, root in enumerate(roots):
-        out[k] = math.log((root * root + _LEAST_SHARE) / summed)
+    shapes = [(), *mean_shapes(points, candidates.shape[1])]
+    return kernel_pass(_add_statistics, points, candidates, (log_shares, precision), shapes)
 
 
 @kernel
 def _add_statistics(
     tiles: np.ndarray,
+    observed: None,
     weights: np.ndarray,
     candidates: np.ndarray,
-    roots: np.ndarray,
+    log_shares: np.ndarray,
     precision: float,
     start: int,
     stop: int,
@@ -117,17 +135,18 @@ def _add_statistics(
     sums: np.ndarray,
     masses: np.ndarray,
 ) -> None:
-    scores, log_shares = np.empty((roots.shape[1], LANES), tiles.dtype), np.empty(roots.shape[1])
+    scores = np.empty((log_shares.shape[1], LANES), tiles.dtype)
     for job in range(start, stop):
         block, candidate = divmod(job, len(candidates))
         centers = candidates[candidate]
-        _log_shares(roots[candidate], log_shares)
-        job_sums, job_masses = sums[block, candidate], masses[block, candidate]
+        job_sums = sums[block, candidate]
+        job_masses = masses[block, candidate]
         for tile in tiles_of_block(block, len(energies), len(tiles)):
-            best, summed = full(tiles, -np.inf), full(tiles, 0)
+            best = full(tiles, -np.inf)
+            summed = full(tiles, 0)
             for k in range(len(centers)):
-                distance = squared_distance(tiles, None, tile, centers, k)
-                score = log_shares[k] - precision * distance
+                distance = squared_distance(tiles, observed, tile, centers, k)
+                score = log_shares[candidate, k] - precision * distance
                 store(scores, (k,), score)
                 best = maximum(best, score)
             for k in range(len(centers)):
@@ -139,4 +158,4 @@ def _add_statistics(
             weight /= summed
             for k in range(len(centers)):
                 pull = weight * load(scores, (k,))
-                add_weighted_rows(tiles, None, tile, pull, k, job_sums, job_masses)
+                add_weighted_rows(tiles, observed, tile, pull, k, job_sums, job_masses)

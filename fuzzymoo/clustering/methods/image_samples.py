@@ -1,0 +1,46 @@
+"""The parts of an image on which the default method measures its field and its noise."""
+
+import numpy as np
+
+from fuzzymoo.clustering.data import Data
+from fuzzymoo.filters.formation.field import Thumbnail, thumbnail, thumbnail_regions
+
+_SMALLEST_SURVEYED = 24  # Pixels a side.
+_ENOUGH_PIXELS = 100_000  # They give a deviation to within 1%.
+_FEWEST_SLABS = 3
+_SLAB_SLICES = 7
+_SLAB_ROWS = 48  # A multiple of every grain, so that the interleaved images stay apart.
+
+
+def thumbnail_of(data: Data) -> Thumbnail | None:
+    """None if the image is too small or too plain for one. A field that it has is divided out."""
+    if min(data.values.shape[1:3]) < _SMALLEST_SURVEYED:
+        return None
+    regions = thumbnail_regions(data.values.shape, data.steps)
+    parts = data.read(regions)
+    inside = np.ones(parts[0].values.shape[:3], bool)
+    for part in parts:
+        inside &= True if part.weights is None else part.weights
+    if np.count_nonzero(inside) < _SMALLEST_SURVEYED**2 / 2:
+        return None
+    values = [
+        part.values if part.gain is None else part.values / part.gain[(slice(None),)][..., None]
+        for part in parts
+    ]
+    return thumbnail(values, inside, tuple(part.step for part in regions[0]), data.steps)
+
+
+def noise_sample(data: Data) -> Data:
+    """Slabs of a volume's slices or of a picture's rows, evenly spread and stacked together."""
+    axis, thickness = (0, _SLAB_SLICES) if len(data.values) > 1 else (1, _SLAB_ROWS)
+    inside = np.ones(data.values.shape[:3], bool) if data.weights is None else data.weights
+    counts = np.count_nonzero(inside, axis=(1 - axis, 2))
+    n_slabs = len(counts) // thickness
+    totals = counts[: n_slabs * thickness].reshape(n_slabs, thickness).sum(axis=1).cumsum()
+    wanted = max(_FEWEST_SLABS, round(n_slabs * _ENOUGH_PIXELS / counts.sum()))
+    if n_slabs < 2 * wanted or totals[-1] < counts.sum() / 2:
+        return data
+    slabs = np.unique(np.searchsorted(totals, totals[-1] * (np.arange(wanted) + 0.5) / wanted))
+    lines = np.add.outer(slabs * thickness, np.arange(thickness)).ravel()
+    mask = None if data.weights is None else data.weights.take(lines, axis)
+    return Data(data.values.take(lines, axis), mask, data.spacing)

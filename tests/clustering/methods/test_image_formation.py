@@ -1,0 +1,241 @@
+"""The default image method under uneven light, real noise, specks and bands."""
+
+import json
+from dataclasses import replace
+
+import dask.array as da
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from PIL import Image, ImageDraw, ImageFont
+from scipy import ndimage
+from skimage import data
+
+import fuzzymoo as fm
+from fuzzymoo.clustering.metrics.scores import matched_accuracy
+from fuzzymoo.imaging import EmptyClusterWarning, OutsideLevelsWarning, segmentation, tiles
+
+Y, X = np.indices((144, 144))
+REGIONS = np.digitize(np.sin(X / 17) + np.cos(Y / 14 + X / 40), [-0.6, 0.6])
+SPOTS = np.hypot(Y % 24 - 12, X % 24 - 12) < 7
+LIGHT = 0.45 + 0.55 * np.exp(-((X - 30) ** 2 + (Y - 50) ** 2) / 100**2)
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+def error(result, classes):
+    return np.mean(np.asarray(result.labels) != classes)
+
+
+def cells(rng):
+    """Soft spots whose strengths differ fourfold, on a dim ground."""
+    strengths = rng.uniform(50, 200, (6, 6))[Y // 24, X // 24]
+    return 30 + ndimage.gaussian_filter(SPOTS * strengths, 1)
+
+
+def text(size):
+    page = Image.new("L", (240, 120), 255)
+    for top in range(4, 110, size + 4):
+        line = "Pack my box with five dozen jugs, and then pack it again"
+        ImageDraw.Draw(page).text((4, top), line, 0, ImageFont.load_default(size))
+    return np.asarray(page)
+
+
+def test_a_field_over_three_levels_is_found_and_divided_out(rng):
+    result = fm.segment(rng.normal((60 + 60 * REGIONS) * LIGHT, 5))
+    assert result.n_clusters == 3
+    assert error(result, REGIONS) < 0.002
+    assert np.std(np.log(result.field / LIGHT)) < 0.02
+    assert result.findings["field"]["kind"] == "cubic"
+
+
+def test_a_field_in_a_masked_volume(rng):
+    z, y, x = np.indices((40, 48, 48))
+    classes = np.digitize(np.sin(z / 3) + np.sin(y / 4) + np.sin(x / 3.5), [-0.6, 0.6])
+    mask = np.hypot(y - 24, x - 24) < 22
+    volume = rng.normal((60 + 30 * classes) * (0.75 + z / 80), 6)
+    assert np.mean((fm.segment(volume, 3, mask=mask).labels != classes)[mask]) < 0.02
+    unlit = fm.segment(volume, 3, "auto:shading=off", mask=mask)
+    assert np.mean((unlit.labels != classes)[mask]) > 0.1
+
+
+@pytest.mark.parametrize("name", ["regions", "camera"])
+def test_no_part_is_used_without_evidence(name, rng):
+    image = rng.normal(60 + 60 * REGIONS, 15) if name == "regions" else data.camera()[::2, ::2]
+    result = fm.segment(image, 3)
+    found = json.loads(json.dumps(result.findings))
+    assert (found["field"], found["ground"], found["noise_power"]) == (None, None, None)
+    assert found["grain"] == 1
+    assert (result.field == 1).all()
+
+
+@pytest.mark.parametrize(
+    ("switch", "key"),
+    [
+        ("shading", "field"),
+        ("ground", "ground"),
+        ("growing_noise", "noise_power"),
+        ("outliers", "outliers"),
+    ],
+)
+def test_a_part_can_be_forced_on(switch, key, rng):
+    image = rng.normal(60 + 90 * SPOTS if switch == "ground" else 60 + 60 * REGIONS, 8)
+    assert fm.segment(image, 3, f"auto:{switch}=on").findings[key]
+    assert not fm.segment(image, 3).findings[key]
+
+
+def test_an_unknown_switch_value_is_refused():
+    with pytest.raises(ValueError, match="shading must be auto, on or off, not 'often'"):
+        fm.segment(REGIONS, method="auto:shading=often")
+
+
+def test_a_shaded_page_is_ink_and_paper():
+    result = fm.segment(data.page())
+    assert result.n_clusters == 2
+    assert 0.08 < np.mean(result.labels[:, :100] == 0) < 0.25  # This corner is the darkest.
+    assert result.findings["ground"] == "bright"
+
+
+def test_faint_and_bright_cells_are_one_cluster(rng):
+    image = rng.poisson(cells(rng) * LIGHT)
+    result = fm.segment(image)
+    assert result.n_clusters == 2
+    assert error(result, SPOTS) < 0.03
+    assert error(fm.segment(image, 2, "auto:ground=off,shading=off"), SPOTS) > 0.06
+
+
+def test_coins_over_a_glow_are_all_found_with_or_without_a_speck():
+    coins = data.coins().astype(np.uint16)
+    plain = fm.segment(coins)
+    coins[5:8, 5:8] = 65535
+    specked = fm.segment(coins)
+    assert specked.n_clusters == 2
+    assert error(specked, plain.labels) < 0.015
+    assert np.sum(np.bincount(ndimage.label(specked.labels)[0].ravel())[1:] > 600) == 24
+
+
+@pytest.mark.parametrize("size", [9, 13])
+def test_small_soft_text_is_not_taken_for_noise(size):
+    page = text(size)
+    labels = fm.segment(page).labels
+    assert np.mean(labels[page < 100] == 0) > 0.95
+    assert np.mean(labels[page > 230] == 1) > 0.99
+
+
+@pytest.mark.parametrize(("kind", "power"), [("photons", 0.5), ("speckle", 1)])
+def test_noise_that_grows_with_the_level(kind, power, rng):
+    levels = np.array([3, 12, 150])
+    image = rng.poisson(levels[REGIONS]) if kind == "photons" else rng.exponential(levels[REGIONS])
+    result = fm.segment(image)
+    assert result.findings["noise_power"] == power
+    assert error(result, REGIONS) < 0.015
+    assert_allclose(result.centers.ravel(), levels, rtol=0.08)
+
+
+@pytest.mark.parametrize("zoom", [2, 3])
+def test_an_enlarged_image(zoom, rng):
+    image = rng.normal(70 + 55 * REGIONS[:80, :80], 28)
+    result = fm.segment(ndimage.zoom(image, zoom, mode="nearest", grid_mode=True))
+    assert result.findings["grain"] == zoom
+    assert error(result, np.kron(REGIONS[:80, :80], np.ones((zoom, zoom)))) < 0.03
+
+
+@pytest.mark.parametrize("pattern", [(X + Y) % 2, (X // 2 + Y // 2) % 2, X % 3 == 0])
+def test_a_fine_pattern_is_not_taken_for_noise(pattern, rng):
+    assert error(fm.segment(rng.normal(80 + 100 * pattern, 12)), pattern) < 0.002
+
+
+def test_lone_pixels_stay_if_outliers_are_off(rng):
+    dots = rng.random((64, 64)) < 0.02
+    assert_array_equal(fm.segment(255 * dots, method="auto:outliers=off").labels, dots)
+
+
+def test_more_than_ten_plain_levels(rng):
+    classes = X // 9
+    image = rng.normal(1000 * classes + 500, 80)
+    assert error(fm.segment(image), classes) == 0
+    assert fm.segment(image, max_clusters=10).n_clusters <= 10
+
+
+def test_a_small_region_and_heavy_impulses_are_counted_rightly(rng):
+    classes = REGIONS.clip(max=1)
+    classes[40:48, 60:68] = 2
+    assert fm.segment(rng.normal(50 + 75 * classes, 15)).n_clusters == 3
+    image = fm.imaging.add_noise(np.uint8(50 + 75 * REGIONS), "salt-and-pepper", amount=0.5)
+    assert fm.segment(image).n_clusters == 3
+
+
+def test_an_empty_cluster_is_reported():
+    image = fm.imaging.add_noise(np.full((40, 40), 100, np.uint8), "salt-and-pepper")
+    with pytest.warns(EmptyClusterWarning, match="2 of the 3 clusters got no pixels"):
+        fm.segment(image, 3)
+
+
+@pytest.mark.parametrize("n_bands", [2, 3, 5, 30])
+def test_a_bands_unit_changes_nothing(n_bands, rng):
+    spectra = np.outer([0, 1, 2], np.arange(n_bands) % 2 == 0)
+    image = rng.normal(10 + spectra[REGIONS], 0.3)
+    units = 1000.0 ** (np.arange(n_bands) % 3)
+    plain, scaled = (fm.segment(each, channel_axis=-1) for each in (image, image * units))
+    assert matched_accuracy(REGIONS, scaled.labels) > 0.99
+    assert matched_accuracy(plain.labels, scaled.labels) > 0.997
+    assert_allclose(scaled.centers / units, 10 + spectra, atol=0.1)
+
+
+def test_memberships_are_right_about_as_often_as_they_claim(rng):
+    fractions = ndimage.gaussian_filter(np.eye(3)[REGIONS], (2, 2, 0))
+    texture = ndimage.gaussian_filter(rng.normal(0, 130, REGIONS.shape), 2.5)
+    result = fm.segment(rng.normal(fractions @ [60, 120, 180] + texture, 3), 3)
+    largest = result.membership.max(axis=-1)
+    assert_array_equal(result.membership.argmax(axis=-1), result.labels)
+    assert largest.mean() == pytest.approx(1 - error(result, REGIONS), abs=0.025)
+    assert np.mean(largest > 0.99) < 0.6
+
+
+def test_a_model_measures_each_images_noise_and_field(rng, tmp_path):
+    fitted = fm.segment(rng.normal(60 + 60 * REGIONS, 1), 3)
+    fm.save_model(fitted, tmp_path / "model.json")
+    model = fm.load_model(tmp_path / "model.json")
+    light = LIGHT / np.exp(np.log(LIGHT).mean())
+    image = rng.normal((60 + 60 * REGIONS) * light, 18)
+    result = fm.segment(image, model=model)
+    assert error(result, REGIONS) < 0.01
+    assert_array_equal(result.centers, fitted.centers)
+    assert result.findings["noise"] == pytest.approx([18], rel=0.1)
+    fixed = replace(model, method=replace(model.method, remeasures=False))
+    assert error(fm.segment(image, model=fixed), REGIONS) > 0.1
+
+
+@pytest.mark.parametrize("darkest", [100, 20_000])
+def test_a_model_says_when_an_image_is_outside_its_levels(darkest, rng):
+    image = rng.normal(darkest + 20_000 * REGIONS, 30).clip(0).astype(np.uint16)
+    model = fm.segment(image, 3).model
+    with pytest.warns(OutsideLevelsWarning, match="outside the model's levels"):
+        fm.segment(image // 16, model=model)
+
+
+@pytest.mark.parametrize("kind", ["cells", "enlarged"])
+def test_tiles_and_chunks_leave_no_seams(kind, rng, monkeypatch):
+    image = rng.poisson(cells(rng) * LIGHT)
+    if kind == "enlarged":
+        image = (60 + 60 * REGIONS) * LIGHT + np.kron(rng.normal(0, 8, (72, 72)), np.ones((2, 2)))
+    whole = fm.segment(image)
+    assert whole.findings["field"]
+    assert whole.findings["ground"] if kind == "cells" else whole.findings["grain"] == 2
+    monkeypatch.setattr(tiles, "_FLAT_SIDE", 51)
+    monkeypatch.setattr(tiles, "_HALOS_PER_SIDE", 0)
+    for stored in image, da.from_array(image, 75):
+        tiled = fm.segment(stored, model=whole.model)
+        assert_allclose(tiled.membership, whole.membership, atol=1e-4)
+        assert_allclose(tiled.field, whole.field)
+
+
+def test_a_large_image_is_fitted_on_patches_that_carry_their_field(rng, monkeypatch):
+    monkeypatch.setattr(segmentation, "_LARGE", 50_000)
+    monkeypatch.setattr(segmentation, "MOSAIC_PIXELS", 40_000)
+    classes = np.tile(REGIONS, (2, 2))
+    image = rng.normal((60 + 60 * classes) * np.linspace(0.4, 1, 288), 5)
+    assert error(fm.segment(image), classes) < 0.002
