@@ -269,7 +269,8 @@ def segment(
     mask : boolean array, optional
         True where a pixel counts. NaN pixels never do.
     channel_axis : int, None or "auto"
-        "auto" takes a last axis of 3 or 4 on a 3-D array as colour; None makes it a volume.
+        "auto" takes a short first or last axis of a 3-D array as its channels, and a last channel
+        that is only clear or opaque as alpha. None makes the array a volume.
     random_state : int, numpy Generator or None
         Seeds the search.
     spacing : sequence of float, optional
@@ -314,6 +315,7 @@ def segment(
     method = make_method(method, for_image=True) if model is None else cast(Method, model.method)
     n_channels = None if model is None else model.centers.shape[1]
     image = opened(image, channel_axis, n_channels)
+    result: Segmentation
     if isinstance(image, Image) and image.timing:
         result = _segment_frames(frames_data(image, mask, spacing), method, checked, model)
     else:
@@ -412,7 +414,7 @@ class TimeLapse(Segmentation):
     """
 
     def __init__(self, frames: list[tuple[Data, Layout]], model: Model, fit: Fit | None) -> None:
-        self.frames = []
+        self.frames: list[Segmentation] = []
         for data, layout in frames:
             report("Labelling the frames", len(self.frames) / len(frames))
             with listening(None):

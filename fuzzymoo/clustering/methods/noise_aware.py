@@ -34,7 +34,7 @@ _TEXTURE_SHARE = 0.3  # Of the variance within clusters: this much is smoothed o
 _SOFTNESS = 0.6
 # Tuned on the brain volumes:
 _VOLUME_SOFTNESS = 0.85
-_DOUBT = 2.2  # Memberships are those of this many times the variance within clusters.
+_DOUBT = 2.0  # Memberships are those of this many times the variance within clusters.
 # Tuned on the nuclei:
 _GLARE = 1.5  # In the fit, no object is more than this many times as strong as a typical one.
 # An image is outside a model's levels if nearly all of it is beyond them, or it spans a sliver.
@@ -114,7 +114,11 @@ class NoiseAware(ImageFormation):
         levels = cast(LevelsEnergy, problem)
         variances = np.array([levels.variance, levels.scatter(levels.centers(x))])
         variances = np.tile(variances * levels.points.frame.scale**2, (levels.n_clusters, 1))
-        return {"centers": levels.decode(x), "shares": levels.shares(x), "variances": variances}
+        centers = levels.decode(x)
+        parameters = {"centers": centers, "shares": levels.shares(x), "variances": variances}
+        if self.components or np.size(self.low) > 1:
+            parameters["rank"] = self.scale.brightness(centers)
+        return parameters
 
     @property
     def measures_each_image(self) -> bool:
@@ -162,7 +166,9 @@ class NoiseAware(ImageFormation):
         labels = hard_labels(membership)
         temperature = _DOUBT * scatter / float(np.max(own.variance))
         if fuzzy and self.calibrated and temperature > 1:
-            membership = _tempered(membership, labels, temperature)
+            # A possible impulse has only its neighbours' word, which is not overstated.
+            powers = np.where(np.isinf(own.limits), np.float32(1 / temperature), np.float32(1))
+            membership = _softened(membership, labels, powers)
         return Assignment(labels, membership)
 
     def _labelling(self, parameters: Parameters, prepared: Denoised) -> _Labelling:
@@ -200,6 +206,7 @@ class NoiseAware(ImageFormation):
             prepared.weights,
             prepared.steps,
             self.object_width,
+            self.polarity,
         )
 
         # Faint objects are decided near the ground, so it is the ground's noise that counts.
@@ -225,9 +232,9 @@ class NoiseAware(ImageFormation):
         return describe(self)
 
 
-def _tempered(membership: np.ndarray, labels: np.ndarray, temperature: float) -> np.ndarray:
-    """Each membership to the power 1 / temperature, renormalised. Their order stays."""
-    softer = membership ** np.float32(1 / temperature)
+def _softened(membership: np.ndarray, labels: np.ndarray, powers: np.ndarray) -> np.ndarray:
+    """Each pixel's memberships to its power, renormalised. Their order stays."""
+    softer = membership ** powers[..., None]
     is_label = labels[..., None] == np.arange(membership.shape[-1])
     softer[is_label] *= np.float32(1 + 1e-6)  # Or rounding could make a tie.
     return softer / softer.sum(axis=-1, keepdims=True).clip(1e-30)

@@ -13,9 +13,11 @@ from fuzzymoo.filters.windows import window_mean, window_minimum
 _NEAR, _AROUND = 0.7, 12.0  # The windows, in object widths.
 _EDGE, _EDGE_PER_PEAK, _EDGE_PER_TROUGH = 0.15, 0.25, 0.38
 _HIGHEST_TROUGH = 0.3  # A higher one is the inside of a wide object, not a gap between strokes.
-_LEAST_PEAK, _PEAK_PER_CLUTTER = 0.35, 2.5
+_PEAK_PER_CLUTTER = 2.5
 _BLUR, _THIN, _THICK = 0.75, 4, 6  # The blur rises from none to this share between these widths.
-_OBJECT = 0.6  # Near a peak this high, the ground is not bare.
+# By polarity: a faint cell is a cell, but faint ink is often the other side's, showing through.
+_LEAST_PEAK = {1: 0.22, -1: 0.35}
+_OBJECT = {1: 0.33, -1: 0.6}  # Near a peak this high, the ground is not bare.
 
 
 def levelled(
@@ -24,10 +26,11 @@ def levelled(
     mask: np.ndarray | None,
     steps: np.ndarray,
     width: float,
+    polarity: int,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Both sets of heights (z, y, x, 1), shifted so that objects are above 1/2 and the rest below.
 
-    The objects are about `width` pixels wide.
+    The objects are about `width` pixels wide, and bright if `polarity` is 1 or dark if it is -1.
     """
     near, around = _windows(steps, width)
 
@@ -40,10 +43,10 @@ def levelled(
     trough = np.minimum(window_minimum(calm, near, mask), _HIGHEST_TROUGH)
     edge = _EDGE + _EDGE_PER_PEAK * peak + _EDGE_PER_TROUGH * trough
 
-    is_bare = (peak < _OBJECT).astype(np.float32)
+    is_bare = (peak < _OBJECT[polarity]).astype(np.float32)
     squares = window_mean(is_bare * denoised**2, around, mask)
     clutter = np.sqrt(squares / (window_mean(is_bare, around, mask) + 0.02))
-    clearance = peak - _LEAST_PEAK - _PEAK_PER_CLUTTER * clutter
+    clearance = peak - _LEAST_PEAK[polarity] - _PEAK_PER_CLUTTER * clutter
 
     blur = float(np.interp(width, [_THIN, _THICK], [0, _BLUR]))
     return (

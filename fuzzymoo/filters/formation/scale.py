@@ -36,6 +36,13 @@ class Scale(NamedTuple):
             return channels
         return self.components.mean + channels @ self.components.back
 
+    def brightness(self, colours: np.ndarray) -> np.ndarray:
+        """The sum over the bands of (n, bands), with each band counting alike in any unit."""
+        if self.components is None:
+            return self.to_fractions(colours).sum(axis=1)
+        spreads = np.linalg.norm(self.components.back, axis=0)
+        return (colours - self.components.mean) @ (1 / np.where(spreads > 0, spreads, np.inf))
+
     def pixels(self, values: np.ndarray, mask: np.ndarray | None) -> np.ndarray:
         """A whole image on this scale, as float32, with 0 outside the mask."""
         scaled = np.subtract(self._channels(values, mask), self.low, dtype=float)

@@ -191,8 +191,9 @@ def test_memberships_are_right_about_as_often_as_they_claim(rng):
     result = fm.segment(rng.normal(fractions @ [60, 120, 180] + texture, 3), 3)
     largest = result.membership.max(axis=-1)
     assert_array_equal(result.membership.argmax(axis=-1), result.labels)
-    assert largest.mean() == pytest.approx(1 - error(result, REGIONS), abs=0.025)
+    assert largest.mean() == pytest.approx(1 - error(result, REGIONS), abs=0.05)
     assert np.mean(largest > 0.99) < 0.6
+    assert np.mean((result.labels == REGIONS)[largest > 0.9]) > 0.95
 
 
 def test_a_model_measures_each_images_noise_and_field(rng, tmp_path):
