@@ -250,3 +250,18 @@ def test_no_writer_replaces_its_input(tmp_path):
     for overwrite in result.plot, lambda to: write_labels(to, result.labels, read_image(path)):
         with pytest.raises(ValueError, match="is an input"):
             overwrite(path)
+
+
+def test_each_image_of_a_shared_model_has_its_own_light(tmp_path):
+    y, x = np.indices((128, 128))
+    marks = np.hypot(y % 32 - 16, x % 32 - 16) < 8
+    lights = np.linspace(0.35, 1, 128)[[x, y, 127 - x]]
+    pages = np.random.default_rng(0).normal((200 - 110 * marks) * lights, 4).astype(np.uint8)
+    for k, page in enumerate(pages):
+        PIL.Image.fromarray(page).save(tmp_path / f"{k}.png")
+    options = {"n_clusters": "auto", "method": "auto", "shared_model": True, "field": True}
+    run(tmp_path, tmp_path / "out", **options)
+    for k, light in enumerate(lights):
+        assert np.mean(labels(tmp_path / f"out/{k}.labels.png") != ~marks) < 0.01
+        field = read_image(tmp_path / f"out/{k}.field.tif").data
+        assert np.corrcoef(field.ravel(), light.ravel())[0, 1] > 0.99
