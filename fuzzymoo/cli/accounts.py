@@ -21,7 +21,8 @@ def count_lines(record: dict[str, Any]) -> Iterator[str]:
 
 def center_lines(record: dict[str, Any], members: str, names: Sequence[str]) -> list[str]:
     """A line for each cluster or, if that is too wide, a line for each column."""
-    sizes, total = record["sizes"], sum(record["sizes"]) or 1
+    sizes = record["sizes"]
+    total = sum(sizes) or 1
     shown = [console.one_line(name)[:28] for name in names[:_MOST_LINES]]
     grid = [["cluster", members, "share", *shown]]
     for k, center in enumerate(record["centers"][:_MOST_LINES]):

@@ -20,13 +20,16 @@ def headline(record: Record) -> str:
 
 
 def brief_account(record: Record) -> str:
-    """One line, for an image of a batch."""
-    return "; ".join([headline(record), *_findings(record), *_score_lines(record.get("scores"))])
+    """One line, for an image of a batch. Of the findings it has only a verdict on defects."""
+    verdict = _findings(record) if "has_defect" in record.get("findings", {}) else ()
+    scores = _score_lines(record.get("scores"))
+    return "; ".join([headline(record), *verdict, *_empty_clusters(record), *scores])
 
 
 def full_account(record: Record) -> Iterator[str]:
     yield headline(record)
     yield from _findings(record)
+    yield from _empty_clusters(record)
     yield from count_lines(record)
     yield from center_lines(record, "pixels", _channel_names(record))
     indices = {
@@ -64,9 +67,12 @@ def _findings(record: Record) -> Iterator[str]:
     where = ""
     if frames := findings.get("frames"):  # As in the picture, the middle one stands for all.
         findings = frames[len(frames) // 2]
-        where = f"frame {len(frames) // 2}: "
+        where = f"Frame {len(frames) // 2}: "
     summary = findings.get("summary") or []
     yield from (where + line for line in ([summary] if isinstance(summary, str) else summary))
+
+
+def _empty_clusters(record: Record) -> Iterator[str]:
     if empty := record.get("empty_clusters"):
         yield f"no pixel is in cluster {list_some([str(k) for k in empty])}"
 
