@@ -20,8 +20,11 @@ from fuzzymoo.imaging.io.image import Image
 from fuzzymoo.imaging.io.read import read_bands
 from fuzzymoo.imaging.io.request import Request
 
-ImageLike: TypeAlias = ArrayLike | Image | PIL.Image.Image | StrPath | Sequence[StrPath]
-"""An array (Dask's and Zarr's too), an `Image`, a Pillow image, a file, or a file for each band."""
+ImageLike: TypeAlias = ArrayLike | Image | Data | PIL.Image.Image | StrPath | Sequence[StrPath]
+"""An array (Dask's and Zarr's too), an `Image`, a Pillow image, a file, or a file for each band.
+
+`Data` is for the mosaic of a shared model, which carries its images' fields.
+"""
 
 NO_PIXELS = "no pixel is left to segment: all are masked, transparent or NaN"
 
@@ -29,7 +32,7 @@ NO_PIXELS = "no pixel is left to segment: all are masked, transparent or NaN"
 def opened(
     image: ImageLike, channel_axis: ChannelAxis = "auto", n_channels: int | None = None
 ) -> Image | ArrayLike:
-    """Files and Pillow images as an `Image`, and arrays as they are.
+    """Files and Pillow images as an `Image`, and anything else as it is.
 
     `n_channels` are those of a model that will be applied, which may have been fitted on alpha.
     """
@@ -47,7 +50,7 @@ def opened(
 
 
 def image_data(
-    image: ImageLike | Data,
+    image: ImageLike,
     mask: ArrayLike | None = None,
     channel_axis: ChannelAxis = "auto",
     spacing: Sequence[float] | None = None,

@@ -218,6 +218,7 @@ def test_a_cut_map_is_refused(tmp_path):
 def test_a_plain_picture_needs_no_library_for_maps_scans_or_tables(tmp_path):
     tifffile.imwrite(tmp_path / "a.tif", bands(1)[0])
     heavy = {"rasterio", "pydicom", "nibabel", "pandas", "pyarrow", "matplotlib", "sklearn"}
+    heavy |= {"scipy.special", "scipy.spatial"}
     code = (
         "import sys, fuzzymoo.imaging.batch.files as batch\n"
         "batch.Source(batch.Path('a.tif')).read()\n"

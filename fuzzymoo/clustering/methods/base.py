@@ -6,7 +6,6 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from fuzzymoo.clustering.count.sweep import choose_count
 from fuzzymoo.clustering.data import Data
 from fuzzymoo.clustering.model import Parameters
 from fuzzymoo.clustering.solver import Fit, Solver
@@ -60,7 +59,11 @@ class Method:
     def choose(self, solver: Solver) -> Fit:
         """The fit to keep: by default the given count's, or the best of a sweep over counts."""
         count = solver.settings.n_clusters
-        return choose_count(solver) if count == "auto" else solver.solve(count)
+        if count != "auto":
+            return solver.solve(count)
+        from fuzzymoo.clustering.count.sweep import choose_count  # It imports much of SciPy.
+
+        return choose_count(solver)
 
     def parameters(self, problem: ClusteringProblem, x: np.ndarray) -> Parameters:
         """What labelling needs to know about the solution x."""
