@@ -83,6 +83,8 @@ def _one_optimizer(spec: str) -> Algorithm:
     shared = set(_COMMON_SETTINGS)
     if name in OPTIMIZERS and OPTIMIZERS[name].kind == "pareto":
         shared.add("n_gen")
+    elif name in OPTIMIZERS and "n_gen" in settings:
+        raise ValueError(f"{name} has no parameter 'n_gen': set max_iter, or a study's budget")
     shared -= set(_own_parameters(factory))
     common = {key: settings.pop(key) for key in shared & settings.keys()}
     return _with_common(_built_optimizer(name, factory, settings), **common)

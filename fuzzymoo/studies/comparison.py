@@ -9,9 +9,10 @@ from numpy.typing import ArrayLike
 from pymoo.core.algorithm import Algorithm
 from pymoo.core.problem import Problem
 
-from fuzzymoo.clustering.specs import OptimizerLike, make_optimizer, optimizer_label
+from fuzzymoo.clustering.specs import OptimizerLike, make_optimizer, optimizer_label, parse_spec
 from fuzzymoo.common.atomic import StrPath
 from fuzzymoo.common.checks import whole_number
+from fuzzymoo.common.optimizer_registry import OPTIMIZERS
 from fuzzymoo.common.pairing import check_pairing
 from fuzzymoo.common.protocols import descends, stages_of
 from fuzzymoo.optimizers.adapters.adapting import algorithm_name
@@ -100,6 +101,7 @@ def compare(
     budget = whole_number("budget", budget, 1)
     cases = _cases(problems, truth)
     specs = with_sweeps(labelled("optimizer", optimizers, optimizer_label))
+    _refuse_sweep_of_generations(specs.values())
     algorithms = {
         name: with_settings(make_optimizer(spec), start, sort, override=False)
         for name, spec in specs.items()
@@ -116,6 +118,16 @@ def compare(
     )
     runs, reused = session.run(Plan(cases, algorithms, budget), design, seeds)
     return Study(design, runs, cases, reused)
+
+
+def _refuse_sweep_of_generations(specs: Iterable[OptimizerLike]) -> None:
+    """The budget overrides `n_gen`, so the study would find that it makes no difference."""
+    named = [parse_spec(spec) for spec in specs if isinstance(spec, str)]
+    counts = {
+        repr(given["n_gen"]) for name, given in named if name in OPTIMIZERS and "n_gen" in given
+    }
+    if len(counts) > 1:
+        raise ValueError("n_gen can't be compared: in a study, the budget ends every run")
 
 
 def _cases(

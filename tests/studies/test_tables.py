@@ -129,6 +129,30 @@ def test_a_studys_own_csv_files_join_another(tmp_path):
         joined.save(tmp_path)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Problem;Algorithm;Best\np;new;1,25\np;new;2,5\n;;\n",
+        "Results of May\n\nproblem\toptimizer\tbest\np \tnew\t1.25\n\np\t new\t2.5\n",
+        '"","optimizer","problem","best","error"\n"1","new","p",1.25,NA\n"2","new","p",2.5,NA\n',
+        "problem,optimizer,run,evaluations,best\np,new,1,9,7\np,new,1,99,1.25\np,new,2,99,2.5\n",
+    ],
+)
+def test_results_join_as_people_save_them(tmp_path, text):
+    (tmp_path / "theirs.csv").write_text(text)
+    runs = study_of(TWO_PROBLEMS).join(tmp_path / "theirs.csv").runs
+    assert runs[runs.optimizer == "new"].best.tolist() == [1.25, 2.5]
+
+
+@pytest.mark.parametrize(
+    ("written", "better"), [(60.51, "tie"), (60.5, "tie"), (60.52, "ours"), (60.5051, "theirs")]
+)
+def test_an_optimum_that_was_rounded_ties_with_itself(written, better):
+    study = study_of({"p": {"ours": [60.505711] * 6}})
+    theirs = pd.DataFrame({"optimizer": "theirs", "best": [written] * 6})
+    assert study.join(theirs).pairwise().better[0] == better
+
+
 def test_joined_results_may_be_fewer_and_cover_some_problems():
     study = study_of(TWO_PROBLEMS)
     rows = pd.DataFrame({"problem": "p", "optimizer": "published", "best": [-50, -51, -52, -53]})
@@ -145,6 +169,7 @@ def test_joined_results_may_be_fewer_and_cover_some_problems():
         ({"optimizer": "mine"}, "already has mine on p"),
         ({"best": "low"}, "best must hold numbers"),
         ({"evaluations": 101}, "the budget is 100"),
+        ({"error": 0.01}, "error says why a run failed"),
         ({"seed": 3}, "seed 3 twice"),
     ],
 )

@@ -1,5 +1,7 @@
 """What a study calls a win, a tie and a success, and what it says of the conditions."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,7 +12,8 @@ from study_code import Guess, Sphere, blobs, study_of
 
 import fuzzymoo as fm
 from fuzzymoo.objectives import FCMEnergy
-from fuzzymoo.studies import Case
+from fuzzymoo.studies import Case, Study
+from fuzzymoo.studies.analysis.paper_table import PaperTable
 from fuzzymoo.studies.analysis.statistics import friedman, rank_sum_test
 
 
@@ -24,6 +27,80 @@ def test_an_added_constant_changes_no_verdict(constant):
     assert "a difference of 1.5e-05" in study.findings()[0]
     close, exact = study.table().loc["p"]
     assert float(close.split()[0]) > float(exact.strip("*").split()[0])
+
+
+def test_a_penalty_does_not_make_small_values_tie():
+    def tiny(x):
+        return 1e20 if x[0] > 0.3 else 1e-13 * (x @ x)
+
+    problem = FunctionalProblem(2, tiny, xl=-1, xu=1)
+    study = fm.compare(problem, ["cmaes", "random"], 6, 150)
+    assert max(run.values[0] for run in study.by_task.values()) == 1e20
+    assert study.pairwise().better[0] == "cmaes"
+
+
+def test_values_that_tie_keep_their_spread_and_the_caption_says_that_they_tie():
+    study = study_of({"p": {"a": [1e-9, 3e-9], "b": [0.0, 0.0]}}, measure="value")
+    assert study.table().loc["p", "a"] == "**2.0000e-9 (1.4e-9)**"
+    assert "tested as equal" in PaperTable(study, None).sheet().note
+
+
+def test_optimizers_that_mostly_fail_do_not_tie():
+    study = study_of({"p": {"a": [1.0, None, None], "b": [9.0, None, None]}})
+    finding, caution = study.findings()
+    assert finding.endswith("half or more of their runs failed.")
+    assert caution.endswith("The first error was: bad")
+
+
+def test_rivals_that_differ_are_not_said_to_be_alike():
+    values = {"wide": [0.0] * 7 + [9.0] * 3, "good": [1.0] * 10, "poor": [2.0] * 10}
+    assert "no test separates wide from good and poor" in study_of({"p": values}).findings()[0]
+
+
+def test_the_best_mean_hypervolume_is_bold_despite_one_distant_front():
+    case = Case(ZDT1(n_var=3), reference=np.array([[0, 1], [1, 0]]))
+    study = fm.compare(case, "nsga2:pop_size=5", 1, 5)
+    points = {"optimizer": "uneven", "seed": range(3), "f1": [0, 0, 90], "f2": [0, 0, 90]}
+    assert study.join(pd.DataFrame(points)).table().uneven.iloc[0].startswith("**0.80667")
+
+
+def test_the_noises_of_one_input_count_once_in_the_ranking():
+    values = {f"{image}{k}": {"a": [0.0], "b": [1.0]} for image in "xyz" for k in range(5)}
+    study = study_of(values)
+    problems = {
+        name: replace(facts, columns={"input": name[0]})
+        for name, facts in study.design.problems.items()
+    }
+    ranking = Study(replace(study.design, problems=problems), study.by_task).ranking()
+    assert (ranking.blocks, ranking.over, ranking.ranks) == (3, "inputs", {"a": 1, "b": 2})
+    assert ranking.p == pytest.approx(stats.binomtest(3, 3).pvalue)
+
+
+class ShiftsInPlace(Sphere):
+    def _evaluate(self, X, out, *args, **kwargs):
+        X -= 0.9
+        super()._evaluate(X, out)
+
+
+def test_an_objective_may_change_its_argument():
+    run = fm.compare({"p": ShiftsInPlace()}, Guess(), 1, 30)["p", "Guess", 0]
+    assert run.outside == 0
+    assert run.F[0, 0] == pytest.approx(((run.x - 0.9) ** 2).sum())
+
+
+class EvaluatesItself(Guess):
+    def _infill(self):
+        self.problem.evaluate(self.random_state.random((10, self.problem.n_var)))
+
+
+def test_an_optimizer_that_gets_round_sorting_is_not_said_to_sort():
+    study = fm.compare(FCMEnergy(blobs()[0], 3), [Guess(), EvaluatesItself()], 1, 30, sort=True)
+    assert "sorted for Guess, and not for EvaluatesItself" in study.findings()[0]
+
+
+def test_a_sweep_of_generations_is_refused_since_the_budget_would_override_it():
+    with pytest.raises(ValueError, match="the budget ends every run"):
+        fm.compare(ZDT1(), "nsga2:n_gen=5|50")
 
 
 @pytest.mark.parametrize("seed", range(6))

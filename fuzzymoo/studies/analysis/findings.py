@@ -1,5 +1,6 @@
 """What a study shows, in plain sentences."""
 
+import textwrap
 from collections.abc import Callable, Iterator
 
 import numpy as np
@@ -19,6 +20,7 @@ _WORSE_ACCURACY = 0.005
 _MUCH_SOONER = 1.5
 _ENOUGH_SEEDS = 10
 _MOST_NAMED = 5
+_LONGEST_ERROR = 160
 _STARTS = {
     "random": "at random",
     "k-means++": "from k-means++",
@@ -90,6 +92,8 @@ class Verdict:
         if len(leaders) == 1:
             extreme = "lowest" if self.outcomes.sign == LOWER else "highest"
             said = f"{leaders[0]} reaches the {extreme} {measure}, with a median of {value}."
+        elif all(self.sample.median_losses[name] == np.inf for name in leaders):
+            said = f"no test separates {self._who()}, and half or more of their runs failed."
         elif len({loss for name in leaders for loss in self.sample.losses[name]}) == 1:
             said = f"{self._who()} tie: every run reached the same {measure}, {value}."
         elif len({self.sample.median_losses[name] for name in leaders}) == 1:
@@ -106,13 +110,21 @@ class Verdict:
         is_many = len(self.leaders) > _MOST_NAMED
         return f"{len(self.leaders)} of {everyone}" if is_many else listed(self.leaders)
 
+    def _unseparated(self) -> str:
+        """The first beats none of the other leaders, but one of those may beat another."""
+        first, *others = self.leaders
+        tests = (test for pair, test in self.tests.items() if pair <= set(others))
+        is_any_apart = any(test.p_holm < ALPHA for test in tests)
+        return f"{first} from {_some(others)}" if is_any_apart else self._who()
+
     def _without_hypervolume(self) -> str:
         distance = number(self.summary.igd_plus[self.order[0]], 3)
         said = (
             "no run came near the front: every hypervolume is 0. By IGD+, "
             f"{self.order[0]} ranks best, with a median of {distance}"
         )
-        return f"{said}, but no test separates {self._who()}." if self.leaders[1:] else f"{said}."
+        has_rivals = len(self.leaders) > 1
+        return f"{said}, but no test separates {self._unseparated()}." if has_rivals else f"{said}."
 
     def _undecided(self) -> str:
         medians = self.summary["median"][self.leaders]
@@ -122,7 +134,7 @@ class Verdict:
         n_runs = min(len(self.sample.values[name]) for name in self.leaders)
         advice = " More seeds may tell them apart." if n_runs < _ENOUGH_SEEDS else ""
         return (
-            f"no test separates {self._who()}. {self.order[0]} ranks best, with a median "
+            f"no test separates {self._unseparated()}. {self.order[0]} ranks best, with a median "
             f"{self.outcomes.measure} of {self._median(self.order[0])}, and their medians lie "
             f"within {extent}.{advice}"
         )
@@ -186,12 +198,12 @@ def _overall(study: Results, verdicts: list[Verdict]) -> str:
         return "Every run failed."
     if (ranking := study.ranking()) is None:
         return f"Too few problems have runs of every {study.role} to rank them overall."
-    n = ranking.blocks
+    ranked = [each for each in verdicts if len(each.sample.values) == len(study.optimizers)]
+    n = len(ranked)
     first_rank = min(ranking.ranks.values())
     firsts = [name for name, rank in ranking.ranks.items() if rank == first_rank]
     if len(firsts) == len(study.optimizers):
         return f"The {study.role}s tie over the {n} problems: all have the same mean rank."
-    ranked = [each for each in verdicts if len(each.sample.values) == len(study.optimizers)]
     top = sum(all(map(verdict.is_unbeaten, firsts)) for verdict in ranked)
     measures = dict.fromkeys(each.outcomes.measure for each in verdicts)
     by = f" by {' or '.join(measures)}" if study.role == "method" else ""
@@ -200,10 +212,13 @@ def _overall(study: Results, verdicts: list[Verdict]) -> str:
     # With one run a side no test beats anyone, so being unbeaten would say nothing.
     said += f", unbeaten on {top} of them." if _can_be_significant(study) else "."
     evidence = f"Friedman {_p(ranking.p)}, Kendall's W = {ranking.kendall_w:.2f}"
+    if ranking.over == "inputs":
+        evidence += f", with the noises of each of the {ranking.blocks} inputs counted as one"
     if ranking.p >= ALPHA:
         is_unbeaten = top == n and _can_be_significant(study)
         said = said if is_unbeaten else f"There is no clear winner. {said}"
-        return f"{said} The problems are too few, or disagree too much, to generalise ({evidence})."
+        doubt = f"The {ranking.over} are too few, or disagree too much, to generalise"
+        return f"{said} {doubt} ({evidence})."
     reach = first_rank + ranking.critical_difference
     behind = [name for name, rank in ranking.ranks.items() if rank >= reach]
     clear = f"The lead is clear over {_some(behind)}" if behind else "No single lead is clear"
@@ -265,7 +280,8 @@ def _cautions(study: Results) -> Iterator[str]:
     if failed := those(lambda run: run.error):
         yield (
             f"{study.runs.error.count():,} of {len(runs):,} runs failed ({failed}). They rank "
-            "last in the tests, and are left out of the medians."
+            "last in the tests, and are left out of the medians. The first error was: "
+            f"{textwrap.shorten(study.runs.error.dropna().iloc[0], _LONGEST_ERROR)}"
         )
     if strayed := those(lambda run: run.outside):
         yield f"{strayed} evaluated points outside the bounds. They were charged, and can't win."

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from decimal import Decimal
 from pathlib import Path
 
 import numpy as np
@@ -9,21 +10,31 @@ import pandas as pd
 
 from fuzzymoo.clustering.specs import unknown_name
 from fuzzymoo.common.atomic import StrPath
+from fuzzymoo.studies.analysis.outcomes import Outcomes
 from fuzzymoo.studies.analysis.results import Results
 from fuzzymoo.studies.execution.design import Design, EntrantFacts, ProblemFacts
 from fuzzymoo.studies.execution.runs import Run, Task
 from fuzzymoo.studies.scores import LABEL_SCORES
+from fuzzymoo.tables.io.parsing import NumberReader, is_missing, looks_like_number
+from fuzzymoo.tables.io.reading import as_table
+from fuzzymoo.tables.io.table import Table, is_empty
 
 _OBJECTIVE = re.compile(r"f\d+")
 _FORMULA_GUARD = r"^'(?=\s*[-=+@])"  # What our own CSV files put before such a name.
+_OTHER_NAMES = {"algorithm": "optimizer", "method": "optimizer", "run": "seed"}
+_TEXT_COLUMNS = "problem", "optimizer", "error"
+_NUMBER_COLUMNS = "seed", "best", "evaluations", "seconds", "clusters", "energy", "value"
+_LEAST_ROUNDED_DIGITS = 3  # With fewer, a value such as 0 or -450 is likelier to be exact.
 
 
 def joined(results: Results, given: StrPath | pd.DataFrame) -> tuple[Design, dict[Task, Run]]:
     """The study's design and runs, with those in `given`. `Study.join` explains its columns."""
-    is_frame = isinstance(given, pd.DataFrame)
-    source = "a DataFrame" if is_frame else Path(given).name
+    source = "a DataFrame" if isinstance(given, pd.DataFrame) else Path(given).name
     try:
-        rows = _with_keys(given.copy() if is_frame else _read(Path(given)), results)
+        rows = _with_keys(_read(as_table(given)), results)
+        for (problem, _), own in rows.groupby(["problem", "optimizer"]):
+            for score in {"best", "energy", "value", *LABEL_SCORES} & set(rows):
+                rows.loc[own.index, score] = _unrounded(own[score], results.outcomes[problem])
         runs = {}
         for (problem, name, seed), own in rows.groupby(list(Task._fields), sort=False):
             if name in results.outcomes[problem].runs:
@@ -41,17 +52,54 @@ def joined(results: Results, given: StrPath | pd.DataFrame) -> tuple[Design, dic
     return design, {**results.by_task, **runs}
 
 
-def _read(path: Path) -> pd.DataFrame:
-    # As text, so that a problem called 01 or NA keeps its name.
-    return pd.read_csv(path, dtype=str, keep_default_na=False, na_values=[""], encoding="utf-8-sig")
+def _read(table: Table) -> pd.DataFrame:
+    """The columns that mean something here. A problem called 01 or NA keeps its name."""
+    written = {name.strip().lower(): name for name in table.names}
+    for other, usual in _OTHER_NAMES.items():
+        if other in written:
+            written.setdefault(usual, written[other])
+    reader = NumberReader(table)
+    columns = {}
+    for key, name in written.items():
+        cells = table.columns[name]
+        if key in _TEXT_COLUMNS:
+            columns[key] = np.where(is_empty(cells), None, cells.map(str).str.strip())
+        elif key in _NUMBER_COLUMNS or key in LABEL_SCORES or _OBJECTIVE.fullmatch(key):
+            numbers = reader.read(name)
+            if len(numbers.typos):
+                row = numbers.typos[0]
+                place = f"row {table.row_numbers[row]} has {cells.iloc[row]!r}"
+                raise ValueError(f"the column {name} must hold numbers, but {place}")
+            columns[key] = numbers.values
+    return pd.DataFrame(columns, range(len(table.cells))).drop(index=table.empty_rows)
+
+
+def _unrounded(given: pd.Series, outcomes: Outcomes) -> np.ndarray:
+    """The values, but for any that is the rounding of one which several of the study's runs share.
+
+    Otherwise an optimum written as 60.51 would lose to the same one, 60.5057, in every run.
+    """
+    values = given.to_numpy(copy=True)
+    sample = outcomes.sample(str(given.name))
+    positions = np.flatnonzero(np.isfinite(values) & (values != 0))
+    if not sample.values or not len(positions):
+        return values
+    losses, counts = np.unique(np.concatenate(list(sample.losses.values())), return_counts=True)
+    shared = sample.score.sign * losses[counts > 1]
+    written = [Decimal(repr(value)).normalize() for value in values[positions].tolist()]
+    digits = max(len(each.as_tuple().digits) for each in written)  # Zeros at the end are lost.
+    if digits < _LEAST_ROUNDED_DIGITS or not len(shared):
+        return values
+    for position, each in zip(positions, written, strict=True):
+        distances = abs(shared - values[position])
+        half_unit = 0.5 * 10.0 ** (each.adjusted() - digits + 1)
+        if sample.resolution < distances.min() <= half_unit:
+            values[position] = shared[distances.argmin()]
+    return values
 
 
 def _with_keys(rows: pd.DataFrame, results: Results) -> pd.DataFrame:
     """With a problem, an optimizer and a seed in every row."""
-    rows.columns = [str(name).strip().lower() for name in rows.columns]
-    rows = rows.rename(columns={results.role: "optimizer"}).reset_index(drop=True)
-    if rows.empty:
-        raise ValueError("it has no rows")
     if "problem" not in rows and len(results.problems) == 1:
         rows["problem"] = results.problems[0]
     for key, column in ("problem", "problem"), ("optimizer", results.role):
@@ -64,7 +112,6 @@ def _with_keys(rows: pd.DataFrame, results: Results) -> pd.DataFrame:
         rows["seed"] = rows.groupby(["problem", "optimizer"]).cumcount()
         if any(map(_OBJECTIVE.fullmatch, rows.columns)):
             raise ValueError("fronts need a column seed, which says whose each point is")
-    rows["seed"] = _numbers(rows, "seed")
     if (rows.seed % 1 != 0).any():
         raise ValueError("every seed must be a whole number")
     return rows
@@ -72,15 +119,17 @@ def _with_keys(rows: pd.DataFrame, results: Results) -> pd.DataFrame:
 
 def _numbers(rows: pd.DataFrame, column: str) -> np.ndarray:
     """A column's values; all NaN if there is no such column."""
-    try:
-        return np.array(rows[column].astype(float) if column in rows else [np.nan] * len(rows))
-    except (ValueError, TypeError) as error:
-        raise ValueError(f"the column {column} must hold numbers: {error}") from error
+    return rows[column].to_numpy() if column in rows else np.full(len(rows), np.nan)
 
 
 def _run(rows: pd.DataFrame, facts: ProblemFacts) -> Run:
-    if "error" in rows and rows.error.notna().any():
-        return Run(error=str(rows.error.dropna().iloc[0]))
+    errors = rows.error.dropna() if "error" in rows else []
+    if messages := [each for each in errors if not is_missing(each)]:
+        if looks_like_number(messages[0]):
+            raise ValueError(
+                "the column error says why a run failed, but it holds numbers: rename or drop it"
+            )
+        return Run(error=messages[0])
     last = {name: _numbers(rows, name)[-1] for name in ("seconds", "clusters", *LABEL_SCORES)}
     known = {name: float(value) for name, value in last.items() if np.isfinite(value)}
     seconds = known.pop("seconds", np.nan)

@@ -17,7 +17,8 @@ TIE = 1e-8
 """Values this close are the same optimum, as in the CEC and COCO benchmarks."""
 ENERGY_TIE = 1e-6
 """So are energies within this share: iteration stops when centres move less than that."""
-_ROUNDING = 16 * np.finfo(float).eps  # Of a value's size: what a long sum may lose.
+ROUNDING = 16 * np.finfo(float).eps
+"""The share of a value that a long sum may lose."""
 _ENERGY_SUCCESS = 1e-3
 _HYPERVOLUME_SUCCESS = 1e-2
 _REFERENCE_POINT = 1.1
@@ -41,7 +42,7 @@ class Sample:
         losses = np.where(np.isnan(losses), np.inf, losses)
         first = losses.min()
         for position in np.argsort(losses):
-            if losses[position] > first + max(self.resolution, _ROUNDING * abs(first)):
+            if losses[position] > first + max(self.resolution, ROUNDING * abs(first)):
                 first = losses[position]
             losses[position] = first
         return losses
@@ -55,8 +56,15 @@ class Sample:
 
     def typical_losses(self, average: Callable[[np.ndarray], float]) -> dict[str, float]:
         """Each entrant's mean or median loss, levelled in turn."""
-        averages = np.array([average(row) for row in self.losses.values()])
+        averages = np.array([self._averaged(row, average) for row in self.losses.values()])
         return dict(zip(self.losses, self._levelled(averages).tolist(), strict=True))
+
+    def _averaged(self, losses: np.ndarray, average: Callable[[np.ndarray], float]) -> float:
+        if self.score != SCORES["hypervolume"]:
+            return average(losses)
+        # A positive loss is a distance, which must not be averaged with hypervolumes.
+        hypervolumes = np.where(losses < np.inf, np.minimum(losses, 0), losses)
+        return average(hypervolumes) or average(losses)
 
     @functools.cached_property
     def median_losses(self) -> dict[str, float]:
@@ -166,12 +174,20 @@ class Outcomes:
 
         It is measured against how far the values fell, which an added constant does not change.
         """
-        falls = [abs(run.values[0] - self.best) for run in self.finished if len(run.at)]
-        fall = max(falls, default=1.0)
-        resolution = max(TIE * min(1.0, fall), _ROUNDING * abs(self.best))
+        if not self.finished:
+            return 0.0
+        rounding = ROUNDING * abs(self.best)
+        firsts = np.array([run.values[0] for run in self.finished if len(run.at)])
+        falls = abs(firsts - self.best) if len(firsts) else np.ones(1)
+        falls = falls[falls > rounding]
+        if not len(falls):
+            return rounding
+        # Not the longest, which may have begun at a penalty or high on a steep wall.
+        short_fall = np.quantile(falls, 0.25, method="lower")
+        resolution = max(TIE * min(1.0, short_fall), rounding)
         if self.facts.measure == "energy":
-            resolution = max(resolution, ENERGY_TIE * min(abs(self.best), fall))
-        return float(resolution) if self.finished else 0.0
+            resolution = max(resolution, ENERGY_TIE * min(abs(self.best), falls.max()))
+        return float(resolution)
 
     @functools.cached_property
     def target(self) -> float:

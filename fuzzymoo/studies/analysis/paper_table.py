@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fuzzymoo.clustering.specs import unknown_name
-from fuzzymoo.studies.analysis.outcomes import Sample
+from fuzzymoo.studies.analysis.outcomes import ROUNDING, Sample
 from fuzzymoo.studies.analysis.results import Results
 from fuzzymoo.studies.analysis.statistics import ALPHA, pairwise
 from fuzzymoo.studies.export.cells import MISSING, Cell, Sheet
@@ -89,8 +89,7 @@ class PaperTable:
         for name, row in numbers.iterrows():
             text = _rounded(row[self.statistic], sample.score, digits)
             if not np.isnan(spread := row[_SPREADS[self.statistic][0]]):
-                # Less than a tie is only the noise of rounding, or of when iteration stopped.
-                spread = 0.0 if spread < sample.resolution else spread
+                spread = 0.0 if spread < ROUNDING * abs(row[self.statistic]) else spread
                 text += f" ({_rounded(spread, sample.score, 2)})"
             marks = _FAILED * (row.failed > 0) + _SIGNS.get(row.against_control, "")
             cells[str(name)] = Cell(text, row.is_best, marks)
@@ -130,8 +129,17 @@ class PaperTable:
             f"{self.control}, - is worse, and = is not significantly different (two-sided "
             f"Mann-Whitney tests at {ALPHA:.0%}, with Holm's correction along each row)."
         )
+        if any(map(_has_near_ties, self.samples.values())):
+            note += " Values that differ only by the precision of convergence are tested as equal."
         failed = f" {_FAILED} Some runs failed: they rank last, and are left out of the figures."
         return note + failed * bool(self.numbers.failed.any())
+
+
+def _has_near_ties(sample: Sample) -> bool:
+    """Whether any values differ by more than rounding, and yet count as equal."""
+    raw = np.concatenate(list(sample.raw_losses.values()))
+    levelled = np.concatenate(list(sample.losses.values()))
+    return bool((raw - levelled > ROUNDING * abs(raw)).any())
 
 
 def _rounded(value: float, score: Score, digits: int) -> str:

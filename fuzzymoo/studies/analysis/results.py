@@ -10,7 +10,13 @@ from numpy.typing import ArrayLike
 
 from fuzzymoo.clustering.specs import unknown_name
 from fuzzymoo.studies.analysis.outcomes import FrontOutcomes, Outcomes, Sample, outcomes_of
-from fuzzymoo.studies.analysis.statistics import Pair, Ranking, friedman, pairwise
+from fuzzymoo.studies.analysis.statistics import (
+    Pair,
+    Ranking,
+    friedman,
+    friedman_by_input,
+    pairwise,
+)
 from fuzzymoo.studies.analysis.sweeps import find_sweeps
 from fuzzymoo.studies.cases import Case
 from fuzzymoo.studies.execution.design import Design, Setting
@@ -284,9 +290,14 @@ class Results:
             }
             blocks = pd.DataFrame(columns).dropna()
         else:
-            blocks = pd.DataFrame([each.median_losses for each in samples.values()]).dropna()
+            medians = [each.median_losses for each in samples.values()]
+            blocks = pd.DataFrame(medians, list(samples)).dropna()
         if min(blocks.shape) < 2:
             return None
-        return friedman(
-            blocks[names].to_numpy(), names, "seeds" if len(samples) == 1 else "problems"
-        )
+        losses = blocks[names].to_numpy()
+        if len(samples) == 1:
+            return friedman(losses, names, "seeds")
+        inputs = [self.design.problems[name].columns.get("input", name) for name in blocks.index]
+        if 1 < len(set(inputs)) < len(inputs):
+            return friedman_by_input(losses, inputs, names)
+        return friedman(losses, names, "problems")

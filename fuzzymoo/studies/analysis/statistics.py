@@ -3,7 +3,7 @@
 import functools
 import itertools
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -109,7 +109,8 @@ class Ranking:
     blocks : int
         How many rankings were averaged.
     over : str
-        What the blocks are: "problems", or "seeds" when there is one problem.
+        What the blocks are: "problems"; "seeds" when there is one problem; or "inputs" when each
+        of several has several noises.
     statistic, p : float
         Friedman's chi-squared, and its p-value.
     kendall_w : float
@@ -152,8 +153,29 @@ def friedman(losses: np.ndarray, optimizers: list[str], over: str) -> Ranking:
         has_ties = (np.diff(np.sort(ranks), axis=1) == 0).any()
         if has_ties and n <= _MOST_SHUFFLED_BLOCKS:
             p = _friedman_by_permutation(ranks)
+    return _ranking(ranks.mean(axis=0), n, optimizers, over, statistic, p)
+
+
+def friedman_by_input(losses: np.ndarray, inputs: Sequence[str], methods: list[str]) -> Ranking:
+    """`losses` is (problems, methods), and `inputs` says which input each problem is a noise of.
+
+    The noises of one input are no independent evidence, so their ranks are averaged into one block.
+    """
+    ranks = stats.rankdata(losses, axis=1)
+    owners = np.array(inputs)
+    blocks = np.array([ranks[owners == name].mean(axis=0) for name in dict.fromkeys(inputs)])
+    n, k = blocks.shape
+    mean_ranks = blocks.mean(axis=0).round(12)  # Equal ranks must stay equal, however summed.
+    statistic = 12 * n / (k * (k + 1)) * np.sum((mean_ranks - (k + 1) / 2) ** 2)
+    return _ranking(mean_ranks, n, methods, "inputs", statistic, _friedman_by_permutation(blocks))
+
+
+def _ranking(
+    mean_ranks: np.ndarray, n: int, optimizers: list[str], over: str, statistic: float, p: float
+) -> Ranking:
+    k = len(optimizers)
     q = stats.studentized_range.ppf(1 - ALPHA, k, np.inf) / math.sqrt(2)
-    means = sorted(zip(optimizers, ranks.mean(axis=0).tolist(), strict=True), key=lambda x: x[1])
+    means = sorted(zip(optimizers, mean_ranks.tolist(), strict=True), key=lambda x: x[1])
     return Ranking(
         dict(means),
         n,

@@ -127,7 +127,9 @@ class Domain:
 class Meter:
     """One evaluation is one solution's pass over the data, whatever the pass was for."""
 
-    def __init__(self, budget: int, n_obj: int, watch: Watcher | None = None) -> None:
+    def __init__(
+        self, budget: int, n_obj: int, watch: Watcher | None = None, expects_order: bool = False
+    ) -> None:
         self.budget = budget
         self.watch = watch
         self.spent = 0
@@ -138,6 +140,9 @@ class Meter:
         """How many of the optimizer's proposals lay outside the bounds."""
         self.has_drawn_start = False
         self.has_sorted = False
+        self.expects_order = expects_order
+        self.saw_disorder = False
+        """Whether an optimizer that was told to sort got round it, by evaluating for itself."""
 
     def around(self, problem: Problem, found: Best | None = None) -> Problem:
         """A twin of `problem` that pays for each pass and leaves the work to `problem` itself.
@@ -152,7 +157,11 @@ class Meter:
             def work(rows: np.ndarray) -> dict[str, np.ndarray]:
                 return problem.do(rows, *args, **kwargs)
 
-            return score(work, _feasible_objectives, domain.rounded(np.asarray(X)), proposed=True)
+            X = domain.rounded(np.asarray(X))
+            if self.expects_order and not self.saw_disorder:
+                inside = X[~domain.excludes(X)]
+                self.saw_disorder = not np.array_equal(problem.canonical(inside), inside)
+            return score(work, _feasible_objectives, X, proposed=True)
 
         def sample() -> Problem:
             sampled = problem.sample()
@@ -238,7 +247,7 @@ class Meter:
         allowed = np.asarray(X)[: self.budget - self.spent]
         if len(X) and not len(allowed):
             raise BudgetSpent
-        result = work(allowed)
+        result = work(allowed.copy())  # An objective may shift its argument in place.
         self.has_scored = True
         if len(F := objectives(result)):
             F = F.reshape(len(allowed), -1)

@@ -130,19 +130,19 @@ class Plan:
         """Never raises for a fault of the problem or the optimizer: the `Run` holds the error."""
         case = self.cases[task.problem]
         algorithm = self.optimizers[task.optimizer]
-        meter = Meter(self.budget, case.problem.n_obj, watch)
+        declared = conditions(algorithm, case.problem)
+        meter = Meter(self.budget, case.problem.n_obj, watch, expects_order=declared.sort)
         try:
             with running.seeded_globals(task.seed), listening(None):
                 _, seconds = timed(lambda: _search(case.problem, algorithm, task.seed, meter))
                 run = _answer(case, meter)
-            declared = conditions(algorithm, case.problem)
         except (Exception, SystemExit) as error:
             return Run(meter.spent, error=describe(error))
         return replace(
             run,
             seconds=seconds,
             start=KMEANS if meter.has_drawn_start else declared.start,
-            sort=meter.has_sorted or declared.sort,
+            sort=(meter.has_sorted or declared.sort) and not meter.saw_disorder,
             outside=meter.outside,
         )
 

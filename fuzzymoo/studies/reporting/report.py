@@ -130,7 +130,7 @@ class _Page:
     def _rank_plots(self) -> Iterator[Plot]:
         if ranking := self.study.ranking():
             for position, sweep in enumerate(self.study.sweeps, start=1):
-                if ranking.over == "problems":
+                if ranking.over != "seeds":
                     yield heat_maps.overall_heat_map(sweep, ranking.ranks, f"sweep-{position}")
             yield figures.ranking_plot(ranking, self.study.role)
 
