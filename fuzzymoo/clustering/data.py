@@ -21,17 +21,25 @@ def is_chunked(array: object) -> bool:
 
 @dataclass(frozen=True, eq=False)
 class Data:
-    values: Any
-    """A table (rows, features) or an image (z, y, x, channels), in the user's units.
+    """A table or an image, as a `Method` sees it.
 
-    Methods get NumPy arrays. Only the front doors and the chunked paths see Dask arrays here.
+    Attributes
+    ----------
+    values : ndarray
+        A table (rows, features) or an image (z, y, x, channels), in the user's units. Only the
+        front doors and the chunked paths see Dask arrays here.
+    weights : ndarray, optional
+        A table's sample weights, or an image's mask (z, y, x). Masked pixels may hold anything.
+    spacing : tuple of float
+        An image's voxel size along z, y and x.
+    gain : ndarray, optional
+        The field (z, y, x) that `Method.survey` found over an image. Crops keep their part of it.
     """
+
+    values: Any
     weights: Any = None
-    """A table's sample weights, or an image's mask (z, y, x). Masked pixels may hold anything."""
     spacing: tuple[float, ...] = (1.0, 1.0, 1.0)
-    """An image's voxel size along z, y and x."""
     gain: np.ndarray | Field | None = field(default=None, kw_only=True)
-    """The field (z, y, x) that `Method.survey` found over an image. Crops keep their part of it."""
 
     @property
     def is_image(self) -> bool:

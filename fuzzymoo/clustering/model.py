@@ -44,8 +44,21 @@ def require_reusable(method: MethodStages) -> None:
 
 @dataclass(frozen=True, eq=False)
 class Model:
+    """What a fit leaves behind: enough to label new data.
+
+    Attributes
+    ----------
+    method : Method
+        Calibrated.
+    parameters : dict of ndarray
+        What was learnt, with a row for each cluster.
+    centers : ndarray of shape (n_clusters, n_features)
+        In the data's units.
+    n_clusters : int
+        The count.
+    """
+
     method: MethodStages
-    """Calibrated."""
     parameters: Parameters
 
     @property
@@ -76,7 +89,20 @@ class Model:
             raise ValueError(f"the model was fitted on {fitted} {what}, but the data has {found}")
 
     def assign(self, data: Data, fuzzy: bool = True) -> Assignment:
-        """Labels and, if `fuzzy`, memberships. Masked pixels get -1 and memberships of 0."""
+        """Labels and, if `fuzzy`, memberships. Masked pixels get -1 and memberships of 0.
+
+        Parameters
+        ----------
+        data : Data
+            A table or an image.
+        fuzzy : bool, default True
+            Whether memberships are wanted.
+
+        Returns
+        -------
+        Assignment
+            The pair (labels, membership).
+        """
         self._check_width(data)
         prepared = self.method.prepare(data)
         return self.adapted_to(prepared).assign_prepared(prepared, fuzzy)

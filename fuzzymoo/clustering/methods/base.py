@@ -45,19 +45,65 @@ class Method:
         return self
 
     def calibrate(self, data: Data) -> Self:
-        """This method, with the settings that were left open estimated from the data."""
+        """This method, with the settings that were left open estimated from the data.
+
+        Parameters
+        ----------
+        data : Data
+            A table or an image.
+
+        Returns
+        -------
+        Method
+            A copy with no setting left open, or this one.
+        """
         return self
 
     def prepare(self, data: Data) -> Data:
-        """The features to cluster: the data itself, or a filtered form on the same grid."""
+        """The features to cluster: the data itself, or a filtered form on the same grid.
+
+        Parameters
+        ----------
+        data : Data
+            A table or an image.
+
+        Returns
+        -------
+        Data
+            The features.
+        """
         return data
 
     def problem(self, prepared: Data, n_clusters: int) -> ClusteringProblem:
-        """The objective."""
+        """The objective.
+
+        Parameters
+        ----------
+        prepared : Data
+            What `prepare` returned.
+        n_clusters : int
+            The count.
+
+        Returns
+        -------
+        ClusteringProblem
+            What the optimizer minimises.
+        """
         raise NotImplementedError
 
     def choose(self, solver: Solver) -> Fit:
-        """The fit to keep: by default the given count's, or the best of a sweep over counts."""
+        """The fit to keep: by default the given count's, or the best of a sweep over counts.
+
+        Parameters
+        ----------
+        solver : Solver
+            Its `solve(n_clusters)` fits one count, and its `settings` are the user's.
+
+        Returns
+        -------
+        Fit
+            The solution, with the choice of the count if one was made.
+        """
         count = solver.settings.n_clusters
         if count != "auto":
             return solver.solve(count)
@@ -66,7 +112,20 @@ class Method:
         return choose_count(solver)
 
     def parameters(self, problem: ClusteringProblem, x: np.ndarray) -> Parameters:
-        """What labelling needs to know about the solution x."""
+        """What labelling needs to know about the solution x.
+
+        Parameters
+        ----------
+        problem : ClusteringProblem
+            What `problem` returned.
+        x : ndarray
+            A solution of it.
+
+        Returns
+        -------
+        dict of ndarray
+            "centers", in the data's units, and any other array with a row for each cluster.
+        """
         return {"centers": problem.decode(x)}
 
     def adapt(self, parameters: Parameters, prepared: Data) -> Parameters:
@@ -74,11 +133,39 @@ class Method:
         return parameters
 
     def membership(self, parameters: Parameters, prepared: Data) -> np.ndarray:
-        """Each row's or pixel's memberships, along a last axis. All 0 means no cluster."""
+        """Each row's or pixel's memberships, along a last axis. All 0 means no cluster.
+
+        Parameters
+        ----------
+        parameters : dict of ndarray
+            What `parameters` returned.
+        prepared : Data
+            What `prepare` returned.
+
+        Returns
+        -------
+        ndarray
+            The shape of the rows or pixels, and then the count.
+        """
         raise NotImplementedError
 
     def assign(self, parameters: Parameters, prepared: Data, fuzzy: bool) -> Assignment:
-        """Labels, and memberships if `fuzzy`. Override this where labels alone cost less."""
+        """Labels, and memberships if `fuzzy`. Override this where labels alone cost less.
+
+        Parameters
+        ----------
+        parameters : dict of ndarray
+            What `parameters` returned.
+        prepared : Data
+            What `prepare` returned.
+        fuzzy : bool
+            Whether memberships are wanted.
+
+        Returns
+        -------
+        Assignment
+            The pair (labels, membership).
+        """
         membership = self.membership(parameters, prepared)
         return Assignment(hard_labels(membership), membership)
 
@@ -87,6 +174,16 @@ class Method:
 
         This may use the data's shape and spacing, but not its values, and is also asked
         before `calibrate`, when it need only say whether it is 0.
+
+        Parameters
+        ----------
+        data : Data
+            An image.
+
+        Returns
+        -------
+        int
+            The reach, in pixels.
         """
         return 0
 
@@ -99,4 +196,10 @@ class Method:
         return None
 
     def review(self, fit: Fit) -> None:
-        """Warn about what is wrong with the fit that was kept."""
+        """Warn about what is wrong with the fit that was kept.
+
+        Parameters
+        ----------
+        fit : Fit
+            What `choose` returned.
+        """

@@ -7,7 +7,20 @@ from fuzzymoo.clustering.specs import build, look_up, parse_spec
 
 
 def make_method(spec: str | Method, for_image: bool) -> Method:
-    """The method for a name such as "fcm", "skifcm:window=3" or "my_module:MyMethod"."""
+    """The method for a name such as "fcm", "skifcm:window=3" or "my_module:MyMethod".
+
+    Parameters
+    ----------
+    spec : str or Method
+        A name with any settings. A Method is returned as it is.
+    for_image : bool
+        Whether it will get an image or a table, which decides what "auto" means.
+
+    Returns
+    -------
+    Method
+        Not yet calibrated.
+    """
     if isinstance(spec, str):
         name, parameters = parse_spec(spec)
         if name == "auto":
