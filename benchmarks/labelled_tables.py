@@ -231,6 +231,44 @@ def crossing(rng):
     return [normal(rng, c, rng.integers(150, 600), [rng.uniform(1.5, 2.5), 0.5]) for c in centers]
 
 
+def large_and_small_discs(rng):
+    """Like CURE's: a large, evenly filled disc, two small ones, and two flat ones above."""
+    density = rng.choice([100, 300])
+    places = [(0, 0, 1.5), (2.4, 0.6, 0.4), (2.4, -0.6, 0.4)]
+    round_ones = [ball(rng, np.array(c), int(3 * density * r), r) for *c, r in places]
+    flat_ones = [ball(rng, np.zeros(2), 2 * density) * [1, 0.3] + [x, 2.2] for x in (-0.6, 1.8)]
+    return round_ones + flat_ones
+
+
+def wings(rng):
+    """Two boxes across a narrow gap, each densest at one corner."""
+    size = rng.choice([300, 600])
+    gap = rng.uniform(0.15, 0.3)
+    boxes = rng.random((2, size, 2)) ** 1.4 * [2, 3] + [gap, -1.5]
+    return [boxes[0], -boxes[1]]
+
+
+def bars(rng):
+    """Long, evenly filled boxes, at right angles or side by side."""
+    size = rng.choice([100, 400, 1500])
+    corners = [(0, 0, 8, 1), (0, 1.6, 1, 6), (1.7, 1.6, 6.3, 1), (2, 3.4, 3, 3), (6, 3.4, 0.6, 4)]
+    chosen = corners[: rng.integers(2, 6)]
+    return [rng.random((size, 2)) * [width, height] + [x, y] for x, y, width, height in chosen]
+
+
+def classes(rng):
+    """Like measured classes: unequal, skewed and touching, with unrelated columns among them."""
+    features = rng.integers(4, 20)
+    centers = spaced(rng, rng.integers(2, 6), 4, rng.uniform(3.5, 5.5))
+    mixing = rng.normal(size=(4, features)) / 2
+    groups = []
+    for center in centers:
+        hidden = student(rng, center - centers.mean(axis=0), rng.integers(30, 200), 8)
+        rows = hidden @ mixing + rng.normal(0, 0.6, (len(hidden), features))
+        groups.append(np.c_[np.exp(rows / 5), rng.normal(0, 0.3, (len(rows), 2))])
+    return groups
+
+
 def far_outliers(rng, rows):
     distance = np.ptp(rows) * rng.choice([3, 30, 1000])
     return normal(rng, rows.mean(axis=0), rng.integers(2, 9), distance)
@@ -245,7 +283,7 @@ FAMILIES = [
     *(overlapping, many, many_small, unbalanced, one_large, sizes, square, spreads, parallel),
     *(ellipsoids, wide, pair, discs, diamonds, boxes, skewed, heavy_tails, measurements, tiny),
     *(line, rounded, blob, flat, lopsided, far_outliers, background),
-    *(lattice, necklace, crossing),
+    *(lattice, necklace, crossing, large_and_small_discs, wings, bars, classes),
 ]
 
 

@@ -227,7 +227,58 @@ def jigsaw(rng):
     return [line + ball(rng, np.zeros(2), len(line), rng.uniform(0.6, 0.8)) for line in lines]
 
 
+def sparse_rings(rng):
+    """Few rows, unevenly spread round each ring."""
+    size = rng.integers(60, 130)
+    width = rng.uniform(0.02, 0.08)
+    return [normal(rng, np.zeros(2), size, 0.12), *(arc(rng, k * size, k, width) for k in (1, 2))]
+
+
+def thick_rings(rng):
+    size = rng.choice([1000, 3000])
+    width = rng.uniform(0.3, 0.43)
+    radii = np.arange(1, 4)[:, None, None] + rng.uniform(-width, width, (3, size, 1))
+    return [radius * arc(rng, size, 1, 0) for radius in radii]
+
+
+def drawn(rng):
+    """As if drawn dot by dot: a jittered grid, kept inside an arch, a disc and a bar."""
+    step = rng.uniform(0.18, 0.35)
+    dots = np.mgrid[-3:7:step, -3:4:step].reshape(2, -1).T
+    dots = dots + rng.uniform(-0.35, 0.35, dots.shape) * step
+    radii = np.linalg.norm(dots, axis=1)
+    arch = (radii > 1.1 + 2 * step) & (radii < 3) & (dots[:, 1] > -1)
+    bar = (dots[:, 0] > 3 + 2 * step) & (dots[:, 0] < 5.2)
+    return [dots[arch], dots[radii < 1.1], dots[bar]]
+
+
+def dense_in_sparse(rng):
+    """A dense arc in a thin, even field that is a group too, and a ring apart."""
+    size = rng.choice([150, 500])
+    field = rng.uniform(-2, 2, (size // 2, 2))
+    return [arc(rng, size, 1, 0.06, 0, 0.6), field, arc(rng, size, 1, 0.06, center=(5, 0))]
+
+
+def trapped(rng):
+    """Two blobs in a shell."""
+    size = rng.choice([300, 1000])
+    shell = rng.normal(size=(3 * size, 3))
+    shell *= 4 / np.linalg.norm(shell, axis=1, keepdims=True)
+    blobs = [normal(rng, np.array([x, 0, 0]), size, rng.uniform(0.3, 0.45)) for x in (-1, 1)]
+    return [blurred(rng, shell, 0.1), *blobs]
+
+
+def knots(rng):
+    """Closed curves that wind through five or more columns."""
+    harmonics = np.arange(1, 4)
+    mixing = rng.normal(size=(rng.integers(2, 4), 6, rng.integers(5, 12)))
+    angles = 2 * np.pi * rng.random((len(mixing), rng.choice([300, 800]), 1)) * harmonics
+    waves = np.concatenate([np.cos(angles) / harmonics, np.sin(angles) / harmonics], axis=2)
+    return [blurred(rng, curve, 0.08) for curve in waves @ mixing]
+
+
 FAMILIES = [
+    *(sparse_rings, thick_rings, drawn, dense_in_sparse, trapped, knots),
     *(dartboard, spirals_and_blobs, trajectories, cup_and_ball, ring_round_blobs, jigsaw),
     *(moons, uneven_moons, rings, bullseye, rings_apart, spirals, waves, smile, chain, shells),
     *(helices, letters, slabs, zigzag, curve_and_blobs, bananas, parabolas, lines),

@@ -6,11 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from fuzzymoo.clustering.count.round_clusters import best_segments
-from fuzzymoo.clustering.count.valleys import CLEAR_MARGIN, one_more_center, valley_scores
+from fuzzymoo.clustering.count.valleys import CLEAR_MARGIN, valley_scores
 from fuzzymoo.clustering.count_choice import CountChoice
 from fuzzymoo.clustering.settings import Settings
 from fuzzymoo.clustering.solver import Fit, Solver
 from fuzzymoo.common.optimizer_registry import SWAP
+from fuzzymoo.objectives.data.nearest_centers import cell_means, nearest_centers
 from fuzzymoo.objectives.data.points import Points
 from fuzzymoo.objectives.validity.indices import INDICES
 
@@ -79,4 +80,13 @@ def _warm_start(solver: Solver, last: Fit | None) -> np.ndarray | None:
     if last is None or solver.settings.optimizer != "auto" or last.problem.optimizer != SWAP:
         return None
     points = last.problem.sample().points
-    return points.frame.leave(one_more_center(points, last.problem.centers(last.x)))
+    return points.frame.leave(_one_more_center(points, last.problem.centers(last.x)))
+
+
+def _one_more_center(points: Points, centers: np.ndarray) -> np.ndarray:
+    """The worst cluster is split at its costliest row."""
+    labels, cost, _ = nearest_centers(points, centers)
+    worst = np.bincount(labels, cost).argmax()
+    row = points.take(np.array([np.argmax(cost * (labels == worst))]))
+    toward = np.where(np.isnan(row), centers[worst], row)
+    return cell_means(points, np.vstack([centers, (toward + centers[worst]) / 2]))

@@ -15,7 +15,8 @@ from fuzzymoo.objectives.ellipsoids.moments import (
 from fuzzymoo.objectives.ellipsoids.scatter_matrices import Scatters
 from fuzzymoo.objectives.mixture.priors import Family, ShrinkagePrior
 
-_PATIENCE, _NEIGHBOURS = 3, 4
+_PATIENCE = 2
+_NEIGHBOURS = 4
 
 
 @dataclass(frozen=True, eq=False)

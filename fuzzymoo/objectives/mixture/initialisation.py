@@ -1,12 +1,9 @@
 """A surveyed table's rows in a given number of groups: where the default method starts."""
 
-import itertools
 from typing import NamedTuple
 
 import numpy as np
 
-from fuzzymoo.objectives.ellipsoids.matrices import invert_each
-from fuzzymoo.objectives.ellipsoids.moments import Ellipsoids
 from fuzzymoo.objectives.ellipsoids.scatter_matrices import Scatters
 from fuzzymoo.objectives.mixture.agglomerative_em import FittedMixture, cost_of
 from fuzzymoo.objectives.mixture.model_selection import SURE, ModelSelection
@@ -55,7 +52,8 @@ def split(found: ModelSelection, count: int) -> Start:
     if is_plain:
         best = _with_best_tails(found, quick.groups, quick.family)
     else:
-        best = _from_the_search(found, count, attempts)
+        start, mixture = _from_the_search(found, count, attempts)
+        best = _with_best_tails(found, start, mixture.family)
     membership = found.em.membership(best)
     labels = np.where(membership.sum(axis=1) > _INSIDE, membership.argmax(axis=1), -1)
     # The search is charged if it was used, whether it ran just now or for an earlier count.
@@ -63,9 +61,8 @@ def split(found: ModelSelection, count: int) -> Start:
     return Start(labels, best, passes)
 
 
-def _k_means(found: ModelSelection, count: int) -> list[Scatters]:
-    rng = np.random.default_rng(0)
-    return [found.k_means(view, count, rng, _TRIES) for view in found.views]
+def _k_means(found: ModelSelection, count: int) -> Scatters:
+    return found.k_means(count, np.random.default_rng(0), _TRIES)
 
 
 def _is_plain(found: ModelSelection, mixture: FittedMixture) -> bool:
@@ -75,28 +72,21 @@ def _is_plain(found: ModelSelection, mixture: FittedMixture) -> bool:
     if any(valley.evidence <= SURE for valley in found.valleys_of(mixture)):
         return False
     finer = _k_means(found, mixture.count + 1)
-    costs = (found.em.settle(start, mixture.family, 4).cost for start in finer)
-    return min(costs) > mixture.cost
+    return found.em.settle(finer, mixture.family, 4).cost > mixture.cost
 
 
-def _from_the_search(found: ModelSelection, count: int, others: list[_Attempt]) -> FittedMixture:
-    attempts = []
-    if count <= found.mixture.count:
-        attempts = _attempts(found, [_between_valleys(found, count)])
+def _from_the_search(found: ModelSelection, count: int, others: list[_Attempt]) -> _Attempt:
+    if count > found.mixture.count:
+        return _best(others)
+    attempts = _attempts(found, _between_valleys(found, count))
     # Likelihood alone would sooner split a large, lopsided group than keep two small ones apart.
-    if not attempts or sum(valley.evidence > SURE for valley in found.valleys) != count - 1:
-        attempts += others + _attempts(found, _merged_to(found, count))
-    start, mixture = _best(attempts)
-    best = _with_best_tails(found, start, mixture.family)
-    # A tight group inside a wide one is fair if the count is just what the mixture needs.
-    if count != found.mixture.count and not best.family.tied and _is_nested(best.clusters):
-        return _with_best_tails(found, start, Family(tied=True))
-    return best
+    is_settled = sum(valley.evidence > SURE for valley in found.valleys) == count - 1
+    return _best(attempts if is_settled else attempts + others)
 
 
-def _attempts(found: ModelSelection, starts: list[Scatters]) -> list[_Attempt]:
-    pairs = itertools.product(starts, [Family(), Family(tied=True)])
-    return [_Attempt(start, found.em.settle(start, kind, _STEPS)) for start, kind in pairs]
+def _attempts(found: ModelSelection, start: Scatters) -> list[_Attempt]:
+    families = Family(), Family(tied=True)
+    return [_Attempt(start, found.em.settle(start, family, _STEPS)) for family in families]
 
 
 def _best(attempts: list[_Attempt]) -> _Attempt:
@@ -115,21 +105,3 @@ def _between_valleys(found: ModelSelection, count: int) -> Scatters:
         group[group == group[valley.component]] = group[valley.denser]
     labels = np.unique(group, return_inverse=True)[1][found.inlier_components]
     return Scatters.of_labels(found.inliers, labels, count)
-
-
-def _merged_to(found: ModelSelection, count: int) -> list[Scatters]:
-    em = found.em
-    mixture = min(
-        (each for each in found.mixtures if each.count >= count), key=cost_of, default=None
-    )
-    while mixture and mixture.count > count:
-        most = (mixture.count - count) // 2
-        mixture = em.settle(em.merge(mixture, most), mixture.family, 4)
-    return [mixture.groups] if mixture else []
-
-
-def _is_nested(clusters: Ellipsoids) -> bool:
-    """Whether a cluster has left its own peak, to gather the tails of the ones around it."""
-    whiteners = invert_each(clusters.covariances, True)[0]
-    gaps = (clusters.centers - clusters.centers[:, None]) @ whiteners.mT
-    return bool(np.sum((gaps * gaps).sum(axis=2) < 4) > len(gaps))

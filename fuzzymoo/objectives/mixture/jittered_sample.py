@@ -13,6 +13,12 @@ from fuzzymoo.objectives.mixture.principal_axes import MOST_SHAPED_FEATURES
 
 _MOST_ROWS = 10_000
 _MOST_CELLS = 20_000_000
+_MOST_DIRECTIONS = 32
+_FILLED = 0.4  # Tuned: the share of a lattice's rows that have a next one.
+_MOSTLY_SINGLE = 0.8  # Tuned: with this share of single rows, the rest are repeats and not weights.
+_MOST_COPIES = 8  # Tuned: enough to be a group, and too few to make a peak inside one.
+_FEWEST_OBSERVATIONS = 12
+_MOST_OBSERVATIONS = 1e9
 _PIVOTS = 64
 _MOST_ISOLATED = 128
 _FEWEST_ISOLATED = 8  # Tuned: fewer rows are outliers, and not a group.
@@ -70,9 +76,10 @@ def draw_sample(points: Points) -> Sample:
     distinct = order[_draw(np.ones(points.n_rows), min(points.n_rows, most), rng)]
     cells = points.take(distinct)[:, columns]
     steps = np.array([_step(column) for column in cells.T])
-    worth = _independent_rows(points.weights, _fills_a_lattice(cells, steps))
+    observations = _observations(points.weights, cells, steps)
+    worth = float(observations.sum())
 
-    drawn = order[_draw(points.weights[order], min(round(worth), most), rng)]
+    drawn = order[_draw(observations[order], min(round(worth), most), rng)]
     if points.n_rows > most:
         isolated = _isolated_rows(points, drawn)
         drawn = np.concatenate([drawn[~np.isin(drawn, isolated)], isolated])
@@ -120,20 +127,26 @@ def _step(column: np.ndarray) -> float:
 
 
 def _fills_a_lattice(rows: np.ndarray, steps: np.ndarray) -> bool:
-    """Whether most rows have another one step away, in the column with the most steps."""
+    """Whether many rows have another one step away, in one of the columns with the most steps."""
     cells = np.nan_to_num((rows - np.fmin.reduce(rows)) / np.where(steps, steps, 1), nan=-9)
     cells = np.round(cells).astype(np.int64)
     factors = np.random.default_rng(0).integers(2**62, size=len(steps))
-    hashes, neighbour = cells @ factors, factors[cells.max(axis=0).argmax()]
-    return np.isin(hashes + neighbour, hashes).mean() >= 0.4
+    hashes = cells @ factors
+    lengths = cells.max(axis=0)
+    neighbours = hashes[:, None] + factors[lengths == lengths.max()][:_MOST_DIRECTIONS]
+    return bool(np.isin(neighbours, hashes).any(axis=1).mean() >= _FILLED)
 
 
-def _independent_rows(weights: np.ndarray, on_lattice: bool) -> float:
-    """How many observations the weights are worth, whatever their unit.
+def _observations(weights: np.ndarray, cells: np.ndarray, steps: np.ndarray) -> np.ndarray:
+    """How many independent observations each row is worth, whatever the weights' unit.
 
     On a full lattice, equal rows are separate observations that were rounded alike. Elsewhere a
-    repeat adds weight but no evidence, which gives Kish's effective size.
+    repeat adds weight but little evidence.
     """
-    if on_lattice or np.mean(weights == weights.min()) > 0.8:
-        return min(weights.sum() / weights.min(), 1e9 if on_lattice else 3 * len(weights))
-    return max(weights.sum() ** 2 / (weights @ weights), min(len(weights), 12))
+    repeats = weights / weights.min()
+    if repeats.max() == 1 or _fills_a_lattice(cells, steps):
+        return repeats * min(_MOST_OBSERVATIONS / repeats.sum(), 1)
+    if np.mean(repeats == 1) > _MOSTLY_SINGLE:
+        return np.minimum(repeats, _MOST_COPIES)
+    effective_size = weights.sum() ** 2 / (weights @ weights)  # Kish's.
+    return weights / weights.sum() * max(effective_size, min(len(weights), _FEWEST_OBSERVATIONS))

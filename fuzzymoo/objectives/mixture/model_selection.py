@@ -1,7 +1,6 @@
 """A first look at a table: the mixture that describes it, and the valleys between its parts."""
 
 import functools
-import itertools
 import math
 from typing import NamedTuple
 
@@ -15,7 +14,7 @@ from fuzzymoo.objectives.ellipsoids.moments import Ellipsoids, ellipsoid_members
 from fuzzymoo.objectives.ellipsoids.scatter_matrices import Scatters
 from fuzzymoo.objectives.mixture.agglomerative_em import AgglomerativeEM, FittedMixture, cost_of
 from fuzzymoo.objectives.mixture.jittered_sample import Sample
-from fuzzymoo.objectives.mixture.principal_axes import leading_axes
+from fuzzymoo.objectives.mixture.principal_axes import leading_axes, like_units
 from fuzzymoo.objectives.mixture.priors import Family
 from fuzzymoo.objectives.mixture.valleys import Valley, find_valleys
 
@@ -26,7 +25,6 @@ _MOST_COMPONENTS = 1000
 
 
 class _Search(NamedTuple):
-    mixtures: list[FittedMixture]
     best: FittedMixture
     membership: np.ndarray
 
@@ -44,10 +42,7 @@ class ModelSelection:
         rows = self.em.rows
         self._filled = np.where(np.isnan(rows), np.nanmean(rows, axis=0), rows)
         self.search_passes = 0
-        # k-means starts in the user's units and, where they differ, in standard ones too.
-        spreads = self._filled.std(axis=0)
-        units = [1, spreads] if spreads.max() > 2 * spreads.min() else [1]
-        self.views = [Points(rows / unit, np.ones(len(rows))) for unit in units]
+        self._in_like_units = Points(rows / like_units(self._filled), np.ones(len(rows)))
 
     @functools.cached_property
     def _search(self) -> _Search:
@@ -56,26 +51,21 @@ class ModelSelection:
         most = min(max(n // 3, 2), _MOST_COMPONENTS, n)
         count = min(max(24, int(math.sqrt(n) * (4 / d if d > 1 else 0.5))), max(n // 4, 2), most)
 
-        def path_from(view: Points) -> list[FittedMixture]:
-            report(f"Looking for up to {count} groups")
-            return self.em.path(self.k_means(view, count, rng, tries=1), Family())
-
         before = self.em.passes
-        paths = [path_from(self.views[0])]
-        while count < most and self._is_crowded(min(paths[0], key=cost_of), count):
+        while True:
+            report(f"Looking for up to {count} groups")
+            mixtures = self.em.path(self.k_means(count, rng, tries=1), Family())
+            best = min(mixtures, key=cost_of)
+            if count == most or not self._is_crowded(best, count):
+                break
             count = min(2 * count, most)
-            paths = [path_from(self.views[0])]
-        if n * d * d < 1e6 and (len(self.views) > 1 or 30 < n <= 600):  # A second try is cheap.
-            paths.append(path_from(self.views[-1]))
-        for path in list(paths):
-            roomy = 1.3 * min(path, key=cost_of).count + 4
-            start = min(path, key=lambda mixture: abs(mixture.count - roomy))
-            paths.append(self.em.path(start.groups, Family(tied=True)))
-        mixtures = list(itertools.chain(*paths))
+        roomy = 1.3 * best.count + 4
+        start = min(mixtures, key=lambda mixture: abs(mixture.count - roomy))
+        mixtures += self.em.path(start.groups, Family(tied=True))
         best = self.em.polish(min(mixtures, key=cost_of))
         membership = self.em.membership(best)
         self.search_passes = self.em.passes - before
-        return _Search(mixtures, best, membership)
+        return _Search(best, membership)
 
     def _is_crowded(self, mixture: FittedMixture, started_with: int) -> bool:
         """Whether most of the components stayed, and as groups of their own."""
@@ -88,15 +78,11 @@ class ModelSelection:
         rows = _draw_empty_cells(self.em.rows, mixture.clusters)
         return find_valleys(rows, mixture.clusters, self.em.membership(mixture))
 
-    def k_means(self, view: Points, count: int, rng: np.random.Generator, tries: int) -> Scatters:
+    def k_means(self, count: int, rng: np.random.Generator, tries: int) -> Scatters:
         self.em.passes += k_means_passes(count, tries)
+        view = self._in_like_units
         labels = nearest_centers(view, k_means(view, count, rng, tries)).labels
         return Scatters.of_labels(self._filled, labels, count)
-
-    @property
-    def mixtures(self) -> list[FittedMixture]:
-        """Every mixture that was tried."""
-        return self._search.mixtures
 
     @property
     def mixture(self) -> FittedMixture:

@@ -47,7 +47,7 @@ def graph_axes(rows: np.ndarray) -> np.ndarray:
     -------
     ndarray
     """
-    rows = in_like_units(rows)
+    rows = rows / like_units(rows)
     if rows.shape[1] <= 3:
         return rows
     components, signal = _principal_components(rows, min(_MOST_GRAPH_AXES, rows.shape[1]))
@@ -56,10 +56,10 @@ def graph_axes(rows: np.ndarray) -> np.ndarray:
     return components[:, : max(min(signal or needed, needed), 2)]
 
 
-def in_like_units(rows: np.ndarray) -> np.ndarray:
-    """The rows as they are, or standardised if their columns plainly have different units."""
+def like_units(rows: np.ndarray) -> np.ndarray | float:
+    """What to divide the columns by: their spreads if their units plainly differ, or else 1."""
     spreads = rows.std(axis=0)
-    return rows / spreads if spreads.max() > _UNLIKE_UNITS * spreads.min() > 0 else rows
+    return spreads if spreads.max() > _UNLIKE_UNITS * spreads.min() > 0 else 1.0
 
 
 def _principal_components(rows: np.ndarray, width: int) -> tuple[np.ndarray, int]:

@@ -63,7 +63,7 @@ class UnionEnergy(ClusteringProblem):
         super().__init__(X, n_clusters, sample_weight, extras=[0.5])
         structure = structure_of(self.points)
         tree = structure.tree
-        if tree is None or n_clusters > tree.most:
+        if tree is None or n_clusters > tree.largest_count:
             raise ValueError(f"the rows don't fall into {n_clusters} shapes: use MixtureEnergy")
         sample = structure.tree_sample
         groups = tree.groups(n_clusters)

@@ -15,7 +15,6 @@ from fuzzymoo.objectives.ellipsoids.moments import Ellipsoids
 from fuzzymoo.objectives.mixture.valley_test import ValleyTest
 
 _NEIGHBOURS = 4
-_LEVEL = 0.25  # Components whose log densities are this close stand equally high.
 
 
 class Valley(NamedTuple):
@@ -32,20 +31,18 @@ def find_valleys(rows: np.ndarray, clusters: Ellipsoids, membership: np.ndarray)
     _, centers, covariances = clusters
     tiles, membership = to_tiles(rows, np.float64), np.ascontiguousarray(membership)
     heights = np.log(membership.sum(axis=0) + 1e-9) - log_determinant(covariances) / 2
-    order, valleys = np.argsort(-heights), {}
-    peaks = np.arange(len(order))  # Where each component gets to by climbing over level ground.
+    order = np.argsort(-heights)
+    valleys = []
     for rank, low in enumerate(order[1:], 1):
         denser = order[:rank]
         gaps = centers[denser] - centers[low]
         pulls = np.linalg.solve(covariances[denser] + covariances[low], gaps[..., None])[..., 0]
         nearest = denser[np.argsort((gaps * pulls).sum(axis=1))[:_NEIGHBOURS]]
-        tests = {high: ValleyTest(tiles, clusters, membership, low, high) for high in nearest}
-        valleys[low] = min(Valley(test.evidence(denser), low, high) for high, test in tests.items())
-        # A way is level only if all the rows say so: a flank has no valley of its own to anywhere.
-        reached = [peaks[high] for high, test in tests.items() if test.evidence(denser[:0]) < 0]
-        peaks[low] = top = max(reached, key=heights.__getitem__, default=low)
-        # On a curved plateau, the level way from one peak to another is not a straight line.
-        for peak in set(reached) - {top}:
-            if heights[peak] - heights[low] < _LEVEL:
-                valleys[peak], peaks[peaks == peak] = Valley(-math.inf, peak, top), top
-    return sorted(valleys.values(), reverse=True)
+        least = Valley(math.inf, low, low)
+        for high in nearest:
+            evidence = ValleyTest(tiles, clusters, membership, low, high).evidence(denser)
+            least = min(least, Valley(evidence, low, high))
+            if evidence == -math.inf:
+                break
+        valleys.append(least)
+    return sorted(valleys, reverse=True)

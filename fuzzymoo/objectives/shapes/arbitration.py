@@ -16,11 +16,12 @@ from fuzzymoo.objectives.shapes.separation import CURVED, neck_score
 # All tuned. A bend is the share of a group's chords that leave it.
 _SLIGHT_BEND = 0.055
 _SHARP_BEND = 0.45
+_WINDING = 0.65
+_FLAT = 0.2  # The spread of the log radii in an evenly filled group.
 _MANY_ROWS = 4000  # With so many, the tree finds the necks between blobs itself.
 _SURE = 2.5  # The evidence for a gap that is beyond reasonable doubt.
-_REFUTED = -3.0
 _NECK = 1.6  # The mean score of the ellipsoids' necks, above which they are real.
-_ALLOWANCE = 1.7  # For one chance neck in a curve.
+_ALLOWANCE = 1.7  # For one chance neck in a curve, or in an evenly filled group.
 _SAME_PARTITION = 0.97  # The share of the rows on which two partitions agree.
 _PART = 0.25  # The share of an ellipsoid's rows that makes it a part of a group.
 
@@ -43,18 +44,19 @@ def are_shapes(
     -------
     bool
     """
-    if count > tree.most:
-        return False
     n_rows, dimensions = tree.graph.rows.shape
+    if count > tree.largest_count:
+        return False
     finest = max(count, tree.count)  # Fewer groups are unions of these, and always look curved.
     is_sure = tree.least_evidence(min(count, tree.count)) > _SURE
-    if dimensions > 3 and not is_sure:  # There, any clump of blobs looks curved.
-        return False
     bend = max(tree.bend(tree.count), tree.bend(finest))
+    if dimensions > 3 and not is_sure:  # There, any clump of blobs looks curved.
+        return bend > _WINDING
     is_vouched_for = is_sure and (n_rows >= _MANY_ROWS or count < finest)
     if bend > (CURVED if is_vouched_for else _SHARP_BEND):
         return True
-    if count < finest or (count > 1 and tree.least_evidence(count) < _REFUTED):
+    bend = tree.bend(finest)
+    if count < finest or (count > tree.most and bend < CURVED) or (count == 1 and bend < 2 * CURVED):
         return False
     if bend < _SLIGHT_BEND and not (is_sure and n_columns == 2 and count == tree.count):
         return False
@@ -69,7 +71,8 @@ def are_shapes(
         return False
     is_part = shared >= _PART * shared.sum(axis=0)
     scores = _neck_scores(tree, groups, np.where(is_part[groups, parts], parts, -1))
-    allowance = _ALLOWANCE if count > 1 and bend > CURVED else 0.0
+    is_flat = np.median([tree.graph.log_radii[group].std() for group in tree.groups(count)]) < _FLAT
+    allowance = _ALLOWANCE if count > 1 and (bend > CURVED or is_flat) else 0.0
     return sum(scores) <= _NECK * len(scores) + allowance
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from fuzzymoo.objectives.shapes.neighbour_graph import NeighbourGraph, Saddle
+from fuzzymoo.objectives.shapes.neighbour_graph import NEIGHBOURS, NeighbourGraph, Saddle
 from fuzzymoo.objectives.shapes.separation import (
     CURVED,
     bend,
@@ -26,6 +26,8 @@ _EVEN_ODDS_NECK = 3.75  # Tuned, in standard deviations.
 _NECK_SLOPE = 2.0  # Tuned.
 _GOOD_PART = 0.15  # Tuned: a share of the rows.
 _CONTINUATION_ROWS = 40  # Tuned.
+_REFUTED = -4.0
+_DENSITY_UNIT = 0.4  # Tuned: a spread of log radii that counts as much as a group's own size.
 _DOUBT = 2.0  # Tuned: how far the evidence that parts true groups varies from table to table.
 _LEAST_CHANCE = 1e-3
 _ONE_SHAPE = 0.3  # Tuned: the prior odds of a lone shape, against any one other count.
@@ -56,29 +58,55 @@ class ClusterTree:
     count : int
         The likeliest.
     most : int
-        The number of leaves.
+        The greatest count at which valleys part all the groups.
     """
 
     def __init__(self, rows: np.ndarray) -> None:
         self.graph = NeighbourGraph(rows)
         self._nodes, saddles = _leaves(self.graph)
         self._bends: dict[int, float] = {}
-        self.most = len(self._nodes)
+        self._n_leaves = len(self._nodes)
         self._joins = self._agglomerate(saddles)
         self.evidence = np.maximum.accumulate([join.evidence for join in self._joins])[::-1]
         # A count is right if the unknown level lies between its last evidence and the next.
         chances = -np.diff([1, *expit(self.evidence / _DOUBT), 0])
         chances[0] *= _ONE_SHAPE
         self.scores = _DOUBT * np.log(chances + _LEAST_CHANCE)
-        self.count = 1 + int(self.scores.argmax())
+        self.most = 1 + int(np.count_nonzero(self.evidence > _REFUTED))
+        self.count = 1 + int(self.scores[: self.most].argmax())
+
+    @property
+    def largest_count(self) -> int:
+        """The most groups that leave each enough rows to have a shape."""
+        return max(len(self.graph.rows) // NEIGHBOURS, self.most)
 
     def least_evidence(self, count: int) -> float:
         """The evidence for the last of `count` groups; minus infinity for a lone one."""
         return float(self.evidence[count - 2]) if count > 1 else -math.inf
 
     def groups(self, count: int) -> list[np.ndarray]:
-        """The rows of each of `count` groups, which is at most `most`."""
-        return [self._nodes[node] for node in self._cut(count)]
+        """The rows of each of `count` groups. Past the last valley, the largest are halved."""
+        groups = [self._nodes[node] for node in self._cut(min(count, self.most))]
+        while len(groups) < count:
+            groups.sort(key=self._scatter)
+            groups += self._halves(groups.pop())
+        return groups
+
+    def _scatter(self, group: np.ndarray) -> float:
+        return len(group) * float(self.graph.rows[group].var(axis=0).sum())
+
+    def _halves(self, group: np.ndarray) -> list[np.ndarray]:
+        """Cut across the principal axis of place and density, so a dense part can leave a thin one."""
+        rows = self.graph.rows[group]
+        spread = math.sqrt(rows.var(axis=0).sum())
+        features = np.c_[rows / spread, self.graph.log_radii[group] / _DENSITY_UNIT]
+        features -= features.mean(axis=0)
+        places = features @ np.linalg.eigh(features.T @ features)[1][:, -1]
+        order = places.argsort()
+        # The cut that leaves the least variance within the halves, as in Otsu's method.
+        sizes = np.arange(1, len(group))
+        gains = places[order].cumsum()[:-1] ** 2 / (sizes * (len(group) - sizes))
+        return np.split(group[order], [gains.argmax() + 1])
 
     def labels(self, count: int) -> np.ndarray:
         """Each row's group, when there are `count` groups."""
@@ -89,7 +117,7 @@ class ClusterTree:
 
     def bend(self, count: int) -> float:
         """The bend that a good part of the rows' groups reach, when there are `count` groups."""
-        nodes = self._cut(count)
+        nodes = self._cut(min(count, self.most))
         for node in set(nodes) - self._bends.keys():
             self._bends[node] = bend(self.graph, self._nodes[node])
         nodes.sort(key=self._bends.__getitem__, reverse=True)
@@ -97,9 +125,9 @@ class ClusterTree:
         return self._bends[nodes[covered.searchsorted(_GOOD_PART * covered[-1])]]
 
     def _cut(self, count: int) -> list[int]:
-        made = self._joins[: self.most - count]
+        made = self._joins[: self._n_leaves - count]
         joined = {node for join in made for node in (join.first, join.second)}
-        return [node for node in range(self.most + len(made)) if node not in joined]
+        return [node for node in range(self._n_leaves + len(made)) if node not in joined]
 
     def _agglomerate(self, saddles: list[dict[int, Saddle]]) -> list[Join]:
         """Join the pair with the least evidence, weigh the new node's saddles, and repeat."""
