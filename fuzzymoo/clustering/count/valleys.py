@@ -22,6 +22,7 @@ _FIRST_PRICE = 1.5
 _LEAST_PRICE = 0.5
 _HIGHEST_PRICE = 6.0
 _REFUTED_WEIGHT = 3.0
+_FEW_REFUTED = 0.15
 _OPTIMISM = 55.0  # Times dimensions over rows: what fitting and testing on the same rows adds.
 _FEW_VALUES = 16
 _OFTEN = 10  # So many repeats of a value are no accident.
@@ -93,8 +94,8 @@ def _gains_by_valleys(structure: Structure) -> np.ndarray:
     evidence = np.array([valley.evidence for valley in found.valleys])
     if not len(evidence):
         return evidence
-    # Of the components that only fill out a group, about half have evidence by chance.
-    chance = _REFUTED_WEIGHT * math.log1p(np.count_nonzero(evidence <= 0))
+    # For each dip in the mixture that the rows refute, another passes by chance.
+    chance = _REFUTED_WEIGHT * math.log1p(np.count_nonzero((evidence <= 0) & (evidence > -np.inf)))
     n_rows, dimensions = found.inliers.shape
     price = min(_LEAST_PRICE + chance + _OPTIMISM * dimensions / n_rows, _HIGHEST_PRICE)
     first_price = _FIRST_PRICE
@@ -106,7 +107,9 @@ def _gains_by_valleys(structure: Structure) -> np.ndarray:
     if evidence[0] > first_price:
         gains = evidence - price
         gains[0] = evidence[0] - first_price
-        return gains.clip(-_DECISIVE, _DECISIVE)
+        # Tied components that nearly all have a valley are no filling: BIC's count stands.
+        all_count = found.mixture.family.tied and np.mean(evidence <= 0) <= _FEW_REFUTED
+        return gains.clip(_LEAST_PRICE if all_count else -_DECISIVE, _DECISIVE)
     gains = np.maximum(evidence - first_price, -_DECISIVE)
     return _coarse_gains(structure, gains) if _is_lumpy(found) else gains
 

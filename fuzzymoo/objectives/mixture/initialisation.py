@@ -15,11 +15,6 @@ _STEPS = 8
 _INSIDE = 0.01  # A row with less membership than this belongs to the background.
 
 
-class _Attempt(NamedTuple):
-    start: Scatters
-    mixture: FittedMixture
-
-
 class Start(NamedTuple):
     """A sample's rows in groups, from which a fit begins."""
 
@@ -46,14 +41,9 @@ def split(found: ModelSelection, count: int) -> Start:
     Start
     """
     before = found.em.passes - found.search_passes
-    attempts = _attempts(found, _k_means(found, count))
-    quick = _best(attempts).mixture
+    quick = _in_best_family(found, _k_means(found, count))
     is_plain = _is_plain(found, quick)
-    if is_plain:
-        best = _with_best_tails(found, quick.groups, quick.family)
-    else:
-        start, mixture = _from_the_search(found, count, attempts)
-        best = _with_best_tails(found, start, mixture.family)
+    best = _with_best_tails(found, quick if is_plain else _from_the_search(found, count, quick))
     membership = found.em.membership(best)
     labels = np.where(membership.sum(axis=1) > _INSIDE, membership.argmax(axis=1), -1)
     # The search is charged if it was used, whether it ran just now or for an earlier count.
@@ -75,27 +65,25 @@ def _is_plain(found: ModelSelection, mixture: FittedMixture) -> bool:
     return found.em.settle(finer, mixture.family, 4).cost > mixture.cost
 
 
-def _from_the_search(found: ModelSelection, count: int, others: list[_Attempt]) -> _Attempt:
+def _from_the_search(found: ModelSelection, count: int, rival: FittedMixture) -> FittedMixture:
     if count > found.mixture.count:
-        return _best(others)
-    attempts = _attempts(found, _between_valleys(found, count))
+        return rival
+    mixture = _in_best_family(found, _between_valleys(found, count))
     # Likelihood alone would sooner split a large, lopsided group than keep two small ones apart.
     is_settled = sum(valley.evidence > SURE for valley in found.valleys) == count - 1
-    return _best(attempts if is_settled else attempts + others)
+    return mixture if is_settled else min(mixture, rival, key=cost_of)
 
 
-def _attempts(found: ModelSelection, start: Scatters) -> list[_Attempt]:
+def _in_best_family(found: ModelSelection, start: Scatters) -> FittedMixture:
     families = Family(), Family(tied=True)
-    return [_Attempt(start, found.em.settle(start, family, _STEPS)) for family in families]
+    return min((found.em.settle(start, family, _STEPS) for family in families), key=cost_of)
 
 
-def _best(attempts: list[_Attempt]) -> _Attempt:
-    return min(attempts, key=lambda attempt: attempt.mixture.cost)
-
-
-def _with_best_tails(found: ModelSelection, start: Scatters, kind: Family) -> FittedMixture:
-    families = (kind._replace(freedom=freedom) for freedom in _FREEDOMS)
-    return min((found.em.settle(start, family, 25) for family in families), key=cost_of)
+def _with_best_tails(found: ModelSelection, mixture: FittedMixture) -> FittedMixture:
+    families = (mixture.family._replace(freedom=freedom) for freedom in _FREEDOMS)
+    return min(
+        (found.em.settle(mixture.groups, family, _STEPS) for family in families), key=cost_of
+    )
 
 
 def _between_valleys(found: ModelSelection, count: int) -> Scatters:

@@ -19,6 +19,7 @@ _MOSTLY_SINGLE = 0.8  # Tuned: with this share of single rows, the rest are repe
 _MOST_COPIES = 8  # Tuned: enough to be a group, and too few to make a peak inside one.
 _FEWEST_OBSERVATIONS = 12
 _MOST_OBSERVATIONS = 1e9
+_ROUNDING_ERROR = 1e-13  # 0.1 + 0.2 is 0.3.
 _PIVOTS = 64
 _MOST_ISOLATED = 128
 _FEWEST_ISOLATED = 8  # Tuned: fewer rows are outliers, and not a group.
@@ -122,14 +123,16 @@ def _draw(weights: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarra
 def _step(column: np.ndarray) -> float:
     values = np.unique(column[~np.isnan(column)])
     gaps = np.diff(values)
-    gaps = gaps[gaps > 1e-13 * abs(values[1:])]  # 0.1 + 0.2 is 0.3.
-    return gaps.min() if len(gaps) else 0.0
+    if not len(gaps):
+        return 0.0
+    is_real = gaps > _ROUNDING_ERROR * np.maximum(abs(values[1:]), np.median(gaps))
+    return gaps[is_real].min() if is_real.any() else 0.0
 
 
 def _fills_a_lattice(rows: np.ndarray, steps: np.ndarray) -> bool:
     """Whether many rows have another one step away, in one of the columns with the most steps."""
     cells = np.nan_to_num((rows - np.fmin.reduce(rows)) / np.where(steps, steps, 1), nan=-9)
-    cells = np.round(cells).astype(np.int64)
+    cells = np.round(cells.clip(max=2.0**60)).astype(np.int64)
     factors = np.random.default_rng(0).integers(2**62, size=len(steps))
     hashes = cells @ factors
     lengths = cells.max(axis=0)

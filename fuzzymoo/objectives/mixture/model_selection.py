@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +23,7 @@ SURE = 5.0
 """A valley with this much evidence is beyond doubt."""
 
 _MOST_COMPONENTS = 1000
+_MANY = 50
 
 
 class _Search(NamedTuple):
@@ -30,9 +32,24 @@ class _Search(NamedTuple):
 
 
 class ModelSelection:
-    """It depends on the rows alone, and not on their order, their units or any seed."""
+    """The mixture of a sample that has the best BIC, and its valleys. Each is found on demand.
 
-    def __init__(self, sample: Sample) -> None:
+    Parameters
+    ----------
+    sample : Sample
+    n_peaks : callable
+        Gives the number of peaks that the neighbour graph shows, or None if it can't say.
+
+    Attributes
+    ----------
+    em : AgglomerativeEM
+        It holds the sample's rows, on their principal axes if they are wide.
+    search_passes : int
+        What finding the mixture has cost; 0 until it is asked for.
+    """
+
+    def __init__(self, sample: Sample, n_peaks: Callable[[], int | None]) -> None:
+        self._n_peaks = n_peaks
         rows = leading_axes(sample.rows)
         rows = rows[:, np.fmax.reduce(rows) > np.fmin.reduce(rows)]
         order = _neighbours_together(rows)
@@ -47,10 +64,10 @@ class ModelSelection:
     @functools.cached_property
     def _search(self) -> _Search:
         """Start with far more components than are likely, and with more if they prove too few."""
-        (n, d), rng = self._filled.shape, np.random.default_rng(0)
+        n, d = self._filled.shape
+        rng = np.random.default_rng(0)
         most = min(max(n // 3, 2), _MOST_COMPONENTS, n)
-        count = min(max(24, int(math.sqrt(n) * (4 / d if d > 1 else 0.5))), max(n // 4, 2), most)
-
+        count = min(_first_count(n, d, self._n_peaks()), most)
         before = self.em.passes
         while True:
             report(f"Looking for up to {count} groups")
@@ -58,7 +75,7 @@ class ModelSelection:
             best = min(mixtures, key=cost_of)
             if count == most or not self._is_crowded(best, count):
                 break
-            count = min(2 * count, most)
+            count = min(3 * count, most)
         roomy = 1.3 * best.count + 4
         start = min(mixtures, key=lambda mixture: abs(mixture.count - roomy))
         mixtures += self.em.path(start.groups, Family(tied=True))
@@ -71,6 +88,8 @@ class ModelSelection:
         """Whether most of the components stayed, and as groups of their own."""
         if mixture.count < 0.6 * started_with:
             return False
+        if mixture.count > 0.9 * started_with > _MANY:
+            return True
         valleys = self.valleys_of(mixture)
         return sum(valley.evidence > 0 for valley in valleys) >= 0.5 * started_with - 1
 
@@ -121,6 +140,15 @@ class ModelSelection:
     @property
     def inlier_components(self) -> np.ndarray:
         return self._search.membership[self._is_inlier].argmax(axis=1)
+
+
+def _first_count(n_rows: int, n_features: int, n_peaks: int | None) -> int:
+    """Merging can only lower the count, so start well above any likely one. All tuned."""
+    if n_peaks is None:
+        wanted = max(24, int(math.sqrt(n_rows) * (4 / n_features if n_features > 1 else 0.5)))
+    else:
+        wanted = max(20, 2 * n_peaks + 8)
+    return min(wanted, max(n_rows // 4, 2))
 
 
 def _neighbours_together(rows: np.ndarray) -> np.ndarray:

@@ -14,7 +14,7 @@ from fuzzymoo.objectives.mixture.jittered_sample import Sample, draw_sample
 from fuzzymoo.objectives.mixture.model_selection import ModelSelection
 from fuzzymoo.objectives.mixture.principal_axes import graph_axes
 from fuzzymoo.objectives.shapes.arbitration import are_shapes
-from fuzzymoo.objectives.shapes.cluster_tree import ClusterTree
+from fuzzymoo.objectives.shapes.cluster_tree import FEW_DIMENSIONS, ClusterTree
 
 _FEWEST_GRAPH_ROWS = 50
 _MOST_WIDE_GRAPH_ROWS = 2500  # In more than three dimensions, neighbours take long to find.
@@ -54,12 +54,16 @@ class Structure:
         """The mixture of the informative columns."""
         if self.is_informative.all() or not self.is_informative.any():
             return self.ellipsoids_in_all_columns
-        return ModelSelection(self.sample.in_columns(self.is_informative))
+        return ModelSelection(self.sample.in_columns(self.is_informative), self._n_peaks)
 
     @functools.cached_property
     def ellipsoids_in_all_columns(self) -> ModelSelection:
         """The mixture by which to cut a continuum, in which no column counts for less."""
-        return ModelSelection(self.sample)
+        return ModelSelection(self.sample, self._n_peaks)
+
+    def _n_peaks(self) -> int | None:
+        tree = self.tree
+        return tree.most if tree and tree.graph.rows.shape[1] <= FEW_DIMENSIONS else None
 
     def for_ellipsoids(self) -> ModelSelection:
         """The informative columns' mixture if it shows groups, and otherwise that of them all."""
@@ -80,7 +84,7 @@ class Structure:
             return None
         coordinates = graph_axes(sample.rows)
         step = math.ceil(len(coordinates) / _MOST_WIDE_GRAPH_ROWS)
-        kept = slice(None, None, step if coordinates.shape[1] > 3 else 1)
+        kept = slice(None, None, step if coordinates.shape[1] > FEW_DIMENSIONS else 1)
         return (sample.in_rows(kept), coordinates[kept]) if coordinates.shape[1] > 1 else None
 
     @functools.cached_property

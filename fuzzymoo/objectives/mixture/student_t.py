@@ -86,8 +86,9 @@ class MixtureEnergy(EllipsoidProblem):
                     self._labelled = found.sample.rows[inside], labels[inside]
         self.rule = self.family.rule
         self._row_weight = self.points.total_weight / worth
-        # A twentieth of a centre's standard error.
-        self.tolerance = max(0.05 * math.sqrt(n_clusters / worth), 1e-3)
+        # A twentieth of a centre's standard error; more for the largest of very many moves.
+        share = min(0.05 * math.sqrt(max(n_clusters / 10, 1)), 0.5)
+        self.tolerance = max(share * math.sqrt(n_clusters / worth), 1e-3)
 
     def initial(self, rng: np.random.Generator) -> np.ndarray:
         """The survey's groups, which need no seed; k-means if the clusters are too many."""

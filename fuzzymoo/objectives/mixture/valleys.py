@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fuzzymoo.objectives.data.points import to_tiles
 from fuzzymoo.objectives.ellipsoids.matrices import log_determinant
 from fuzzymoo.objectives.ellipsoids.moments import Ellipsoids
 from fuzzymoo.objectives.mixture.valley_test import ValleyTest
 
-_NEIGHBOURS = 4
+_NEIGHBOURS = 4  # Tuned.
+_CANDIDATES = 32
 
 
 class Valley(NamedTuple):
@@ -27,20 +27,37 @@ class Valley(NamedTuple):
 
 
 def find_valleys(rows: np.ndarray, clusters: Ellipsoids, membership: np.ndarray) -> list[Valley]:
-    """A valley for each component but the densest, the surest first."""
+    """Test each component against its nearest denser ones.
+
+    Parameters
+    ----------
+    rows : ndarray of shape (n, d)
+        With no empty cells.
+    clusters : Ellipsoids
+    membership : ndarray of shape (n, c)
+
+    Returns
+    -------
+    list of Valley
+        One for each component but the densest, the surest first.
+    """
     _, centers, covariances = clusters
-    tiles, membership = to_tiles(rows, np.float64), np.ascontiguousarray(membership)
+    test = ValleyTest(rows, clusters, membership)
     heights = np.log(membership.sum(axis=0) + 1e-9) - log_determinant(covariances) / 2
     order = np.argsort(-heights)
+    variances = np.diagonal(covariances, axis1=1, axis2=2)
     valleys = []
     for rank, low in enumerate(order[1:], 1):
         denser = order[:rank]
+        # Whole matrices for every pair would take time as the square of the count.
         gaps = centers[denser] - centers[low]
-        pulls = np.linalg.solve(covariances[denser] + covariances[low], gaps[..., None])[..., 0]
-        nearest = denser[np.argsort((gaps * pulls).sum(axis=1))[:_NEIGHBOURS]]
+        rough = (gaps * gaps / (variances[denser] + variances[low])).sum(axis=1)
+        close = rough.argsort()[:_CANDIDATES]
+        pulls = np.linalg.solve(covariances[denser[close]] + covariances[low], gaps[close, :, None])
+        nearest = denser[close[(gaps[close] * pulls[..., 0]).sum(axis=1).argsort()[:_NEIGHBOURS]]]
         least = Valley(math.inf, low, low)
         for high in nearest:
-            evidence = ValleyTest(tiles, clusters, membership, low, high).evidence(denser)
+            evidence = test.evidence(low, high, heights > heights[low])
             least = min(least, Valley(evidence, low, high))
             if evidence == -math.inf:
                 break

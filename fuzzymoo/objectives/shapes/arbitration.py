@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
-from fuzzymoo.objectives.shapes.cluster_tree import NECK_ROWS, ClusterTree
+from fuzzymoo.objectives.shapes.cluster_tree import FEW_DIMENSIONS, NECK_ROWS, ClusterTree
 from fuzzymoo.objectives.shapes.neighbour_graph import Saddle
 from fuzzymoo.objectives.shapes.separation import CURVED, neck_score
 
@@ -23,6 +23,7 @@ _SURE = 2.5  # The evidence for a gap that is beyond reasonable doubt.
 _NECK = 1.6  # The mean score of the ellipsoids' necks, above which they are real.
 _ALLOWANCE = 1.7  # For one chance neck in a curve, or in an evenly filled group.
 _SAME_PARTITION = 0.97  # The share of the rows on which two partitions agree.
+_TAILS = 2.2  # The 90th over the 50th percentile of distance: 1.8 if even, and 2.4 if normal.
 _PART = 0.25  # The share of an ellipsoid's rows that makes it a part of a group.
 
 
@@ -50,13 +51,17 @@ def are_shapes(
     finest = max(count, tree.count)  # Fewer groups are unions of these, and always look curved.
     is_sure = tree.least_evidence(min(count, tree.count)) > _SURE
     bend = max(tree.bend(tree.count), tree.bend(finest))
-    if dimensions > 3 and not is_sure:  # There, any clump of blobs looks curved.
+    if dimensions > FEW_DIMENSIONS and not is_sure:
         return bend > _WINDING
     is_vouched_for = is_sure and (n_rows >= _MANY_ROWS or count < finest)
     if bend > (CURVED if is_vouched_for else _SHARP_BEND):
         return True
     bend = tree.bend(finest)
-    if count < finest or (count > tree.most and bend < CURVED) or (count == 1 and bend < 2 * CURVED):
+    if (
+        count < finest
+        or (count > tree.most and bend < CURVED)
+        or (count == 1 and bend < 2 * CURVED)
+    ):
         return False
     if bend < _SLIGHT_BEND and not (is_sure and n_columns == 2 and count == tree.count):
         return False
@@ -70,10 +75,25 @@ def are_shapes(
     if agreed >= _SAME_PARTITION * shared.sum():
         return False
     is_part = shared >= _PART * shared.sum(axis=0)
-    scores = _neck_scores(tree, groups, np.where(is_part[groups, parts], parts, -1))
+    parts = np.where(is_part[groups, parts], parts, -1)
+    is_cut = is_part.sum(axis=1) > 1
+    if _have_tails(tree.graph.rows, np.where(is_cut[groups], parts, -1)):
+        return False
+    scores = _neck_scores(tree, groups, parts)
     is_flat = np.median([tree.graph.log_radii[group].std() for group in tree.groups(count)]) < _FLAT
     allowance = _ALLOWANCE if count > 1 and (bend > CURVED or is_flat) else 0.0
     return sum(scores) <= _NECK * len(scores) + allowance
+
+
+def _have_tails(rows: np.ndarray, parts: np.ndarray) -> bool:
+    """Whether the parts thin out along their long axes, as pieces cut from a curve do not."""
+    tails = []
+    for part in np.unique(parts[parts >= 0]):
+        offsets = rows[parts == part] - np.median(rows[parts == part], axis=0)
+        distances = abs(offsets @ np.linalg.eigh(offsets.T @ offsets)[1][:, -1])
+        middle, far = np.quantile(distances, [0.5, 0.9])
+        tails.append(far / (middle + 1e-300))
+    return bool(tails and np.median(tails) > _TAILS)
 
 
 def _neck_scores(tree: ClusterTree, groups: np.ndarray, parts: np.ndarray) -> list[float]:

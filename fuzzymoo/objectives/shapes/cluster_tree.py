@@ -17,6 +17,8 @@ from fuzzymoo.objectives.shapes.separation import (
     neck_score,
 )
 
+FEW_DIMENSIONS = 3
+"""In more, neighbours show only wide gaps, and any clump of blobs looks curved."""
 NECK_ROWS = 150
 """The most rows on each side of a neck: more would reach round its bends. Tuned."""
 
@@ -118,11 +120,14 @@ class ClusterTree:
     def bend(self, count: int) -> float:
         """The bend that a good part of the rows' groups reach, when there are `count` groups."""
         nodes = self._cut(min(count, self.most))
-        for node in set(nodes) - self._bends.keys():
-            self._bends[node] = bend(self.graph, self._nodes[node])
-        nodes.sort(key=self._bends.__getitem__, reverse=True)
+        nodes.sort(key=self._bend_of, reverse=True)
         covered = np.cumsum([len(self._nodes[node]) for node in nodes])
-        return self._bends[nodes[covered.searchsorted(_GOOD_PART * covered[-1])]]
+        return self._bend_of(nodes[covered.searchsorted(_GOOD_PART * covered[-1])])
+
+    def _bend_of(self, node: int) -> float:
+        if node not in self._bends:
+            self._bends[node] = bend(self.graph, self._nodes[node])
+        return self._bends[node]
 
     def _cut(self, count: int) -> list[int]:
         made = self._joins[: self._n_leaves - count]
@@ -162,14 +167,17 @@ class ClusterTree:
         graph = self.graph
         groups = self._nodes[first], self._nodes[second]
         evidence = max(gap_evidence(graph, *groups, saddle), _NO_GAP)
-        if evidence > _BEYOND_DOUBT:
+        if evidence > _BEYOND_DOUBT or graph.rows.shape[1] > FEW_DIMENSIONS:
             return Join(evidence, first, second)
         near = graph.nearest_to(saddle, groups, NECK_ROWS)
         neck = _NECK_SLOPE * (neck_score(*graph.rows[near]) - _EVEN_ODDS_NECK)
-        if neck > evidence and all(bend(graph, side) <= CURVED for side in near):
+        if neck > evidence and all(map(self._is_convex_near, (first, second), near)):
             evidence = neck
         evidence -= continuation(*graph.rows[near[:, :_CONTINUATION_ROWS]])
         return Join(evidence, first, second)
+
+    def _is_convex_near(self, node: int, near: np.ndarray) -> bool:
+        return self._bend_of(node) <= CURVED or bend(self.graph, near) <= CURVED
 
 
 def _leaves(graph: NeighbourGraph) -> tuple[list[np.ndarray], list[dict[int, Saddle]]]:

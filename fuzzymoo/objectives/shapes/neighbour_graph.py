@@ -94,14 +94,23 @@ class NeighbourGraph:
             The densest first.
         """
         first, second = self.edges_between(self.basins)
-        ends = np.concatenate([[first, second], self._bridges(first, second)], axis=1)
-        lengths = np.linalg.norm(self.rows[ends[0]] - self.rows[ends[1]], axis=1)
-        radii = np.maximum(np.maximum(*self.radii[ends]), lengths)
-        order = radii.argsort()
-        basins = self.basins[ends[:, order]]
+        lengths = self._distances[self.basins[:, None] != self.basins[self._neighbours]]
+        saddles = self._densest(first, second, lengths)
+        first, second = self._bridges(*saddles[1:])
+        lengths = np.linalg.norm(self.rows[first] - self.rows[second], axis=1)
+        both = zip(saddles, self._densest(first, second, lengths), strict=True)
+        return sorted(map(Saddle, *(np.concatenate(parts).tolist() for parts in both)))
+
+    def _densest(
+        self, first: np.ndarray, second: np.ndarray, lengths: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Of these edges, the densest between each pair of basins: their radii and their ends."""
+        radii = np.maximum(np.maximum(self.radii[first], self.radii[second]), lengths)
+        basins = self.basins[first], self.basins[second]
         pairs = np.minimum(*basins) * len(self._peaks) + np.maximum(*basins)
-        kept = order[np.sort(np.unique(pairs, return_index=True)[1])]
-        return list(map(Saddle, radii[kept].tolist(), *ends[:, kept].tolist()))
+        order = radii.argsort()
+        kept = order[np.unique(pairs[order], return_index=True)[1]]
+        return radii[kept], first[kept], second[kept]
 
     def _bridges(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         """The ends, (2, bridges), of the shortest edges between peaks that connect the graph."""

@@ -22,6 +22,7 @@ _LEAST_NOISE = 0.03
 
 _CONTINUATION_WEIGHT = 2.0  # Tuned.
 _CHORD_ENDS = np.random.default_rng(0).random((2, 128))
+_NOISE = 2.0  # Tuned: rows with this many times the median radius lie around a group.
 _IN_THE_OPEN = 1.2  # Tuned: the distance to the third nearest row, over the radius at the ends.
 
 
@@ -44,13 +45,17 @@ def gap_evidence(
     -------
     float
     """
-    sides = [rows[graph.radii[rows] < saddle.radius] for rows in (first, second)]
+    sides = []
+    for group in sorted((first, second), key=len):
+        sides.append(group[graph.radii[group] < saddle.radius])
+        if len(sides[-1]) < _FEWEST_ROWS:
+            return -math.inf
     size = min(map(len, sides))
-    if size < _FEWEST_ROWS:
-        return -math.inf
     typical = sum(graph.log_radii[rows].sum() / len(rows) for rows in sides) / 2
     depth = max(math.log(saddle.radius) - typical, 1e-9)
-    noise = graph.irregularity[np.concatenate(sides)].std() + _LEAST_NOISE
+    irregularity = graph.irregularity[np.concatenate(sides)]
+    irregularity -= irregularity.sum() / len(irregularity)
+    noise = math.sqrt(irregularity @ irregularity / len(irregularity)) + _LEAST_NOISE
     return _GAP_SLOPE * math.log(depth / noise * size**_SIZE_POWER / _EVEN_ODDS_GAP)
 
 
@@ -119,7 +124,7 @@ def bend(graph: NeighbourGraph, group: np.ndarray) -> float:
         About 0 for a convex group, in which a chord's middle is as dense as its sparser end.
     """
     radii = graph.radii[group]
-    core = group[radii < 2 * np.median(radii)]  # Without the noise that lies around it.
+    core = group[radii < _NOISE * np.sort(radii)[len(radii) // 2]]
     ends = core[(_CHORD_ENDS * len(core)).astype(np.intp)]
     distances, nearest = graph.search.query(graph.rows[ends].mean(axis=0), 3)
     is_member = np.zeros(len(graph.rows), bool)
