@@ -1,91 +1,114 @@
-"""How often the automatic count is right, and how good the clusters are at the true count.
+"""How good the default's clusters are, with the count open and given, and how often "clear" is right.
 
-    python benchmarks/table_accuracy.py [--data FOLDER]
+    python benchmarks/table_accuracy.py [--data FOLDER] [--peers]
 
-FOLDER holds labelled CSV tables, with the label in the last column. It takes a few minutes.
+FOLDER has the subfolders convex, other and real, of CSV tables whose columns label1, label2, ... are
+reference labellings, with 0 for noise. Every third table of each, by name, was kept aside in tuning,
+as were the generated tables with odd seeds. It takes about two minutes, and more with the peers.
 """
 
 import argparse
-import warnings
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
+import labelled_tables
 import numpy as np
-from labelled_tables import generated, read_folder
-from sklearn.cluster import KMeans
-from sklearn.metrics import adjusted_rand_score, calinski_harabasz_score
+import pandas as pd
+import shaped_tables
+from sklearn.cluster import HDBSCAN, KMeans
+from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import GaussianMixture
 
 from fuzzymoo import FuzzyClustering, FuzzyCMeans
 
-MODELS = {
-    "default": lambda count: FuzzyClustering(count, "mixture", random_state=0),
-    "FCM": lambda count: FuzzyCMeans(count, random_state=0),
-    "k-means": lambda count: KMeans(count, n_init=10, random_state=0),
-    "Gaussian mixture": lambda count: GaussianMixture(count, random_state=0),
+RIGHT = 0.55  # An answer is right if it has the count of a reference, and a Rand index above this.
+
+PEERS: dict[str, Callable] = {
+    "HDBSCAN, open": lambda rows, count: HDBSCAN(
+        min_cluster_size=int(np.clip(len(rows) // 50, 5, 50)), min_samples=10, copy=True
+    ),
+    "`fcm`, given": lambda rows, count: FuzzyCMeans(count, random_state=0),
+    "k-means, given": lambda rows, count: KMeans(count, n_init=10, random_state=0),
+    "Gaussian mixture, given": lambda rows, count: GaussianMixture(count, random_state=0),
 }
 
 
-def calinski_harabasz_count(table):
-    """It needs bounds, and gets kind ones."""
-
-    def score(count):
-        labels = KMeans(count, n_init=3, random_state=0).fit_predict(table.rows)
-        return calinski_harabasz_score(table.rows, labels)
-
-    return max(range(max(2, table.count - 6), table.count + 7), key=score)
-
-
-def default_count(table):
-    return FuzzyClustering(method="mixture", random_state=0).fit(table.rows).n_clusters_
+class Case(NamedTuple):
+    kind: str
+    is_kept_aside: bool
+    name: str
+    rows: np.ndarray
+    references: list[np.ndarray]
+    """Labellings, with -1 for the rows that aren't scored."""
 
 
-def rand_index(model, table):
-    grouped = table.labels >= 0
-    labels = model(table.count).fit_predict(table.rows)
-    return adjusted_rand_score(table.labels[grouped], labels[grouped])
+def public(folder: Path) -> Iterator[Case]:
+    for kind in "convex", "other", "real":
+        for place, path in enumerate(sorted((folder / kind).glob("*.csv"))):
+            frame = pd.read_csv(path)
+            labels = frame.filter(regex="^label")
+            rows = frame.drop(columns=labels.columns).to_numpy(float)
+            yield Case(
+                f"Public, {kind}", place % 3 == 2, path.stem, rows, [*labels.to_numpy().T - 1]
+            )
 
 
-def optimum_reached(table):
-    """For five seeds: within 0.1% of those, a long search and one from the true centres?"""
-    means = [table.rows[table.labels == k].mean(axis=0) for k in set(table.labels) - {-1}]
-    runs = [FuzzyCMeans(table.count, 2, random_state=seed) for seed in range(5)]
-    runs.append(FuzzyCMeans(table.count, 2, "swap:patience=40", random_state=5))
-    runs.append(FuzzyCMeans(table.count, 2, random_state=6, init=means))
-    energies = np.array([run.fit(table.rows).objective_ for run in runs])
-    return energies[:5] <= 1.001 * energies.min()
+def generated(seeds: range) -> Iterator[Case]:
+    for kind, module in ("convex", labelled_tables), ("other", shaped_tables):
+        for seed in seeds:
+            for name, rows, labels in module.generated([seed]):
+                yield Case(f"Generated, {kind}", seed % 2 == 1, name, rows, [labels])
 
 
-def print_cells(*cells):
-    print(f"| {' | '.join(cells)} |", flush=True)
+def count_of(reference: np.ndarray) -> int:
+    return len(np.unique(reference[reference >= 0]))
 
 
-def main():
+def rand_index(references: list[np.ndarray], labels: np.ndarray) -> float:
+    """Against the reference that suits the labels best."""
+    return max(adjusted_rand_score(each[each >= 0], labels[each >= 0]) for each in references)
+
+
+def scores(case: Case, with_peers: bool) -> dict[str, object]:
+    fitted = FuzzyClustering().fit(case.rows)
+    index = rand_index(case.references, fitted.labels_)
+    is_right = index > RIGHT and fitted.n_clusters_ in map(count_of, case.references)
+    is_clear = fitted.count_.clarity == "clear"
+    count = count_of(case.references[0])
+    same_count = [each for each in case.references if count_of(each) == count]
+    given = fitted if fitted.n_clusters_ == count else FuzzyClustering(count).fit(case.rows)
+    found = {
+        "Tables": case.kind,
+        "Used in tuning": "no" if case.is_kept_aside else "yes",
+        "Open": index,
+        "Given": rand_index(same_count, given.labels_),
+        "Right": is_right,
+        "Clear": is_clear,
+        "Right if clear": float(is_right) if is_clear else np.nan,
+    }
+    for name, peer in PEERS.items() if with_peers else ():
+        references = same_count if name.endswith("given") else case.references
+        found[name] = rand_index(references, peer(case.rows, count).fit_predict(case.rows))
+    return found
+
+
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path)
+    parser.add_argument("--peers", action="store_true")
     arguments = parser.parse_args()
-    suites = {"Public": read_folder(arguments.data)} if arguments.data else {}
-    suites |= {"Even seeds": generated((0, 2, 4)), "Odd seeds": generated((1, 3, 5))}
-    rules = {"default": default_count, "Calinski-Harabasz": calinski_harabasz_count}
-    warnings.filterwarnings("ignore", "the fit has collapsed")  # m = 2 on wide tables.
-
-    headings = *(f"Count: {name}" for name in rules), *(f"ARI: {name}" for name in MODELS)
-    print_cells("Tables", *headings, "FCM optimum")
-    print("|---" * (len(headings) + 2) + "|")
-    misses = []
-    for suite, tables in suites.items():
-        tables = list(tables)
-        found = np.array([[rule(table) for table in tables] for rule in rules.values()])
-        right = found == [table.count for table in tables]
-        several = [table for table in tables if table.count > 1]
-        means = (np.mean([rand_index(model, t) for t in several]) for model in MODELS.values())
-        runs = [reached for table in several for reached in optimum_reached(table)]
-        hits = (f"{hits} of {len(tables)}" for hits in right.sum(axis=1))
-        print_cells(suite, *hits, *(f"{mean:.3f}" for mean in means), f"{sum(runs)} of {len(runs)}")
-        misses += [
-            f"{tables[i].name} ({found[0, i]} for {tables[i].count})"
-            for i in np.flatnonzero(~right[0])
-        ]
-    print(f"\nThe default's misses: {', '.join(misses) or 'none'}")
+    cases = [*(public(arguments.data) if arguments.data else ()), *generated(range(6))]
+    names = [case.name for case in cases]
+    results = pd.DataFrame([scores(case, arguments.peers) for case in cases], names)
+    for keys in ["Tables", "Used in tuning"], ["Tables"]:
+        groups = results.groupby(keys)
+        table = groups.mean(numeric_only=True).assign(Number=groups.size()).reset_index()
+        print(table.to_markdown(index=False, floatfmt=".3f"), end="\n\n")
+    poor = results[
+        (results[["Open", "Given"]].min(axis=1) < 0.8) | (results["Right if clear"] == 0)
+    ]
+    print(poor[["Used in tuning", "Open", "Given", "Right", "Clear"]].round(2).to_string())
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """Whether a table's groups are the tree's shapes, or a mixture's ellipsoids.
 
-Touching blobs can form a chain that is as curved as a moon. But ellipsoids that cut the chain meet
-at necks, and ellipsoids that cut the moon don't.
+Touching blobs can form a chain that is as curved as a moon. But ellipsoids that are wrong show it:
+they straddle a gap, or they cut a group where it has no neck.
 """
 
 from collections.abc import Callable
@@ -9,22 +9,26 @@ from collections.abc import Callable
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
-from fuzzymoo.objectives.shapes.cluster_tree import FEW_DIMENSIONS, NECK_ROWS, ClusterTree
+from fuzzymoo.objectives.shapes.cluster_tree import (
+    CONTINUATION_ROWS,
+    FEW_DIMENSIONS,
+    NECK_ROWS,
+    ClusterTree,
+)
 from fuzzymoo.objectives.shapes.neighbour_graph import Saddle
-from fuzzymoo.objectives.shapes.separation import CURVED, neck_score
+from fuzzymoo.objectives.shapes.separation import CURVED, continuation, neck_score
 
 # All tuned. A bend is the share of a group's chords that leave it.
 _SLIGHT_BEND = 0.055
 _SHARP_BEND = 0.45
 _WINDING = 0.65
-_FLAT = 0.2  # The spread of the log radii in an evenly filled group.
 _MANY_ROWS = 4000  # With so many, the tree finds the necks between blobs itself.
-_SURE = 2.5  # The evidence for a gap that is beyond reasonable doubt.
-_NECK = 1.6  # The mean score of the ellipsoids' necks, above which they are real.
-_ALLOWANCE = 1.7  # For one chance neck in a curve, or in an evenly filled group.
-_SAME_PARTITION = 0.97  # The share of the rows on which two partitions agree.
-_TAILS = 2.2  # The 90th over the 50th percentile of distance: 1.8 if even, and 2.4 if normal.
+_STRADDLING = 0.05  # The share of the rows that lie across a gap from most of their ellipsoid.
 _PART = 0.25  # The share of an ellipsoid's rows that makes it a part of a group.
+_FLAT = 0.2  # The spread of the log radii in an evenly filled group.
+_TAILS = 2.1  # The 90th over the 50th percentile of distance: 1.8 if even, and 2.4 if normal.
+_NECK = 1.6  # The mean score of the ellipsoids' necks, above which they are real.
+_CHANCE_NECK = 1.7  # What one neck may add by chance, in a curve or an evenly filled group.
 
 
 def are_shapes(
@@ -45,55 +49,79 @@ def are_shapes(
     -------
     bool
     """
-    n_rows, dimensions = tree.graph.rows.shape
     if count > tree.largest_count:
         return False
+    n_rows, dimensions = tree.graph.rows.shape
     finest = max(count, tree.count)  # Fewer groups are unions of these, and always look curved.
-    is_sure = tree.least_evidence(min(count, tree.count)) > _SURE
-    bend = max(tree.bend(tree.count), tree.bend(finest))
-    if dimensions > FEW_DIMENSIONS and not is_sure:
-        return bend > _WINDING
-    is_vouched_for = is_sure and (n_rows >= _MANY_ROWS or count < finest)
-    if bend > (CURVED if is_vouched_for else _SHARP_BEND):
-        return True
+    is_sure = 1 < min(count, tree.count) <= tree.sure_count
     bend = tree.bend(finest)
-    if (
-        count < finest
-        or (count > tree.most and bend < CURVED)
-        or (count == 1 and bend < 2 * CURVED)
-    ):
+    if dimensions > FEW_DIMENSIONS:
+        return bend > (_SHARP_BEND if is_sure else _WINDING)
+    is_vouched_for = is_sure and (n_rows >= _MANY_ROWS or count < finest)
+    if max(bend, tree.bend(tree.count)) > (CURVED if is_vouched_for else _SHARP_BEND):
+        return True
+    if count < finest:
         return False
-    if bend < _SLIGHT_BEND and not (is_sure and n_columns == 2 and count == tree.count):
+    if tree.sure_count > 1 and _straddle(tree.labels(tree.sure_count), ellipsoids()):
+        return True
+    is_flat = _is_flat(tree)
+    if count > tree.most:
+        return is_flat and bend > CURVED
+    if count == 1 and bend < 2 * CURVED:
         return False
 
+    is_bent = bend > _SLIGHT_BEND
+    if not (is_bent or (count <= tree.sure_count and n_columns == 2)):
+        return False
     groups = tree.labels(count)
-    parts = ellipsoids()
-    shared = np.zeros((count, parts.max() + 2))
-    np.add.at(shared, (groups, parts), 1)
-    shared = shared[:, :-1]
-    agreed = min(shared.max(axis=0, initial=0).sum(), shared.max(axis=1, initial=0).sum())
-    if agreed >= _SAME_PARTITION * shared.sum():
+    if not (is_sure or is_flat or count == 1 or _straddle(groups, ellipsoids())):
         return False
-    is_part = shared >= _PART * shared.sum(axis=0)
-    parts = np.where(is_part[groups, parts], parts, -1)
-    is_cut = is_part.sum(axis=1) > 1
-    if _have_tails(tree.graph.rows, np.where(is_cut[groups], parts, -1)):
-        return False
+    parts = _parts(groups, ellipsoids())
+    if (parts < 0).all():  # No group is cut: only a curved border can tell the two apart.
+        return is_bent and _straddle(groups, ellipsoids(), _STRADDLING / 2)
     scores = _neck_scores(tree, groups, parts)
-    is_flat = np.median([tree.graph.log_radii[group].std() for group in tree.groups(count)]) < _FLAT
-    allowance = _ALLOWANCE if count > 1 and (bend > CURVED or is_flat) else 0.0
-    return sum(scores) <= _NECK * len(scores) + allowance
+    allowance = _CHANCE_NECK if count > 1 and (bend > CURVED or is_flat) else 0.0
+    return sum(scores) <= _NECK * len(scores) + allowance and not _have_tails(tree, parts)
 
 
-def _have_tails(rows: np.ndarray, parts: np.ndarray) -> bool:
-    """Whether the parts thin out along their long axes, as pieces cut from a curve do not."""
+def _is_flat(tree: ClusterTree) -> bool:
+    """Whether a third of the rows lie in evenly filled groups, which no ellipsoid fits."""
+    log_radii = tree.graph.log_radii
+    flat = (group for group in tree.groups(tree.count) if log_radii[group].std() < _FLAT)
+    return 3 * sum(map(len, flat)) > len(log_radii)
+
+
+def _shared_rows(groups: np.ndarray, ellipsoids: np.ndarray) -> np.ndarray:
+    """How many rows each group shares with each ellipsoid; in a last column, with none."""
+    shared = np.zeros((groups.max() + 1, ellipsoids.max() + 2))
+    np.add.at(shared, (groups, ellipsoids), 1)
+    return shared
+
+
+def _straddle(groups: np.ndarray, ellipsoids: np.ndarray, share: float = _STRADDLING) -> bool:
+    shared = _shared_rows(groups, ellipsoids)[:, :-1]
+    return bool(shared.max(axis=0).sum() < (1 - share) * shared.sum())
+
+
+def _parts(groups: np.ndarray, ellipsoids: np.ndarray) -> np.ndarray:
+    """Each row's ellipsoid if that is one of several parts of its group, and otherwise -1."""
+    shared = _shared_rows(groups, ellipsoids)
+    is_part = shared > _PART * shared.sum(axis=0)
+    is_part[:, -1] = False
+    is_part[is_part.sum(axis=1) < 2] = False
+    return np.where(is_part[groups, ellipsoids], ellipsoids, -1)
+
+
+def _have_tails(tree: ClusterTree, parts: np.ndarray) -> bool:
+    """Whether the parts thin out at both ends, as pieces cut from a curve do not."""
     tails = []
     for part in np.unique(parts[parts >= 0]):
-        offsets = rows[parts == part] - np.median(rows[parts == part], axis=0)
-        distances = abs(offsets @ np.linalg.eigh(offsets.T @ offsets)[1][:, -1])
-        middle, far = np.quantile(distances, [0.5, 0.9])
-        tails.append(far / (middle + 1e-300))
-    return bool(tails and np.median(tails) > _TAILS)
+        rows = tree.graph.rows[parts == part]
+        offsets = rows - rows.mean(axis=0)
+        places = offsets @ np.linalg.eigh(offsets.T @ offsets)[1][:, -1]
+        first, low, middle, high, last = np.quantile(places, [0.05, 0.25, 0.5, 0.75, 0.95])
+        tails.append(min(middle - first, last - middle) / ((high - low) / 2 + 1e-300))
+    return bool(np.median(tails) > _TAILS)
 
 
 def _neck_scores(tree: ClusterTree, groups: np.ndarray, parts: np.ndarray) -> list[float]:
@@ -114,5 +142,6 @@ def _neck_scores(tree: ClusterTree, groups: np.ndarray, parts: np.ndarray) -> li
         if joined.merge(*pairs[:, edge].tolist()):
             sides = [np.flatnonzero(pieces == piece) for piece in pairs[:, edge]]
             near = graph.nearest_to(Saddle(0.0, *ends[:, edge]), sides, NECK_ROWS)
-            scores.append(neck_score(*graph.rows[near]))
+            in_line = continuation(*graph.rows[near[:, :CONTINUATION_ROWS]])
+            scores.append(neck_score(*graph.rows[near]) - max(in_line, 0))
     return scores

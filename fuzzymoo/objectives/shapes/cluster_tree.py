@@ -2,13 +2,13 @@
 
 import heapq
 import itertools
-import math
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
 
 from fuzzymoo.objectives.shapes.neighbour_graph import NEIGHBOURS, NeighbourGraph, Saddle
+from fuzzymoo.objectives.shapes.recount import fewer_groups, more_groups
 from fuzzymoo.objectives.shapes.separation import (
     CURVED,
     bend,
@@ -19,6 +19,8 @@ from fuzzymoo.objectives.shapes.separation import (
 
 FEW_DIMENSIONS = 3
 """In more, neighbours show only wide gaps, and any clump of blobs looks curved."""
+CONTINUATION_ROWS = 40
+"""The rows on each side of a saddle that show its direction. Tuned."""
 NECK_ROWS = 150
 """The most rows on each side of a neck: more would reach round its bends. Tuned."""
 
@@ -27,12 +29,12 @@ _BEYOND_DOUBT = 10.0  # A gap with this much evidence needs no further test.
 _EVEN_ODDS_NECK = 3.75  # Tuned, in standard deviations.
 _NECK_SLOPE = 2.0  # Tuned.
 _GOOD_PART = 0.15  # Tuned: a share of the rows.
-_CONTINUATION_ROWS = 40  # Tuned.
-_REFUTED = -4.0
-_DENSITY_UNIT = 0.4  # Tuned: a spread of log radii that counts as much as a group's own size.
+_REFUTED = -4.0  # Tuned: a valley with less evidence than this parts nothing.
+_SURE = 2.5  # Tuned: the evidence for a gap that is beyond reasonable doubt.
+_PLAIN = 4.5  # Tuned: above this, more evidence makes a gap no likelier to be the one wanted.
 _DOUBT = 2.0  # Tuned: how far the evidence that parts true groups varies from table to table.
 _LEAST_CHANCE = 1e-3
-_ONE_SHAPE = 0.3  # Tuned: the prior odds of a lone shape, against any one other count.
+_ONE_SHAPE = 0.15  # Tuned: but people seldom cluster a table that holds one curve.
 
 
 class Join(NamedTuple):
@@ -59,6 +61,8 @@ class ClusterTree:
         The logarithm of each count's chance, from 1 up, in the units of the evidence.
     count : int
         The likeliest.
+    sure_count : int
+        The number of groups that gaps beyond doubt keep apart.
     most : int
         The greatest count at which valleys part all the groups.
     """
@@ -71,44 +75,24 @@ class ClusterTree:
         self._joins = self._agglomerate(saddles)
         self.evidence = np.maximum.accumulate([join.evidence for join in self._joins])[::-1]
         # A count is right if the unknown level lies between its last evidence and the next.
-        chances = -np.diff([1, *expit(self.evidence / _DOUBT), 0])
+        chances = -np.diff([1.0, *expit(self.evidence / _DOUBT), 0])
+        chances /= np.arange(1, len(chances) + 1)  # Beforehand, fewer shapes are likelier.
         chances[0] *= _ONE_SHAPE
-        self.scores = _DOUBT * np.log(chances + _LEAST_CHANCE)
-        self.most = 1 + int(np.count_nonzero(self.evidence > _REFUTED))
-        self.count = 1 + int(self.scores[: self.most].argmax())
+        self.scores = _DOUBT * np.log(chances + _LEAST_CHANCE * chances.max())
+        self.count = 1 + int(self.scores.argmax())
+        self.most = max(1 + int(np.count_nonzero(self.evidence > _REFUTED)), self.count)
+        self.sure_count = min(1 + int(np.count_nonzero(self.evidence > _SURE)), self.count)
 
     @property
     def largest_count(self) -> int:
         """The most groups that leave each enough rows to have a shape."""
         return max(len(self.graph.rows) // NEIGHBOURS, self.most)
 
-    def least_evidence(self, count: int) -> float:
-        """The evidence for the last of `count` groups; minus infinity for a lone one."""
-        return float(self.evidence[count - 2]) if count > 1 else -math.inf
-
     def groups(self, count: int) -> list[np.ndarray]:
-        """The rows of each of `count` groups. Past the last valley, the largest are halved."""
-        groups = [self._nodes[node] for node in self._cut(min(count, self.most))]
-        while len(groups) < count:
-            groups.sort(key=self._scatter)
-            groups += self._halves(groups.pop())
-        return groups
-
-    def _scatter(self, group: np.ndarray) -> float:
-        return len(group) * float(self.graph.rows[group].var(axis=0).sum())
-
-    def _halves(self, group: np.ndarray) -> list[np.ndarray]:
-        """Cut across the principal axis of place and density, so a dense part can leave a thin one."""
-        rows = self.graph.rows[group]
-        spread = math.sqrt(rows.var(axis=0).sum())
-        features = np.c_[rows / spread, self.graph.log_radii[group] / _DENSITY_UNIT]
-        features -= features.mean(axis=0)
-        places = features @ np.linalg.eigh(features.T @ features)[1][:, -1]
-        order = places.argsort()
-        # The cut that leaves the least variance within the halves, as in Otsu's method.
-        sizes = np.arange(1, len(group))
-        gains = places[order].cumsum()[:-1] ** 2 / (sizes * (len(group) - sizes))
-        return np.split(group[order], [gains.argmax() + 1])
+        """The rows of each of `count` groups, which is at most `largest_count`."""
+        plain = 1 + np.count_nonzero(self.evidence > _PLAIN)
+        groups = [self._nodes[node] for node in self._cut(min(max(count, plain), self.most))]
+        return more_groups(self.graph, fewer_groups(self.graph, groups, count), count)
 
     def labels(self, count: int) -> np.ndarray:
         """Each row's group, when there are `count` groups."""
@@ -173,7 +157,7 @@ class ClusterTree:
         neck = _NECK_SLOPE * (neck_score(*graph.rows[near]) - _EVEN_ODDS_NECK)
         if neck > evidence and all(map(self._is_convex_near, (first, second), near)):
             evidence = neck
-        evidence -= continuation(*graph.rows[near[:, :_CONTINUATION_ROWS]])
+        evidence -= continuation(*graph.rows[near[:, :CONTINUATION_ROWS]])
         return Join(evidence, first, second)
 
     def _is_convex_near(self, node: int, near: np.ndarray) -> bool:

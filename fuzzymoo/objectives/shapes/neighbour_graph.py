@@ -36,6 +36,8 @@ class NeighbourGraph:
     ----------
     radii : ndarray of shape (n,)
         The typical distance to a row's neighbours: the smaller, the denser.
+    own_radii : ndarray of shape (n,)
+        The same before it is averaged over those neighbours.
     irregularity : ndarray of shape (n,)
         The logarithm of that distance for a few neighbours over that for all. It varies as much as
         chance makes the radii vary, and hardly at all where rows are evenly spaced.
@@ -53,6 +55,7 @@ class NeighbourGraph:
         self.irregularity = close - self._log_radii(NEIGHBOURS)
         own = self._log_radii(_DENSITY_NEIGHBOURS)
         self.log_radii = own[neighbours[:, : _DENSITY_NEIGHBOURS + 1]].mean(axis=1)
+        self.own_radii = np.exp(own)
         self.radii = np.exp(self.log_radii)
         self._peaks, self.basins = np.unique(self._climb(), return_inverse=True)
 
