@@ -1,10 +1,10 @@
-"""How good the default's clusters are, with the count open and given, and how often "clear" is right.
+"""How good the default's clusters are, with the count open and given, and when it is "clear".
 
     python benchmarks/table_accuracy.py [--data FOLDER] [--peers]
 
-FOLDER has the subfolders convex, other and real, of CSV tables whose columns label1, label2, ... are
-reference labellings, with 0 for noise. Every third table of each, by name, was kept aside in tuning,
-as were the generated tables with odd seeds. It takes about two minutes, and more with the peers.
+FOLDER has the subfolders convex, other and real, of CSV tables whose columns label1, label2, ...
+are reference labellings, with 0 for noise. Every third table of each, by name, was kept aside in
+tuning, as were the generated tables with odd seeds. It takes a minute, and more with the peers.
 """
 
 import argparse

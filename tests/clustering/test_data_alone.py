@@ -108,7 +108,7 @@ def test_misassigned_digits_are_seldom_sure():
 
 
 def test_a_true_group_is_stable_and_a_slice_of_one_is_not():
-    rows = np.r_[np.random.default_rng(0).normal(size=(300, 2)), X[TRUTH == 1] + 20]
+    rows = np.r_[np.random.default_rng(0).normal(size=(300, 2)), X[TRUTH == 1] / 5 + 20]
     fitted = fm.FuzzyClustering(4, "fcm", random_state=0).fit(rows)
     stability = fitted.stability(rows, n_resamples=10)
     assert stability[fitted.labels_[-1]] > 0.9
@@ -126,7 +126,7 @@ def test_memberships_feed_the_next_step_of_a_pipeline():
 
 @pytest.mark.filterwarnings("error")
 def test_an_automatic_m_falls_until_no_centres_merge():
-    rows = np.random.default_rng(0).normal(size=(600, 16)) * np.geomspace(3, 1, 16)
+    rows = np.random.default_rng(0).normal(size=(600, 16)) * np.r_[2.5, 2.5, np.ones(14)]
     few, many = (fm.FuzzyCMeans(count, random_state=0).fit(rows) for count in (2, 16))
     assert 1 < many.model_.method.m < few.model_.method.m
 

@@ -78,7 +78,7 @@ class ValleyTest:
         return float(np.interp(places, _GRID, ratios).sum())
 
     def _profile(self, low: int, high: int) -> tuple[np.ndarray, np.ndarray, float, np.ndarray]:
-        """The components near the line, their densities on `_GRID`, the background's, and the rows."""
+        """The near components, their densities on `_GRID`, the background's, and the rows."""
         _, centers, covariances = self._clusters
         whitener = invert_each((covariances[low] + covariances[high])[None] / 2, True)[0][0]
         others = (centers - centers[low]) @ whitener.T

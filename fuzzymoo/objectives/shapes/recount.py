@@ -1,4 +1,4 @@
-"""A tree's groups at a count that its valleys don't give: fewer than are sure, or more than exist."""
+"""A tree's groups at a count that its valleys don't give."""
 
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
