@@ -8,12 +8,12 @@ however they differ in strength, unless they make peaks or differ in hue.
 
 import math
 from dataclasses import replace
-from typing import cast
+from typing import Protocol, cast
 
 import numpy as np
 
 from fuzzymoo.clustering.count_choice import CountChoice
-from fuzzymoo.clustering.methods.image_formation import Denoised, ImageFormation
+from fuzzymoo.clustering.denoised import Denoised
 from fuzzymoo.clustering.settings import Settings
 from fuzzymoo.clustering.solver import Fit, Solver
 from fuzzymoo.common.optimizer_registry import SWAP
@@ -28,6 +28,7 @@ _SHARP_DROP = 1.5  # Tuned. The valleys then confirm the count.
 _ROUGH_SEARCH = f"{SWAP}:patience=1,tol=0.01,max_iter=8"
 _SAMPLE = 32_768
 _VALLEY = 0.6  # The density between two centres, over the lower of the densities at them.
+_DEEP_VALLEY = 0.15  # Among objects of unequal strength, a shallower one comes by chance.
 _BAND = 0.3  # Densities are counted in bands this wide, as a share of the centres' distance.
 _FEWEST_PIXELS, _THIN_SHARE = 8, 0.01
 _CORE = 0.1  # Inside a small region, values vary by less than this share of its contrast.
@@ -39,7 +40,27 @@ _NORMAL_SPLIT = 0.3  # The best two centres leave 0.36 of a normal distribution'
 _PLAIN_AREA, _GLARING_SPOT = (0.12, 0.05), (0.2, 0.001)
 
 
-def choose_levels(solver: Solver, method: ImageFormation) -> Fit:
+class MeasuredMethod(Protocol):
+    """What the count asks of the default method, which explains each name."""
+
+    @property
+    def deviations(self) -> tuple[float, ...]: ...
+    @property
+    def impulse_share(self) -> float: ...
+    @property
+    def is_clean(self) -> bool: ...
+    @property
+    def contrast(self) -> float: ...
+    @property
+    def field_kind(self) -> str: ...
+    @property
+    def polarity(self) -> int: ...
+    @property
+    def object_width(self) -> float: ...
+    def to_colours(self, features: np.ndarray) -> np.ndarray: ...
+
+
+def choose_levels(solver: Solver, method: MeasuredMethod) -> Fit:
     """The fit to keep. Every count gets a rough search, and the chosen one the user's."""
     settings = solver.settings
     image = _Image(cast(Denoised, solver.prepared), method)
@@ -65,12 +86,13 @@ def choose_levels(solver: Solver, method: ImageFormation) -> Fit:
             centers[len(many)] = fit.problem.points.frame.leave(fit.problem.centers(fit.x))
 
     valleys = {count: image.highest_valley(centers[count]) for count in fits if count > 1}
-    best = peaks = max((count for count in valleys if valleys[count] < _VALLEY), default=least)
+    limit = _DEEP_VALLEY if method.object_width else _VALLEY
+    best = peaks = max((count for count in valleys if valleys[count] < limit), default=least)
     while best + 1 in fits and image.needs_more(centers[best], centers[best + 1]):
         best += 1
     runner_up = best + 1 if best + 1 in fits else None
-    if best == peaks and valleys.get(best, 1) < _VALLEY:
-        rule = f"largest count below {_VALLEY}"
+    if best == peaks and valleys.get(best, 1) < limit:
+        rule = f"largest count below {limit}"
         choice = CountChoice("valley-height", valleys, False, best, runner_up, rule=rule)
     else:
         left = {count: image.unexplained(centers[count]) for count in fits}
@@ -83,7 +105,7 @@ def choose_levels(solver: Solver, method: ImageFormation) -> Fit:
 class _Image:
     """Questions about how well some centres suit a `Denoised` image, put to a sample of pixels."""
 
-    def __init__(self, prepared: Denoised, method: ImageFormation) -> None:
+    def __init__(self, prepared: Denoised, method: MeasuredMethod) -> None:
         self.prepared = prepared
         self.method = method
         self.steps = prepared.steps

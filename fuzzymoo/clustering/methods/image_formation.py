@@ -13,6 +13,7 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from fuzzymoo.clustering.data import Data
+from fuzzymoo.clustering.denoised import Denoised
 from fuzzymoo.clustering.methods.base import Method
 from fuzzymoo.clustering.methods.image_samples import noise_sample, thumbnail_of
 from fuzzymoo.filters import restoration
@@ -37,31 +38,9 @@ DENOISED_SHARE = 0.35
 
 _SWITCHES = ("shading", "ground", "growing_noise", "correlated_noise", "outliers")
 _WHOLE = (slice(None),)
-_SAMPLE = 4096
 _GRAINS_PER_OBJECT = 5  # Thinner objects would break up among the interleaved images.
 _DROWNING_NOISE = 0.1  # Of the range. In more, one object's own strength can't be measured.
 _WIDEST_STROKE = 6  # Pixels. Within a thinner mark, the greys of its edges look like noise.
-
-
-@dataclass(frozen=True, eq=False)
-class Denoised(Data):
-    """An image's denoised features, with what labelling and counting need beside them."""
-
-    evidence: np.ndarray = field(kw_only=True)
-    """The features with most of their noise, and so with their edges, still in them."""
-    limits: np.ndarray = field(kw_only=True)
-    """The most that a pixel can count against a cluster, given that it may be an impulse."""
-    source: Data = field(kw_only=True)
-    """The image as it came."""
-    step: float = 0.0
-    """Features are rounded to this for the fit, so that many rows collapse into few."""
-
-    @functools.cached_property
-    def points(self) -> Points:
-        rows = inside_mask(self.values, self.weights)
-        if self.step:
-            rows = np.rint(rows / self.step) * self.step
-        return Points.of(rows).sample(_SAMPLE)
 
 
 @dataclass(frozen=True)
@@ -121,22 +100,20 @@ class ImageFormation(Method):
         method = replace(self, field_kind="", field_range=(1.0, 1.0), black=())
         if n_clusters is not None:
             method = replace(method, polarity=0, object_width=0.0)
-        is_wanted = self.shading != "off" or self.ground != "off"
+        # A ready model keeps the ground that it was fitted with.
+        has_ground = bool(method.polarity) or (self.ground == "on" and n_clusters is not None)
+        seeks_ground = has_ground or (self.ground == "auto" and n_clusters in ("auto", 2))
+        is_wanted = seeks_ground or self.shading != "off"
         if data.values.shape[-1] > MOST_COMPONENTS:
             is_wanted = "on" in (self.shading, self.ground)
-        small = thumbnail_of(data) if is_wanted else None
+        small = thumbnail_of(data, seeks_ground) if is_wanted else None
         if small is None:
             return method, replace(data, gain=None)
 
-        ground = None
-        if method.polarity:
-            ground = fit_ground(small, insist=True, polarity=method.polarity)
-        elif n_clusters is not None and self.ground != "off":
-            if self.ground == "on" or n_clusters in ("auto", 2):
-                ground = fit_ground(small, insist=self.ground == "on")
-            if ground is not None:
-                width = 0.0 if ground.is_plain else ground.width
-                method = replace(method, polarity=ground.polarity, object_width=width)
+        ground = fit_ground(small, has_ground, method.polarity) if seeks_ground else None
+        if ground is not None and n_clusters is not None:
+            width = 0.0 if ground.is_plain else ground.width
+            method = replace(method, polarity=ground.polarity, object_width=width)
 
         if data.gain is not None:  # A mosaic of several images brings their fields along.
             black = small.black if ground is None else ground_lighting(small, ground).black

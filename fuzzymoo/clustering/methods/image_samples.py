@@ -3,7 +3,8 @@
 import numpy as np
 
 from fuzzymoo.clustering.data import Data
-from fuzzymoo.filters.formation.field import Thumbnail, thumbnail, thumbnail_regions
+from fuzzymoo.filters.formation.field import FINE_STRIDE, Thumbnail, thumbnail, thumbnail_regions
+from fuzzymoo.filters.formation.ground import has_finer_objects
 
 _SMALLEST_SURVEYED = 24  # Pixels a side.
 _ENOUGH_PIXELS = 100_000  # They give a deviation to within 1%.
@@ -12,11 +13,21 @@ _SLAB_SLICES = 7
 _SLAB_ROWS = 48  # A multiple of every grain, so that the interleaved images stay apart.
 
 
-def thumbnail_of(data: Data) -> Thumbnail | None:
-    """None if the image is too small or too plain for one. A field that it has is divided out."""
+def thumbnail_of(data: Data, shows_objects: bool) -> Thumbnail | None:
+    """None if the image is too small or too plain for one. A field that it has is divided out.
+
+    With `shows_objects`, a large image gets a finer one if its objects need that.
+    """
     if min(data.values.shape[1:3]) < _SMALLEST_SURVEYED:
         return None
-    regions = thumbnail_regions(data.values.shape, data.steps)
+    coarse = _thumbnail(data, is_fine=False)
+    if coarse is None or not shows_objects or coarse.strides[2] <= FINE_STRIDE:
+        return coarse
+    return _thumbnail(data, is_fine=True) if has_finer_objects(coarse) else coarse
+
+
+def _thumbnail(data: Data, is_fine: bool) -> Thumbnail | None:
+    regions = thumbnail_regions(data.values.shape, data.steps, is_fine)
     parts = data.read(regions)
     inside = np.ones(parts[0].values.shape[:3], bool)
     for part in parts:

@@ -10,8 +10,9 @@ from numpy.typing import ArrayLike
 
 from fuzzymoo.clustering.count.image_levels import choose_levels
 from fuzzymoo.clustering.data import Data
+from fuzzymoo.clustering.denoised import Denoised
 from fuzzymoo.clustering.methods.image_findings import describe
-from fuzzymoo.clustering.methods.image_formation import DENOISED_SHARE, Denoised, ImageFormation
+from fuzzymoo.clustering.methods.image_formation import DENOISED_SHARE, ImageFormation
 from fuzzymoo.clustering.model import OutsideLevelsWarning, Parameters
 from fuzzymoo.clustering.solver import Fit, Solver
 from fuzzymoo.filters import restoration
@@ -34,6 +35,7 @@ _TEXTURE_SHARE = 0.3  # Of the variance within clusters: this much is smoothed o
 _SOFTNESS = 0.6
 # Tuned on the brain volumes:
 _VOLUME_SOFTNESS = 0.85
+_FEW_IMPULSES = 0.03
 _DOUBT = 2.0  # Memberships are those of this many times the variance within clusters.
 # Tuned on the nuclei:
 _GLARE = 1.5  # In the fit, no object is more than this many times as strong as a typical one.
@@ -178,7 +180,9 @@ class NoiseAware(ImageFormation):
         noise = (1 - DENOISED_SHARE) * np.square(self.deviations)
         variance = np.maximum(noise, _TEXTURE_SHARE * scatter + GRID**-2)
         prior_share = _PRIOR_SHARE
-        if self.follows_shares:  # This puts each boundary where the fitted mixture has it.
+        # An impulse says nothing for itself, and would go to the largest cluster.
+        if self.follows_shares and self.impulse_share < _FEW_IMPULSES:
+            # This puts each boundary where the fitted mixture has it.
             prior_share = max(prior_share, fitted / variance.max())
         start = Evidence(prepared.values, fitted, priors)
         own = Evidence(prepared.evidence, variance, prior_share * priors, prepared.limits)

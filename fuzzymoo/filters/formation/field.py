@@ -10,7 +10,11 @@ from fuzzymoo.filters.spacing import pixel_steps
 
 Region = tuple[slice, ...]
 
+FINE_STRIDE = 3
+"""The least distance between a fine thumbnail's cells, in pixels."""
+
 _CELLS = 65_000  # Tuned on the pages: paper must show between the lines of a megapixel of text.
+_FINER = 16  # A fine thumbnail may have this many times more.
 _MOST_VALUES = 400_000  # Cells times channels, which bounds the memory for many bands.
 _GLINT = 4  # Values are held to within this many ranges, so that a glint weighs little.
 _TRIMMED = 2  # Of a cell's nine pixels, at each end: enough for 20% of impulses.
@@ -32,10 +36,15 @@ class Thumbnail(NamedTuple):
     """Each channel's mean above `black`."""
 
 
-def thumbnail_regions(shape: tuple[int, ...], steps: np.ndarray) -> list[Region]:
+def thumbnail_regions(
+    shape: tuple[int, ...], steps: np.ndarray, is_fine: bool = False
+) -> list[Region]:
     """Nine strided parts of a (z, y, x, channels) image, which hold 3 x 3 pixels for each cell."""
     wanted = min(_CELLS, _MOST_VALUES / shape[3])
     distance = 1.0
+    if is_fine:
+        wanted *= _FINER
+        distance = FINE_STRIDE
     while math.prod(np.ceil(shape[:3] / np.ceil(distance / steps))) > 1.5 * wanted:
         distance += 1
     z, y, x = np.ceil(distance / steps).astype(int).tolist()

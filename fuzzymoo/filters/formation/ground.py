@@ -21,6 +21,7 @@ _LEAST_SKEW = 0.8
 _LEAST_BARE = 0.45  # The share of the cells that are clear of every object.
 _MOST_STEPS = 0.13  # The ground's own edges, as a share of the objects' contrast.
 _SOLID = 0.88  # A wide area with this share of the strong objects' contrast is itself an object.
+_RESOLVED = 0.75  # The correlation of cells side by side, if objects are a few cells wide.
 _NOISY = 0.12  # With more clutter, the thumbnail is blurred first.
 _PLAIN = 1.5  # Objects that differ by less than this many deviations of the noise are one level.
 
@@ -105,6 +106,15 @@ def _fit(thumbnail: Thumbnail, insist: bool, polarity: int, lag: int) -> GroundF
         1.0 if polarity < 0 else _coupling(surface[objects], relief[objects]),
         is_thick and _is_plain(relief / contrast, interior, lag),
     )
+
+
+def has_finer_objects(thumbnail: Thumbnail) -> bool:
+    """Whether there seem to be objects on a ground, but too thin for this thumbnail to show."""
+    grid = _Grid(thumbnail)
+    width = max(thumbnail.inside.shape) / 8
+    detail = (thumbnail.brightness - grid.mean(thumbnail.brightness, width)) * thumbnail.inside
+    likeness = np.mean(detail[..., 1:] * detail[..., :-1]) / (np.mean(detail * detail) or 1)
+    return likeness < _RESOLVED and abs(grid.skew(thumbnail.brightness, width)) > _LEAST_SKEW / 2
 
 
 def object_level(relief: np.ndarray) -> float:
