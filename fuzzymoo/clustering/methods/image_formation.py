@@ -26,8 +26,7 @@ from fuzzymoo.filters.formation.lighting import find_lighting, ground_lighting
 from fuzzymoo.filters.formation.noise_growth import NoiseGrowth, by_channel, measure_growth
 from fuzzymoo.filters.formation.scale import Scale, measure_scale
 from fuzzymoo.filters.impulses import ChannelNoise
-from fuzzymoo.filters.windows import inside_mask, window_mean
-from fuzzymoo.objectives.data.points import Points
+from fuzzymoo.filters.windows import window_mean
 
 Switch = Literal["auto", "on", "off"]
 Numbers = tuple[float, ...]
