@@ -34,7 +34,7 @@ _PRIOR_SHARE = 0.1  # Of the clusters' log shares. The neighbours already speak 
 _TEXTURE_SHARE = 0.3  # Of the variance within clusters: this much is smoothed over, like noise.
 _SOFTNESS = 0.6
 # Tuned on the brain volumes:
-_VOLUME_SOFTNESS = 0.85
+_VOLUME_SOFTNESS = 0.65
 _FEW_IMPULSES = 0.03
 _DOUBT = 2.0  # Memberships are those of this many times the variance within clusters.
 # Tuned on the nuclei:

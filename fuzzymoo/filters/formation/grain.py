@@ -15,8 +15,9 @@ from fuzzymoo.filters.noise_level import robust_deviation
 _COARSEST = 4  # Beyond this, noise can't be told from a mottled subject.
 _SAMPLE = 12_000
 _SETTLED = 0.78  # The detail at the grain, over that at twice the grain. Tuned, like those below.
-_NEARLY_SETTLED = 0.7
-_INDEPENDENT = 0.86  # The detail at gentle slopes, over all. Noise has 1, and a brain's folds 0.78.
+# The detail at gentle slopes over that everywhere. Noise has 1, and a brain's folds up to 0.9. So
+# more is asked of a coarse grain, and more again in a volume.
+_INDEPENDENT = (0.86, 0.9, 0.94)
 _LEAST_NOISE = 0.015  # Of the range.
 
 
@@ -59,11 +60,11 @@ def measure_grain(pixels: np.ndarray, mask: np.ndarray | None, insist: bool = Fa
 
     for grain in range(1, _COARSEST + 1):
         calm, overall = detail(grain)
-        settled = _SETTLED if grain < _COARSEST else _NEARLY_SETTLED
-        if calm > settled * detail(2 * grain)[0]:
+        if calm > _SETTLED * detail(2 * grain)[0]:
             if insist:
                 return max(grain, 2)
-            return grain if calm > max(_INDEPENDENT * overall, _LEAST_NOISE) else 1
+            needed = _INDEPENDENT[(grain > 2) + (depth > 1)]
+            return grain if calm > max(needed * overall, _LEAST_NOISE) else 1
     return _COARSEST if insist else 1
 
 
