@@ -40,9 +40,34 @@ def nl_means(
 ) -> np.ndarray:
     """Replace each pixel by the mean of nearby pixels, weighted by how alike their patches are.
 
-    A weight is exp(-P / h^2), where P is the mean squared difference of two patches. `h` and the
-    result, which holds floats, are in the image's units. Sizes are odd: one number, or (z, y, x).
-    NaN pixels and those outside `mask` affect nothing and come back as they were.
+    A weight is exp(-P / h^2), where P is the mean squared difference of two patches.
+
+    Parameters
+    ----------
+    image : array_like
+        A picture or a volume, with or without channels.
+    h : float, default 30
+        The strength, in the image's units. Start near the noise's standard deviation.
+    patch_size, search_size : int or (int, int, int)
+        Odd: one number, or one for each of z, y and x.
+    mask : array_like of bool, optional
+        Pixels outside it, and NaN pixels, affect nothing and come back as they were.
+    channel_axis : int, None or "auto"
+        "auto" takes a last axis of 3 or 4 on a 3-D array as colour; None makes it a volume.
+
+    Returns
+    -------
+    ndarray of float
+        Of the image's shape, and in its units.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from fuzzymoo.imaging import nl_means
+    >>> clean = np.tile(np.repeat([50, 200], 20), (40, 1))
+    >>> noisy = np.random.default_rng(0).normal(clean, 20)
+    >>> bool(np.std(nl_means(noisy, h=25) - clean) < 4)
+    True
     """
     return _filter(nl_means_pixels, image, h, patch_size, search_size, mask, channel_axis)
 
@@ -56,7 +81,30 @@ def iterative_nl_means(
     mask: ArrayLike | None = None,
     channel_axis: ChannelAxis = "auto",
 ) -> np.ndarray:
-    """Non-local means that removes salt and pepper too. Takes the arguments of `nl_means`."""
+    """Non-local means that removes salt and pepper too.
+
+    An impulse is a channel's lowest or highest value, more than `h` from its 5 x 5 median. It
+    lends no value to its neighbours, and a second pass takes its weights from the first's result.
+
+    Parameters
+    ----------
+    image, h, patch_size, search_size, mask, channel_axis
+        As in `nl_means`.
+
+    Returns
+    -------
+    ndarray of float
+        Of the image's shape, and in its units.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from fuzzymoo.imaging import iterative_nl_means
+    >>> image = np.full((20, 20), 100)
+    >>> image[5, 5], image[12, 9] = 255, 0
+    >>> np.unique(iterative_nl_means(image).round()).tolist()
+    [100.0]
+    """
     return _filter(iterative_nl_means_pixels, image, h, patch_size, search_size, mask, channel_axis)
 
 

@@ -11,8 +11,8 @@ from .io.maps import write_labels as write_labels
 from .io.maps import write_membership as write_membership
 from .io.read import read_image as read_image
 from .noise import add_noise as add_noise
+from .result import Segmentation as Segmentation
+from .result import TimeLapse as TimeLapse
 from .segmentation import EmptyClusterWarning as EmptyClusterWarning
 from .segmentation import OutsideLevelsWarning as OutsideLevelsWarning
-from .segmentation import Segmentation as Segmentation
-from .segmentation import TimeLapse as TimeLapse
 from .segmentation import segment as segment

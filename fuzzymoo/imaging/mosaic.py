@@ -1,19 +1,47 @@
 """A large image's stand-in for fitting: patches from all over it, laid side by side."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from fuzzymoo.clustering.data import Data, Region, is_chunked
+from fuzzymoo.clustering.methods.base import Method
+from fuzzymoo.common.progress import report
 from fuzzymoo.compute.threads import parallel_map
 from fuzzymoo.filters.layout import usable_pixels
-from fuzzymoo.imaging.pixels import NO_PIXELS
+from fuzzymoo.imaging.pixels import NO_PIXELS, require_pixels
 
 MOSAIC_PIXELS = 1_500_000
 
+_LARGE = 2_100_000  # Pixels. Up to full HD, an image is processed in one piece.
 _GAP = 3  # Masked pixels between patches, so that no window joins two of them.
 _BLOCK = 4  # The side of the blocks whose means show small, odd spots through noise.
 _ODD_ONE_IN = 8
+
+
+def surveyed(data: Data, method: Method, n_clusters: int | str | None) -> tuple[Method, Data, Data]:
+    """The method and the image after `Method.survey`, and the image or a mosaic, in memory."""
+    if is_one_piece(data, method):
+        whole = require_pixels(*data.read([(slice(None),)])) if is_chunked(data.values) else data
+        method, whole = method.survey(whole, n_clusters)
+        return method, replace(data, gain=whole.gain), whole
+    report("Sampling")
+    regions = patch_regions(data, MOSAIC_PIXELS)  # First, since it can place a bad pixel.
+    method, data = method.survey(data, n_clusters)
+    return method, data, mosaic(data.read(regions))
+
+
+def is_one_piece(data: Data, method: Method) -> bool:
+    """Whether the method is fitted on the whole image."""
+    return method.sees_whole_image or is_small(data)
+
+
+def is_small(data: Data) -> bool:
+    """Whether it needs no tiles. A grey volume may be twice as large, as one of its tiles is."""
+    depth, height, width, n_channels = data.values.shape
+    is_grey_volume = depth > 1 and n_channels == 1
+    return depth * height * width <= _LARGE * (2 if is_grey_volume else 1)
 
 
 def patches(data: Data, n_pixels: int) -> list[Data]:

@@ -19,9 +19,30 @@ def add_noise(
 ) -> np.ndarray:
     """A noisy copy of the image, of the same type and clipped to `value_range`.
 
-    `variance` is on a scale where that range is 0 to 1. `amount` is the share of values that
-    become salt or pepper, each channel's on its own. "mixed" is Gaussian noise, then both.
-    The range is by default all of uint8 or uint16, and otherwise 0 to 1, widened to hold the image.
+    Parameters
+    ----------
+    image : array_like
+    kind : {"gaussian", "salt-and-pepper", "mixed", "speckle", "rician"}
+        "mixed" is Gaussian noise, then salt and pepper.
+    variance : float, default 0.01
+        On a scale where the range is 0 to 1.
+    amount : float, default 0.1
+        The share of the values that become salt or pepper, each channel's on its own.
+    value_range : (float, float), optional
+        By default all of uint8 or uint16, and otherwise 0 to 1, widened to hold the image.
+    random_state : int, numpy Generator or None, default 0
+
+    Returns
+    -------
+    ndarray
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from fuzzymoo.imaging import add_noise
+    >>> noisy = add_noise(np.full((50, 50), 100, np.uint8), "salt-and-pepper")
+    >>> np.unique(noisy).tolist()
+    [0, 100, 255]
     """
     from skimage.util import random_noise
 

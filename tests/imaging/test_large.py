@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import fuzzymoo as fm
 from fuzzymoo.clustering.registry import METHODS
-from fuzzymoo.imaging import segmentation, tiles
+from fuzzymoo.imaging import tiles
 from fuzzymoo.imaging.mosaic import mosaic, patches
 from fuzzymoo.imaging.pixels import image_data
 from fuzzymoo.imaging.plots import summary
@@ -28,8 +28,8 @@ def noisy_waves(shape, noise=20):
 
 @pytest.fixture
 def small_limits(monkeypatch):
-    monkeypatch.setattr(segmentation, "_LARGE", 50_000)
-    monkeypatch.setattr(segmentation, "MOSAIC_PIXELS", 40_000)
+    monkeypatch.setattr("fuzzymoo.imaging.mosaic._LARGE", 50_000)
+    monkeypatch.setattr("fuzzymoo.imaging.mosaic.MOSAIC_PIXELS", 40_000)
     monkeypatch.setattr(tiles, "_FLAT_SIDE", 70)
     monkeypatch.setattr(tiles, "_VOLUME_SIDE", 20)
     monkeypatch.setattr(tiles, "_HALOS_PER_SIDE", 1)

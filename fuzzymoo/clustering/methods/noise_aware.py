@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 from fuzzymoo.clustering.count.image_levels import choose_levels
 from fuzzymoo.clustering.data import Data
 from fuzzymoo.clustering.denoised import Denoised
-from fuzzymoo.clustering.methods.image_findings import describe
-from fuzzymoo.clustering.methods.image_formation import DENOISED_SHARE, ImageFormation
+from fuzzymoo.clustering.methods.image_model.findings import describe
+from fuzzymoo.clustering.methods.image_model.formation import DENOISED_SHARE, ImageFormation
 from fuzzymoo.clustering.model import OutsideLevelsWarning, Parameters
 from fuzzymoo.clustering.solver import Fit, Solver
 from fuzzymoo.filters import restoration

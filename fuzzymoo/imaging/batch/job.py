@@ -12,7 +12,8 @@ from fuzzymoo.common.records import jsonable
 from fuzzymoo.imaging.batch.results import Wanted, describe, write_results
 from fuzzymoo.imaging.batch.sources import Source, plain_stem
 from fuzzymoo.imaging.io.overlays import read_truths
-from fuzzymoo.imaging.segmentation import Segmentation, segment
+from fuzzymoo.imaging.result import Segmentation
+from fuzzymoo.imaging.segmentation import segment
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import numpy as np
 from fuzzymoo.common.atomic import atomic_path
 from fuzzymoo.imaging.io.image import Image
 from fuzzymoo.imaging.io.maps import write_field, write_labels, write_membership
-from fuzzymoo.imaging.segmentation import Segmentation, TimeLapse
+from fuzzymoo.imaging.result import Segmentation, TimeLapse
 
 _INDICES = ("partition-coefficient", "partition-entropy", "xie-beni")
 

@@ -11,7 +11,8 @@ from fuzzymoo.common.progress import report
 from fuzzymoo.imaging.batch.sources import Source
 from fuzzymoo.imaging.pixels import frames_data
 from fuzzymoo.imaging.pooling import pooled, share_of_pool
-from fuzzymoo.imaging.segmentation import Segmentation, segment
+from fuzzymoo.imaging.result import Segmentation
+from fuzzymoo.imaging.segmentation import segment
 
 
 def fit_shared(

@@ -10,7 +10,7 @@ from fuzzymoo.clustering.data import Data
 from fuzzymoo.clustering.pareto_front import Front, required
 from fuzzymoo.common.atomic import StrPath
 from fuzzymoo.imaging.plots.preview import Plane, middle_plane
-from fuzzymoo.imaging.segmentation import Segmentation
+from fuzzymoo.imaging.result import Segmentation
 from fuzzymoo.plotting.figures import ACCENT, INK, add_panel, draw_title, drawing
 from fuzzymoo.plotting.palette import label_colours
 

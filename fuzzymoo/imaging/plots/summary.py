@@ -12,7 +12,7 @@ from fuzzymoo.clustering.data import is_chunked
 from fuzzymoo.common.atomic import StrPath
 from fuzzymoo.common.wording import counted
 from fuzzymoo.imaging.plots.preview import Plane, displayable, middle_plane
-from fuzzymoo.imaging.segmentation import Segmentation, TimeLapse
+from fuzzymoo.imaging.result import Segmentation, TimeLapse
 from fuzzymoo.imaging.tiles import plane_membership
 from fuzzymoo.objectives.fcm.kernel import hard_labels
 from fuzzymoo.plotting.count_curve import draw_count

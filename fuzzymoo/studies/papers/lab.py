@@ -11,7 +11,8 @@ import pandas as pd
 
 from fuzzymoo.clustering.metrics.scores import score_labels
 from fuzzymoo.common.progress import listening, report
-from fuzzymoo.imaging.segmentation import Segmentation, segment
+from fuzzymoo.imaging.result import Segmentation
+from fuzzymoo.imaging.segmentation import segment
 from fuzzymoo.plotting.figures import drawing
 from fuzzymoo.studies.cases import Count
 from fuzzymoo.studies.export import write_latex, write_results_table

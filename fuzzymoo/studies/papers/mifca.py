@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from fuzzymoo.imaging.segmentation import Segmentation
+from fuzzymoo.imaging.result import Segmentation
 from fuzzymoo.studies.papers import drawn
 from fuzzymoo.studies.papers.claims import (
     SAME,

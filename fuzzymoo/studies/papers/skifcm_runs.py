@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import skimage.measure
 
-from fuzzymoo.imaging.segmentation import Segmentation
+from fuzzymoo.imaging.result import Segmentation
 from fuzzymoo.objectives.spatial.skifcm import StagedEnergy
 from fuzzymoo.objectives.validity.indices import Partition
 from fuzzymoo.studies.papers.claims import Reading, readings

@@ -13,7 +13,7 @@ from skimage import data
 
 import fuzzymoo as fm
 from fuzzymoo.clustering.metrics.scores import matched_accuracy
-from fuzzymoo.imaging import EmptyClusterWarning, OutsideLevelsWarning, segmentation, tiles
+from fuzzymoo.imaging import EmptyClusterWarning, OutsideLevelsWarning, tiles
 
 Y, X = np.indices((144, 144))
 REGIONS = np.digitize(np.sin(X / 17) + np.cos(Y / 14 + X / 40), [-0.6, 0.6])
@@ -235,8 +235,8 @@ def test_tiles_and_chunks_leave_no_seams(kind, rng, monkeypatch):
 
 
 def test_a_large_image_is_fitted_on_patches_that_carry_their_field(rng, monkeypatch):
-    monkeypatch.setattr(segmentation, "_LARGE", 50_000)
-    monkeypatch.setattr(segmentation, "MOSAIC_PIXELS", 40_000)
+    monkeypatch.setattr("fuzzymoo.imaging.mosaic._LARGE", 50_000)
+    monkeypatch.setattr("fuzzymoo.imaging.mosaic.MOSAIC_PIXELS", 40_000)
     classes = np.tile(REGIONS, (2, 2))
     image = rng.normal((60 + 60 * classes) * np.linspace(0.4, 1, 288), 5)
     assert error(fm.segment(image), classes) < 0.002

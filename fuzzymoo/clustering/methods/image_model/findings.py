@@ -1,6 +1,6 @@
 """What the default image method found out about an image, for its record."""
 
-from fuzzymoo.clustering.methods.image_formation import ImageFormation
+from fuzzymoo.clustering.methods.image_model.formation import ImageFormation
 
 _LEAST_TOLD = 0.002  # A share of impulses. Fewer are in the record, but not in its summary.
 

@@ -15,7 +15,7 @@ import numpy as np
 from fuzzymoo.clustering.data import Data
 from fuzzymoo.clustering.denoised import Denoised
 from fuzzymoo.clustering.methods.base import Method
-from fuzzymoo.clustering.methods.image_samples import noise_sample, thumbnail_of
+from fuzzymoo.clustering.methods.image_model.samples import noise_sample, thumbnail_of
 from fuzzymoo.filters import restoration
 from fuzzymoo.filters.colour_basis import colour_basis
 from fuzzymoo.filters.formation.bands import MOST_COMPONENTS, Components
