@@ -111,8 +111,8 @@ def test_a_true_group_is_stable_and_a_slice_of_one_is_not():
     rows = np.r_[np.random.default_rng(0).normal(size=(300, 2)), X[TRUTH == 1] / 5 + 20]
     fitted = fm.FuzzyClustering(4, "fcm", random_state=0).fit(rows)
     stability = fitted.stability(rows, n_resamples=10)
-    assert stability[fitted.labels_[-1]] > 0.9
-    assert np.sort(stability)[:3].mean() < 0.8
+    assert stability[fitted.labels_[-1]] > 0.99
+    assert np.sort(stability)[:3].max() < 0.9
 
 
 def test_memberships_feed_the_next_step_of_a_pipeline():

@@ -81,7 +81,7 @@ def draw_sample(points: Points) -> Sample:
     worth = float(observations.sum())
 
     drawn = order[_draw(observations[order], min(round(worth), most), rng)]
-    if points.n_rows > most:
+    if len(drawn) == most < points.n_rows:
         isolated = _isolated_rows(points, drawn)
         drawn = np.concatenate([drawn[~np.isin(drawn, isolated)], isolated])
     cells = points.take(rng.permutation(drawn))[:, columns]
@@ -94,7 +94,8 @@ def draw_sample(points: Points) -> Sample:
     # Even if a single row has nearly all the weight, no column is flat.
     steps = np.maximum(steps, 1e-14 * spans_of(points, columns))
     rows = cells + steps * rng.uniform(-0.5, 0.5, cells.shape)
-    return Sample(rows, cells, columns, steps, worth, np.arange(len(rows)))
+    sample = Sample(rows, cells, columns, steps, worth, np.arange(len(rows)))
+    return sample.in_rows(~np.isnan(rows).all(axis=1))  # Some have only constant cells.
 
 
 def _isolated_rows(points: Points, drawn: np.ndarray) -> np.ndarray:
@@ -108,7 +109,8 @@ def _isolated_rows(points: Points, drawn: np.ndarray) -> np.ndarray:
     rows = points.take(np.concatenate([farthest, np.setdiff1d(drawn, farthest)]))
     rows = np.where(np.isnan(rows), points.mean, rows)
     distances = cdist(rows[:_MOST_ISOLATED], rows)
-    nearest = np.sort(np.partition(distances, 2 * _MOST_ISOLATED)[:, : 2 * _MOST_ISOLATED])
+    reach = min(2 * _MOST_ISOLATED, len(rows) - 1)
+    nearest = np.sort(np.partition(distances, reach)[:, :reach])
     nearest = nearest[:, _FEWEST_ISOLATED - 1 :]
     return farthest[(nearest[:, 1:] > _ISOLATION * nearest[:, :-1]).any(axis=1)]
 

@@ -119,7 +119,7 @@ class Structure:
         """
 
         def ellipsoids() -> np.ndarray:
-            labels = np.full(len(self.sample.rows), -1)
+            labels = np.full(self.sample.positions.max() + 1, -1)
             start = self.start(n_ellipsoids() if n_ellipsoids else count)
             labels[self.for_ellipsoids().sample.positions] = start.labels
             return labels[self.tree_sample.positions]
