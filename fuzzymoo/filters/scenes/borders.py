@@ -17,7 +17,7 @@ _QUANTISATION = 0.05  # The variance, in Lab, that is added to every patch's.
 _REACH = 2.5  # Cells: the blur of the cells' labels, within which a border may move.
 _EVIDENCE_BLUR = 1.5
 _NEIGHBOUR_BLUR = 3.0
-_NEIGHBOUR_PULL = 4.0
+_NEIGHBOUR_PULL = 2.5
 _CELLS_PULL = 1.0
 _SWEEPS = 5
 

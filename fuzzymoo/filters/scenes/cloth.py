@@ -18,16 +18,21 @@ CELL = 8  # Pixels along a cell's side.
 # These are tuned on AITEX's fabrics, whose threads are 3 to 8 pixels apart.
 _WEAVE_BLUR = 2.0  # Pixels. What this blur removes is the weave.
 _SHADING_CELLS = 9  # Light changes more slowly than this, and a small flaw is under half of it.
-_UNLIKE = 6.0  # Deviations from the trend.
-_LEAST_CONTRAST = {"lightness": 0.12, "hue": 0.05, "weave": 0.5}  # Smaller changes are the light's.
-_SAME_CLOTH = 2.5  # Times those: how far one cloth's look moves between cameras.
+_UNLIKE = 5.0  # Deviations from the trend.
+# Smaller changes than these, over a wide patch, come from the light or the focus.
+_LEAST_CONTRAST = {"lightness": 0.12, "hue": 0.05, "weave": 0.35, "grain": 0.2}
+_ALIKE = 1.5  # Times those: how far one cloth's look moves within an image, or to the next.
+_OTHER_STUFF = 6.5  # And further than any two of the fabrics are apart, but for their lightness.
+_GRAIN_STEPS = ((0, 1), (1, 0), (1, 1), (1, -1), (0, 2), (2, 0))
 _DARKEST = 0.02  # Added to the lightness, so that black has a logarithm.
 _FLATTEST = 0.004  # Likewise for the weave's contrast: about one grey level.
 _LEAST_REFERENCE = (
     0.1  # The share of an image that must look like a model's cloth, to stand for it.
 )
 _STRIP = 3  # An image this many times as long as it is high runs across the cloth's width.
-_MOST_TREND_CELLS = 4096
+_WIDEST_MARGIN = 0.25  # Of a picture that is not a strip.
+_LAG = 3  # Cells.
+_MOST_TREND_PAIRS = 8000
 
 
 class Cloth(NamedTuple):
@@ -37,7 +42,7 @@ class Cloth(NamedTuple):
     """At each pixel: lightness, any planes of hue, and the log contrast of the weave."""
     looks: np.ndarray
     """(planes, rows of cells, columns of cells): the same over a few cells, with lightness as a
-    logarithm and hue as a fraction of it."""
+    logarithm and hue as a fraction of it, and then the grain."""
     inside: np.ndarray
     """The cells that count."""
 
@@ -52,65 +57,112 @@ class Cloth(NamedTuple):
         looks = blurred(cell_means(planes, CELL), 0.7)
         looks[1:-1] /= looks[0]
         looks[0] = np.log(looks[0])
+        looks = np.concatenate([looks, _grain(lightness / smooth)])
         share = cell_means(inside, CELL)
         return cls(planes, looks, share >= share.max() / 2)
 
     @property
     def least_contrast(self) -> np.ndarray:
         """For each plane, the least change over a wide patch that is not put down to the light."""
-        kinds = ["lightness", *["hue"] * (len(self.looks) - 2), "weave"]
+        kinds = [*plane_kinds(self.planes), *["grain"] * len(_GRAIN_STEPS)]
         return np.array([_LEAST_CONTRAST[kind] for kind in kinds])
 
     def usual_look(self) -> np.ndarray:
         """The look that most cells share. A blank backing is not cloth, however wide."""
         looks = self.looks[:, self.inside].T
-        woven = looks[:, -1] > np.log(1.5 * _FLATTEST)
+        woven = looks[:, len(self.planes) - 1] > np.log(1.5 * _FLATTEST)
         looks = looks[woven] if woven.mean() > _LEAST_REFERENCE else looks
-        looks = looks[:: 1 + len(looks) // 512]
-        apart = np.abs((looks[:, None] - looks) / self.least_contrast).max(axis=-1)
-        company = np.exp(-np.square(apart)).sum(axis=1)
-        return np.median(looks[apart[company.argmax()] < 1], axis=0)
+        return _mode(looks, _ALIKE * self.least_contrast)
 
     def look_nearest(self, known: np.ndarray) -> np.ndarray | None:
-        """This picture's version of a known cloth's look, or None if it has too little of it."""
-        apart = np.abs((self.looks.T - known) / self.least_contrast).max(axis=-1).T
-        nearest = np.quantile(apart[self.inside], _LEAST_REFERENCE)
-        if nearest > _SAME_CLOTH:
+        """The look of the sound cloth, given how it looked before. None if this is other stuff."""
+        apart = np.abs(self.looks[:, self.inside].T - known) / self.least_contrast
+        if np.quantile(apart[:, 1:].max(axis=1), 0.01) > _OTHER_STUFF:
             return None
-        return self._replace(inside=self.inside & (apart <= nearest + 1)).usual_look()
+        is_known = apart.max(axis=1) < _ALIKE
+        if is_known.mean() < _LEAST_REFERENCE:  # The light or the focus has changed.
+            return self.usual_look()
+        return _mode(self.looks[:, self.inside].T[is_known], _ALIKE * self.least_contrast)
 
-    def unlikeness(self, look: np.ndarray) -> np.ndarray:
-        """How far each cell is from the cloth of this look, under a smooth trend; over 1 is unlike.
+    def trend(self, look: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The smooth change in the looks across the picture, and their deviation about it.
 
-        The trend is fitted to the cells that are like it so far, so it spreads along the cloth
-        and stops at a step.
+        It is fitted to the differences between nearby cells, among which a step is an outlier.
         """
-        looks = self.looks.reshape(len(look), -1).T
+        looks = self.looks.reshape(len(self.looks), -1).T
         terms = _polynomial_terms(self.inside.shape)
-        residuals = looks - look
-        limits = self.least_contrast
-        for _ in range(8):
-            apart = np.abs(residuals / limits).max(axis=1)
-            like = np.flatnonzero((apart < 1) & self.inside.ravel())
-            like = like[:: 1 + len(like) // _MOST_TREND_CELLS]
-            if len(like) < 2 * terms.shape[1]:
-                break
-            ridge = 1e-3 * len(like) * np.eye(terms.shape[1])  # Keeps the trend tame far from them.
-            normal = terms[like].T @ terms[like] + ridge
-            trend = terms @ np.linalg.solve(normal, terms[like].T @ (looks[like] - look))
-            residuals = looks - look - trend
-            deviation = MAD_TO_DEVIATION * np.median(np.abs(residuals[like]), axis=0)
-            limits = np.maximum(self.least_contrast, _UNLIKE * deviation)
-        return np.abs(residuals / limits).max(axis=1).reshape(self.inside.shape) * self.inside
+        apart = (np.abs(looks - look) / self.least_contrast)[:, 1:].max(axis=1)
+        cells = np.where(self.inside.ravel() & (apart < _OTHER_STUFF), np.arange(len(looks)), -1)
+        cells = cells.reshape(self.inside.shape)
+        pairs = np.hstack([[c[_LAG:].ravel(), c[:-_LAG].ravel()] for c in (cells, cells.T)])
+        pairs = pairs[:, (pairs >= 0).all(axis=0)]
+        one, other = pairs[:, :: 1 + pairs.shape[1] // _MOST_TREND_PAIRS]
+        if len(one) < 4 * terms.shape[1]:
+            return np.zeros_like(self.looks), np.zeros(len(self.looks))
+        design = terms[one] - terms[other]
+        changes = looks[one] - looks[other]
+        residuals = changes
+        for _ in range(5):
+            deviation = MAD_TO_DEVIATION * np.median(np.abs(residuals), axis=0)
+            scores = np.abs(residuals) / np.maximum(3 * deviation, self.least_contrast / 4)
+            weights = np.maximum(1 - scores.max(axis=1, keepdims=True) ** 2, 0.001)  # Tukey's.
+            coefficients = np.linalg.lstsq(weights * design, weights * changes, rcond=1e-3)[0]
+            residuals = changes - design @ coefficients
+        trend = terms @ coefficients
+        trend -= trend[self.inside.ravel()].mean(axis=0)
+        return trend.T.reshape(self.looks.shape).astype(np.float32), deviation / np.sqrt(2)
 
-    def flattened(self, sound: np.ndarray) -> np.ndarray:
+    def unlikeness(self, look: np.ndarray, trend: np.ndarray, deviation: np.ndarray) -> np.ndarray:
+        """How far each cell is from the cloth of this look, under the trend. Over 1 is unlike."""
+        limits = np.maximum(self.least_contrast, _UNLIKE * deviation)
+        apart = np.abs((self.looks.T - look) / limits).max(axis=-1).T
+        like = self.inside & (apart <= apart[self.inside].min() + 1)
+        levelled = np.moveaxis(self.looks - trend, 0, -1)
+        residuals = levelled - _mode(levelled[like], limits)
+        residuals[..., 0] = np.expm1(residuals[..., 0])  # So that an edge is at half the contrast.
+        return np.abs(residuals / limits).max(axis=-1) * self.inside
+
+    def flattened(self, sound: np.ndarray, trend: np.ndarray) -> np.ndarray:
         """The planes as fractions of the local lightness, less their level in the `sound` cells."""
-        cells = filled(np.moveaxis(cell_means(self.planes, CELL), 0, -1), sound)
+        shape = self.planes.shape[1:]
+        flat = self.planes.copy()
+        flat[:-1] /= to_pixels(np.exp(trend[0]), CELL, shape)
+        cells = filled(np.moveaxis(cell_means(flat, CELL), 0, -1), sound)
         levels = ndimage.median_filter(cells, _SHADING_CELLS, axes=(0, 1))
-        levels = to_pixels(blurred(np.moveaxis(levels, -1, 0), 1.5), CELL, self.planes.shape[1:])
-        flat = self.planes - levels
+        levels = to_pixels(blurred(np.moveaxis(levels, -1, 0), 1.5), CELL, shape)
+        flat -= levels
         flat[:-1] /= levels[0]
         return flat
+
+
+def _mode(rows: np.ndarray, widths: np.ndarray) -> np.ndarray:
+    """The median of the rows around the one that has most company."""
+    rows = rows[np.random.default_rng(0).permutation(len(rows))[:256]]
+    apart = np.abs((rows[:, None] - rows) / widths).max(axis=-1)
+    company = np.exp(-np.square(apart)).sum(axis=1)
+    return np.median(rows[apart[company.argmax()] < 1], axis=0)
+
+
+def plane_kinds(planes: np.ndarray) -> list[str]:
+    """What each of a `Cloth`'s planes holds.
+
+    Parameters
+    ----------
+    planes : ndarray
+
+    Returns
+    -------
+    list of str
+    """
+    return ["lightness", *["hue"] * (len(planes) - 2), "weave"]
+
+
+def _grain(weave: np.ndarray) -> np.ndarray:
+    """The log contrast across each of a few small steps, less their mean: the threads' lie."""
+    padded = np.pad(weave, 2, "reflect")
+    changes = [np.roll(padded, step, (0, 1))[2:-2, 2:-2] - weave for step in _GRAIN_STEPS]
+    logs = np.log(blurred(cell_means(np.square(changes), CELL), 0.7) + (3 * _FLATTEST) ** 2) / 2
+    return logs - logs.mean(axis=0)
 
 
 def _polynomial_terms(shape: tuple[int, ...]) -> np.ndarray:
@@ -119,7 +171,7 @@ def _polynomial_terms(shape: tuple[int, ...]) -> np.ndarray:
     y, x = ((2 * np.indices(shape).reshape(2, -1).T + 1 - shape) / longest).T
     along = y if shape[0] == longest else x
     further = [np.cos(k * np.pi * (along + 1) / 2) for k in (3, 4) if _is_strip(shape)]
-    return np.column_stack([np.ones_like(x), x, y, x * x, x * y, y * y, *further])
+    return np.column_stack([x, y, x * x, x * y, y * y, *further])
 
 
 def _is_strip(shape: tuple[int, ...]) -> bool:
@@ -138,12 +190,13 @@ def wide_patches(unlikeness: np.ndarray) -> np.ndarray:
     -------
     ndarray of bool
     """
-    side = _SHADING_CELLS // 2 + 1
-    return ndimage.grey_opening(unlikeness, side, mode="constant") > 1
+    return ndimage.grey_opening(unlikeness, _SHADING_CELLS // 2 + 1, mode="constant") > 1
 
 
 def margins(unlike: np.ndarray) -> np.ndarray:
-    """The ends of a strip that lie beyond the cloth: a line-scan camera sees backing there.
+    """What a line-scan camera sees beyond the cloth's edges: backing, and the selvedge.
+
+    The edges are at the two ends of a strip, and otherwise at the left and the right.
 
     Parameters
     ----------
@@ -153,13 +206,28 @@ def margins(unlike: np.ndarray) -> np.ndarray:
     Returns
     -------
     ndarray of bool
-        The cells in a run of unlike cross-sections from either end. None, unless it is a strip.
+        The cells in a run of unlike cross-sections from either edge.
     """
-    if not _is_strip(unlike.shape):
-        return np.zeros_like(unlike)
-    across = int(np.argmin(unlike.shape))
-    is_cloth = unlike.mean(axis=across) < 0.5
+    along = warp_axis(unlike.shape)
+    is_cloth = unlike.mean(axis=along) < 0.5
     # A backing can look like cloth for a short way.
-    is_cloth = ndimage.grey_opening(is_cloth, min(unlike.shape) // 2, mode="constant")
+    is_cloth = ndimage.grey_opening(is_cloth, max(min(unlike.shape) // 2, 1), mode="constant")
     between = np.maximum.accumulate(is_cloth) & np.maximum.accumulate(is_cloth[::-1])[::-1]
-    return np.broadcast_to(np.expand_dims(~between & is_cloth.any(), across), unlike.shape)
+    beyond = ndimage.grey_opening(~between, 3, mode="constant")
+    if not is_cloth.any() or (beyond.mean() > _WIDEST_MARGIN and not _is_strip(unlike.shape)):
+        return np.zeros_like(unlike)
+    return np.broadcast_to(np.expand_dims(beyond, along), unlike.shape)
+
+
+def warp_axis(shape: tuple[int, ...]) -> int:
+    """The axis along which the cloth's edges run: down the picture, unless it is an upright strip.
+
+    Parameters
+    ----------
+    shape : tuple
+
+    Returns
+    -------
+    int
+    """
+    return int(shape[0] >= _STRIP * shape[1])

@@ -10,18 +10,23 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft, ndimage
 
+from fuzzymoo.filters.scenes.cloth import plane_kinds
 from fuzzymoo.filters.scenes.pictures import MAD_TO_DEVIATION, blurred
 
 # Tuned on two thirds of the AITEX crops. Lengths are in pixels, and windows' are deviations.
 _TILE = 256  # Focus and weave drift along a strip, so each tile is its own yardstick.
 _CONTEXT = 32
+_AROUND = ((_CONTEXT, _CONTEXT),) * 2
 _SPECTRUM = 32
+_RINGING = 10  # Of a whitening filter, at the edge of what is usable.
 _SPOTS = (1.5, 2.5, 4.0, 8.0)
 _LINE_WIDTH = 1.5
 _DASH, _DASH_DIRECTIONS = 6.0, 6
 _LINE, _LINE_DIRECTIONS = 20.0, 16
-_SIGNIFICANT = {"lightness": 6.0, "hue": 8.0, "weave": 8.5}  # z-scores, in one tile.
-_LEAST_DEVIATION = {"lightness": 0.0015, "hue": 0.002, "weave": 0.015}  # For noiseless pictures.
+_SIGNIFICANT = {"lightness": 6.0, "hue": 8.0, "weave": 8.5, "rhythm": 6.5}  # z-scores, in one tile.
+# A noiseless picture has no deviation of its own.
+_LEAST_DEVIATION = {"lightness": 0.0015, "hue": 0.002, "weave": 0.015, "rhythm": 0.0002}
+_FINE_DISCOUNT = 0.92  # The smallest window has the most tries, and the longest tails.
 _FRINGE = 0.7  # A flaw extends as far as its strength stays above this.
 _PEAK_REACH = 41
 _FEWEST_SAMPLES = 32
@@ -52,24 +57,24 @@ def weigh_evidence(planes: np.ndarray, usable: np.ndarray) -> tuple[Evidence, Ev
     Returns
     -------
     colour, weave : Evidence
-        Of a change in lightness or hue, and of a change in the weave's contrast.
+        Of a change in lightness or hue; and of one in the weave's contrast or its rhythm.
     """
     # Cutting the weave off sharply would ring like a flaw.
     taper = ndimage.gaussian_filter(usable.astype(np.float32), 2, mode="constant")
-    planes = planes * (np.clip(2 * taper - 1, 0, 1) * usable)
-    kinds = ["lightness", *["hue"] * (len(planes) - 2), "weave"]
-    # More pixels give chance more tries: this keeps a normal score's false alarms per image.
-    tries = 2 * math.log(max(np.count_nonzero(usable) / _TILE**2, 1))
+    padded = np.pad(planes * (np.clip(2 * taper - 1, 0, 1) * usable), [(0, 0), *_AROUND])
+    interior = ndimage.minimum_filter(usable, 2 * _RINGING + 1, mode="constant")
+    # More pixels give chance more tries, and heavy tails make that twice as bad as it should be.
+    tries = 4 * math.log(max(np.count_nonzero(usable) / _TILE**2, 1))
     maps = np.zeros((2, len(Evidence._fields), *usable.shape), np.float32)
-    for plane, kind in zip(planes, kinds, strict=True):
-        padded = np.pad(plane, _CONTEXT)
-        significant = math.sqrt(_SIGNIFICANT[kind] ** 2 + 2 * tries)
-        for rows, columns in _tiles(usable.shape):
-            tile = padded[_with_context(rows), _with_context(columns)]
-            scores = _tile_scores(tile, usable[rows, columns], kind) / significant
-            best = maps[int(kind == "weave"), :, rows, columns]
-            np.maximum(best, scores, out=best)
-    maps *= usable
+    for span in _tiles(usable.shape):
+        if np.count_nonzero(usable[span]) < _FEWEST_SAMPLES:
+            continue
+        tiles = padded[:, *map(_with_context, span)]
+        for kind, spectrum in _spectra(tiles, usable[span], interior[span]):
+            counted = (interior if kind == "rhythm" else usable)[span]
+            scores = _scores(spectrum, counted, kind) / math.sqrt(_SIGNIFICANT[kind] ** 2 + tries)
+            best = maps[int(kind in ("weave", "rhythm")), :, *span]
+            np.maximum(best, scores * counted, out=best)
     return Evidence(*maps[0]), Evidence(*maps[1])
 
 
@@ -82,51 +87,86 @@ def _with_context(span: slice) -> slice:
     return slice(span.start, span.stop + 2 * _CONTEXT)
 
 
-def _tile_scores(tile: np.ndarray, usable: np.ndarray, kind: str) -> np.ndarray:
-    core = tuple(slice(_CONTEXT, _CONTEXT + n) for n in usable.shape)
+def _core(shape: tuple[int, ...]) -> tuple[slice, ...]:
+    return tuple(slice(_CONTEXT, _CONTEXT + n) for n in shape)
+
+
+def _transform_shape(core: tuple[int, ...]) -> tuple[int, ...]:
+    return tuple(fft.next_fast_len(n + 2 * _CONTEXT, real=True) for n in core)
+
+
+def _spectra(
+    tiles: np.ndarray, usable: np.ndarray, interior: np.ndarray
+) -> Iterator[tuple[str, np.ndarray]]:
+    """Each plane's transform with the weave stopped, and that of the breaks in its rhythm."""
+    core = _core(usable.shape)
+    shape = _transform_shape(usable.shape)
+    for tile, kind in zip(tiles, plane_kinds(tiles), strict=True):
+        if not tile.any():
+            continue
+        spectrum = fft.rfft2(tile, shape)
+        power = None if kind == "weave" else _welch_power(tile[core], usable)
+        if power is None:
+            yield kind, spectrum
+            continue
+        slowest = np.median(power[:4, :4].ravel()[1:])
+        yield kind, spectrum * _transfer(np.sqrt(np.minimum(slowest / power, 1)), shape)
+        if kind == "lightness" and np.count_nonzero(interior) > _TILE * _SPECTRUM:
+            # What the rest of the weave doesn't predict: a missing pick shifts it, at one level.
+            floor = 3 * np.median(power)
+            whitening = _transfer(np.sqrt(floor / (power + floor)), shape)
+            surprise = np.abs(fft.irfft2(spectrum * whitening, shape)[core])
+            surprise = (surprise - surprise[interior].mean()) * interior
+            for axis in (0, 1):  # A seam between sensors, or a late line, breaks a whole row too.
+                counts = np.maximum(interior.sum(axis, keepdims=True), 1)
+                surprise -= interior * surprise.sum(axis, keepdims=True) / counts
+            yield "rhythm", fft.rfft2(np.pad(surprise.astype(np.float32), _AROUND), shape)
+
+
+def _scores(spectrum: np.ndarray, usable: np.ndarray, kind: str) -> np.ndarray:
+    """The fields of `Evidence` in one tile, as robust z-scores."""
+    shape = _transform_shape(usable.shape)
     samples = np.argwhere(usable)[:: 1 + usable.sum() // 6000 * 2]  # An odd step misses the weave.
-    if len(samples) < _FEWEST_SAMPLES or not tile.any():
-        return np.zeros((len(Evidence._fields), *usable.shape), np.float32)
-    shape = tuple(fft.next_fast_len(n, real=True) for n in tile.shape)
-    spectrum = fft.rfft2(tile, shape)
-    if kind != "weave":
-        spectrum *= _weave_stop(tile[core], usable, shape)
 
     def strongest(windows: np.ndarray) -> np.ndarray:
-        responses = fft.irfft2(spectrum * windows, shape)[:, *core]
+        responses = fft.irfft2(spectrum * windows, shape)[:, *_core(usable.shape)]
         sampled = responses[:, *samples.T]
         middle = np.median(sampled, axis=1, keepdims=True)
         deviation = MAD_TO_DEVIATION * np.median(np.abs(sampled - middle), axis=1)
-        deviation = np.maximum(deviation, _LEAST_DEVIATION[kind])
-        return (np.abs(responses - middle[..., None]) / deviation[:, None, None]).max(axis=0)
+        responses -= middle[..., None]
+        responses /= np.maximum(deviation, _LEAST_DEVIATION[kind])[:, None, None]
+        return (responses if kind == "rhythm" else np.abs(responses)).max(axis=0)
 
     spots, dashes, lines = _windows(shape)
     fine = strongest(spots[:1])
     dashed = strongest(dashes)
-    spotted = np.maximum(fine, strongest(spots[1:]))
-    return np.array([spotted, np.maximum(dashed, strongest(lines)), fine, dashed])
+    spotted = np.maximum(_FINE_DISCOUNT * fine, strongest(spots[1:]))
+    lined = strongest(lines)
+    if kind == "rhythm":  # Single threads stray all the time, so only a long break counts.
+        return np.array([0 * lined, lined, 0 * lined, lined])
+    return np.array([spotted, np.maximum(dashed, lined), fine, dashed])
 
 
-def _weave_stop(tile: np.ndarray, usable: np.ndarray, shape: tuple[int, ...]) -> np.ndarray | float:
-    """A filter that lowers the weave's peaks to the level of the slowest variation.
-
-    The spectrum is a median over windows (Welch's method), so a flaw doesn't hide itself.
-    """
+def _welch_power(tile: np.ndarray, usable: np.ndarray) -> np.ndarray | None:
+    """The weave's power spectrum, as a median over windows so that a flaw is no part of it."""
     if min(tile.shape) < _SPECTRUM:
-        return 1.0
+        return None
     half = _SPECTRUM // 2
     patches, whole = (
         sliding_window_view(each, (_SPECTRUM, _SPECTRUM))[::half, ::half] for each in (tile, usable)
     )
     patches = patches[whole.all(axis=(2, 3))]
     if not len(patches):
-        return 1.0
+        return None
     taper = np.hanning(_SPECTRUM + 2)[1:-1].astype(np.float32)
-    power = np.median(np.abs(fft.rfft2(patches * np.outer(taper, taper))) ** 2, axis=0) + 1e-12
-    gain = np.sqrt(np.minimum(np.median(power[:4, :4].ravel()[1:]) / power, 1))
+    return np.median(np.abs(fft.rfft2(patches * np.outer(taper, taper))) ** 2, axis=0) + 1e-12
+
+
+def _transfer(gain: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """A gain at the frequencies of `_welch_power`, at those of a larger transform."""
     kernel = np.zeros(shape, np.float32)
     kernel[:_SPECTRUM, :_SPECTRUM] = fft.fftshift(fft.irfft2(gain))
-    return fft.rfft2(np.roll(kernel, (-half, -half), (0, 1))).real
+    return fft.rfft2(np.roll(kernel, -(_SPECTRUM // 2), (0, 1))).real
 
 
 @functools.lru_cache(maxsize=4)

@@ -29,7 +29,7 @@ _STOP = {
     "enclosure": -3.4,
     "picture": -3.2,
 }
-_EVEN_ODDS = 7.5
+_EVEN_ODDS = 8.5
 _AMPLE_CORE, _AMPLE_PICTURE = 3000, 128 * 128  # Beyond these, sizes change nothing.
 _PLAIN_COLOUR = 1.6  # In tens of CIELab. No single texture in tuning had so large a step.
 _SAME_SPECTRUM = 0.003

@@ -5,12 +5,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage
 
-from fuzzymoo.filters.scenes.cloth import CELL, Cloth, margins, wide_patches
+from fuzzymoo.filters.scenes.cloth import CELL, Cloth, margins, warp_axis, wide_patches
 from fuzzymoo.filters.scenes.flaws import outline_flaws, weigh_evidence
 from fuzzymoo.filters.scenes.pictures import blurred, to_pixels
 
 _SELVEDGE_CELLS = 17  # Tuned on AITEX's strips, whose selvedges are up to 100 pixels wide.
 _SAME_FLAW = 17  # Pixels. A flaw in colour disturbs the weave's contrast this far across.
+_OTHER_STUFF = 10.0  # The strength given to a picture with none of the cloth in it.
 _FULL_SHADE = 0.25  # The change in lightness, as a fraction, that is as dark or light as any.
 
 
@@ -21,22 +22,22 @@ class Inspection(NamedTuple):
     """At each pixel of a defect, its contrast over that defect's peak. Elsewhere 0."""
     shade: np.ndarray
     """At each pixel, from -1 for much darker than the cloth to 1 for much lighter."""
-    strength: float
-    """Of the strongest flaw, whether it counted or not. Sound cloth seldom reaches 1."""
+    strengths: np.ndarray
+    """Of the evidence for a flaw at each pixel. Sound cloth seldom reaches 1."""
     margin_share: float
     """The share of the picture that lay beyond the cloth."""
 
 
 def inspect_cloth(
-    cloth: Cloth, look: np.ndarray, inside: np.ndarray, threshold: float
+    cloth: Cloth, look: np.ndarray | None, inside: np.ndarray, threshold: float
 ) -> Inspection:
     """Find whatever is unlike the sound cloth.
 
     Parameters
     ----------
     cloth : Cloth
-    look : ndarray
-        Of the sound cloth, as `Cloth.usual_look` gives it.
+    look : ndarray or None
+        Of the sound cloth, from `Cloth.look_nearest`. With None, the whole picture is a defect.
     inside : ndarray of bool
         The pixels that count.
     threshold : float
@@ -46,12 +47,16 @@ def inspect_cloth(
     -------
     Inspection
     """
-    unlikeness = cloth.unlikeness(look)
+    if look is None:
+        whole = inside.astype(np.float32)
+        return Inspection(whole, np.zeros_like(whole), _OTHER_STUFF * whole, 0.0)
+    trend, deviation = cloth.trend(look)
+    unlikeness = cloth.unlikeness(look, trend, deviation)
     margin = margins((unlikeness > 1) | ~cloth.inside) & cloth.inside
     unlikeness = np.where(margin, 0, unlikeness)
     patches = wide_patches(unlikeness / threshold)
     sound = cloth.inside & ~ndimage.maximum_filter(patches | margin, 3)
-    planes = cloth.flattened(sound if sound.any() else cloth.inside)
+    planes = cloth.flattened(sound if sound.any() else cloth.inside, trend)
 
     def at_pixels(cells: np.ndarray) -> np.ndarray:
         return to_pixels(cells, CELL, inside.shape)
@@ -60,29 +65,29 @@ def inspect_cloth(
     evidence = weigh_evidence(planes, usable)
     colour, weave = (outline_flaws(each, threshold) for each in evidence)
     contrast = np.maximum(colour, _apart_from(weave, colour > 0))
+    strengths = np.max([maps for each in evidence for maps in (each.spots, each.lines)], axis=0)
     if patches.any():
         contrast = np.maximum(contrast, at_pixels(_patch_contrast(unlikeness, patches)) * inside)
-    strengths = np.max([maps for each in evidence for maps in (each.spots, each.lines)], axis=0)
+        strengths = np.maximum(strengths, at_pixels(unlikeness * patches) * inside)
+    margin_share = 0.0
     if margin.any():
         near = at_pixels(ndimage.maximum_filter(margin, 2 * _SELVEDGE_CELLS + 1)) > 0.5
         selvedge = _selvedge(contrast > 0, near, at_pixels(margin) > 0.5)
         contrast[selvedge] = 0
         strengths[selvedge] = 0
         margin_share = float(selvedge[inside].mean())
-    else:
-        margin_share = 0.0
-    strength = max(strengths.max(), unlikeness[patches].max(initial=0))
     shade = np.clip(blurred(planes[0], 1.5) / _FULL_SHADE, -1, 1)
-    return Inspection(contrast, shade, float(strength), margin_share)
+    return Inspection(contrast, shade, strengths, margin_share)
 
 
 def _apart_from(contrast: np.ndarray, marked: np.ndarray) -> np.ndarray:
-    """Without the flaws that lie mostly around what is marked, and outlined better, already."""
+    """Without the flaws whose peaks lie around what is marked, and outlined better, already."""
     if not contrast.any():
         return contrast
     flaws, _ = ndimage.label(contrast)
     around = ndimage.maximum_filter(marked, _SAME_FLAW)
-    is_new = np.bincount(flaws.ravel(), around.ravel()) <= np.bincount(flaws.ravel()) / 2
+    sides = np.where(around, -1, 1) * (contrast > 0.9)
+    is_new = np.bincount(flaws.ravel(), sides.ravel()) > 0
     return contrast * is_new[flaws]
 
 
@@ -96,9 +101,9 @@ def _patch_contrast(unlikeness: np.ndarray, patches: np.ndarray) -> np.ndarray:
 
 def _selvedge(marked: np.ndarray, near: np.ndarray, margin: np.ndarray) -> np.ndarray:
     """The margins, widened over the marks near them that run along the cloth's edge."""
-    across = int(np.argmin(marked.shape))
-    is_edge = (marked & near).mean(axis=across) > 0.25
-    beyond = margin.any(axis=across)
+    along = warp_axis(marked.shape)
+    is_edge = (marked & near).mean(axis=along) > 0.25
+    beyond = margin.any(axis=along)
     reach = ndimage.maximum_filter(is_edge | beyond, 4 * CELL + 1)
     closed = ndimage.grey_closing(reach, _SELVEDGE_CELLS * CELL)
-    return np.broadcast_to(np.expand_dims(closed, across), marked.shape)
+    return np.broadcast_to(np.expand_dims(closed, along), marked.shape)

@@ -18,9 +18,9 @@ from fuzzymoo.filters.scenes.pictures import scaled, value_range, without_impuls
 from fuzzymoo.objectives.base import ClusteringProblem
 from fuzzymoo.objectives.fcm.kernel import Assignment, fcm_assign
 
-_CONTRAST_POWER = 1.5  # Tuned on AITEX: FCM then cuts a flaw at a little over half its peak.
+_CONTRAST_POWER = 2  # Tuned on AITEX: FCM then cuts a flaw at a little over half its peak.
 _SHADE_AXIS = 0.3  # Short, so that two clusters are sound and flawed, and only a third is a shade.
-_USUAL_DEFECT = (0.7, 0.0)  # Where a fit puts the second centre, on average.
+_USUAL_DEFECT = (0.65, 0.0)  # Where a fit puts the second centre, on average.
 _CLEAR = 0.2  # Tuned on AITEX: every wrong verdict on sound cloth was nearer to the limit.
 _LEVELS = 64  # Coordinates are rounded, so that the pixels collapse into a few rows.
 _GAP = 17  # Pixels. Marks that are closer than this are one defect.
@@ -79,16 +79,18 @@ class Defects(SceneMethod):
     def prepare(self, data: Data) -> InspectedCloth:
         pixels, inside = flat_pixels(data)
         cloth = self._cloth(data)
-        known = cloth.look_nearest(np.array(self.look))
-        look = cloth.usual_look() if known is None else known
+        look = cloth.look_nearest(np.array(self.look))
         inspection = inspect_cloth(cloth, look, inside, self.threshold)
 
-        contrast = np.rint(_LEVELS * inspection.contrast**_CONTRAST_POWER).astype(np.int32)
+        contrast = inspection.contrast
+        if not contrast.any():  # If the user asks for more clusters, they get the likeliest flaws.
+            contrast = (inspection.strengths / (inspection.strengths.max() or 1)) ** 8
+        contrast = np.rint(_LEVELS * contrast**_CONTRAST_POWER).astype(np.int32)
         shade = np.rint(_LEVELS * (inspection.shade + 1) / 2).astype(np.int32)
         parts = contrast * (_LEVELS + 1) + shade
         grid = np.indices((_LEVELS + 1, _LEVELS + 1)).reshape(2, -1).T / _LEVELS
         # Sound pixels keep a trace of their shade, so that a given count can still be fitted.
-        shade_axis = (2 * grid[:, 1] - 1) * (_SHADE_AXIS * grid[:, 0] + 0.01)
+        shade_axis = (2 * grid[:, 1] - 1) * (_SHADE_AXIS * grid[:, 0] + 0.001)
         counted_parts = parts[inside]
         areas = np.bincount(counted_parts, minlength=len(grid))
         sums = [np.bincount(counted_parts, each, len(grid)) for each in pixels[inside].T]
@@ -100,7 +102,7 @@ class Defects(SceneMethod):
             parts=Parts(coordinates, areas, areas, np.transpose(sums / np.maximum(areas, 1))),
             part_map=parts,
             inspection=inspection,
-            is_known_cloth=known is not None,
+            is_known_cloth=look is not None,
         )
 
     def parts(self, prepared: Data, n_clusters: int) -> Parts:
@@ -111,7 +113,7 @@ class Defects(SceneMethod):
         count = 2 if inspection.contrast.any() else 1
         return CountChoice(
             "flaw strength",
-            {1: self.threshold, 2: inspection.strength},
+            {1: self.threshold, 2: float(inspection.strengths.max())},
             higher_is_better=True,
             best=count,
             runner_up=3 - count,
@@ -144,20 +146,25 @@ class Defects(SceneMethod):
     def findings(self, labels: np.ndarray, prepared: Data | None) -> dict[str, object]:
         """Whether there is a defect, and each one's box in pixels, the largest first."""
         cloth = cast(InspectedCloth, prepared)
-        defects = _boxes((labels > 0) & (cloth.inspection.contrast > 0))
+        marked = cloth.inspection.contrast > 0
+        if labels.max() > 0:  # Otherwise one cluster was asked for, which must not hide a defect.
+            marked &= labels > 0
+        defects = _boxes(marked)
         places = [f"({box['x']}, {box['y']})" for box in defects]
         summary = "no defect"
         if defects:
             summary = f"{counted(len(defects), 'defect')} at (x, y) = {list_some(places, 3)}"
         if margin := cloth.inspection.margin_share:
-            summary += f"; {margin:.0%} of the strip is backing or selvedge, and was not inspected"
+            summary += (
+                f"; {margin:.0%} at the side was taken for backing or selvedge, and not inspected"
+            )
         if not cloth.is_known_cloth:
-            summary += "; this does not look like the model's cloth"
+            summary += "; none of it looks like the model's cloth"
         return {
             "has_defect": bool(defects),
             "n_defects": len(defects),
             "defects": defects[:_MOST_LISTED],
-            "strength": round(cloth.inspection.strength, 3),
+            "strength": round(float(cloth.inspection.strengths.max()), 3),
             "margin_share": round(margin, 4),
             "is_known_cloth": cloth.is_known_cloth,
             "summary": summary,

@@ -24,10 +24,10 @@ from fuzzymoo.objectives.fcm.kernel import Assignment, fcm_assign
 _MOST_PIXELS = 1024 * 1024  # A larger image is reduced, by default.
 # Tuned on two thirds of the Outex mosaics.
 _NOISY = (0.04, 0.1)  # Deviations, of white: from what a fine texture shows, to plain noise.
-_NOISE_ODDS = 4.2  # Noise hides differences, so one that still shows is likelier to be real.
+_NOISE_ODDS = 5.0  # Noise hides differences, so one that still shows is likelier to be real.
 _CLEAR = 1.5  # Log odds.
 _PULL_TO_CLASS = 0.5
-_FIRST_BLUR = 4.0  # Cells.
+_FIRST_BLUR = 2.5  # Cells.
 _SWEEPS = 6
 
 
