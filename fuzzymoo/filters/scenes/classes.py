@@ -11,6 +11,7 @@ _DEGREES_OF_FREEDOM = 8.0
 _POOLED_ROWS = 45.0  # A class's covariance is shrunk to the pooled one by this many rows' worth.
 _MOST_DOUBT = 12.0  # Nats. One slub can't outvote the cloth around it.
 _EVIDENCE_BLUR, _NEIGHBOUR_BLUR = 1.5, 3.0  # Cells.
+_FRAME = 5  # Cells around the picture that are of no class.
 _NEIGHBOUR_PULL = 6.0  # Nats.
 
 
@@ -88,19 +89,22 @@ def local_shares(labels: np.ndarray, count: int, sigma: float = _NEIGHBOUR_BLUR)
     return blurred((labels == np.arange(count)[:, None, None]).astype(np.float32), sigma)
 
 
-def core_weights(labels: np.ndarray, count: int) -> np.ndarray:
-    """Near 1 deep within a class, and near 0 at its border, where windows see two textures.
+def core_weights(labels: np.ndarray, inside: np.ndarray) -> np.ndarray:
+    """Near 1 deep within a class, and near 0 at its border or the picture's, where windows mix.
 
     Parameters
     ----------
     labels : ndarray of shape (rows, columns)
-    count : int
+    inside : ndarray of bool
 
     Returns
     -------
     ndarray of shape (rows, columns)
     """
-    return np.take_along_axis(local_shares(labels, count), labels[None], 0)[0] ** 8 + 1e-4
+    outside = labels.max() + 1
+    framed = np.pad(np.where(inside, labels, outside), _FRAME, constant_values=outside)
+    shares = local_shares(framed, outside)[:, _FRAME:-_FRAME, _FRAME:-_FRAME]
+    return (np.take_along_axis(shares, labels[None], 0)[0] ** 8 + 1e-4) * inside
 
 
 def smoothed_labels(evidence: np.ndarray, labels: np.ndarray, sweeps: int) -> np.ndarray:

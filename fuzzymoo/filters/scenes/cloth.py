@@ -128,6 +128,7 @@ class Cloth(NamedTuple):
         flat = self.planes.copy()
         flat[:-1] /= to_pixels(np.exp(trend[0]), CELL, shape)
         cells = filled(np.moveaxis(cell_means(flat, CELL), 0, -1), sound)
+        cells = ndimage.gaussian_filter(cells, 0.8, axes=(0, 1))  # Stripes would have two medians.
         levels = ndimage.median_filter(cells, _SHADING_CELLS, axes=(0, 1))
         levels = to_pixels(blurred(np.moveaxis(levels, -1, 0), 1.5), CELL, shape)
         flat -= levels

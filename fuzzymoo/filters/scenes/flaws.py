@@ -19,6 +19,9 @@ _CONTEXT = 32
 _AROUND = ((_CONTEXT, _CONTEXT),) * 2
 _SPECTRUM = 32
 _RINGING = 10  # Of a whitening filter, at the edge of what is usable.
+_PAST_THE_STOP = 0.15  # Tuned on drawn gratings, like the next.
+_PAST_THE_WINDOW = {"lightness": 0.045, "hue": 0.045, "weave": 0.4, "rhythm": 0.0}
+_LEAKAGE_REACH = 16
 _SPOTS = (1.5, 2.5, 4.0, 8.0)
 _LINE_WIDTH = 1.5
 _DASH, _DASH_DIRECTIONS = 6.0, 6
@@ -61,8 +64,12 @@ def weigh_evidence(planes: np.ndarray, usable: np.ndarray) -> tuple[Evidence, Ev
     """
     # Cutting the weave off sharply would ring like a flaw.
     taper = ndimage.gaussian_filter(usable.astype(np.float32), 2, mode="constant")
-    padded = np.pad(planes * (np.clip(2 * taper - 1, 0, 1) * usable), [(0, 0), *_AROUND])
-    interior = ndimage.minimum_filter(usable, 2 * _RINGING + 1, mode="constant")
+    depth = ndimage.distance_transform_cdt(np.pad(usable, 1))[1:-1, 1:-1]
+    interior = depth > _RINGING
+    planes = planes * (np.clip(2 * taper - 1, 0, 1) * usable)
+    planes[-1] *= depth > _RINGING // 2  # The weave's contrast is mismeasured at an edge.
+    padded = np.pad(planes, [(0, 0), *_AROUND])
+    rim = np.exp(-depth / _LEAKAGE_REACH, dtype=np.float32)
     # More pixels give chance more tries, and heavy tails make that twice as bad as it should be.
     tries = 4 * math.log(max(np.count_nonzero(usable) / _TILE**2, 1))
     maps = np.zeros((2, len(Evidence._fields), *usable.shape), np.float32)
@@ -70,9 +77,10 @@ def weigh_evidence(planes: np.ndarray, usable: np.ndarray) -> tuple[Evidence, Ev
         if np.count_nonzero(usable[span]) < _FEWEST_SAMPLES:
             continue
         tiles = padded[:, *map(_with_context, span)]
-        for kind, spectrum in _spectra(tiles, usable[span], interior[span]):
+        for kind, spectrum, stop in _spectra(tiles, usable[span], interior[span]):
             counted = (interior if kind == "rhythm" else usable)[span]
-            scores = _scores(spectrum, counted, kind) / math.sqrt(_SIGNIFICANT[kind] ** 2 + tries)
+            scores = _scores(kind, spectrum, stop, counted, rim[span])
+            scores /= math.sqrt(_SIGNIFICANT[kind] ** 2 + tries)
             best = maps[int(kind in ("weave", "rhythm")), :, *span]
             np.maximum(best, scores * counted, out=best)
     return Evidence(*maps[0]), Evidence(*maps[1])
@@ -97,8 +105,8 @@ def _transform_shape(core: tuple[int, ...]) -> tuple[int, ...]:
 
 def _spectra(
     tiles: np.ndarray, usable: np.ndarray, interior: np.ndarray
-) -> Iterator[tuple[str, np.ndarray]]:
-    """Each plane's transform with the weave stopped, and that of the breaks in its rhythm."""
+) -> Iterator[tuple[str, np.ndarray, np.ndarray | float]]:
+    """Each plane's transform and the filter that stops its weave; and so for breaks in rhythm."""
     core = _core(usable.shape)
     shape = _transform_shape(usable.shape)
     for tile, kind in zip(tiles, plane_kinds(tiles), strict=True):
@@ -107,10 +115,10 @@ def _spectra(
         spectrum = fft.rfft2(tile, shape)
         power = None if kind == "weave" else _welch_power(tile[core], usable)
         if power is None:
-            yield kind, spectrum
+            yield kind, spectrum, 1.0
             continue
         slowest = np.median(power[:4, :4].ravel()[1:])
-        yield kind, spectrum * _transfer(np.sqrt(np.minimum(slowest / power, 1)), shape)
+        yield kind, spectrum, _transfer(np.sqrt(np.minimum(slowest / power, 1)), shape)
         if kind == "lightness" and np.count_nonzero(interior) > _TILE * _SPECTRUM:
             # What the rest of the weave doesn't predict: a missing pick shifts it, at one level.
             floor = 3 * np.median(power)
@@ -120,21 +128,29 @@ def _spectra(
             for axis in (0, 1):  # A seam between sensors, or a late line, breaks a whole row too.
                 counts = np.maximum(interior.sum(axis, keepdims=True), 1)
                 surprise -= interior * surprise.sum(axis, keepdims=True) / counts
-            yield "rhythm", fft.rfft2(np.pad(surprise.astype(np.float32), _AROUND), shape)
+            yield "rhythm", fft.rfft2(np.pad(surprise.astype(np.float32), _AROUND), shape), 1.0
 
 
-def _scores(spectrum: np.ndarray, usable: np.ndarray, kind: str) -> np.ndarray:
-    """The fields of `Evidence` in one tile, as robust z-scores."""
+def _scores(
+    kind: str, spectrum: np.ndarray, stop: np.ndarray | float, usable: np.ndarray, rim: np.ndarray
+) -> np.ndarray:
+    """The fields of `Evidence` in one tile, as robust z-scores. `rim` falls from 1 at an edge."""
     shape = _transform_shape(usable.shape)
     samples = np.argwhere(usable)[:: 1 + usable.sum() // 6000 * 2]  # An odd step misses the weave.
+    stopped = spectrum * stop
+    variances = np.abs(spectrum).ravel() ** 2 * (2 / math.prod(shape) / len(usable.flat))
 
     def strongest(windows: np.ndarray) -> np.ndarray:
-        responses = fft.irfft2(spectrum * windows, shape)[:, *_core(usable.shape)]
+        responses = fft.irfft2(stopped * windows, shape)[:, *_core(usable.shape)]
         sampled = responses[:, *samples.T]
         middle = np.median(sampled, axis=1, keepdims=True)
         deviation = MAD_TO_DEVIATION * np.median(np.abs(sampled - middle), axis=1)
         responses -= middle[..., None]
-        responses /= np.maximum(deviation, _LEAST_DEVIATION[kind])[:, None, None]
+        # At an edge the weave is cut, so some of it gets past the stop, and some past the window.
+        passed = np.sqrt(np.square(windows).reshape(len(windows), -1) @ variances)
+        leakage = _PAST_THE_STOP * passed + _PAST_THE_WINDOW[kind] * np.sqrt(variances.sum())
+        deviation = np.maximum(deviation, _LEAST_DEVIATION[kind])
+        responses /= np.maximum(deviation[:, None, None], leakage[:, None, None] * rim)
         return (responses if kind == "rhythm" else np.abs(responses)).max(axis=0)
 
     spots, dashes, lines = _windows(shape)

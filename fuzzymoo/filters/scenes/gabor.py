@@ -14,6 +14,7 @@ _OCTAVES = 3
 _DIRECTIONS = 6
 _BANDWIDTH = 0.3  # The deviation of the log frequency.
 _FAINTEST = 0.05  # An amplitude, in L from 0 to 100, that is added before the logarithm.
+_LEAKAGE = 0.08  # So is this share of the loudest band, which leaks into the others at any edge.
 _MARGIN = 8
 
 
@@ -37,7 +38,8 @@ def texture_features(lab: np.ndarray, inside: np.ndarray) -> np.ndarray:
         lightness = cell_means(lab[0], 2**octave)
         detail = (lightness - blurred(lightness, 3)) * (cell_means(inside, 2**octave) > 0)
         amplitudes += _band_amplitudes(detail, CELL >> octave)
-    features.append(np.log(blurred(np.concatenate(amplitudes), 0.7) + _FAINTEST))
+    smooth = blurred(np.concatenate(amplitudes), 0.7)
+    features.append(np.log(smooth + _FAINTEST + _LEAKAGE * smooth.max(axis=0)))
     return np.concatenate(features)
 
 

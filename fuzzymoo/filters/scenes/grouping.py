@@ -1,5 +1,6 @@
 """From too many classes of texture down to one, merging the least distinct pair at each step."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -15,22 +16,23 @@ _NEAR_BLUR, _WIDE_BLUR = 2.5, 4.0
 _LAG = 6  # Windows this far apart share few pixels, but mostly one texture.
 _CALM_SHARE = 0.75
 _SHRINKAGE = 0.1
+_LEAST_VARIANCE = 1e-3  # A drawn pattern has none, and its every blemish would be a class.
 _FIRST_CLASSES = 20
 _FEWEST_CELLS = 150  # For each of them.
 _MOST_SAMPLED = 4000
 # The power of each of `Cells._cues`: in choosing the pair to merge, and in the odds against it.
 _ORDER = {"separation": 1.0, "colour step": 1.5, "smaller": 0.27, "both": 0.35, "enclosure": -0.5}
-_STOP = {
-    "separation": 2.7,
-    "step": 1.7,
-    "colour step": 6.0,
-    "spectra": 1.8,
-    "core": 3.7,
-    "enclosure": -3.4,
-    "picture": -3.2,
+_STOP = {  # With the value beyond which each says no more.
+    "separation": (2.7, 70),
+    "step": (1.7, 250),
+    "colour step": (6.0, 10),
+    "spectra": (1.8, math.inf),
+    "core": (3.7, 3000),
+    "enclosure": (-3.4, math.inf),
+    "picture": (-3.2, 128 * 128),
 }
-_EVEN_ODDS = 8.5
-_AMPLE_CORE, _AMPLE_PICTURE = 3000, 128 * 128  # Beyond these, sizes change nothing.
+_EVEN_ODDS = 7.2
+_SMALLEST_PICTURE = 30 * 30
 _PLAIN_COLOUR = 1.6  # In tens of CIELab. No single texture in tuning had so large a step.
 _SAME_SPECTRUM = 0.003
 _TOUCHING = 0.3
@@ -70,7 +72,7 @@ def slow_axes(features: np.ndarray, inside: np.ndarray) -> np.ndarray:
     calm = steps
     for _ in range(3 if len(steps) else 0):  # The other steps cross from one texture to another.
         within = calm.T @ calm / (2 * len(calm))
-        within += identity * (_SHRINKAGE * within.diagonal().mean() + 1e-5)
+        within += identity * (_SHRINKAGE * within.diagonal().mean() + _LEAST_VARIANCE)
         sizes = (steps @ np.linalg.inv(within) * steps).sum(axis=1)
         calm = steps[sizes <= np.quantile(sizes, _CALM_SHARE)]
     overall = np.cov(_thinned(smooth[inside], 2 * _MOST_SAMPLED).T, bias=True)
@@ -153,7 +155,9 @@ class Cells:
         first, second = np.triu_indices(labels.max() + 1, 1)
         logs = {name: np.log(cue + 1e-6) for name, cue in self._cues(labels, first, second).items()}
         pair = np.argmin(sum(power * logs[name] for name, power in _ORDER.items()))
-        odds = sum(power * logs[name][pair] for name, power in _STOP.items()) - _EVEN_ODDS
+        odds = -_EVEN_ODDS
+        for name, (power, ample) in _STOP.items():
+            odds += power * min(logs[name][pair], math.log(ample))
         return first[pair], second[pair], float(odds)
 
     def _cues(
@@ -166,7 +170,7 @@ class Cells:
         sizes = windows.sizes
         smaller = np.where(sizes[first] < sizes[second], first, second)
         members = (labels.ravel() == np.arange(count)[:, None]) & inside
-        cores = members * core_weights(labels, count).ravel()
+        cores = members * core_weights(labels, self.inside).ravel()
         core_sizes = cores.sum(axis=1)
         bands = cores @ self.bands / core_sizes[:, None]
         means = members.astype(np.float32) @ self.with_colours / sizes[:, None]
@@ -177,11 +181,11 @@ class Cells:
             "step": steps[:, self.n_colours :].sum(axis=1),
             "colour step": np.maximum(steps[:, : self.n_colours].sum(axis=1) / _PLAIN_COLOUR**2, 1),
             "spectra": np.square(bands[first] - bands[second]).mean(axis=1) + _SAME_SPECTRUM,
-            "core": np.minimum(core_sizes[first], core_sizes[second]).clip(max=_AMPLE_CORE),
+            "core": np.minimum(core_sizes[first], core_sizes[second]),
             "smaller": sizes[smaller],
             "both": sizes[first] + sizes[second],
             "enclosure": _TOUCHING + borders[first, second] / (borders.sum(axis=1)[smaller] + 1),
-            "picture": np.full(len(first), min(sizes.sum(), _AMPLE_PICTURE)),
+            "picture": np.full(len(first), max(sizes.sum(), _SMALLEST_PICTURE)),
         }
 
     def _borders(self, labels: np.ndarray, count: int) -> np.ndarray:

@@ -61,14 +61,15 @@ def inspect_cloth(
     def at_pixels(cells: np.ndarray) -> np.ndarray:
         return to_pixels(cells, CELL, inside.shape)
 
-    usable = inside & (at_pixels(sound | ~cloth.inside) > 0.5)
+    # Pinholes in the mask have been filled, and cutting them out would roughen the weave.
+    usable = ndimage.grey_closing(inside, 5) & (at_pixels(sound | ~cloth.inside) > 0.5)
     evidence = weigh_evidence(planes, usable)
     colour, weave = (outline_flaws(each, threshold) for each in evidence)
     contrast = np.maximum(colour, _apart_from(weave, colour > 0))
     strengths = np.max([maps for each in evidence for maps in (each.spots, each.lines)], axis=0)
     if patches.any():
-        contrast = np.maximum(contrast, at_pixels(_patch_contrast(unlikeness, patches)) * inside)
-        strengths = np.maximum(strengths, at_pixels(unlikeness * patches) * inside)
+        contrast = np.maximum(contrast, at_pixels(_patch_contrast(unlikeness, patches)))
+        strengths = np.maximum(strengths, at_pixels(unlikeness * patches))
     margin_share = 0.0
     if margin.any():
         near = at_pixels(ndimage.maximum_filter(margin, 2 * _SELVEDGE_CELLS + 1)) > 0.5
@@ -77,7 +78,7 @@ def inspect_cloth(
         strengths[selvedge] = 0
         margin_share = float(selvedge[inside].mean())
     shade = np.clip(blurred(planes[0], 1.5) / _FULL_SHADE, -1, 1)
-    return Inspection(contrast, shade, strengths, margin_share)
+    return Inspection(contrast * inside, shade, strengths * inside, margin_share)
 
 
 def _apart_from(contrast: np.ndarray, marked: np.ndarray) -> np.ndarray:

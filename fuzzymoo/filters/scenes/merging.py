@@ -33,6 +33,7 @@ CUES = {
     "distance between roughnesses": Cue(0.28, 0.01, 0.1),
     "distance between directions": Cue(0.28, 0.01, 0.03),
 }
+_SPECK = 0.001  # Below this share of the picture, a region fades quickly: nobody draws specks.
 _PIECES = 160  # Up to here every order of merging gives much the same, so it is done once.
 _RUNS = 12
 _CUE_JITTER = 0.25  # Each run scales each exponent by about this much.
@@ -151,7 +152,8 @@ def _measure_cues(
     whole_area: float,
     cues: np.ndarray,
 ) -> None:
-    cues[0] = min(sums[a, 0], sums[b, 0]) / whole_area
+    smaller = min(sums[a, 0], sums[b, 0]) / whole_area
+    cues[0] = smaller * min(smaller / _SPECK, 1.0) ** 3
     cues[1] = max(sums[a, 0], sums[b, 0]) / whole_area
     for k in (1, 2):
         cues[2 * k] = border[k] / border[0]

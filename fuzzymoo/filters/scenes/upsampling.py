@@ -46,10 +46,16 @@ def follow_edges(
         coarse = resized(planes, parts.shape)
 
     enlarged = _nearest(parts, planes.shape[1:])
-    doubtful = np.flatnonzero(_nearest(_beside_an_edge(regions[parts]), enlarged.shape))
+    beside = _beside_an_edge(regions[parts])
+    doubtful = np.flatnonzero(_nearest(beside, enlarged.shape))
+    before = enlarged.flat[doubtful]
     for batch in np.array_split(doubtful, math.ceil(len(doubtful) / _MOST_AT_ONCE) or 1):
         rows, columns = np.divmod(batch, enlarged.shape[1])
         enlarged[rows, columns] = _vote(rows, columns, parts, regions, coarse, planes, noise)
+    # A thin region can be outvoted everywhere. It then stays where it was.
+    survivors = np.r_[parts[~beside], enlarged.flat[doubtful]]
+    is_lost = np.bincount(regions[survivors], minlength=regions.max() + 1)[regions[before]] == 0
+    enlarged.flat[doubtful[is_lost]] = before[is_lost]
     return enlarged
 
 

@@ -24,7 +24,7 @@ _STRENGTH = 0.11  # People draw about half of the borders that are this strong.
 _COLOURLESS = 0.4  # Without hue, the same borders are this much weaker.
 _COLOURFUL = 0.5  # The mean gradient of hue, below which a picture is on its way to grey.
 _NOISE_DULLS = 6.0  # And denoising weakens them by exp(-this x the noise's deviation).
-_USUAL_CONTRAST = 14.0  # The deviation in CIELab, to which a duller picture is raised.
+_USUAL_CONTRAST = 15.0  # The deviation in CIELab, to which a duller picture is raised.
 _MOST_GAIN = 4.0
 _CONTRAST_CELL = 8
 _NOISY = 0.025  # The deviation, of white, above which it is noise and not grain.
@@ -72,10 +72,12 @@ class Photograph(NamedTuple):
 def _gain(lab: np.ndarray, noise: float) -> float:
     """Raises a dull picture's contrast, and flattens one that holds nothing but noise."""
     cells = pictures.cell_means(lab, _CONTRAST_CELL)
-    contrast = math.sqrt(cells.var(axis=(1, 2)).sum()) + 1e-6
+    broad, overall = (
+        math.sqrt(each.var(axis=(1, 2)).sum()) + 1e-6 for each in (cells, lab[:, ::3, ::3])
+    )
     from_noise = 2 * noise / _CONTRAST_CELL * math.sqrt(np.count_nonzero(cells.any(axis=(1, 2))))
-    signal = max(1 - (from_noise / contrast) ** 2, 0.01)
-    return signal * min(max(_USUAL_CONTRAST / contrast, 1), _MOST_GAIN)
+    signal = max(1 - (from_noise / broad) ** 2, 0.01)
+    return signal * min(max(_USUAL_CONTRAST / overall, 1), _MOST_GAIN)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

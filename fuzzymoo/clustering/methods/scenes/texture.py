@@ -163,7 +163,7 @@ class Texture(SceneMethod):
         whitening, shifts, log_peaks = cells.moments(labels, count).densities()
         whitening = whitening @ cells.axes
         of_cells = Densities(whitening, shifts + whitening @ cells.middle, log_peaks)
-        cores = core_weights(labels, count) * counted
+        cores = core_weights(labels, counted)
         of_patches = patch_densities(textured.lab, labels, cores, count)
         for prefix, densities in ("cell", of_cells), ("patch", of_patches):
             parameters |= {f"{prefix}_{name}": each for name, each in densities._asdict().items()}

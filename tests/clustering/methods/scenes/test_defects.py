@@ -1,0 +1,104 @@
+import json
+
+import numpy as np
+import pytest
+
+import fuzzymoo as fm
+from fuzzymoo.imaging import add_noise
+
+SPOT = np.s_[60:66, 90:96]
+
+
+def cloth(shape=(128, 160), seed=0, direction=1):
+    """A twill, under uneven light."""
+    y, x = np.indices(shape)
+    weave = np.random.default_rng(seed).normal(120 + 25 * np.sin(1.1 * x + direction * 0.7 * y), 6)
+    return weave * (1.1 - 0.25 * x / shape[1])
+
+
+def overlap(result, place):
+    truth = np.zeros(result.labels.shape, bool)
+    truth[place] = True
+    return np.sum(truth & (result.labels > 0)) / np.sum(truth | (result.labels > 0))
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("impulses", [0, 0.02])
+def test_sound_cloth_is_one_cluster(seed, impulses):
+    image = add_noise(cloth(seed=seed).astype(np.uint8), "salt-and-pepper", amount=impulses)
+    result = fm.segment(image, method="defects")
+    assert (result.n_clusters, result.findings["summary"]) == (1, "no defect")
+
+
+@pytest.mark.parametrize("impulses", [0, 0.02])
+@pytest.mark.parametrize(
+    ("place", "factor"),
+    [(SPOT, 0.75), (np.s_[:, 70:74], 1.12), (np.s_[30:90, 40:110], 0.7)],
+    ids=["spot", "line", "stain"],
+)
+def test_a_defect_is_outlined(place, factor, impulses):
+    image = cloth()
+    image[place] *= factor
+    image = add_noise(image.astype(np.uint8), "salt-and-pepper", amount=impulses)
+    result = fm.segment(image, method="defects")
+    assert result.n_clusters == 2
+    assert overlap(result, place) > 0.5
+
+
+def test_a_patch_woven_the_other_way():
+    image, patch = cloth(), np.s_[30:90, 50:110]
+    image[patch] = cloth(direction=-1)[patch]
+    assert overlap(fm.segment(image, method="defects"), patch) > 0.7
+
+
+def test_a_spot_of_another_hue_and_the_same_lightness():
+    image = np.stack([cloth()] * 3, axis=-1)
+    image[SPOT] += (12, 0, -12)
+    assert overlap(fm.segment(image, method="defects"), SPOT) > 0.4
+
+
+def test_a_third_cluster_parts_dark_from_light():
+    image = cloth()
+    image[SPOT] *= 0.6
+    image[20:26, 20:26] *= 1.4
+    labels = fm.segment(image, 3, "defects").labels
+    assert {labels[63, 93], labels[23, 23]} == {1, 2}
+
+
+def test_a_strips_backing_is_reported_and_is_no_defect():
+    image = cloth((96, 900))
+    image[:, :200] = 255
+    image[40:46, 600:606] *= 0.6
+    findings = fm.segment(image, method="defects").findings
+    (box,) = findings["defects"]
+    assert (box["x"], box["y"]) == pytest.approx((600, 40), abs=2)
+    assert findings["margin_share"] == pytest.approx(2 / 9, abs=0.04)
+    assert "not inspected" in findings["summary"]
+
+
+def test_a_model_of_sound_cloth_inspects_other_pictures(tmp_path):
+    fm.save_model(fm.segment(cloth(), method="defects"), tmp_path / "cloth.json")
+    model = fm.load_model(tmp_path / "cloth.json")
+    assert fm.segment(cloth(seed=1), model=model).n_clusters == 1
+
+    spotted = cloth(seed=2)
+    spotted[SPOT] *= 0.7
+    result = fm.segment(spotted, model=model)
+    assert overlap(result, SPOT) > 0.5
+    assert json.loads(json.dumps(result.findings))["n_defects"] == 1
+
+    mostly_stained = cloth(seed=3)
+    mostly_stained[:80] *= 0.55
+    assert overlap(fm.segment(mostly_stained, model=model), np.s_[:80]) > 0.85
+    no_cloth = fm.segment(np.full((128, 160), 120.0), model=model).findings
+    assert (no_cloth["has_defect"], no_cloth["is_known_cloth"]) == (True, False)
+
+
+def test_neither_one_cluster_nor_two_changes_the_verdict():
+    sound = fm.segment(cloth(), 2, "defects")
+    assert sound.sizes[0] > 0.95 * sound.labels.size
+    assert not sound.findings["has_defect"]
+    image = cloth()
+    image[SPOT] *= 0.7
+    assert fm.segment(image, 1, "defects").findings["has_defect"]
+    assert not fm.segment(image, method="defects:threshold=10").findings["has_defect"]
