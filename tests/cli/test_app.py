@@ -9,12 +9,19 @@ from fuzzymoo.cli.app import app, run
 from fuzzymoo.clustering.registry import METHODS, OPTIMIZERS
 
 
-def test_the_demo_draws_two_photographs(tmp_path, capsys):
+def test_the_demo_draws_its_pictures_and_keeps_a_users_file(tmp_path, capsys):
     assert run(["demo", "-o", str(tmp_path)]) == 0
-    assert "noisy-camera: 3 clusters" in capsys.readouterr().out
-    sizes = [Image.open(path).size for path in tmp_path.iterdir()]
-    assert len(sizes) == 2
+    printed = capsys.readouterr().out
+    assert "noisy-camera: 3 clusters" in printed
+    assert "texture: 3 textures" in printed
+    assert "defects: 2 defects" in printed
+    sizes = [Image.open(path).size for path in tmp_path.glob("*.png")]
+    assert len(sizes) == 3
     assert all(width > 1500 for width, _ in sizes)
+
+    (tmp_path / "methods.png").write_text("mine")
+    assert run(["demo", "-o", str(tmp_path)]) == 2
+    assert (tmp_path / "methods.png").read_text() == "mine"
 
 
 @pytest.mark.parametrize("command", [each.callback.__name__ for each in app.registered_commands])

@@ -12,6 +12,7 @@ from fuzzymoo.filters.scenes.pictures import blurred, to_pixels
 _SELVEDGE_CELLS = 17  # Tuned on AITEX's strips, whose selvedges are up to 100 pixels wide.
 _SAME_FLAW = 17  # Pixels. A flaw in colour disturbs the weave's contrast this far across.
 _OTHER_STUFF = 10.0  # The strength given to a picture with none of the cloth in it.
+_RIM_POWER = 0.65  # Derived: takes half the contrast, a patch's edge, to where FCM cuts, near 0.64.
 _FULL_SHADE = 0.25  # The change in lightness, as a fraction, that is as dark or light as any.
 
 
@@ -97,7 +98,7 @@ def _patch_contrast(unlikeness: np.ndarray, patches: np.ndarray) -> np.ndarray:
     core = ndimage.minimum_filter(patches, 3)
     level = ndimage.maximum_filter(np.where(core, unlikeness, 0), 5)
     rim = np.divide(unlikeness, level, out=np.zeros_like(level), where=level > 0)
-    return np.where(core, 1, np.minimum(rim, 1))
+    return np.where(core, 1, np.minimum(rim, 1) ** _RIM_POWER)
 
 
 def _selvedge(marked: np.ndarray, near: np.ndarray, margin: np.ndarray) -> np.ndarray:

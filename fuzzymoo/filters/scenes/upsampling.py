@@ -36,9 +36,12 @@ def follow_edges(
     """
     shape = np.array(planes.shape[1:])
     growth = shape / parts.shape
-    if growth.max() <= 1 or not np.ptp(regions):
+    if not np.ptp(regions):
         return _nearest(parts, planes.shape[1:])
-    if growth.max() > 2.5:
+    if growth.max() <= 1:
+        parts = _nearest(parts, planes.shape[1:])
+        coarse = planes
+    elif growth.max() > 2.5:
         between = tuple(np.maximum(shape // 2, parts.shape).tolist())
         coarse = resized(planes, between)
         parts = follow_edges(parts, regions, coarse, noise / 2)

@@ -19,7 +19,8 @@ from fuzzymoo.objectives.base import ClusteringProblem
 from fuzzymoo.objectives.fcm.kernel import Assignment, fcm_assign
 
 _CONTRAST_POWER = 2  # Tuned on AITEX: FCM then cuts a flaw at a little over half its peak.
-_SHADE_AXIS = 0.3  # Short, so that two clusters are sound and flawed, and only a third is a shade.
+_SHADE_AXIS = 0.3  # Short, so that two clusters are sound and flawed,
+_SHADE_STRETCH = 4  # and then long, so that further ones are dark and light.
 _USUAL_DEFECT = (0.65, 0.0)  # Where a fit puts the second centre, on average.
 _CLEAR = 0.2  # Tuned on AITEX: every wrong verdict on sound cloth was nearer to the limit.
 _LEVELS = 64  # Coordinates are rounded, so that the pixels collapse into a few rows.
@@ -106,7 +107,9 @@ class Defects(SceneMethod):
         )
 
     def parts(self, prepared: Data, n_clusters: int) -> Parts:
-        return cast(InspectedCloth, prepared).parts
+        parts = cast(InspectedCloth, prepared).parts
+        stretch = (1, _SHADE_STRETCH if n_clusters > 2 else 1)
+        return parts._replace(coordinates=parts.coordinates * stretch)
 
     def count(self, prepared: Data) -> CountChoice:
         inspection = cast(InspectedCloth, prepared).inspection
@@ -133,13 +136,15 @@ class Defects(SceneMethod):
             coordinates = np.zeros((1, 2))
         elif coordinates[:, 0].max() < _USUAL_DEFECT[0] / 2:  # It was fitted on sound cloth.
             coordinates = np.array([(0, 0), _USUAL_DEFECT])
-        colours = cloth.parts.cluster_means(cloth.parts.colours, coordinates, self.fuzzifier)
+        parts = self.parts(cloth, len(coordinates))
+        colours = parts.cluster_means(parts.colours, coordinates, self.fuzzifier)
         return {"centers": colours, "coordinates": coordinates, "rank": coordinates[:, 0]}
 
     def assign(self, parameters: Parameters, prepared: Data, fuzzy: bool) -> Assignment:
         cloth = cast(InspectedCloth, prepared)
         centers = parameters["coordinates"]
-        of_parts = fcm_assign(cloth.parts.coordinates, centers, self.fuzzifier, fuzzy)
+        coordinates = self.parts(cloth, len(centers)).coordinates
+        of_parts = fcm_assign(coordinates, centers, self.fuzzifier, fuzzy)
         parts = cloth.part_map[None]
         return Assignment(of_parts.labels[parts], of_parts.membership.astype(np.float32)[parts])
 

@@ -165,6 +165,10 @@ class Texture(SceneMethod):
         of_cells = Densities(whitening, shifts + whitening @ cells.middle, log_peaks)
         cores = core_weights(labels, counted)
         of_patches = patch_densities(textured.lab, labels, cores, count)
+        # A border's cells hold two textures, so the colours are those of the cores.
+        colours = energy.parts.colours
+        cored = energy.parts._replace(areas=cores[counted])
+        parameters["centers"] = cored.cluster_means(colours, centers, self.fuzzifier)
         for prefix, densities in ("cell", of_cells), ("patch", of_patches):
             parameters |= {f"{prefix}_{name}": each for name, each in densities._asdict().items()}
         return parameters
