@@ -218,7 +218,7 @@ def compare(
         from fuzzymoo.common.ownership import Ownership
         from fuzzymoo.common.progress import report
         from fuzzymoo.studies.inputs import Reader, files_read
-        from fuzzymoo.studies.reporting.folder import PAGE, USUAL_FILES, looks_ours
+        from fuzzymoo.studies.reporting.folder import PAGE, USUAL_FILES, looks_ours, remove_outdated
 
         ownership = Ownership([*files_read(inputs, truth), *(join or ())], force, looks_ours)
         ownership.check(output / name for name in USUAL_FILES)
@@ -254,6 +254,8 @@ def compare(
             study.save(waiting, control and control.strip(), statistic)
             if ioh:
                 study.export_ioh(waiting / "ioh")
+            written = {path.relative_to(waiting) for path in waiting.rglob("*")}
+        remove_outdated(output, written)
     _show(study, output / PAGE, json)
 
 

@@ -1,5 +1,6 @@
 """Building a pymoo Algorithm from settings that were typed, so that none is lost or misread."""
 
+import dis
 import inspect
 import weakref
 from collections.abc import Callable, Mapping
@@ -38,10 +39,12 @@ def with_directions(factory: Callable[..., object], settings: Mapping[str, objec
 
 
 def is_ignored(factory: Callable[..., object], settings: Mapping[str, object], name: str) -> bool:
-    """Whether a constructor that takes `**kwargs` neither keeps this setting nor looks at it.
+    """Whether a constructor or function with `**kwargs` neither keeps this setting nor looks at it.
 
     No signature can tell: pymoo's constructors pass keywords on, read some, and drop the rest.
     """
+    if inspect.isfunction(factory) and not _uses_keywords(inspect.unwrap(factory)):
+        return True
     probe = _Probe()
     is_kept = weakref.ref(probe)
     try:
@@ -52,6 +55,13 @@ def is_ignored(factory: Callable[..., object], settings: Mapping[str, object], n
     ignored = is_kept() is None
     del built  # Only now, or whatever it keeps would be gone too.
     return ignored
+
+
+def _uses_keywords(function: Callable[..., object]) -> bool:
+    """Whether its code mentions its `**kwargs`. A search can't be called just to find out."""
+    name = inspect.getfullargspec(function).varkw
+    operands = (step.argval for step in dis.get_instructions(function))
+    return any(name in (each if isinstance(each, tuple) else [each]) for each in operands)
 
 
 class _Probe:

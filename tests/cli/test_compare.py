@@ -44,6 +44,16 @@ def test_an_image_with_its_truth(tmp_path, capsys):
 
 
 @pytest.mark.usefixtures("no_figures")
+def test_tables_that_a_later_study_lacks_go_unless_edited_or_copied():
+    assert compare("stripes.png --truth truth.png -c 2 --optimizers swap -o out") == 0
+    shutil.copy("out/table-ari.tex", "out/table-kept.tex")
+    Path("out/table-nmi.tex").write_text("% Edited.")
+    assert compare("stripes.png -c 2 --optimizers swap -o out") == 0
+    left = {path.stem.removeprefix("table-") for path in Path("out").glob("table-*.tex")}
+    assert left == {"best", "psnr", "ssim", "kept", "nmi"}
+
+
+@pytest.mark.usefixtures("no_figures")
 def test_a_table_and_own_code_then_more_seeds(capsys):
     line = "runs.csv study_code:Sphere:shift=5 -c 3 --objective study_code:Squared --json"
     line += " --optimizers ga:pop_size=10,n_offsprings=5,study_code:Guess:size=7"

@@ -180,3 +180,17 @@ def test_an_optimizer_on_our_base_ends_by_itself():
         _infill = _initialize_infill = KeepsArrays._infill
 
     assert minimize(get_problem("sphere"), Guess()).algorithm.evaluator.n_eval == 10_000
+
+
+def careless_search(f, bounds, budget, seed, reach=0.1, **unused):
+    f(reach * bounds[:, 1])
+
+
+def open_search(f, bounds, budget, seed, **options):
+    careless_search(f, bounds, budget, seed, **options)
+
+
+def test_a_function_that_never_reads_its_keywords_refuses_them():
+    with pytest.raises(ValueError, match="did you mean reach"):
+        make_optimizer(f"{__name__}:careless_search:raech=0.5")
+    assert make_optimizer(f"{__name__}:open_search:reach=0.5").search.keywords == {"reach": 0.5}

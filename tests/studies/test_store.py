@@ -164,6 +164,10 @@ def test_stored_runs_keeps_those_that_a_changed_study_no_longer_uses(tmp_path):
         "def f():\n from kit import parts\n return parts.size()",
         "import importlib\ndef f(): return importlib.import_module('kit.parts').size()",
         "from kit.outer import g\ndef f(): return g()",
+        "import kit.parts\ndef f(name='parts'): return getattr(kit, name).SIZE",
+        "import importlib\ndef f(name): return importlib.import_module(f'kit.{name}').SIZE",
+        "import importlib\nNAME = 'kit.parts'\ndef f(): return importlib.import_module(NAME).SIZE",
+        "from kit.parts import size\ndef f(name): return globals()[name]()",
     ],
 )
 def test_a_fingerprint_follows_an_edit_to_a_module_however_it_is_reached(

@@ -63,7 +63,11 @@ def test_latex_and_csv_keep_text_as_text(tmp_path):
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX with booktabs")
 def test_tables_of_any_size_fit_an_articles_page(tmp_path):
     rng = np.random.default_rng(0)
-    names = ["(μ+λ)-ES", "W" * 70, "my_module:MyOptimizer:pop_size=100,rate=0.25+alternating"]
+    names = [
+        "(μ+λ)-ES ≥ e\u0301",
+        "W" * 70,
+        "my_module:MyOptimizer:pop_size=100,rate=0.25+alternating",
+    ]
     names += [f"rival {k}" for k in range(6)]
     body = []
     for n_problems, n_optimizers in (3, 3), (8, 9), (26, 2):

@@ -30,8 +30,9 @@ _LEAST_ROUNDED_DIGITS = 3  # With fewer, a value such as 0 or -450 is likelier t
 def joined(results: Results, given: StrPath | pd.DataFrame) -> tuple[Design, dict[Task, Run]]:
     """The study's design and runs, with those in `given`. `Study.join` explains its columns."""
     source = "a DataFrame" if isinstance(given, pd.DataFrame) else Path(given).name
+    table = as_table(given)
     try:
-        rows = _with_keys(_read(as_table(given)), results)
+        rows = _with_keys(_read(table), results)
         for (problem, _), own in rows.groupby(["problem", "optimizer"]):
             for score in {"best", "energy", "value", *LABEL_SCORES} & set(rows):
                 rows.loc[own.index, score] = _unrounded(own[score], results.outcomes[problem])
@@ -63,7 +64,7 @@ def _read(table: Table) -> pd.DataFrame:
     for key, name in written.items():
         cells = table.columns[name]
         if key in _TEXT_COLUMNS:
-            columns[key] = np.where(is_empty(cells), None, cells.map(str).str.strip())
+            columns[key] = np.where(is_empty(cells), None, cells.map(_plain_name))
         elif key in _NUMBER_COLUMNS or key in LABEL_SCORES or _OBJECTIVE.fullmatch(key):
             numbers = reader.read(name)
             if len(numbers.typos):
@@ -72,6 +73,10 @@ def _read(table: Table) -> pd.DataFrame:
                 raise ValueError(f"the column {name} must hold numbers, but {place}")
             columns[key] = numbers.values
     return pd.DataFrame(columns, range(len(table.cells))).drop(index=table.empty_rows)
+
+
+def _plain_name(cell: object) -> str:
+    return str(cell).replace("\N{NO-BREAK SPACE}", " ").strip()
 
 
 def _unrounded(given: pd.Series, outcomes: Outcomes) -> np.ndarray:
@@ -104,7 +109,7 @@ def _with_keys(rows: pd.DataFrame, results: Results) -> pd.DataFrame:
         rows["problem"] = results.problems[0]
     for key, column in ("problem", "problem"), ("optimizer", results.role):
         if key not in rows or rows[key].isna().any():
-            raise ValueError(f"every row needs a {column}, in a column of that name")
+            raise ValueError(f"every row needs its {column}, in a column of that name")
         rows[key] = rows[key].astype(str).str.replace(_FORMULA_GUARD, "", regex=True)
     if strangers := sorted(set(rows.problem) - set(results.problems)):
         raise unknown_name("problem", strangers[0], results.problems)

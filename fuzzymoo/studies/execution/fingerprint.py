@@ -2,7 +2,8 @@
 
 An installed package counts by its source. A user's own class or function counts by
 its code as it was loaded, by the globals that the code names, and by all of each module of the
-user's that it names or imports.
+user's that it names or imports. Code that looks things up by a computed name counts by all that the
+name could reach.
 """
 
 import contextlib
@@ -37,6 +38,7 @@ _WRAPPERS = (
 _CACHES = ((Problem, "cache"), (Points, "_samples"), (FLICMEnergy, "_last"))
 _CLASS_BOOKKEEPING = {"__doc__", "__module__", "__firstlineno__", "__slotnames__", "_abc_impl"}
 _IMPORTERS = {"import_module", "__import__", "resolve_name"}
+_READERS_OF_GLOBALS = {"globals", "eval", "exec", "modules", "__subclasses__"}
 # These are large, and a store's digests hold their versions.
 _KNOWN_BY_VERSION = {"numpy", "scipy", "numba", *sys.stdlib_module_names}
 
@@ -176,10 +178,25 @@ def _definition(value: Any) -> list[Any]:
     names = [name for code in codes for name in code.co_names]
     used = [value.__globals__[name] for name in names if name in value.__globals__]
     package = value.__globals__.get("__package__")
-    used += [module for code in codes for module in _imported(code, package)]
+    texts = [each for each in (*used, *closure, *(value.__defaults__ or ())) if type(each) is str]
+    used += [module for code in codes for module in _imported(code, package, texts)]
+    used += _within_reach(value.__globals__, set(names), [*used, *closure])
     for each in [*used, *closure]:
         used += _submodules(each, names)
     return [value.__code__, value.__defaults__, value.__kwdefaults__, vars(value), closure, used]
+
+
+def _within_reach(scope: dict[str, object], names: set[str], used: list[object]) -> list[object]:
+    """What code with these names may look up by a name that it computes."""
+    found: list[object] = []
+    if names & _READERS_OF_GLOBALS:
+        kinds = (*_ATOMS, type, types.FunctionType)
+        public = (item for item in scope.items() if not item[0].startswith("__"))
+        found += [(name, member) for name, member in public if isinstance(member, kinds)]
+    if names & {"getattr", *_IMPORTERS}:
+        modules = (each.__name__ for each in used if isinstance(each, types.ModuleType))
+        found += [_source(name.partition(".")[0]) for name in modules if not is_installed(name)]
+    return found
 
 
 def _nested(code: types.CodeType) -> Iterator[types.CodeType]:
@@ -202,8 +219,11 @@ def _submodules(module: object, names: list[str]) -> list[types.ModuleType]:
     return found[1:]
 
 
-def _imported(code: types.CodeType, package: str | None) -> list[object]:
-    """What the code imports as it runs: the user's modules, and the releases of installed ones."""
+def _imported(code: types.CodeType, package: str | None, texts: list[str]) -> list[object]:
+    """What the code imports as it runs: the user's modules, and the releases of installed ones.
+
+    `texts` are the strings that it uses from outside, any of which may name a module.
+    """
     names = []
     steps = [each for each in dis.get_instructions(code) if each.opname != "EXTENDED_ARG"]
     for level, members, step in zip(steps, steps[1:], steps[2:], strict=False):
@@ -211,7 +231,8 @@ def _imported(code: types.CodeType, package: str | None) -> list[object]:
             name = "." * level.argval + step.argval
             names += [name, *(f"{name}{'.' * bool(step.argval)}{m}" for m in members.argval or ())]
     if _IMPORTERS & set(code.co_names):
-        names += [each.partition(":")[0] for each in code.co_consts if isinstance(each, str)]
+        texts = [*texts, *(each for each in code.co_consts if isinstance(each, str))]
+        names += [each.partition(":")[0].rstrip(".") for each in texts]  # As of f"lib.{name}".
     found: list[object] = []
     for name in names:
         # Not every name is a module, and an import that fails here fails the run as well.
@@ -228,8 +249,11 @@ def _release(module_name: str) -> str:
 @functools.cache
 def _package_release(package: str) -> str:
     """A package may be edited and reinstalled under the same version, so its source counts."""
-    if package in _KNOWN_BY_VERSION:
-        return package
+    return package if package in _KNOWN_BY_VERSION else _source(package)
+
+
+def _source(package: str) -> str:
+    """A digest of a top-level package's or module's Python files."""
     digest = hashlib.sha256(package.encode())
     for place in _places(package):
         for file in sorted(place.rglob("*.py")) if place.is_dir() else [place]:

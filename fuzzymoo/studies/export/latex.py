@@ -54,6 +54,10 @@ _ESCAPES = {
     "<": r"\textless{}",
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
+    '"': r'\texttt{"}',
+    "`": r"\textasciigrave{}",
+    "≤": r"$\leq$",
+    "≥": r"$\geq$",
     "\N{EN DASH}": "--",
     "\N{MINUS SIGN}": "$-$",
     "\N{DAGGER}": r"$\dagger$",
@@ -66,6 +70,7 @@ _ESCAPES = {
         for letter in "ΓΔΘΛΞΠΣΦΨΩ"
     },
 }
+_BEYOND_LATIN = re.compile("[^\u0000-\u017f\u2010-\u2026]")  # And beyond usual punctuation.
 _MINUS = re.compile(r"(?<![\w-])-(?![A-Za-z-])")  # A hyphen that joins no words.
 
 
@@ -78,6 +83,8 @@ def as_latex(sheet: Sheet) -> str:
     comments = [f"{SIGNATURE} It needs \\usepackage{{booktabs}}."]
     if sheet.note:
         comments.append(f"% For the caption: {_escaped(sheet.note)}")
+    if _BEYOND_LATIN.search("".join(tabulars)):
+        comments.append("% Some names are not in Latin letters: use XeLaTeX, with a font for them.")
     if layout.is_long:
         comments.append("% It is longer than a page: \\input it outside any table environment.")
     opening = (
@@ -237,5 +244,6 @@ def _set(cell: Cell) -> str:
 
 
 def _escaped(text: str) -> str:
-    signed = _MINUS.sub("\N{MINUS SIGN}", printable(text))
+    composed = unicodedata.normalize("NFC", printable(text))  # macOS spells é as e and an accent.
+    signed = _MINUS.sub("\N{MINUS SIGN}", composed)
     return "".join(_ESCAPES.get(letter, letter) for letter in signed)

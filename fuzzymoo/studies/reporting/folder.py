@@ -1,11 +1,13 @@
 """The folder that a study writes for a paper, and how to know its files again."""
 
 import re
+from collections.abc import Collection
 from pathlib import Path
 
 import pandas as pd
 
-from fuzzymoo.common.atomic import refuse_overwriting
+from fuzzymoo.common.atomic import record_of, refuse_overwriting
+from fuzzymoo.common.ownership import Ownership
 from fuzzymoo.studies.analysis.paper_table import PaperTable
 from fuzzymoo.studies.analysis.results import Results
 from fuzzymoo.studies.export import write_latex, write_results_table
@@ -67,6 +69,17 @@ def write_folder(study: Results, folder: Path, tables: dict[str, PaperTable]) ->
         write_results_table(table.numbers, folder / f"table-{score}.csv")
         write_latex(table.sheet(), folder / f"table-{score}.tex")
     return write_report(study, folder / PAGE, tables, folder / "figures")
+
+
+def remove_outdated(folder: Path, current: Collection[Path]) -> None:
+    """Delete an earlier study's tables and figures, which would pass for this one's.
+
+    `current` holds this one's files, relative to `folder`. Edited files and copies stay.
+    """
+    for path in [*folder.glob("table-*"), *folder.glob("figures/*")]:
+        if path.relative_to(folder) not in current and Ownership().is_free([path], source=""):
+            path.unlink()
+            record_of(path).unlink()
 
 
 def looks_ours(path: Path) -> bool:
