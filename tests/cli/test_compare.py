@@ -45,10 +45,11 @@ def test_an_image_with_its_truth(tmp_path, capsys):
 
 @pytest.mark.usefixtures("no_figures")
 def test_tables_that_a_later_study_lacks_go_unless_edited_or_copied():
-    assert compare("stripes.png --truth truth.png -c 2 --optimizers swap -o out") == 0
+    assert compare("stripes.png --truth truth.png -c 2 --optimizers lion --ioh -o out") == 0
     shutil.copy("out/table-ari.tex", "out/table-kept.tex")
     Path("out/table-nmi.tex").write_text("% Edited.")
-    assert compare("stripes.png -c 2 --optimizers swap -o out") == 0
+    assert compare("stripes.png -c 2 --optimizers swap --ioh -o out") == 0
+    assert [path.parent.name for path in Path("out").glob("ioh/*/*.json")] == ["1-swap"]
     left = {path.stem.removeprefix("table-") for path in Path("out").glob("table-*.tex")}
     assert left == {"best", "psnr", "ssim", "kept", "nmi"}
 

@@ -215,3 +215,17 @@ def test_the_manuals_examples_of_other_libraries_run():
     runs = pd.concat(study.runs for study in studies)
     assert runs.best.between(BEST, 10 * BEST).tolist() == [True] * 6
     assert runs.evaluations.tolist() == [200] * 6
+
+
+def test_budget_and_seed_reach_a_function_by_their_names():
+    given = []
+
+    def swapped(f, bounds, seed, budget):
+        given.append((budget, seed))
+        f(bounds[:, 0])
+
+    def by_keyword(f, bounds, *, budget, seed):
+        swapped(f, bounds, seed, budget)
+
+    fm.compare(FCMEnergy([[0], [1], [9]], 2), [swapped, by_keyword], seeds=[7], budget=30)
+    assert given == [(30, 7), (30, 7)]

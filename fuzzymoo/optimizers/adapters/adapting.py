@@ -7,7 +7,7 @@ from types import UnionType
 
 from pymoo.core.algorithm import Algorithm
 
-from fuzzymoo.optimizers.adapters.function import FunctionSearch, function_name
+from fuzzymoo.optimizers.adapters.function import FunctionSearch, bound_call, function_name
 from fuzzymoo.optimizers.adapters.libraries import (
     MealpyOptimizer,
     MealpySearch,
@@ -61,7 +61,8 @@ def is_search(thing: Callable[..., object]) -> bool:
     if isinstance(thing, type):
         return False
     try:
-        inspect.signature(thing).bind_partial(None, None, None, None)
+        call = bound_call(thing, None, None, None, None)
+        inspect.signature(call.func).bind_partial(*call.args, **call.keywords)
     except (TypeError, ValueError):
         return False
     return True

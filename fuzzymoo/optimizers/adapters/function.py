@@ -166,7 +166,7 @@ class _PausedCall:
 
     def __init__(self, search: Search, bounds: np.ndarray, budget: int, seed: int) -> None:
         # It holds no reference to the optimizer, so a run that is dropped is unwound.
-        self._call = greenlet(functools.partial(search, _ask, bounds, budget, seed))
+        self._call = greenlet(bound_call(search, _ask, bounds, budget, seed))
 
     def resume(self, *value: float) -> np.ndarray | None:
         """Answer the last question, and return the next, or None once the function has ended."""
@@ -176,6 +176,17 @@ class _PausedCall:
     def close(self) -> None:
         """Unwind the function, so that its `finally` clauses run."""
         self._call.throw()
+
+
+def bound_call(
+    search: Search, f: object, bounds: object, budget: object, seed: object
+) -> functools.partial:
+    """The call of a search. `budget` and `seed` go by name if they can: swapped, both would fit."""
+    parameters = inspect.signature(search).parameters.values()
+    names = {each.name for each in parameters if each.kind is not each.POSITIONAL_ONLY}
+    if {"budget", "seed"} <= names:
+        return functools.partial(search, f, bounds, budget=budget, seed=seed)
+    return functools.partial(search, f, bounds, budget, seed)
 
 
 def _ask(x: ArrayLike) -> float:

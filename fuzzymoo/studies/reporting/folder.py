@@ -72,11 +72,12 @@ def write_folder(study: Results, folder: Path, tables: dict[str, PaperTable]) ->
 
 
 def remove_outdated(folder: Path, current: Collection[Path]) -> None:
-    """Delete an earlier study's tables and figures, which would pass for this one's.
+    """Delete an earlier study's tables, figures and exports, which would pass for this one's.
 
     `current` holds this one's files, relative to `folder`. Edited files and copies stay.
     """
-    for path in [*folder.glob("table-*"), *folder.glob("figures/*")]:
+    patterns = ["table-*", "figures/*", *(["ioh/**/*"] if Path("ioh") in current else [])]
+    for path in [path for pattern in patterns for path in folder.glob(pattern)]:
         if path.relative_to(folder) not in current and Ownership().is_free([path], source=""):
             path.unlink()
             record_of(path).unlink()
