@@ -2,27 +2,47 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
 
 @dataclass(frozen=True)
 class CountChoice:
-    """How the number of clusters was chosen."""
+    """How the number of clusters was chosen: an estimator's `count_`.
+
+    Parameters
+    ----------
+    index : str
+        What the scores measure, such as "valleys" or "xie-beni".
+    scores : dict
+        The index at every count that was tried.
+    higher_is_better : bool
+    best : int
+    runner_up : int or None
+        The count of the next best partition.
+    clear_margin : float, optional
+        The lead that settles the matter. For an index with no scale: a tenth of the curve's span.
+    rule : str, optional
+        How the count follows from the scores, where it is not simply the best one.
+    segments : tuple of int
+        If the rows are one continuum: the best few counts to cut it into, the best first.
+
+    Examples
+    --------
+    >>> choice = CountChoice.of("valleys", {1: 0.0, 2: 9.0, 3: 8.0}, True, clear_margin=3)
+    >>> choice.best, choice.runner_up, choice.clarity
+    (2, 3, 'close')
+    """
 
     index: str
     scores: dict[int, float]
-    """The index at every count that was tried."""
     higher_is_better: bool
     best: int
     runner_up: int | None
     clear_margin: float | None = None
-    """The lead that settles the matter. For an index with no scale: a tenth of the curve's span."""
     rule: str | None = None
-    """How the count follows from the scores, where it is not simply the best one."""
     segments: tuple[int, ...] = ()
-    """If the rows are one continuum: the best few counts to cut it into, the best first."""
 
     @classmethod
     def of(
@@ -32,7 +52,17 @@ class CountChoice:
         higher_is_better: bool,
         clear_margin: float | None = None,
     ) -> Self:
-        """The best score wins, and the smaller count on a tie. NaN ranks last."""
+        """The best score wins, and the smaller count on a tie. NaN ranks last.
+
+        Parameters
+        ----------
+        index, scores, higher_is_better, clear_margin
+            As for the class.
+
+        Returns
+        -------
+        CountChoice
+        """
         sign = -1 if higher_is_better else 1
         best, *others = sorted(scores, key=lambda c: np.nan_to_num(sign * scores[c], nan=np.inf))
         return cls(index, scores, higher_is_better, best, next(iter(others), None), clear_margin)
@@ -59,7 +89,7 @@ class CountChoice:
             needed = float(np.ptp(finite or [0])) / 10
         return "clear" if self.margin > needed else "close"
 
-    def record(self) -> dict[str, Any]:
+    def record(self) -> dict[str, object]:
         """What a result's JSON record says of the count."""
         keys = "index", "scores", "higher_is_better", "runner_up", "margin", "clarity"
         record = {key: getattr(self, key) for key in keys}

@@ -2,7 +2,7 @@
 
 import copy
 import dataclasses
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,6 +12,7 @@ from sklearn.base import (
     ClusterMixin,
     TransformerMixin,
 )
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fuzzymoo.clustering.data import Data, is_chunked
@@ -40,8 +41,19 @@ class FuzzyEstimator(
     def _settings(self) -> Settings:
         return Settings(**{f.name: getattr(self, f.name) for f in dataclasses.fields(Settings)})
 
-    def fit(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
-        """Cluster the rows of X. NaN marks an empty cell, and a weight of 2 is a repeated row."""
+    def fit(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Cluster the rows of X. NaN marks an empty cell, and a weight of 2 is a repeated row.
+
+        Parameters
+        ----------
+        X : array_like of shape (n_samples, n_features)
+        y : ignored
+        sample_weight : array_like of shape (n_samples,), optional
+
+        Returns
+        -------
+        self
+        """
         settings = self._settings()
         method = self._method()
         data = self._data(X, sample_weight, reset=True)
@@ -54,10 +66,14 @@ class FuzzyEstimator(
         return self._keep(fitted, fitted.assign())
 
     def _keep(self, fitted: Fit, assignment: Assignment) -> Self:
-        self.model_, self.count_, self.front_ = fitted.model, fitted.count, fitted.front
-        self.cluster_centers_, self.n_clusters_ = self.model_.centers, self.model_.n_clusters
+        self.model_ = fitted.model
+        self.count_ = fitted.count
+        self.front_ = fitted.front
+        self.cluster_centers_ = self.model_.centers
+        self.n_clusters_ = self.model_.n_clusters
         self.labels_, self.membership_ = assignment
-        self.objective_, self.n_iter_ = fitted.objective, fitted.n_iter
+        self.objective_ = fitted.objective
+        self.n_iter_ = fitted.n_iter
         self.column_weights_ = self.model_.column_weights
         return self
 
@@ -66,11 +82,29 @@ class FuzzyEstimator(
         return self.n_clusters_
 
     def predict(self, X: ArrayLike) -> np.ndarray:
-        """Each row's cluster: the one of its largest membership, or -1 if it has none."""
+        """Each row's cluster: the one of its largest membership, or -1 if it has none.
+
+        Parameters
+        ----------
+        X : array_like of shape (n_samples, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+        """
         return self._assign(X, fuzzy=False).labels
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
-        """Each row's memberships, (n, c)."""
+        """Each row's memberships.
+
+        Parameters
+        ----------
+        X : array_like of shape (n_samples, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_clusters_)
+        """
         return self._assign(X, fuzzy=True).membership
 
     def transform(self, X: ArrayLike) -> np.ndarray:
@@ -116,14 +150,27 @@ class FuzzyEstimator(
             return assign_table(self.model_, self._data(X))
         return self.model_.assign(self._data(X), fuzzy)
 
-    def score(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> float:
-        """Minus the weighted sum of squared distances to the nearest centres, as for `KMeans`."""
+    def score(
+        self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None
+    ) -> float:
+        """Minus the weighted sum of squared distances to the nearest centres, as for `KMeans`.
+
+        Parameters
+        ----------
+        X : array_like of shape (n_samples, n_features)
+        y : ignored
+        sample_weight : array_like of shape (n_samples,), optional
+
+        Returns
+        -------
+        float
+        """
         check_is_fitted(self)
         data = self._data(np.asarray(X) if is_chunked(X) else X, sample_weight)
         nearest = np.nan_to_num(squared_distances(data.values, self.cluster_centers_).min(axis=0))
         return -float(nearest.sum() if data.weights is None else nearest @ data.weights)
 
-    def set_params(self, **params: Any) -> Self:
+    def set_params(self, **params: object) -> Self:
         """Also takes `method__window=3` and `optimizer__pop_size=50`, for `GridSearchCV`."""
         super().set_params(**{key: value for key, value in params.items() if "__" not in key})
         for key, value in params.items():
@@ -134,7 +181,9 @@ class FuzzyEstimator(
                 setattr(self, owner, with_parameter(getattr(self, owner), name, value))
         return self
 
-    def _data(self, X: ArrayLike, sample_weight: Any = None, reset: bool = False) -> Data:
+    def _data(
+        self, X: ArrayLike, sample_weight: ArrayLike | None = None, reset: bool = False
+    ) -> Data:
         if is_chunked(X):
             from fuzzymoo.clustering.chunked import chunked_table
 
@@ -148,7 +197,7 @@ class FuzzyEstimator(
         refuse_infinite(rows)
         return Data(rows, as_weights(sample_weight, len(rows)))
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
@@ -185,15 +234,24 @@ class FuzzyCMeans(FuzzyEstimator):
         The index at each count, the best count and the runner-up.
     model_ : Model
         The calibrated method and what it learnt; `model_.method.m` is the m that was used.
+
+    Examples
+    --------
+    >>> import fuzzymoo as fm
+    >>> fitted = fm.FuzzyCMeans(2, random_state=0).fit([[0], [1], [10], [11]])
+    >>> fitted.labels_
+    array([0, 0, 1, 1])
+    >>> fitted.cluster_centers_.round(1).ravel()
+    array([ 0.5, 10.5])
     """
 
     def __init__(
         self,
-        n_clusters: Any = "auto",
-        m: Any = "auto",
-        optimizer: Any = "auto",
+        n_clusters: int | str = "auto",
+        m: float | str = "auto",
+        optimizer: object = "auto",
         index: str = "auto",
-        random_state: Any = None,
+        random_state: int | np.random.Generator | np.random.RandomState | None = None,
         *,
         init: ArrayLike | None = None,
         max_iter: int | None = None,
@@ -201,28 +259,72 @@ class FuzzyCMeans(FuzzyEstimator):
         min_clusters: int | None = None,
         max_clusters: int | None = None,
     ) -> None:
-        self.n_clusters, self.m, self.optimizer, self.index = n_clusters, m, optimizer, index
-        self.random_state, self.init, self.max_iter, self.tol = random_state, init, max_iter, tol
-        self.min_clusters, self.max_clusters = min_clusters, max_clusters
+        self.n_clusters = n_clusters
+        self.m = m
+        self.optimizer = optimizer
+        self.index = index
+        self.random_state = random_state
+        self.init = init
+        self.max_iter = max_iter
+        self.tol = tol
+        self.min_clusters = min_clusters
+        self.max_clusters = max_clusters
 
     def _method(self) -> Method:
         return FCM(self.m)
 
 
 class FuzzyClustering(FuzzyEstimator):
-    """Any method by name, under any optimizer.
+    """Any method by name, under any optimizer. By default it finds groups of any shape.
 
-    `method` is a name such as "gustafson-kessel" or "fcm:m=1.5", or a `Method`. The other
-    parameters and the attributes are those of `FuzzyCMeans`. A method with two objectives also
-    leaves its Pareto front in `front_`.
+    Parameters
+    ----------
+    n_clusters : int or "auto"
+    method : str or Method
+        A name such as "gustafson-kessel" or "fcm:m=1.5". "auto" is "mixture".
+    optimizer : str, pymoo Algorithm or function
+        A name such as "lion" or "pso+alternating". "auto" is the one that the objective names.
+    random_state : int, numpy Generator or None
+        The default method and optimizer need none.
+    index : str
+        The validity index that chooses the count. "auto" is the valleys between groups.
+    init : array of shape (n_clusters, n_features), optional
+        Centres to start from.
+    max_iter : int, optional
+        The most steps of an iteration, or the generations of a population search.
+    tol : float, optional
+        The move below which an iteration ends.
+    min_clusters, max_clusters : int, optional
+        Bounds on an automatic count.
+
+    Attributes
+    ----------
+    cluster_centers_ : ndarray of shape (n_clusters_, n_features)
+        For a curved cluster, a point on it.
+    labels_, membership_, n_clusters_, n_iter_, objective_, model_
+        As for `FuzzyCMeans`.
+    count_ : CountChoice or None
+        The best count, the runner-up and how clear it was; or that the rows are a continuum.
+    column_weights_ : ndarray of shape (n_features,) or None
+        For the default method, how far each column sets the clusters apart: 0 if it is ignored.
+    front_ : Front or None
+        The Pareto front of a method with two objectives.
+
+    Examples
+    --------
+    >>> import fuzzymoo as fm
+    >>> from sklearn.datasets import make_moons
+    >>> fitted = fm.FuzzyClustering().fit(make_moons(300, noise=0.05, random_state=0)[0])
+    >>> fitted.n_clusters_, fitted.predict([[0, 1], [1, -0.5]])
+    (2, array([0, 1]))
     """
 
     def __init__(
         self,
-        n_clusters: Any = "auto",
-        method: Any = "auto",
-        optimizer: Any = "auto",
-        random_state: Any = None,
+        n_clusters: int | str = "auto",
+        method: str | Method = "auto",
+        optimizer: object = "auto",
+        random_state: int | np.random.Generator | np.random.RandomState | None = None,
         *,
         index: str = "auto",
         init: ArrayLike | None = None,
@@ -231,10 +333,16 @@ class FuzzyClustering(FuzzyEstimator):
         min_clusters: int | None = None,
         max_clusters: int | None = None,
     ) -> None:
-        self.n_clusters, self.method, self.optimizer = n_clusters, method, optimizer
-        self.random_state, self.index, self.init = random_state, index, init
-        self.max_iter, self.tol = max_iter, tol
-        self.min_clusters, self.max_clusters = min_clusters, max_clusters
+        self.n_clusters = n_clusters
+        self.method = method
+        self.optimizer = optimizer
+        self.random_state = random_state
+        self.index = index
+        self.init = init
+        self.max_iter = max_iter
+        self.tol = tol
+        self.min_clusters = min_clusters
+        self.max_clusters = max_clusters
 
     def _method(self) -> Method:
         return make_method(self.method, for_image=False)
@@ -242,12 +350,28 @@ class FuzzyClustering(FuzzyEstimator):
     def pick(
         self, X: ArrayLike, member: int | None = None, *, n_clusters: int | None = None
     ) -> Self:
-        """A copy that uses another member of `front_`, with no new search. Its labels are X's."""
+        """A copy that uses another member of `front_`, with no new search. Its labels are X's.
+
+        Parameters
+        ----------
+        X : array_like of shape (n_samples, n_features)
+        member : int, optional
+            Its place on the front.
+        n_clusters : int, optional
+            Or else the count that it must have.
+
+        Returns
+        -------
+        FuzzyClustering
+        """
         check_is_fitted(self)
         picked = copy.copy(self)
         picked.front_ = front = required(self.front_).pick(member, n_clusters=n_clusters)
         chosen = front[front.chosen]
-        picked.model_, picked.objective_, picked.count_ = chosen.model, chosen.compactness, None
-        picked.cluster_centers_, picked.n_clusters_ = chosen.centers, chosen.n_clusters
+        picked.model_ = chosen.model
+        picked.objective_ = chosen.compactness
+        picked.count_ = None
+        picked.cluster_centers_ = chosen.centers
+        picked.n_clusters_ = chosen.n_clusters
         picked.labels_, picked.membership_ = picked._assign(X, fuzzy=True)
         return picked

@@ -19,6 +19,19 @@ _USUAL_MOST = 10
 
 
 def choose_count(solver: Solver, any_shape: bool = False) -> Fit:
+    """Fit the count that the valleys, or the user's index, favour.
+
+    Parameters
+    ----------
+    solver : Solver
+    any_shape : bool, default False
+        Whether the method can draw curved clusters.
+
+    Returns
+    -------
+    Fit
+        With its `count`.
+    """
     if solver.settings.index == "valleys" or (
         solver.settings.index == "auto" and not solver.prepared.is_image
     ):
@@ -30,7 +43,8 @@ def allowed_valleys(
     points: Points, settings: Settings, any_shape: bool = False
 ) -> dict[int, float]:
     """The valleys' score for each count within the user's bounds."""
-    least, most = settings.min_clusters or 1, settings.max_clusters or math.inf
+    least = settings.min_clusters or 1
+    most = settings.max_clusters or math.inf
     scores = valley_scores(points, least, any_shape)
     return {count: score for count, score in scores.items() if least <= count <= most}
 
@@ -53,7 +67,8 @@ def _by_valleys(solver: Solver, any_shape: bool) -> Fit:
 
 def _by_index(solver: Solver) -> Fit:
     """Fit every count, and keep the best by the index."""
-    settings, points = solver.settings, solver.prepared.points
+    settings = solver.settings
+    points = solver.prepared.points
     least = settings.min_clusters or 1
     most = min(settings.max_clusters or max(_usual_end(solver), least), points.n_rows)
     if most < max(least, 2):  # No index can judge one cluster. Too few rows is an error there.

@@ -81,7 +81,8 @@ class EllipsoidProblem(ClusteringProblem):
 
     def clusters(self, x: np.ndarray) -> Ellipsoids:
         """The clusters of x, in the frame's units and without the constant columns."""
-        extras, side = self.extras(x), len(self._width_units)
+        extras = self.extras(x)
+        side = len(self._width_units)
         sizes = extras[:, 0] ** 2 + 1e-12
         widths = self._widths(extras)
         factors = np.tile(np.eye(side), (len(extras), 1, 1))
@@ -132,7 +133,8 @@ class EllipsoidProblem(ClusteringProblem):
     # What every objective has.
 
     def iterate(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        energies, stepped = np.empty(len(X)), np.empty(X.shape)
+        energies = np.empty(len(X))
+        stepped = np.empty(X.shape)
         for row, x in enumerate(X):
             energies[row], groups = self._pass(x)
             stepped[row] = self.code(self.estimate(groups))
@@ -152,8 +154,10 @@ class EllipsoidProblem(ClusteringProblem):
 
     def movement(self, x: np.ndarray, other: np.ndarray) -> float:
         """The largest move of a centre or a width, in widths, or of a share or a slant."""
-        extras, others = self.extras(x), self.extras(other)
-        widths, other_widths = self._widths(extras), self._widths(others)
+        extras = self.extras(x)
+        others = self.extras(other)
+        widths = self._widths(extras)
+        other_widths = self._widths(others)
         moves = abs(self.centers(other) - self.centers(x))[:, self.columns]
         relative = np.maximum(moves, abs(other_widths - widths)) / np.maximum(widths, other_widths)
         return float(max(relative.max(), abs(others - extras).max()))

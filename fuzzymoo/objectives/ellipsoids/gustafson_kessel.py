@@ -43,9 +43,28 @@ class _AdaptiveEnergy(EllipsoidProblem):
 
 
 class GustafsonKesselEnergy(_AdaptiveEnergy):
-    """J = sum_i w_i sum_k u_ik^m (x_i - v_k)' A_k (x_i - v_k), where det A_k = 1.
+    r"""Fuzzy c-means in which each cluster has its own shape (Gustafson and Kessel, 1979).
 
-    Each cluster has its own shape, and all have the same volume (Gustafson and Kessel, 1979).
+    .. math:: J = \sum_i w_i \sum_k u_{ik}^m (x_i - v_k)^T A_k (x_i - v_k), \quad \det A_k = 1
+
+    So all the clusters have the same volume.
+
+    Parameters
+    ----------
+    X : array_like of shape (n_samples, n_features), or Points
+    n_clusters : int
+    m : float, default 2.0
+        The fuzzifier, above 1.
+    sample_weight : array_like of shape (n_samples,), optional
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_blobs
+    >>> from fuzzymoo.objectives import GustafsonKesselEnergy
+    >>> problem = GustafsonKesselEnergy(make_blobs([60, 40], random_state=1)[0], 2)
+    >>> x = problem.step(problem.initial(np.random.default_rng(0)))
+    >>> sorted(np.bincount(problem.membership(x).argmax(axis=1)).tolist())
+    [40, 60]
     """
 
     by_density = False
@@ -60,10 +79,29 @@ class GustafsonKesselEnergy(_AdaptiveEnergy):
 
 
 class GathGevaEnergy(_AdaptiveEnergy):
-    """J = sum_i w_i log sum_k u_ik^m / (p_k N(x_i; v_k, F_k)), after Gath and Geva (1989).
+    r"""Fuzzy c-means whose distance is one over a share times a density (Gath and Geva, 1989).
 
-    The distance is one over a normal density times a share, so clusters differ in size too. It
-    grows exponentially, hence the logarithm; at m = 2, J is a negative log-likelihood.
+    .. math:: J = \sum_i w_i \log \sum_k \frac{u_{ik}^m}{p_k N(x_i;\, v_k, F_k)}
+
+    So clusters differ in size too. The distance grows exponentially, hence the logarithm; at
+    m = 2, J is a negative log-likelihood.
+
+    Parameters
+    ----------
+    X : array_like of shape (n_samples, n_features), or Points
+    n_clusters : int
+    m : float, default 2.0
+        The fuzzifier, above 1.
+    sample_weight : array_like of shape (n_samples,), optional
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_blobs
+    >>> from fuzzymoo.objectives import GathGevaEnergy
+    >>> problem = GathGevaEnergy(make_blobs([60, 40], random_state=1)[0], 2)
+    >>> x = problem.step(problem.initial(np.random.default_rng(0)))
+    >>> sorted(np.bincount(problem.membership(x).argmax(axis=1)).tolist())
+    [40, 60]
     """
 
     by_density = True

@@ -28,8 +28,11 @@ def density_terms(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The logarithms that a density adds: by cluster, by a row's number of cells, and by column."""
     _, _, freedom, _, background = rule
-    d, half = len(spans), freedom / 2
-    offsets, log_norms, log_spans = np.empty(len(shares) + 1), np.empty(d + 1), np.empty(d)
+    d = len(spans)
+    half = freedom / 2
+    offsets = np.empty(len(shares) + 1)
+    log_norms = np.empty(d + 1)
+    log_spans = np.empty(d)
     for k, share in enumerate(shares):
         offsets[k] = log_determinants[k] / 2 * (d / side) - math.log(share * (1 - background))
     offsets[-1] = -math.log(max(background, 1e-300))
@@ -52,12 +55,14 @@ def _complete(
     `notes[0]` gets what each row's cost changes by, and `squares` the covariance that the empty
     cells still have, times `notes[1]`.
     """
-    empty, block = np.empty(len(gaps), np.intp), workspace(len(precision))
+    empty = np.empty(len(gaps), np.intp)
+    block = workspace(len(precision))
     for lane in range(LANES):
         count = 0
         for feature in range(len(gaps)):
             if not observed[feature, lane]:
-                empty[count], gaps[feature, lane] = feature, 0.0
+                empty[count] = feature
+                gaps[feature, lane] = 0.0
                 count += 1
         if len(precision) == 1:
             notes[0, lane] = count * math.log(precision[0, 0]) / 2
@@ -128,12 +133,15 @@ def _measure_cells(
 ) -> None:
     """For each row: how many cells it has, its density's normaliser, and its box's volume."""
     for lane in range(LANES):
-        count, log_volume = 0, 0.0
+        count = 0
+        log_volume = 0.0
         for feature in range(len(log_spans)):
             if observed is None or observed[tile, feature, lane]:
                 count += 1
                 log_volume += log_spans[feature]
-        out[0, lane], out[1, lane], out[2, lane] = count, log_norms[count], log_volume
+        out[0, lane] = count
+        out[1, lane] = log_norms[count]
+        out[2, lane] = log_volume
 
 
 @kernel
@@ -159,8 +167,12 @@ def sweep(
     """Fill `membership` if it has room, and otherwise add to the moments."""
     m, density, freedom, powered, background = rule
     c = len(centers)
-    room, discounts, near = np.empty(2 * (c + 1) * LANES), np.ones((c, LANES)), np.empty(c, np.intp)
-    gaps, notes, cells = np.empty(tiles.shape[1:]), np.zeros((2, LANES)), np.empty((3, LANES))
+    room = np.empty(2 * (c + 1) * LANES)
+    discounts = np.ones((c, LANES))
+    near = np.empty(c, np.intp)
+    gaps = np.empty(tiles.shape[1:])
+    notes = np.zeros((2, LANES))
+    cells = np.empty((3, LANES))
     for tile in range(len(tiles)):
         if observed is not None or tile == 0:
             _measure_cells(observed, tile, log_norms, log_spans, cells)
@@ -194,7 +206,8 @@ def sweep(
         weight = load(weights, (tile,))
         energy[0] += total(weight * (least + log(cost) if density else cost))
         for i in range(count):
-            k, mass = near[i], weight * (load(costs, (1, i)) * share)
+            k = near[i]
+            mass = weight * (load(costs, (1, i)) * share)
             if powered:
                 mass *= load(costs, (0, i)) * power
             added = total(mass)

@@ -22,7 +22,8 @@ def eliminate(work: np.ndarray, side: int, fully: bool) -> float:
     """
     log_determinant = 0.0
     for p in range(side):
-        pivot, work[p, p] = work[p, p], 1.0
+        pivot = work[p, p]
+        work[p, p] = 1.0
         log_determinant += math.log(pivot)
         for j in range(0, side, LANES):
             store(work, (p, j), load(work, (p, j)) * (1 / pivot))
@@ -39,7 +40,9 @@ def eliminate(work: np.ndarray, side: int, fully: bool) -> float:
 def invert_each(matrices: np.ndarray, whiten: bool) -> tuple[np.ndarray, np.ndarray]:
     """Each inverse and log determinant; with `whiten`, the inverse of each Cholesky factor."""
     count, side, _ = matrices.shape
-    found, log_determinants, work = np.zeros(matrices.shape), np.empty(count), workspace(side)
+    found = np.zeros(matrices.shape)
+    log_determinants = np.empty(count)
+    work = workspace(side)
     for k in range(count):
         for i in range(side):
             for j in range(side):

@@ -12,7 +12,8 @@ from fuzzymoo.objectives.ellipsoids.kernel import density_terms, sweep
 from fuzzymoo.objectives.ellipsoids.matrices import invert_each
 
 _BLOCK_TILES = 128  # Each block is a call from Python, and holds its own matrices.
-_EVERYWHERE, _NO_WEIGHTS = np.empty((0, 0), bool), np.empty((0, LANES))
+_EVERYWHERE = np.empty((0, 0), bool)
+_NO_WEIGHTS = np.empty((0, LANES))
 _NO_MEMBERSHIP = np.empty((0, 0, LANES))
 
 
@@ -120,10 +121,13 @@ def ellipsoid_membership(
 ) -> np.ndarray:
     """The (n, c) memberships of `rows`. The background takes its part only if it has `spans`."""
     if spans is None:
-        rule, spans = rule._replace(background=0.0), np.ones(rows.shape[1])
-    tiles, observed = to_tiles(rows, np.float64), None
+        rule = rule._replace(background=0.0)
+        spans = np.ones(rows.shape[1])
+    tiles = to_tiles(rows, np.float64)
+    observed = None
     if (empty := np.isnan(tiles)).any():
-        tiles[empty], observed = 0, ~empty
+        tiles[empty] = 0
+        observed = ~empty
     model = _prepare(clusters, rule, spans, 1.0, observed is not None)
     found = np.zeros((len(tiles), len(clusters.centers), LANES))
     sweep(

@@ -29,10 +29,14 @@ class Scatters(NamedTuple):
     ) -> Self:
         """A label that no row has gets a weightless group at one of the rows."""
         weights = np.ones(len(rows)) if weights is None else weights
-        sizes, side = np.bincount(labels, weights, count), 1 if spherical else rows.shape[1]
-        centers, squares = rows[np.arange(count) % len(rows)], np.zeros((count, side, side))
-        order, ends = labels.argsort(kind="stable"), np.bincount(labels).cumsum().tolist()
-        rows, weights = rows.take(order, axis=0), weights[order]
+        sizes = np.bincount(labels, weights, count)
+        side = 1 if spherical else rows.shape[1]
+        centers = rows[np.arange(count) % len(rows)]
+        squares = np.zeros((count, side, side))
+        order = labels.argsort(kind="stable")
+        ends = np.bincount(labels).cumsum().tolist()
+        rows = rows.take(order, axis=0)
+        weights = weights[order]
         roots = np.sqrt(weights)[:, None]
         for k in sizes.nonzero()[0].tolist():
             own = slice(ends[k - 1] if k else 0, ends[k])
@@ -53,7 +57,8 @@ class Scatters(NamedTuple):
 
     def joined(self, other: "Scatters") -> "Scatters":
         """Each group together with the same-numbered group of `other`."""
-        sizes, gaps = self.sizes + other.sizes, other.centers - self.centers
+        sizes = self.sizes + other.sizes
+        gaps = other.centers - self.centers
         shifts = gaps * (other.sizes / sizes)[:, None]
         between = self.sizes[:, None, None] * shifts[:, :, None] * gaps[:, None, :]
         return Scatters(sizes, self.centers + shifts, self.squares + other.squares + between)
@@ -68,11 +73,15 @@ def _center_moments(
     squares: np.ndarray,
 ) -> None:
     """In place: `sums` about `centers` become means, and `squares` are taken about those."""
-    d, side = centers.shape[1], squares.shape[1]
+    d = centers.shape[1]
+    side = squares.shape[1]
     for k in range(len(centers)):
-        masses[k], pull, explained = max(masses[k], 1e-100), max(pulls[k], 1e-100), 0.0
+        masses[k] = max(masses[k], 1e-100)
+        pull = max(pulls[k], 1e-100)
+        explained = 0.0
         # Averaging over the pulls has EM's fixed point, and is far quicker (Kent et al., 1994).
-        factor, each = masses[k] / pull * side / d, 1 / pull
+        factor = masses[k] / pull * side / d
+        each = 1 / pull
         for i in range(d):
             explained += sums[k, i] * sums[k, i] * each
         for i in range(side):

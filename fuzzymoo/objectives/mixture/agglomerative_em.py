@@ -15,12 +15,23 @@ from fuzzymoo.objectives.ellipsoids.moments import (
 from fuzzymoo.objectives.ellipsoids.scatter_matrices import Scatters
 from fuzzymoo.objectives.mixture.priors import Family, ShrinkagePrior
 
-_PATIENCE = 2
-_NEIGHBOURS = 4
+# All tuned.
+_PATIENCE = 2  # A path ends once this many mixtures in a row cost more than its best,
+_ALWAYS_TRIED = 6  # unless it is down to this many components.
+_NEIGHBOURS = 4  # A component may merge with this many of its nearest.
+_SETTLED = 0.1  # A change of the log-likelihood.
+_EMPTY = 1.5  # A component with fewer rows than this is dropped at once.
+_COARSE = 0.7  # Below this share of the first count, small components are outliers.
+_FEW_STEPS = 4
+_MORE_STEPS = 12  # After a single merge, where the choice of count is made.
+_POLISHING_STEPS = 30
+_DOUBT = 3  # The entropy of a row shared between two components is about this times u u'.
 
 
 @dataclass(frozen=True, eq=False)
 class FittedMixture:
+    """A mixture, with what merging and model selection need to know of it."""
+
     cost: float
     """Minus the log evidence, approximately: half of BIC, with the priors."""
     clusters: Ellipsoids
@@ -31,6 +42,7 @@ class FittedMixture:
 
     @property
     def count(self) -> int:
+        """The number of components."""
         return len(self.groups.sizes)
 
 
@@ -38,21 +50,25 @@ class AgglomerativeEM:
     """Fits to one sample of unit weights. Everything is in the units of its frame."""
 
     def __init__(self, points: Points) -> None:
-        self.points, self.rows = points, points.take()
+        self.points = points
+        self.rows = points.take()
         self.passes = 0
-        self.fewest = min(max(points.n_rows / 12, 1.5), 4.5)  # Fewer rows than this are outliers.
+        self.fewest = min(max(points.n_rows / 12, _EMPTY), 4.5)  # Tuned: fewer rows are outliers.
 
     def membership(self, mixture: FittedMixture) -> np.ndarray:
         """What is missing from a row's sum belongs to the background."""
         self.passes += 1
-        rule, (_, spans) = mixture.family.rule, self.points.varying_columns
+        rule = mixture.family.rule
+        _, spans = self.points.varying_columns
         return ellipsoid_membership(self.rows, mixture.clusters, rule, spans, mixture.reach)
 
     def settle(
         self, groups: Scatters, family: Family, steps: int, fewest: float = 0.0
     ) -> FittedMixture:
         """Some EM steps, which drop the components that have fewer than `fewest` rows."""
-        last, rule, reach = math.inf, family.rule, np.empty((0, 0), bool)
+        last = math.inf
+        rule = family.rule
+        reach = np.empty((0, 0), bool)
         for _ in range(steps):
             if min(sizes := groups.sizes.tolist()) < fewest:
                 groups = groups.take(groups.sizes >= min(fewest, max(sizes)))
@@ -63,7 +79,7 @@ class AgglomerativeEM:
             moments = ellipsoid_moments(self.points, clusters, rule, reach=reach)
             self.passes += 1
             groups = Scatters.of_moments(moments, clusters.centers)
-            if abs(last - moments.energy) < 0.1:
+            if abs(last - moments.energy) < _SETTLED:
                 break
             last = float(moments.energy)
         # The first cluster's parameters are common to every mixture, so they cost nothing.
@@ -74,18 +90,20 @@ class AgglomerativeEM:
 
     def path(self, groups: Scatters, family: Family) -> list[FittedMixture]:
         """Ever fewer components, until the cost has clearly passed its least."""
-        path = [self.settle(groups, family, 4, 1.5)]
+        path = [self.settle(groups, family, _FEW_STEPS, _EMPTY)]
         while (count := path[-1].count) > 1:
-            if count > 6 and min(path[-_PATIENCE:], key=cost_of).cost > min(map(cost_of, path)):
+            costs = [mixture.cost for mixture in path]
+            if count > _ALWAYS_TRIED and min(costs[-_PATIENCE:]) > min(costs):
                 break
             merged = self.merge(path[-1], count // 3)
-            is_coarse = count < 0.7 * len(groups.sizes)
-            steps = 4 if len(merged.sizes) < count - 1 else 12
-            path.append(self.settle(merged, family, steps, self.fewest if is_coarse else 1.5))
+            is_coarse = count < _COARSE * len(groups.sizes)
+            steps = _FEW_STEPS if len(merged.sizes) < count - 1 else _MORE_STEPS
+            path.append(self.settle(merged, family, steps, self.fewest if is_coarse else _EMPTY))
         return path
 
     def polish(self, mixture: FittedMixture) -> FittedMixture:
-        return self.settle(mixture.groups, mixture.family, 30, self.fewest)
+        """The same mixture, nearer to convergence."""
+        return self.settle(mixture.groups, mixture.family, _POLISHING_STEPS, self.fewest)
 
     def merge(self, mixture: FittedMixture, most: int) -> Scatters:
         """Merge the cheapest pair, and up to `most` pairs in all while that lowers the cost."""
@@ -97,11 +115,12 @@ class AgglomerativeEM:
         costs = self._costs(both, prior)
         shared = self.membership(mixture).astype(np.float32)
         shared[shared < 1e-9] = 0
-        # A merge also removes the doubt between the two, whose entropy is about 3 u u'.
-        doubt = 3 * (shared.T @ shared)[first, second]
+        # A merge also removes the doubt between the two.
+        doubt = _DOUBT * (shared.T @ shared)[first, second]
         changes = costs[mixture.count :] - costs[first] - costs[second] + doubt
 
-        free, chosen = set(range(mixture.count)), list[int]()
+        free = set(range(mixture.count))
+        chosen = list[int]()
         for pair in changes.argsort()[: max(1, 2 * mixture.count // 3)].tolist():
             if chosen and (changes[pair] > 0 or len(chosen) >= most):
                 break
@@ -112,7 +131,8 @@ class AgglomerativeEM:
 
     def _costs(self, groups: Scatters, prior: ShrinkagePrior) -> np.ndarray:
         """Each group's part of the cost, were its rows wholly its own."""
-        sizes, shapes = groups.sizes, invert_each(prior.clusters(groups).covariances, False)
+        sizes = groups.sizes
+        shapes = invert_each(prior.clusters(groups).covariances, False)
         precisions, log_determinants = shapes
         distances = np.einsum("kij,kij->k", precisions, groups.squares)
         fit = (sizes * log_determinants + distances) / 2 - sizes * np.log(sizes)
@@ -120,6 +140,7 @@ class AgglomerativeEM:
 
 
 def cost_of(mixture: FittedMixture) -> float:
+    """The key by which mixtures are ranked."""
     return mixture.cost
 
 

@@ -12,17 +12,17 @@ from scipy.special import chdtrc, ndtri
 
 from fuzzymoo.objectives.mixture.jittered_sample import Sample
 
-_FEWEST_ROWS = 40  # With fewer, the tests could miss a plain dependence.
-_MOST_ROWS = 2000
+_FEWEST_ROWS = 40  # Tuned: with fewer, the tests could miss a plain dependence.
+_MOST_ROWS = 2000  # This and the next two bound the time.
 _MOST_COLUMNS = 1000
 _MOST_TABULATED_PAIRS = 4096
 _LEVEL = 0.02  # The chance that some pair of independent columns passes for dependent.
 _BINS = 12  # Also taken 2 and 4 at a time.
-_SAME_ORDER = 0.99  # A rank correlation above this: one column restates the other.
+_SAME_ORDER = 0.99  # Tuned. A rank correlation above this: one column restates the other.
 _FEW_CODES = 6  # Tuned: no more values than this show no valley, however they are spaced.
-_MOST_CODES = 50
+_MOST_CODES = 50  # Tuned.
 _FAR = 5.0  # In robust deviations: one normal row in two million lies so far out.
-_FEW_FAR_ROWS = 5
+_FEW_FAR_ROWS = 5  # Derived: the mixture takes fewer for outliers.
 
 
 def informative_columns(sample: Sample) -> np.ndarray:
@@ -136,7 +136,7 @@ def _has_far_rows(values: np.ndarray) -> bool:
     """Whether a sorted column may hold a group that is too small to show as a valley."""
     low, middle, high = values[np.array([1, 2, 3]) * len(values) // 4]
     deviation = (high - low) / 1.349  # Derived: the quartiles of a normal.
-    return np.count_nonzero(abs(values - middle) > _FAR * deviation) >= _FEW_FAR_ROWS
+    return int(np.count_nonzero(abs(values - middle) > _FAR * deviation)) >= _FEW_FAR_ROWS
 
 
 def _valley_score(values: np.ndarray) -> float:

@@ -1,4 +1,4 @@
-"""A surveyed table's rows in a given number of groups: where the default method starts."""
+"""A sample's rows in a given number of groups: where the default method starts."""
 
 from typing import NamedTuple
 
@@ -9,7 +9,8 @@ from fuzzymoo.objectives.mixture.agglomerative_em import FittedMixture, cost_of
 from fuzzymoo.objectives.mixture.model_selection import SURE, ModelSelection
 from fuzzymoo.objectives.mixture.priors import Family
 
-_FREEDOMS = 2.5, 8.0, 32.0
+# All tuned.
+_FREEDOMS = 2.5, 8.0, 32.0  # Very heavy tails, the usual ones, and all but normal.
 _TRIES = 4
 _STEPS = 8
 _INSIDE = 0.01  # A row with less membership than this belongs to the background.

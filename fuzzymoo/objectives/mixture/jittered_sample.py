@@ -11,17 +11,19 @@ from fuzzymoo.objectives.ellipsoids.moments import spans_of
 from fuzzymoo.objectives.mixture.canonical_order import canonical_order
 from fuzzymoo.objectives.mixture.principal_axes import MOST_SHAPED_FEATURES
 
+# These bound the time.
 _MOST_ROWS = 10_000
 _MOST_CELLS = 20_000_000
 _MOST_DIRECTIONS = 32
+_MOST_OBSERVATIONS = 1e9
+_PIVOTS = 64
+_MOST_ISOLATED = 128
+
 _FILLED = 0.4  # Tuned: the share of a lattice's rows that have a next one.
 _MOSTLY_SINGLE = 0.8  # Tuned: with this share of single rows, the rest are repeats and not weights.
 _MOST_COPIES = 8  # Tuned: enough to be a group, and too few to make a peak inside one.
-_FEWEST_OBSERVATIONS = 12
-_MOST_OBSERVATIONS = 1e9
+_FEWEST_OBSERVATIONS = 12  # Even if one row has nearly all the weight.
 _ROUNDING_ERROR = 1e-13  # 0.1 + 0.2 is 0.3.
-_PIVOTS = 64
-_MOST_ISOLATED = 128
 _FEWEST_ISOLATED = 8  # Tuned: fewer rows are outliers, and not a group.
 _ISOLATION = 2.0  # Tuned: the distance to any other row, over the distance across the group.
 

@@ -1,4 +1,4 @@
-"""A first look at a table: the mixture that describes it, and the valleys between its parts."""
+"""Model selection by BIC: the mixture that describes a sample, and the valleys within it."""
 
 import functools
 import math
@@ -20,10 +20,17 @@ from fuzzymoo.objectives.mixture.priors import Family
 from fuzzymoo.objectives.mixture.valleys import Valley, find_valleys
 
 SURE = 5.0
-"""A valley with this much evidence is beyond doubt."""
+"""A valley with this much evidence is beyond doubt. Tuned."""
 
-_MOST_COMPONENTS = 1000
+MOST_COMPONENTS = 1000
+"""It bounds the time."""
+
+# All tuned.
+_CROWDED = 0.6  # If this share of the components stay, they may have been too few;
+_FULL = 0.9  # and if this share of `_MANY` stay, they were.
 _MANY = 50
+_GROWTH = 3
+_EVEN = 1.95  # Derived: the Kolmogorov-Smirnov statistic's 0.1% point.
 
 
 class _Search(NamedTuple):
@@ -66,7 +73,7 @@ class ModelSelection:
         """Start with far more components than are likely, and with more if they prove too few."""
         n, d = self._filled.shape
         rng = np.random.default_rng(0)
-        most = min(max(n // 3, 2), _MOST_COMPONENTS, n)
+        most = min(max(n // 3, 2), MOST_COMPONENTS, n)
         count = min(_first_count(n, d, self._n_peaks()), most)
         before = self.em.passes
         while True:
@@ -75,8 +82,8 @@ class ModelSelection:
             best = min(mixtures, key=cost_of)
             if count == most or not self._is_crowded(best, count):
                 break
-            count = min(3 * count, most)
-        roomy = 1.3 * best.count + 4
+            count = min(_GROWTH * count, most)
+        roomy = 1.3 * best.count + 4  # Tuned: a tied mixture needs more components.
         start = min(mixtures, key=lambda mixture: abs(mixture.count - roomy))
         mixtures += self.em.path(start.groups, Family(tied=True))
         best = self.em.polish(min(mixtures, key=cost_of))
@@ -86,18 +93,20 @@ class ModelSelection:
 
     def _is_crowded(self, mixture: FittedMixture, started_with: int) -> bool:
         """Whether most of the components stayed, and as groups of their own."""
-        if mixture.count < 0.6 * started_with:
+        if mixture.count < _CROWDED * started_with:
             return False
-        if mixture.count > 0.9 * started_with > _MANY:
+        if mixture.count > _FULL * started_with > _MANY:
             return True
         valleys = self.valleys_of(mixture)
         return sum(valley.evidence > 0 for valley in valleys) >= 0.5 * started_with - 1
 
     def valleys_of(self, mixture: FittedMixture) -> list[Valley]:
+        """The valleys of any mixture of this sample, the surest first."""
         rows = _draw_empty_cells(self.em.rows, mixture.clusters)
         return find_valleys(rows, mixture.clusters, self.em.membership(mixture))
 
     def k_means(self, count: int, rng: np.random.Generator, tries: int) -> Scatters:
+        """The groups of the best of a few k-means runs."""
         self.em.passes += k_means_passes(count, tries)
         view = self._in_like_units
         labels = nearest_centers(view, k_means(view, count, rng, tries)).labels
@@ -114,15 +123,17 @@ class ModelSelection:
 
     @functools.cached_property
     def valleys(self) -> list[Valley]:
+        """Those of `mixture`, the surest first."""
         return find_valleys(self._completed, self.mixture.clusters, self._search.membership)
 
     @property
     def is_uniform(self) -> bool:
         """Whether an even spread over the bounding box fits each column, and beats the mixture."""
-        rows, frame = self.em.rows, self.em.points.frame
+        rows = self.em.rows
+        frame = self.em.points.frame
         ranked = np.sort(self._completed, axis=0)
         lags = (ranked - ranked[0]) / np.ptp(ranked, axis=0) - np.linspace(0, 1, len(rows))[:, None]
-        if abs(lags).max() * math.sqrt(len(rows)) > 1.95:  # Kolmogorov-Smirnov, at 0.1%.
+        if abs(lags).max() * math.sqrt(len(rows)) > _EVEN:
             return False
         log_spans = np.log(frame.high - frame.low)
         return bool((~np.isnan(rows) @ log_spans).sum() < self.mixture.cost)
@@ -139,6 +150,7 @@ class ModelSelection:
 
     @property
     def inlier_components(self) -> np.ndarray:
+        """Each inlier's likeliest component of `mixture`."""
         return self._search.membership[self._is_inlier].argmax(axis=1)
 
 
@@ -167,10 +179,12 @@ def _draw_empty_cells(rows: np.ndarray, clusters: Ellipsoids) -> np.ndarray:
     holed = np.isnan(rows).any(axis=1)
     if not holed.any():
         return rows
-    rng, part = np.random.default_rng(0), rows[holed]
+    rng = np.random.default_rng(0)
+    part = rows[holed]
     chances = np.cumsum(ellipsoid_membership(part, clusters, Family().rule), axis=1)
     drawn = (chances[:, :-1] < rng.random((len(part), 1))).sum(axis=1)
-    covariances, seen = clusters.covariances[drawn], ~np.isnan(part)[..., None]
+    covariances = clusters.covariances[drawn]
+    seen = ~np.isnan(part)[..., None]
     noise = np.linalg.cholesky(covariances) @ rng.normal(size=seen.shape)
     guess = clusters.centers[drawn][..., None] + noise
     known = np.where(seen & seen.mT, covariances, np.eye(rows.shape[1]))

@@ -9,8 +9,8 @@ MOST_SHAPED_FEATURES = 32
 
 _ROWS_AN_AXIS = 10  # Tuned: with fewer rows than this for each axis, any split looks clean.
 _SPARE_AXES = 4  # Tuned: a few axes that pass for noise, since they may hold small groups.
-_DONORS = 5
-_MOST_DONORS = 1000
+_DONORS = 5  # scikit-learn's default.
+_MOST_DONORS = 1000  # It bounds the time.
 _MOST_GRAPH_AXES = 8  # Neighbours take long to find in more, and mean little.
 _UNLIKE_UNITS = 10.0  # Tuned: columns whose spreads differ by this factor have different units.
 _NEGLIGIBLE = 0.03  # Tuned: axes that together hold this share of the variance hold no shape.

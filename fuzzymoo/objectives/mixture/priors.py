@@ -10,7 +10,8 @@ from fuzzymoo.objectives.ellipsoids.matrices import invert_each, traces
 from fuzzymoo.objectives.ellipsoids.moments import Ellipsoids, MembershipRule
 from fuzzymoo.objectives.ellipsoids.scatter_matrices import Scatters
 
-_SIZE_PRIOR = 4.0  # Each cluster gets this many more cells, of the typical size.
+_BACKGROUND = 0.01  # Tuned: the share of the rows that are expected to be outliers.
+_SIZE_PRIOR = 4.0  # Tuned: each cluster gets this many more cells, of the typical size.
 _TINY = 1e-100
 
 
@@ -24,8 +25,9 @@ class Family(NamedTuple):
 
     @property
     def rule(self) -> MembershipRule:
+        """Posterior probabilities, beside an even background."""
         return MembershipRule(
-            2.0, density=True, freedom=self.freedom, powered=False, background=0.01
+            2.0, density=True, freedom=self.freedom, powered=False, background=_BACKGROUND
         )
 
 
@@ -39,13 +41,17 @@ class ShrinkagePrior:
 
     def __init__(self, groups: Scatters, tied: bool) -> None:
         sizes, centers, squares = groups
-        self.tied, self.cells, side = tied, centers.shape[1], squares.shape[1]
-        self.strength, self._prior = side * (side + 1.0), _SIZE_PRIOR / self.cells
+        self.tied = tied
+        self.cells = centers.shape[1]
+        side = squares.shape[1]
+        self.strength = side * (side + 1.0)
+        self._prior = _SIZE_PRIOR / self.cells
         self.covariance, self.precision, self._log_determinant, self._independence = _common_shape(
             sizes, squares, tied, self._prior, self.strength
         )
 
     def clusters(self, groups: Scatters) -> Ellipsoids:
+        """The groups' shares, centres and shrunk covariances."""
         sizes, centers, squares = groups
         if self.tied:
             shares = np.full(len(sizes), 1 / len(sizes))
@@ -79,13 +85,16 @@ def _common_shape(
     sizes: np.ndarray, squares: np.ndarray, tied: bool, prior: float, strength: float
 ) -> tuple[np.ndarray, np.ndarray, float, float]:
     """The covariance, its inverse and log determinant, and the weight of its own prior."""
-    side, size, volumes = squares.shape[1], 0.0, np.ones(len(sizes))
+    side = squares.shape[1]
+    volumes = np.ones(len(sizes))
+    size = 0.0
     for each in sizes:
         size += each
     independence = min(strength, max(size / 4, side))
     covariance = _pooled(squares, volumes, size, independence)
     if not tied:  # Let wide and narrow clusters have the same say in the shape.
-        precision, log_typical = invert_each(covariance, False)[0][0], 0.0
+        precision = invert_each(covariance, False)[0][0]
+        log_typical = 0.0
         for k in range(len(sizes)):
             volumes[k] = _spread(squares[k], precision)
             log_typical += sizes[k] / size * math.log(max(volumes[k] / sizes[k], 1e-9))
@@ -134,12 +143,15 @@ def _drawn_to_common(
     strength: float,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each group's share and covariance."""
-    shares, covariances, size = np.empty(len(sizes)), np.empty(squares.shape), 0.0
+    shares = np.empty(len(sizes))
+    covariances = np.empty(squares.shape)
+    size = 0.0
     for each in sizes:
         size += each + 1
     for k in range(len(sizes)):
         volume = (_spread(squares[k], precision) + prior) / (sizes[k] + prior)
-        shares[k], own = (sizes[k] + 1) / size, 1 / (sizes[k] + strength)
+        shares[k] = (sizes[k] + 1) / size
+        own = 1 / (sizes[k] + strength)
         for i in range(len(covariance)):
             for j in range(len(covariance)):
                 covariances[k, i, j] = (

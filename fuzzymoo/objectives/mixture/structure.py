@@ -16,10 +16,15 @@ from fuzzymoo.objectives.mixture.principal_axes import graph_axes
 from fuzzymoo.objectives.shapes.arbitration import are_shapes
 from fuzzymoo.objectives.shapes.cluster_tree import FEW_DIMENSIONS, ClusterTree
 
-_FEWEST_GRAPH_ROWS = 50
+_FEWEST_GRAPH_ROWS = 50  # Derived: three neighbourhoods.
 _MOST_WIDE_GRAPH_ROWS = 2500  # In more than three dimensions, neighbours take long to find.
 
 _structures: "weakref.WeakKeyDictionary[Points, Structure]" = weakref.WeakKeyDictionary()
+
+
+def has_room(points: Points, n_clusters: int) -> bool:
+    """Whether there are three rows for each cluster. With fewer, there is no structure to find."""
+    return points.n_rows >= 3 * n_clusters
 
 
 def structure_of(points: Points) -> "Structure":

@@ -15,11 +15,11 @@ from fuzzymoo.objectives.ellipsoids.base import EllipsoidProblem
 from fuzzymoo.objectives.ellipsoids.moments import Ellipsoids, MembershipRule, ellipsoid_membership
 from fuzzymoo.objectives.ellipsoids.parameters import shaped_membership
 from fuzzymoo.objectives.ellipsoids.scatter_matrices import Scatters
+from fuzzymoo.objectives.mixture.model_selection import MOST_COMPONENTS
 from fuzzymoo.objectives.mixture.principal_axes import MOST_SHAPED_FEATURES
 from fuzzymoo.objectives.mixture.priors import Family, ShrinkagePrior
-from fuzzymoo.objectives.mixture.structure import structure_of
+from fuzzymoo.objectives.mixture.structure import has_room, structure_of
 
-_MOST_SELECTED = 1000
 _CALIBRATION_ROWS = 1000
 
 
@@ -66,32 +66,31 @@ class MixtureEnergy(EllipsoidProblem):
     def __init__(
         self, X: ArrayLike | Points, n_clusters: int, sample_weight: ArrayLike | None = None
     ) -> None:
-        points = X if isinstance(X, Points) else Points.of(X, sample_weight)
         whole_number("n_clusters", n_clusters, 1, MAX_CLUSTERS)
-        found = structure_of(points).for_ellipsoids() if points.n_rows >= 3 * n_clusters else None
-        columns = found and found.sample.columns
+        points = X if isinstance(X, Points) else Points.of(X, sample_weight)
+        structure = structure_of(points) if has_room(points, n_clusters) else None
+        sample = structure.for_ellipsoids().sample if structure else None
+        columns = sample.columns if sample else None
         super().__init__(points, n_clusters, None, MOST_SHAPED_FEATURES, columns)
-        self.rows = None if X is points else as_rows(X)
+        self.rows = None if isinstance(X, Points) else as_rows(X)
         self.family = Family()
         self._labelled = None
-        self._rounding = np.zeros(len(self.spans))
-        worth = float(points.n_rows)
-        if found is not None:
-            worth = found.sample.worth
-            self._rounding = found.sample.steps**2 / 12
-            if n_clusters <= min(len(found.sample.rows) / 3, _MOST_SELECTED):
-                labels, mixture, self.setup_passes = structure_of(points).start(n_clusters)
-                self.family = mixture.family
-                if np.count_nonzero(inside := labels >= 0) >= n_clusters:
-                    self._labelled = found.sample.rows[inside], labels[inside]
+        if structure and sample and n_clusters <= min(len(sample.rows) / 3, MOST_COMPONENTS):
+            labels, mixture, self.setup_passes = structure.start(n_clusters)
+            self.family = mixture.family
+            if np.count_nonzero(inside := labels >= 0) >= n_clusters:
+                self._labelled = sample.rows[inside], labels[inside]
         self.rule = self.family.rule
-        self._row_weight = self.points.total_weight / worth
+        # Derived: the variance of an even spread over one step.
+        self._rounding = sample.steps**2 / 12 if sample else np.zeros(len(self.spans))
+        worth = sample.worth if sample else points.n_rows
+        self._row_weight = points.total_weight / worth
         # A twentieth of a centre's standard error; more for the largest of very many moves.
         share = min(0.05 * math.sqrt(max(n_clusters / 10, 1)), 0.5)
         self.tolerance = max(share * math.sqrt(n_clusters / worth), 1e-3)
 
     def initial(self, rng: np.random.Generator) -> np.ndarray:
-        """The survey's groups, which need no seed; k-means if the clusters are too many."""
+        """Model selection's groups, which need no seed; k-means if the clusters are too many."""
         if self._labelled is None:
             return self.around(k_means(self._search_points(), self.n_clusters, rng))
         rows, labels = self._labelled
@@ -132,7 +131,8 @@ class MixtureEnergy(EllipsoidProblem):
     def clusters(self, x: np.ndarray) -> Ellipsoids:
         shares, centers, covariances = super().clusters(x)
         if self.family.tied:
-            shares[:], covariances[:] = 1 / len(shares), covariances.mean(axis=0)
+            shares[:] = 1 / len(shares)
+            covariances[:] = covariances.mean(axis=0)
         return Ellipsoids(shares, centers, covariances)
 
     def estimate(self, groups: Scatters) -> Ellipsoids:
@@ -169,7 +169,8 @@ def membership_rule(parameters: dict[str, np.ndarray]) -> MembershipRule:
 
 
 def _fill_with_group_means(rows: np.ndarray, labels: np.ndarray, mean: np.ndarray) -> np.ndarray:
-    sums, counts = np.zeros((2, labels.max() + 1, rows.shape[1]))
+    sums = np.zeros((labels.max() + 1, rows.shape[1]))
+    counts = np.zeros(sums.shape)
     np.add.at(sums, labels, np.nan_to_num(rows))
     np.add.at(counts, labels, ~np.isnan(rows))
     means = np.where(counts, sums / np.maximum(counts, 1), mean)

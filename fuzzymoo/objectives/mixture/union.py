@@ -24,7 +24,7 @@ from fuzzymoo.objectives.shapes.separation import CURVED, bend
 
 _FEWEST_ROWS = 6  # Tuned: the rows of one component, where rows are scarce.
 _MOST_COMPONENTS = 160  # Tuned: enough for a spiral of several turns.
-_REACH = 2.0  # How far a shape can move each way, in widths of a component.
+_REACH = 2.0  # Tuned: how far a shape can move each way, in widths of a component.
 
 
 class UnionEnergy(ClusteringProblem):
@@ -56,6 +56,7 @@ class UnionEnergy(ClusteringProblem):
 
     optimizer = ALTERNATING
     rule = Family().rule
+    tolerance = 0.01
 
     def __init__(
         self, X: ArrayLike | Points, n_clusters: int, sample_weight: ArrayLike | None = None
@@ -82,7 +83,6 @@ class UnionEnergy(ClusteringProblem):
         variances = np.diagonal(self._components.covariances, axis1=1, axis2=2)
         self._reach = np.zeros(self.points.n_features)
         self._reach[self.columns] = _REACH * np.sqrt(np.median(variances, axis=0))
-        self.tolerance = 0.01
         self.setup_passes = NEIGHBOURS + k_means_passes(len(self._owners), tries=1)
 
     # The coding: a centre as its place within the reach of its anchor, then a share's root.

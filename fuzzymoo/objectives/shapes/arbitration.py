@@ -9,14 +9,9 @@ from collections.abc import Callable
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
-from fuzzymoo.objectives.shapes.cluster_tree import (
-    CONTINUATION_ROWS,
-    FEW_DIMENSIONS,
-    NECK_ROWS,
-    ClusterTree,
-)
+from fuzzymoo.objectives.shapes.cluster_tree import FEW_DIMENSIONS, NECK_ROWS, ClusterTree
 from fuzzymoo.objectives.shapes.neighbour_graph import Saddle
-from fuzzymoo.objectives.shapes.separation import CURVED, continuation, neck_score
+from fuzzymoo.objectives.shapes.separation import CURVED, neck_score
 
 # All tuned. A bend is the share of a group's chords that leave it.
 _SLIGHT_BEND = 0.055
@@ -64,18 +59,25 @@ def are_shapes(
         return False
     if tree.sure_count > 1 and _straddle(tree.labels(tree.sure_count), ellipsoids()):
         return True
+    return _refutes(tree, count, n_columns, ellipsoids)
+
+
+def _refutes(
+    tree: ClusterTree, count: int, n_columns: int, ellipsoids: Callable[[], np.ndarray]
+) -> bool:
+    """Whether the ellipsoids cut the tree's groups for no good reason, or blur a curved border."""
+    bend = tree.bend(count)
     is_flat = _is_flat(tree)
     if count > tree.most:
         return is_flat and bend > CURVED
-    if count == 1 and bend < 2 * CURVED:
+    if count == 1 and bend < 2 * CURVED:  # A clump of touching blobs is a little curved too.
         return False
 
     is_bent = bend > _SLIGHT_BEND
+    # In more columns, groups that a mixture tells apart may have no neck on the tree's axes.
     if not (is_bent or (count <= tree.sure_count and n_columns == 2)):
         return False
     groups = tree.labels(count)
-    if not (is_sure or is_flat or count == 1 or _straddle(groups, ellipsoids())):
-        return False
     parts = _parts(groups, ellipsoids())
     if (parts < 0).all():  # No group is cut: only a curved border can tell the two apart.
         return is_bent and _straddle(groups, ellipsoids(), _STRADDLING / 2)
@@ -142,6 +144,5 @@ def _neck_scores(tree: ClusterTree, groups: np.ndarray, parts: np.ndarray) -> li
         if joined.merge(*pairs[:, edge].tolist()):
             sides = [np.flatnonzero(pieces == piece) for piece in pairs[:, edge]]
             near = graph.nearest_to(Saddle(0.0, *ends[:, edge]), sides, NECK_ROWS)
-            in_line = continuation(*graph.rows[near[:, :CONTINUATION_ROWS]])
-            scores.append(neck_score(*graph.rows[near]) - max(in_line, 0))
+            scores.append(neck_score(*graph.rows[near]))
     return scores

@@ -19,11 +19,10 @@ from fuzzymoo.objectives.shapes.separation import (
 
 FEW_DIMENSIONS = 3
 """In more, neighbours show only wide gaps, and any clump of blobs looks curved."""
-CONTINUATION_ROWS = 40
-"""The rows on each side of a saddle that show its direction. Tuned."""
 NECK_ROWS = 150
 """The most rows on each side of a neck: more would reach round its bends. Tuned."""
 
+_CONTINUATION_ROWS = 40  # Tuned: the rows on each side of a saddle that show its direction.
 _NO_GAP = -7.0  # Tuned: basins with less evidence than this between them are one leaf.
 _BEYOND_DOUBT = 10.0  # A gap with this much evidence needs no further test.
 _EVEN_ODDS_NECK = 3.75  # Tuned, in standard deviations.
@@ -33,7 +32,7 @@ _REFUTED = -4.0  # Tuned: a valley with less evidence than this parts nothing.
 _SURE = 2.5  # Tuned: the evidence for a gap that is beyond reasonable doubt.
 _PLAIN = 4.5  # Tuned: above this, more evidence makes a gap no likelier to be the one wanted.
 _DOUBT = 2.0  # Tuned: how far the evidence that parts true groups varies from table to table.
-_LEAST_CHANCE = 1e-3
+_LEAST_CHANCE = 1e-3  # Of the likeliest count's: it keeps the scores finite.
 _ONE_SHAPE = 0.15  # Tuned: but people seldom cluster a table that holds one curve.
 
 
@@ -90,7 +89,7 @@ class ClusterTree:
 
     def groups(self, count: int) -> list[np.ndarray]:
         """The rows of each of `count` groups, which is at most `largest_count`."""
-        plain = 1 + np.count_nonzero(self.evidence > _PLAIN)
+        plain = 1 + int(np.count_nonzero(self.evidence > _PLAIN))
         groups = [self._nodes[node] for node in self._cut(min(max(count, plain), self.most))]
         return more_groups(self.graph, fewer_groups(self.graph, groups, count), count)
 
@@ -157,7 +156,7 @@ class ClusterTree:
         neck = _NECK_SLOPE * (neck_score(*graph.rows[near]) - _EVEN_ODDS_NECK)
         if neck > evidence and all(map(self._is_convex_near, (first, second), near)):
             evidence = neck
-        evidence -= continuation(*graph.rows[near[:, :CONTINUATION_ROWS]])
+        evidence -= continuation(*graph.rows[near[:, :_CONTINUATION_ROWS]])
         return Join(evidence, first, second)
 
     def _is_convex_near(self, node: int, near: np.ndarray) -> bool:

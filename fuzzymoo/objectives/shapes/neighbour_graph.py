@@ -11,7 +11,7 @@ from scipy.spatial.distance import cdist
 
 NEIGHBOURS = 16  # Tuned: with fewer, chance gaps break thin curves.
 _DENSITY_NEIGHBOURS = 10  # Tuned: 6 is noisier, and 16 blurs narrow gaps.
-_CLOSE_NEIGHBOURS = 3
+_CLOSE_NEIGHBOURS = 3  # Tuned.
 
 
 class Saddle(NamedTuple):
