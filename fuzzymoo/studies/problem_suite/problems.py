@@ -93,11 +93,11 @@ ONE_OBJECTIVE = {
         lambda: groups(nested(6, 4, seed=6), 25, 500, seed=6),
         _fcm(24),
     ),
-    "wide-12": Recipe(
+    "wide-6": Recipe(
         "medium",
-        "Groups in 100 features, m = 1.25",
-        lambda: groups(scattered(12, 0, seed=7, n_features=100), 20, 3000, seed=7),
-        _fcm(12, m=1.25),
+        "Groups in 50 features, m = 1.25",
+        lambda: groups(scattered(6, 0, seed=7, n_features=50), 40, 3000, seed=7),
+        _fcm(6, m=1.25),
     ),
     "spatial-grey-4": Recipe(
         "medium",
