@@ -50,7 +50,6 @@ def every_optimizer(compare):
     print_table(
         ["Optimizer", *runs.level.unique()], [[f"`{name}`", *cells(name)] for name in ranked]
     )
-    print(runs.groupby("problem", sort=False).success.mean().round(2), runs.error.value_counts())
 
 
 def fronts(compare):
@@ -75,7 +74,7 @@ def swap_on(cases, compare):
                 name,
                 reached,
                 f"{each.to_target.median():,.0f}",
-                f"{gaps.min():.3%} to {gaps.max():.3%}",
+                f"{gaps.min():z.3%} to {gaps.max():z.3%}",
             ]
         )
     print_table(["Problem", "Reached", "Median evaluations", "Gaps"], rows)

@@ -115,7 +115,8 @@ class SwapSearch(Optimizer):
 
     def _finish_or_go_on(self) -> None:
         has_budget = self.patience is None and not isinstance(self.termination, UntilFinished)
-        if has_budget and self._patience and isinstance(self.problem, CodedByCluster):
+        goes_on = has_budget and self._patience and isinstance(self.problem, CodedByCluster)
+        if goes_on:
             rng = self.random_state
             self._recombination = Recombination(self.problem, self.best, rng, self.max_iter + 1)
         else:

@@ -23,7 +23,7 @@ class Sample(NamedTuple):
 
 def groups(places: np.ndarray, sizes: ArrayLike, spreads: ArrayLike, seed: int) -> Sample:
     """A round Gaussian group at each place. Sizes and spreads are one for all, or one for each."""
-    truth = np.repeat(np.arange(len(places)), sizes)
+    truth = np.repeat(np.arange(len(places)), np.asarray(sizes, int))
     deviations = np.broadcast_to(spreads, len(places))[truth, None]
     return Sample(np.random.RandomState(seed).normal(places[truth], deviations).round(), truth)
 
