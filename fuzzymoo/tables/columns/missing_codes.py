@@ -21,12 +21,18 @@ _CANDIDATES = np.unique(
         *_SURVEY,
         *np.negative(_SURVEY),
         *range(-9, 0),
+        *(-200, -100),
         *(32767, 65535),
     ]
 )
 _EXPECTED = (-9999.0, -999.0)  # even in a table without them, for the rows that its model will meet
 _FILL_VALUE = 1e30  # NetCDF's 9.97e36, and the largest float32
+_SHORT_SCALE_CODES = (7, 8, 9)  # only beside answers numbered from 0 or 1, and only with the 9
 _FEWEST_OTHERS = 10
+# These three are tuned on invented columns, and checked on the suite's, which have no codes.
+_FEWEST_REPEATS = 3
+_TAIL_SHARE = 0.1
+_LEAST_ABSENT_ROWS = 12
 
 MissingSpec = Sequence[float] | Mapping[str, Sequence[float]]
 """Codes for every column, or for each column by its name, where "*" means every column."""
@@ -66,7 +72,7 @@ def find_codes(values: np.ndarray, names: Sequence[str]) -> MissingCodes:
         return MissingCodes()
     low, high = np.fmin.reduce(values), np.fmax.reduce(values)
     columns: dict[float, set[int]] = {code: set() for code in _EXPECTED}
-    for position in np.flatnonzero(_is_candidate(low) | _is_candidate(high)).tolist():
+    for position in np.flatnonzero(_is_candidate(low) | _is_candidate(high) | (high == 9)).tolist():
         codes, low[position], high[position] = _codes_in(values[:, position])
         for code in codes:
             columns.setdefault(code, set()).add(position)
@@ -90,19 +96,21 @@ def _is_candidate(values: np.ndarray) -> np.ndarray:
 def _codes_in(column: np.ndarray) -> tuple[list[float], float, float]:
     """A column's codes, and the least and greatest of its other values."""
     distinct, counts = np.unique(column[~np.isnan(column)], return_counts=True)
-    ordinary = np.flatnonzero(~_is_candidate(distinct))
-    if counts[ordinary].sum() < _FEWEST_OTHERS:
+    is_ordinary = ~_is_candidate(distinct)
+    if _is_short_scale(distinct[is_ordinary]):
+        is_ordinary &= ~np.isin(distinct, _SHORT_SCALE_CODES)
+    is_bipolar = np.array_equal(distinct, -distinct[::-1])  # such as -2, -1, 1, 2
+    if is_bipolar or counts[is_ordinary].sum() < _FEWEST_OTHERS:
         return [], distinct[0], distinct[-1]
-    first, last = ordinary[0], ordinary[-1]
-    is_continuous = 4 * len(ordinary) > counts[ordinary].sum()
+    first, last = np.flatnonzero(is_ordinary)[[0, -1]]
 
     def is_code(place: int) -> bool:
         code = distinct[place]
-        low = distinct[first]
-        high = distinct[last]
-        # Among values that seldom repeat, the commonest of all needs less of a gap.
-        is_spike = is_continuous and counts[place] > max(2, counts[ordinary].max())
-        return bool(_lies_apart(code, low, high) or (is_spike and code - high > high - low))
+        others = slice(first, last + 1)
+        is_in_run = (np.abs(distinct - code) <= 2) & ((distinct - code) * (place - first) >= 0)
+        return bool(_lies_apart(code, distinct[first], distinct[last])) or _is_heap(
+            code, counts[is_in_run].sum(), distinct[others], counts[others]
+        )
 
     # Walk outwards. From the first candidate that lies apart, all are codes.
     while first > 0 and not is_code(first - 1):
@@ -111,6 +119,39 @@ def _codes_in(column: np.ndarray) -> tuple[list[float], float, float]:
         last += 1
     codes = [*distinct[:first].tolist(), *distinct[last + 1 :].tolist()]
     return codes, distinct[first], distinct[last]
+
+
+def _is_short_scale(distinct: np.ndarray) -> bool:
+    """Like 1, 2, 3, 4, 5 and then 9."""
+    answers = np.setdiff1d(distinct, _SHORT_SCALE_CODES)
+    is_scale = len(answers) > 1 and answers[0] in (0, 1) and (np.diff(answers) == 1).all()
+    return bool(is_scale and distinct[-1] == 9)
+
+
+def _is_heap(code: float, n_rows: int, distinct: np.ndarray, counts: np.ndarray) -> bool:
+    """Whether rows heap up on a code, across a gap that true values would have filled.
+
+    If the code were a measurement, values nearer to the others would be no rarer than it is.
+    """
+    if n_rows < _FEWEST_REPEATS or len(distinct) < 2:
+        return False
+    step = np.median(np.diff(distinct))
+    if step > 1 and (len(distinct) < _FEWEST_OTHERS or np.mean(distinct % 10 == 9) > 0.5):
+        return False  # a list of prices, such as 19, 49 and 99
+    is_below = code < distinct[0]
+    if is_below != (code < 0):
+        return False  # 99 below larger numbers
+    inwards = slice(None, None, 1 if is_below else -1)
+    edge = distinct[inwards][0]
+    gap = abs(code - edge)
+    has_other_sign = code < 0 <= edge
+    if not has_other_sign and gap < np.ptp(distinct) / 2:
+        return False  # A scale may well end at 99.
+    n_tail = np.searchsorted(np.cumsum(counts[inwards]), _TAIL_SHARE * counts.sum()) + 1
+    tail_length = max(step, np.abs(distinct[inwards][:n_tail] - edge).mean())
+    if has_other_sign and n_rows > 2 * counts[:n_tail].max() and gap > 2 * min(step, 1):
+        return True  # -9 is near to incomes, but none of them comes again and again.
+    return bool(gap > tail_length and n_rows * (gap - step) / tail_length >= _LEAST_ABSENT_ROWS)
 
 
 def _lies_apart(code: float, low: np.ndarray, high: np.ndarray) -> np.ndarray:
