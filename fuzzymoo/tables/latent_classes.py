@@ -7,10 +7,14 @@ model, in which a row's answers are independent once its class is known:
 
 Counts are ranked by BIC plus the entropy of the memberships. That is half of what the integrated
 classification likelihood adds, and it keeps classes that are only shades of another from counting.
+On a few questions it can miss a class that overlaps another, so the choice is only "close" where
+the more lenient AIC3, which charges 3 for each parameter, finds more classes.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -44,15 +48,25 @@ def count_classes(
     least = least or 1
     most = max(least, min(most or _MOST_CLASSES, len(answers.weights)))
     scores: dict[int, float] = {}
+    lenient: dict[int, float] = {}
     for count in range(least, most + 1):
-        scores[count] = answers.criterion(count, rng)
+        scores[count], lenient[count] = answers.criteria(count, rng)
         if count >= min(scores, key=scores.__getitem__) + _PATIENCE:
             break
     choice = CountChoice.of("latent classes", scores, False, _CLEAR_MARGIN)
+    if (rival := min(lenient, key=lenient.__getitem__)) > choice.best:
+        return replace(choice, runner_up=rival, clear_margin=math.inf)
     if choice.best > 1:
         return choice
     others = sorted(scores.keys() - {1}, key=scores.__getitem__)
     return replace(choice, segments=tuple(others[:_MOST_SEGMENTS]))
+
+
+class _Criteria(NamedTuple):
+    """Lower is better."""
+
+    bic_with_entropy: float
+    aic3: float
 
 
 class _Answers:
@@ -69,8 +83,8 @@ class _Answers:
         self.widths = np.array(widths)
         self.starts = np.cumsum(widths) - widths
 
-    def criterion(self, count: int, rng: np.random.Generator) -> float:
-        """Of the likeliest fit from several starts. Lower is better."""
+    def criteria(self, count: int, rng: np.random.Generator) -> _Criteria:
+        """Of the likeliest fit from several starts."""
         membership = np.array([self._start(count, rng) for _ in range(_STARTS)])
         for _ in range(_EM_STEPS if count > 1 else 1):
             membership, log_likelihood = self._step(membership)
@@ -78,7 +92,7 @@ class _Answers:
         entropy = -np.sum(membership[best] * np.log(membership[best] + 1e-300) * self.weights)
         n_parameters = count * (self.widths - 1).sum() + count - 1
         bic = n_parameters * np.log(self.weights.sum()) - 2 * log_likelihood[best]
-        return float(bic + entropy)
+        return _Criteria(float(bic + entropy), float(3 * n_parameters - 2 * log_likelihood[best]))
 
     def _start(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """Memberships around rows that are drawn far apart, as in k-means++."""

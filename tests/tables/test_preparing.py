@@ -12,6 +12,7 @@ import fuzzymoo as fm
 from fuzzymoo.tables.columns.answer_scales import scale_of, spelling
 from fuzzymoo.tables.columns.logarithms import skewed_columns
 from fuzzymoo.tables.columns.missing_codes import find_codes
+from fuzzymoo.tables.latent_classes import count_classes
 
 POINTS, GROUPS = textbook.blobs()
 _random = np.random.default_rng(0)
@@ -227,6 +228,17 @@ def test_the_user_can_say_that_a_table_is_distances_or_is_not():
         (range(100, 900, 7), [999], set()),
         (np.linspace(100, 400, 90), [999] * 5, {999}),
         ([0, 1], [-1], set()),
+        (range(18, 90), [-9, -8] * 3, {-9, -8}),
+        (range(18, 90), [-1] * 4, {-1}),
+        (range(150, 175), [777, 888, 999] * 3, {777, 888, 999}),
+        (range(1990, 2015), [9998, 9999] * 2, {9998, 9999}),
+        (range(21), [97, 98, 99], {97, 98, 99}),
+        ([1, 2, 3, 4, 5], [8, 9] * 5, {8, 9}),
+        (np.geomspace(3e3, 2e5, 120), [-7] * 4, {-7}),
+        (range(40, 96), [99] * 20, set()),  # a score that ends at 99
+        ([3, 4, 5, 6], [8] * 40, set()),  # cylinders
+        ([9, 19, 29], [99] * 40, set()),  # prices
+        ([1, 2], [-2, -1] * 60, set()),  # a scale with no middle
         ([0.5, 2.5], [9.96921e36], {9.96921e36}),
     ],
 )
@@ -267,3 +279,17 @@ def test_profiles_are_drawn_as_curves(tmp_path):
     panels = fm.plot_table(result, tmp_path / "p.png").axes[:3]
     assert [len(axes.collections[0].get_segments()) for axes in panels] == result.sizes.tolist()
     np.testing.assert_allclose([axes.lines[-1].get_ydata() for axes in panels], result.means)
+
+
+def test_a_count_of_latent_classes_that_may_have_missed_one_is_not_clear():
+    verdicts = []
+    for seed in range(12):
+        generator = np.random.default_rng(seed)
+        groups = generator.integers(3, size=300)
+        is_loyal = generator.random((300, 4)) < 0.45
+        answers = np.where(is_loyal, groups[:, None], generator.integers(3, size=(300, 4)))
+        count = count_classes(answers + 1.0, list("abcd"), None, None, None, seed)
+        verdicts.append((count.best == 3, count.clarity == "clear" or count.continuum))
+    is_right, is_sure = np.transpose(verdicts)
+    assert not is_right.all()
+    assert (is_sure & ~is_right).sum() <= 1
