@@ -152,3 +152,16 @@ def test_polars_and_arrow_frames(tmp_path):
         assert list(result.summary()["left_out"]) == ["name", "kind"]
         result.write(tmp_path / "out.parquet")
         assert pd.read_parquet(tmp_path / "out.parquet")["kind"][0] == "x"
+
+
+def test_a_sheet_shows_no_cell_in_another_currency_or_on_another_day(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["price", "since"])
+    for row, sign in enumerate("$£$£", start=2):
+        book.active.append([row + 0.5, datetime.datetime(1900, 1, 1, 5)])
+        book.active.cell(row, 1).number_format = f'"{sign}"0.00'
+    book.save(tmp_path / "t.xlsx")
+    fm.cluster_table(tmp_path / "t.xlsx", 2, "fcm").write(tmp_path / "out.xlsx")
+    written = openpyxl.load_workbook(tmp_path / "out.xlsx").active
+    assert written["A3"].number_format == "General"
+    assert str(written["B2"].value) == "1900-01-01 05:00:00"

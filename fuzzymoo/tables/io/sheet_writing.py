@@ -19,7 +19,7 @@ MAX_SHEET_ROWS = 1_048_576
 MAX_SHEET_COLUMNS = 16_384
 MAX_CELL_CHARACTERS = 32_767
 _EXACT_DIGITS = 15
-_FIRST_YEAR = 1900
+_FIRST_DAY = datetime.date(1900, 1, 2)  # XlsxWriter takes the day before for a bare time.
 
 SHEET_NAME = "clusters"
 _BATCH_CELLS = 1_000_000
@@ -52,6 +52,8 @@ def write_workbook(
         sheet.write_row(0, header)
         for number, row in enumerate(_rows(cells), start=1):
             sheet.write_row(number, row)
+        for column in sheet.time_columns:  # In a narrower one, a spreadsheet shows ####.
+            sheet.sheet.set_column(column, column, len(_TIME_FORMATS[datetime.datetime]) + 1)
         try:
             workbook.close()
         except FileCreateError as error:
@@ -72,6 +74,7 @@ class _Sheet:
         self.time_styles = {
             kind: workbook.add_format({"num_format": code}) for kind, code in _TIME_FORMATS.items()
         }
+        self.time_columns: set[int] = set()
         self.quoted_style = workbook.add_format({"quote_prefix": True})  # stays text when edited
 
     def write_row(self, row: int, values: Sequence[object]) -> None:
@@ -87,13 +90,14 @@ class _Sheet:
             return
         elif style := self._time_style(value):
             self.sheet.write_datetime(row, column, value, style)
+            self.time_columns.add(column)
         elif text := str(value):
             self._write_text(row, column, text)
 
     def _time_style(self, value: object) -> Format | None:
         if isinstance(value, datetime.datetime | datetime.time) and value.tzinfo is not None:
             return None
-        if isinstance(value, datetime.date) and value.year < _FIRST_YEAR:
+        if isinstance(value, datetime.date) and value.toordinal() < _FIRST_DAY.toordinal():
             return None
         styles = (style for kind, style in self.time_styles.items() if isinstance(value, kind))
         return next(styles, None)

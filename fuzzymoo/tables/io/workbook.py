@@ -40,7 +40,7 @@ class _Formula(str):
 
 class _Workbook(Protocol):
     sheets: dict[str, bool]  # whether each is visible
-    formats: dict[int, str]  # the number format in each column of the sheet that was read last
+    formats: dict[int, str]  # of the sheet last read: the number format that a column's cells share
 
     def rows(self, sheet: str) -> Iterator[Row]: ...
     def calculated(self, sheet: str, rows: Iterable[Row]) -> list[Row]: ...
@@ -83,8 +83,10 @@ class _Xlsx:
                     value = _Formula(getattr(value, "text", value))  # An array formula has `text`.
                 elif value is not None:
                     value = _as_shown(value, cell.number_format if type(value) is int else "")
-                if position not in self.formats and isinstance(value, float | int | _Formula):
-                    self.formats[position] = cell.number_format
+                if isinstance(value, float | int | _Formula):
+                    code = cell.number_format
+                    if self.formats.setdefault(position, code) != code:
+                        self.formats[position] = "General"  # One cell's euros are not the next's.
                 row.append(value)
             yield row
 
