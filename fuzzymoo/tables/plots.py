@@ -52,7 +52,7 @@ def plot_table(
         return plot_profiles(result, path, title, _SIZE)
     view = _project(result)
     colours = _colours(result.n_clusters)
-    bottom = 0.135 if _slanted(result) else 0.07
+    bottom = 0.16 if _slanted(result) else 0.07  # Room for 20 capitals, slanted.
     upper = (0.575, 0.35)
     lower = (bottom, 0.465 - bottom)
 
@@ -222,9 +222,9 @@ def _draw_clusters(axes: Axes, result: ClusteredTable, view: _View, colours: np.
     outside = _frame(axes, view)
     _mark_axes(axes, result, view)
     n_rows = len(result.labels)
-    rows = f"{len(view.rows):,} of {n_rows:,}" if len(view.rows) < n_rows else f"{n_rows:,}"
+    part = f"showing {len(view.rows):,} of " if len(view.rows) < n_rows else ""
     beyond = f"; {outside:,} out of view" if outside else ""
-    axes.set_title(f"(a) {counted(c, 'cluster')} ({rows} rows{beyond})", loc="left")
+    axes.set_title(f"(a) {counted(c, 'cluster')} ({part}{n_rows:,} rows{beyond})", loc="left")
 
 
 def _draw_histogram(axes: Axes, result: ClusteredTable, view: _View, colours: np.ndarray) -> None:

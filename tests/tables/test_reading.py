@@ -309,3 +309,31 @@ def test_limits(read, sheet, tmp_path, monkeypatch):
     monkeypatch.setattr(decoding, "MAX_TEXT_BYTES", 5)
     with pytest.raises(ValueError, match="for a text file"):
         read(CLEAN)
+
+
+MEASUREMENTS = np.random.default_rng(0).normal(5, 1, (26, 3)).round(2)
+
+
+@pytest.mark.parametrize("header", ["country,1990,2000,2019", "compound,101.07,89.02,255.23"])
+def test_numbers_far_from_their_columns_are_a_header(read, header):
+    rising = np.sort(MEASUREMENTS)
+    rows = [",".join([chr(97 + at), *map(str, row)]) for at, row in enumerate(rising)]
+    assert read("\n".join([header, *rows])).names == header.split(",")
+    assert len(read("\n".join(rows)).cells) == len(rows)
+
+
+@pytest.mark.parametrize("spelling", ["{} U", "<LOD ({})", "{}*", "n.d."])
+def test_a_measurement_with_many_marked_cells_is_not_dropped_as_text(read, spelling):
+    rows = [f"{spelling.format(a) if a < 5.2 else a},{b}" for a, b, _ in MEASUREMENTS]
+    with pytest.raises(ValueError, match=r"column 'lead'.*is not a number"):
+        select_columns(read("\n".join(["lead,zinc", "9.5,5", *rows])))
+
+
+def test_thousands_beside_small_numbers_are_not_taken_for_fractions(read, sheet):
+    cells = [3, "8.070", 12, "9.114", 7, "20.356"]
+    for found in (
+        read("sales\n" + "\n".join(map(str, cells))),
+        sheet([["sales"], *([cell] for cell in cells)]),
+    ):
+        with pytest.raises(ValueError, match="could be 8070"):
+            select_columns(found)

@@ -19,16 +19,18 @@ from fuzzymoo.tables.io.table import Table, name_words
 
 Role = Literal["feature", "weights", "label", "id", "date", "text", "empty", "ignored", "result"]
 
-_ID_WORDS = {"id", "uid", "uuid", "identifier", "subject", "participant", "respondent"}
-_SERIAL_WORDS = {"no", "nr", "number", "key"}
+_ID_WORDS = {"id", "uid", "uuid", "identifier"}
+_PERSON_WORDS = {"subject", "participant", "respondent"}  # as a whole name: not score_subject
+_SERIAL_WORDS = {"no", "nr", "key"}
 _CODE_WORDS = {"code", "zip", "postcode", "phone", "sku"}
 _CLASS_WORDS = {"label", "class", "target", "truth", "species", "variety", "diagnosis", "outcome"}
-_GROUP_WORDS = {"cluster", "segment", "group", "category", "type"}
+_GROUP_WORDS = {"labels", "cluster", "segment", "group", "category", "type"}
 _DATE_WORDS = {"date", "datetime", "timestamp", "time", "day", "created", "updated"}
 # What follows one of these only qualifies the name: lines_of_code is about lines.
 _PREPOSITIONS = {"of", "per", "at", "to", "in", "by", "on", "since", "for"}
 _RESULT = re.compile(r"(new )*membership \d+")
 _WRITTEN_DATE = r"^\s*(\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|\d\d? \pL{3,9} \d{4}|\d\d?:\d\d)"
+_MARKED_NUMBER = r"^(\D{0,7}[^\pL\d])?\d+[.,]\d+\D{0,8}$"
 
 _UNIX_SECONDS = (5e8, 2.2e9)  # 1985 to 2039
 _SHEET_DAYS = (3e4, 6e4)  # 1982 to 2064
@@ -76,8 +78,13 @@ def _text_column(name: str, words: list[str], cells: pd.Series) -> Column:
         return Column(name, "label", "known classes")
     if (pc.mean(pc.match_substring_regex(text, _WRITTEN_DATE)).as_py() or 0) > 0.5:
         return Column(name, "date", "dates")
-    if subject in _ID_WORDS | _SERIAL_WORDS | _CODE_WORDS and is_distinct:
+    if (
+        subject in _ID_WORDS | _PERSON_WORDS | _SERIAL_WORDS | _CODE_WORDS | {"number"}
+        and is_distinct
+    ):
         return Column(name, "id", "an id")
+    if is_distinct and _are_marked_numbers(cells):
+        return Column(name, "text", f"text such as {text.drop_null()[0].as_py()[:20]!r}")
     return Column(name, "text", "text")
 
 
@@ -90,10 +97,18 @@ def _mixed(name: str, numbers: Numbers, table: Table) -> Column | None:
     if len(rows) <= max(1, n_numbers / 10):
         return None
     words = table.columns[name].iloc[rows]
-    if len(rows) <= n_numbers and words.nunique() <= 10:
+    if words.nunique() <= 10 and (len(rows) <= n_numbers or not numbers.whole):
+        return None
+    if len(numbers.censored) or _are_marked_numbers(words):
         return None
     first = f"{str(words.iloc[0])[:20]!r} in row {table.row_numbers[rows[0]]}"
     return Column(name, "text", f"text such as {first}, with {counted(n_numbers, 'number')}")
+
+
+def _are_marked_numbers(cells: pd.Series) -> bool:
+    """Whether most are like `9.86 kg`, `0.5*` or `<LOD (0.2)`."""
+    is_marked = pc.match_substring_regex(as_text(sample(cells, 100)), _MARKED_NUMBER)
+    return (pc.mean(is_marked).as_py() or 0) > 0.5
 
 
 def _by_name_and_values(
@@ -119,15 +134,17 @@ def _are_named_ids(words: list[str], numbers: Numbers) -> bool:
     """The more surely the name means an id, the less the values have to show."""
     subject = _subject(words)
     values = numbers.present
-    if subject in _ID_WORDS or words[:1] == ["id"]:
+    if subject in _ID_WORDS or (subject in _PERSON_WORDS and len(words) == 1):
         return _are_distinct(numbers) or _are_long_codes(values) or _are_counted_off(numbers)
+    if words[:1] == ["id"]:
+        return _are_distinct(numbers) or _are_long_codes(values)
     if _PREPOSITIONS.intersection(words):
         return False
     if subject in _CODE_WORDS:
         return _are_long_codes(values) or _never_tie(numbers)
     if subject in _SERIAL_WORDS:
         return (_are_long_codes(values) and _are_distinct(numbers)) or _never_tie(numbers)
-    return subject.endswith(("id", "nr", "nummer", "index")) and _never_tie(numbers)
+    return subject.endswith(("id", "nr", "number", "nummer", "index")) and _never_tie(numbers)
 
 
 def _are_named_dates(words: list[str], numbers: Numbers) -> bool:
@@ -150,7 +167,9 @@ def _are_named_classes(words: list[str], numbers: Numbers, table: Table) -> bool
     if words == ["y"]:  # Beside an x, it is a coordinate. Beside x1 and x2 it may be the class.
         return not {"x", "X"} & set(table.names) and _are_class_codes(numbers)
     words = [word for word in words if word not in ("id", "no", "true", "new")]
-    if _subject(words).removesuffix("s") not in _CLASS_WORDS | _GROUP_WORDS | {"clas", "specie"}:
+    # Small numbers under n_species or sales_target are as likely to be counts.
+    is_only_class = words and {*words} <= _CLASS_WORDS | _GROUP_WORDS
+    if not (is_only_class or _subject(words) in ("label", "class", "truth")):
         return False
     codes = numbers.distinct
     if len(codes) <= 10 and 2 * len(codes) <= len(numbers.present) and np.abs(codes).max() <= 10:

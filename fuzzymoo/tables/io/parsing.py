@@ -102,7 +102,10 @@ class NumberReader:
             return self._parse(as_text(column), name)
         # A worksheet's column can mix real numbers with text.
         real = np.fromiter(map(_is_real, column), bool, len(column))
-        numbers = self._parse(as_text(column.mask(real, None)), name)
+        written = as_text(column.mask(real, None))
+        if written.null_count < len(written):
+            self._refuse_grouped(as_text(column), name)
+        numbers = self._parse(written, name)
         values = numbers.values.copy()
         values[real] = column[real].to_numpy(np.float64)
         return Numbers(values, numbers.typos, numbers.censored)
@@ -142,9 +145,12 @@ class NumberReader:
                 plain.update(zip(block, values.reshape(len(block), n_rows), strict=True))
         return plain
 
-    def _parse(self, text: pa.Array, name: str) -> Numbers:
+    def _refuse_grouped(self, text: pa.Array, name: str) -> None:
         if self.table.decimal is None and _looks_grouped(text) and self.decimal != ",":
             raise self._ambiguous(text, _open_rows(text)[0], name)
+
+    def _parse(self, text: pa.Array, name: str) -> Numbers:
+        self._refuse_grouped(text, name)
         values = self._parse_plain(text)
         if values is not None:
             return Numbers(values, _NO_ROWS)
@@ -227,7 +233,7 @@ def _open_rows(text: pa.Array) -> np.ndarray:
 
 
 def _looks_grouped(text: pa.Array) -> bool:
-    """Like 473 beside 8.076: every point has three digits after it, and bare numbers are larger.
+    """Like 473 beside 8.076: every point has three digits after it, and some numbers have none.
 
     A program that writes three decimals writes 473.000, and one that drops zeros writes 8.07 too.
     """
@@ -237,13 +243,15 @@ def _looks_grouped(text: pa.Array) -> bool:
         for cell in filter(None, text[start : start + 20].to_pylist()):
             cell = cell.strip().lstrip("+-")
             if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", cell):
-                dotted.append(float(cell))
+                dotted.append(cell)
             elif re.fullmatch(r"\d{1,3}", cell):
                 bare.add(int(cell))
             elif not is_missing(cell):
                 return False
     bare -= {0, 999}  # A program may write these bare among any decimals.
-    return bool(dotted and bare and np.median(list(bare)) > 2 * np.median(dotted))
+    if len(bare) >= 3 and any(cell.endswith("0") for cell in dotted):
+        return True
+    return bool(dotted and bare and np.median(list(bare)) > 2 * np.median([*map(float, dotted)]))
 
 
 def holds_numbers(column: pd.Series) -> bool:
