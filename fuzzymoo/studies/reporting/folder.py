@@ -77,10 +77,11 @@ def remove_outdated(folder: Path, current: Collection[Path]) -> None:
     `current` holds this one's files, relative to `folder`. Edited files and copies stay.
     """
     patterns = ["table-*", "figures/*", *(["ioh/**/*"] if Path("ioh") in current else [])]
-    for path in [path for pattern in patterns for path in folder.glob(pattern)]:
-        if path.relative_to(folder) not in current and Ownership().is_free([path], source=""):
-            path.unlink()
-            record_of(path).unlink()
+    found = (path for pattern in patterns for path in folder.glob(pattern))
+    others = (path for path in found if path.relative_to(folder) not in current)
+    for path in [path for path in others if Ownership().is_free([path], source="")]:
+        path.unlink()
+        record_of(path).unlink()
 
 
 def looks_ours(path: Path) -> bool:
