@@ -15,6 +15,8 @@ from fuzzymoo.common.checks import whole_number
 from fuzzymoo.common.optimizer_registry import OPTIMIZERS
 from fuzzymoo.common.pairing import check_pairing
 from fuzzymoo.common.protocols import descends, stages_of
+from fuzzymoo.objectives.validity.indices import INDICES
+from fuzzymoo.objectives.validity.objective import ValidityObjective
 from fuzzymoo.optimizers.adapters.adapting import algorithm_name
 from fuzzymoo.optimizers.memetic import MemeticEvaluator
 from fuzzymoo.optimizers.settings import conditions, with_settings
@@ -162,7 +164,12 @@ def _facts(case: Case, budget: int) -> ProblemFacts:
         case.scaled,
         case.description,
         settings="; ".join(map(described, parts)),
+        title=_index_title(problem.index) if isinstance(problem, ValidityObjective) else "",
     )
+
+
+def _index_title(index: str) -> str:
+    return f"{'negated ' * INDICES[index].higher_is_better}{index} index"
 
 
 def _optimizer_facts(spec: OptimizerLike, algorithm: Algorithm) -> EntrantFacts:

@@ -11,7 +11,7 @@ from scipy import stats
 from study_code import Guess, Sphere, blobs, study_of
 
 import fuzzymoo as fm
-from fuzzymoo.objectives import FCMEnergy
+from fuzzymoo.objectives import FCMEnergy, ValidityObjective
 from fuzzymoo.studies import Case, Study
 from fuzzymoo.studies.analysis.paper_table import PaperTable
 from fuzzymoo.studies.analysis.statistics import friedman, rank_sum_test
@@ -74,6 +74,11 @@ def test_the_noises_of_one_input_count_once_in_the_ranking():
     ranking = Study(replace(study.design, problems=problems), study.by_task).ranking()
     assert (ranking.blocks, ranking.over, ranking.ranks) == (3, "inputs", {"a": 1, "b": 2})
     assert ranking.p == pytest.approx(stats.binomtest(3, 3).pvalue)
+
+
+def test_a_validity_index_goes_by_its_own_name():
+    study = fm.compare(ValidityObjective(blobs()[0], 3, "pbm"), Guess(), 1, 10)
+    assert "median negated pbm index of -" in study.findings()[0]
 
 
 class ShiftsInPlace(Sphere):

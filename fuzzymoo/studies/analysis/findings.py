@@ -178,7 +178,8 @@ class Verdict:
         truest = accuracy.idxmax()
         is_lower = self.sample.median_losses[best] < self.sample.median_losses[truest]
         if is_lower and accuracy[best] < accuracy[truest] - _WORSE_ACCURACY:
-            better = "lower energy" if self.outcomes.sign == LOWER else "higher hypervolume"
+            direction = "lower" if self.outcomes.sign == LOWER else "higher"
+            better = f"{direction} {self.outcomes.measure}"
             yield (
                 f"on {self.problem}, {better} came with lower accuracy. {best} has the {better} "
                 f"but {accuracy[best]:.1%} accuracy, against {accuracy[truest]:.1%} for {truest}."

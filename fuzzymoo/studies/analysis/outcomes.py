@@ -98,8 +98,10 @@ class Outcomes:
         self.runs = runs
         self.optimizers = list(runs)
         self.budget = facts.budget
-        self.measure = SCORES[facts.measure].title
-        self.sign = SCORES[facts.measure].sign
+        usual = SCORES[facts.measure]
+        self.score = usual._replace(title=facts.title or usual.title)
+        self.measure = self.score.title
+        self.sign = self.score.sign
         """`sign * value` is a loss: lower is better."""
         self.finished = [run for row in runs.values() for run in row.values() if not run.error]
         self._samples: dict[str, Sample] = {}
@@ -152,7 +154,7 @@ class Outcomes:
     def _sample(self, score: str) -> Sample:
         read = self.each(functools.partial(self.read, score))
         if score == self.facts.measure:
-            return Sample(SCORES[score], read, self.each(self.loss), self.resolution)
+            return Sample(self.score, read, self.each(self.loss), self.resolution)
         values = {}
         for name, row in read.items():  # A run that lacks the score has not failed at it.
             has_failed = np.array([bool(run.error) for run in self.runs[name].values()])

@@ -129,6 +129,8 @@ class PaperTable:
             f"{self.control}, - is worse, and = is not significantly different (two-sided "
             f"Mann-Whitney tests at {ALPHA:.0%}, with Holm's correction along each row)."
         )
+        if len(self.samples) > 1 and self.results.ranking(self.score):
+            note += " Ranks are those of the medians."
         if any(map(_has_near_ties, self.samples.values())):
             note += " Values that differ only by the precision of convergence are tested as equal."
         failed = f" {_FAILED} Some runs failed: they rank last, and are left out of the figures."

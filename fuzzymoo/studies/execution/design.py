@@ -35,6 +35,8 @@ class ProblemFacts:
     settings: str = ""
     columns: dict[str, str] = field(default_factory=dict)
     """Further columns for its runs, such as the input and the noise."""
+    title: str = ""
+    """What to call the measure, if its usual title would mislead."""
 
 
 @dataclass(frozen=True)
