@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple, TypeAlias, TypeVar
+from typing import NamedTuple, TypeAlias, TypeVar, cast
 
 import numpy as np
 import pandas as pd
@@ -45,9 +45,11 @@ def subjects(
     """Each input by its name, read and checked against its truth."""
     found = distinct(_named(inputs, None if isinstance(truth, Mapping) else truth))
     truths = _by_name("truth", truth, list(found)) if isinstance(truth, Mapping) else {}
-    counts = dict.fromkeys(found, n_clusters)
+    counts: dict[str, int | str]
     if isinstance(n_clusters, Mapping):
         counts = dict.fromkeys(found, "auto") | _by_name("n_clusters", n_clusters, list(found))
+    else:
+        counts = dict.fromkeys(found, n_clusters)
     read = {}
     for name, (data, labels) in found.items():
         try:
@@ -66,7 +68,9 @@ def _by_name(what: str, given: Mapping[str, Value], names: list[str]) -> dict[st
     return named
 
 
-def _named(inputs: Inputs, truth: Truths) -> Iterator[tuple[str, tuple[InputLike, TruthLike]]]:
+def _named(
+    inputs: Inputs, truth: Sequence[TruthLike] | TruthLike
+) -> Iterator[tuple[str, tuple[InputLike, TruthLike]]]:
     """A folder gives each of its images. A table's file stays a Path, and an image's is read."""
     given: list[tuple[str | None, InputLike]]
     if isinstance(inputs, Mapping):
@@ -78,7 +82,7 @@ def _named(inputs: Inputs, truth: Truths) -> Iterator[tuple[str, tuple[InputLike
     if not given:
         raise ValueError("give at least one image or table")
     is_several = isinstance(inputs, Mapping | list | tuple)
-    truths = _one_each(truth, len(given)) if is_several else [truth]
+    truths = _one_each(truth, len(given)) if is_several else [cast(TruthLike, truth)]
     for position, ((name, data), labels) in enumerate(zip(given, truths, strict=True), start=1):
         if not isinstance(data, str | os.PathLike):
             yield name or (f"input {position}" if given[1:] else "input"), (data, labels)
@@ -90,23 +94,23 @@ def _named(inputs: Inputs, truth: Truths) -> Iterator[tuple[str, tuple[InputLike
             yield label, (content, file.source.truth or labels)
 
 
-def _one_each(truth: Truths, n_inputs: int) -> Sequence[TruthLike]:
+def _one_each(truth: Sequence[TruthLike] | TruthLike, n_inputs: int) -> Sequence[TruthLike]:
     """A list holds a truth for each input, unless it is one table's labels."""
     if isinstance(truth, list | tuple):
         if len(truth) == n_inputs:
             return truth
         if not all(map(np.isscalar, truth)):
             raise ValueError(f"there are {len(truth)} truths for {n_inputs} inputs")
-    return [truth] * n_inputs
+    return [cast(TruthLike, truth)] * n_inputs
 
 
 def _subject(data: InputLike, truth: TruthLike) -> Subject:
     if isinstance(data, Path | pd.DataFrame):
         return _table_subject(data, truth)
-    is_matrix = not isinstance(data, Image) and np.ndim(data) == 2
-    if is_matrix and np.ndim(truth) == 1:
+    labels = np.asarray(truth)
+    if labels.ndim == 1 and not isinstance(data, Image) and np.asarray(data).ndim == 2:
         rows = np.asarray(data, float)
-        return Subject(TableTrial(rows, _classes(truth, len(rows)), "auto"))
+        return Subject(TableTrial(rows, _classes(labels, len(rows)), "auto"))
     return Subject(_image_trial(data, truth))
 
 
@@ -118,13 +122,12 @@ def _table_subject(table: Path | pd.DataFrame, truth: TruthLike) -> Subject:
     if labels is None:
         raise ValueError("methods are compared on a table by its true classes: give their column")
     rows = read.model.preparation.transform(read.selection.values)
-    trial = TableTrial(rows, _classes(labels, len(rows)), "auto")
+    trial = TableTrial(rows, _classes(np.asarray(labels), len(rows)), "auto")
     return Subject(trial, is_scaled(read), table.resolve() if isinstance(table, Path) else None)
 
 
-def _classes(labels: ArrayLike, n_rows: int) -> np.ndarray:
+def _classes(labels: np.ndarray, n_rows: int) -> np.ndarray:
     """Names or numbers as codes, with -1 for none."""
-    labels = np.asarray(labels)
     if labels.shape != (n_rows,):
         raise ValueError(f"the truth has shape {labels.shape}, but the table {n_rows:,} rows")
     return np.where(labels == -1, -1, pd.factorize(labels)[0])

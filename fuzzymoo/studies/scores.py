@@ -81,7 +81,7 @@ def _fidelity(labels: np.ndarray, image: Data) -> dict[str, float]:
             away_from_edges = (slice(_SSIM_WINDOW // 2, -(_SSIM_WINDOW // 2)),) * len(long_axes)
             counted = local[away_from_edges][inside.reshape(long_axes)[away_from_edges]]
             similarities += [counted.mean(dtype=float)] if counted.size else []
-    error = max(np.mean(squared_errors), 10 ** (-_PERFECT_PSNR / 10))
+    error = max(float(np.mean(squared_errors)), 10 ** (-_PERFECT_PSNR / 10))
     scores = {"psnr": float(-10 * np.log10(error))}
     return scores | ({"ssim": float(np.mean(similarities))} if similarities else {})
 

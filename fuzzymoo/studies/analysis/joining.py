@@ -60,11 +60,11 @@ def _read(table: Table) -> pd.DataFrame:
         if other in written:
             written.setdefault(usual, written[other])
     reader = NumberReader(table)
-    columns = {}
+    columns: dict[str, np.ndarray] = {}
     for key, name in written.items():
         cells = table.columns[name]
         if key in _TEXT_COLUMNS:
-            columns[key] = np.where(is_empty(cells), None, cells.map(_plain_name))
+            columns[key] = cells.map(_plain_name).mask(is_empty(cells)).to_numpy(object)
         elif key in _NUMBER_COLUMNS or key in LABEL_SCORES or _OBJECTIVE.fullmatch(key):
             numbers = reader.read(name)
             if len(numbers.typos):

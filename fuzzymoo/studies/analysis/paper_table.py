@@ -1,7 +1,7 @@
 """The table that papers print: a row for each problem, and each rival tested against a control."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from fuzzymoo.studies.export.cells import MISSING, Cell, Sheet
 from fuzzymoo.studies.scores import LOWER, Score
 
 _SIGNS = {"better": "+", "same": "=", "worse": "-"}
-STATISTICS = {"mean": np.mean, "median": np.median}
+STATISTICS: dict[str, Callable[[np.ndarray], float]] = {"mean": np.mean, "median": np.median}
 _SPREADS = {"mean": ("std", "standard deviation"), "median": ("iqr", "interquartile range")}
 _FAILED = "\N{DAGGER}"
 

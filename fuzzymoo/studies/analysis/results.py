@@ -119,7 +119,8 @@ class Results:
         outcomes = self.outcomes[task.problem]
         best = outcomes.read("best", run)
         scores = {name: outcomes.read(name, run) for name in self.scores[1:]}
-        row = {"problem": task.problem, self.role: task.optimizer, "seed": task.seed, "best": best}
+        row: dict[str, Setting] = {"problem": task.problem, self.role: task.optimizer}
+        row |= {"seed": task.seed, "best": best}
         if self.role == "method":
             row |= scores | {"clusters": outcomes.read("clusters", run), "seconds": run.seconds}
             row |= {"error": run.error, **outcomes.facts.columns}
