@@ -20,7 +20,6 @@ import fuzzymoo as fm
 from fuzzymoo.clustering.metrics.scores import matched_accuracy
 from fuzzymoo.clustering.registry import DEFAULT_IMAGE_METHOD, METHODS
 
-TARGETS = {"Phantoms": 0.4, "Photographs": 0.65, "Brain slices": 0.9}
 RIVALS = {
     "5 x 5 median": lambda image: cv2.medianBlur(image, 5),
     "total variation": lambda image: denoise_tv_chambolle(image, weight=0.2),
@@ -77,7 +76,7 @@ def print_row(*cells):
 
 def print_family(family, cases, methods):
     is_photographs = family == "Photographs"
-    print(f"\n### {family} ({len(cases)} images; the default's target is {TARGETS[family]})\n")
+    print(f"\n### {family} ({len(cases)} images)\n")
     extra = ["Clean fit, worst"] * is_photographs
     print_row("Method", *NOISES, "Mean", "Over best rival", *extra)
     print("|---" * (len(NOISES) + 3 + is_photographs) + "|")

@@ -14,7 +14,9 @@ from pathlib import Path
 
 import numpy as np
 import scan_images
+from noisy_images import multi_otsu
 from scan_images import Scan
+from skimage.restoration import denoise_tv_chambolle
 
 import fuzzymoo as fm
 from fuzzymoo.clustering import score_labels
@@ -47,6 +49,12 @@ def error(scan: Scan, method: str) -> float:
 
 def ari(scan: Scan, method: str) -> float:
     return score_labels(scan.classes, segmented(scan, method).labels).ari
+
+
+def rival_error(scan: Scan, _: str) -> float:
+    """The usual way with speckle: the logarithm, total variation, and multi-Otsu."""
+    smooth = denoise_tv_chambolle(np.log(scan.image), weight=1.5)
+    return np.mean(multi_otsu(smooth, scan.classes.max() + 1) != scan.classes)
 
 
 def counts_two(scan: Scan, method: str) -> float:
@@ -87,6 +95,12 @@ def rows(data: Path) -> dict[str, Row]:
         "biased": ("BrainWeb with a field, error", images.shaded_brainweb, error, max),
         "salinas": ("Salinas-A, ARI", images.salinas, ari, min),
         "speckle": ("One-look speckle, error", images.speckled_phantoms, error, max),
+        "speckle-rival": (
+            "The same by total variation",
+            images.speckled_phantoms,
+            rival_error,
+            max,
+        ),
         "nuclei-count": ("Nuclei counted as 2", images.nuclei, counts_two, min),
         "page-count": ("Pages counted as 2", images.documents, counts_two, min),
         "calibration": ("BrainWeb, calibration error", images.brainweb, calibration_error, max),

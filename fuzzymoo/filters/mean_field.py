@@ -6,12 +6,12 @@ This is the mean-field iteration for a Potts prior on the labels:
     cost_ik = |x_i - v_k|^2 / (2 variance)
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from fuzzymoo.compute.jit import kernel
-from fuzzymoo.compute.lanes import LANES, exp, full, load, maximum, minimum, store
+from fuzzymoo.compute.lanes import LANES, exp, full, load, maximum, minimum, store, total
 from fuzzymoo.compute.threads import run_blocks
 
 SWEEPS = 8
@@ -28,11 +28,11 @@ class Evidence(NamedTuple):
 
     values: np.ndarray
     """(z, y, x, features)."""
-    variance: Any
+    variance: float | np.ndarray
     """One number, or one for each feature."""
     priors: np.ndarray
     """The logarithm of each cluster's weight."""
-    limits: Any = np.inf
+    limits: float | np.ndarray = np.inf
     """The most that each pixel can count against a cluster."""
 
 
@@ -62,20 +62,22 @@ def mean_field(
     rim = int(coupling[0].any())
     offsets[:, 0] -= 1 - rim
     shape = len(centers), depth + 2 * rim, height + 2, inside.shape[-1] + 2
-    old, new = np.zeros(shape, np.float32), np.zeros(shape, np.float32)
+    old = np.zeros(shape, np.float32)
+    new = np.zeros(shape, np.float32)
 
-    def laid_out(values: np.ndarray, variance: Any, priors: np.ndarray, limits: Any) -> tuple:
+    def laid_out(given: Evidence) -> tuple[np.ndarray, ...]:
+        values, variance, priors, limits = given
         unit = np.float32(1) / np.sqrt(2 * variance, dtype=np.float32)
         planes = _planes(np.moveaxis(values * unit, -1, 0)), _planes(np.broadcast_to(limits, grid))
         return *planes, np.ascontiguousarray(centers * unit, np.float32), priors.astype(np.float32)
 
-    def sweep(given: tuple, step: float) -> None:
+    def sweep(given: tuple[np.ndarray, ...], step: float) -> None:
         args = *given, inside, offsets, weights, step, old, new
         operations = old.size * (len(weights) + centers.shape[1])
         run_blocks(lambda first, last: _sweep(*args, first, last), depth * height, operations)
 
-    sweep(laid_out(*start), 1.0)
-    given = laid_out(*evidence)
+    sweep(laid_out(start), 1.0)
+    given = laid_out(evidence)
     for _ in range(SWEEPS):
         old, new = new, old
         sweep(given, _STEP)
@@ -109,8 +111,10 @@ def _sweep(
     rim = (old.shape[1] - depth) // 2
     scores = np.empty((len(centers), LANES), np.float32)
     for row in range(first, last):
-        z, y = row // height, row % height
+        z, y = divmod(row, height)
         for x in range(0, width, LANES):
+            if total(load(inside, (z, y, x))) == 0:  # Their memberships stay at 0.
+                continue
             best = full(old, -np.inf)
             for k in range(len(centers)):
                 cost = full(old, 0)

@@ -39,6 +39,7 @@ _SWITCHES = ("shading", "ground", "growing_noise", "correlated_noise", "outliers
 _WHOLE = (slice(None),)
 _GRAINS_PER_OBJECT = 5  # Thinner objects would break up among the interleaved images.
 _DROWNING_NOISE = 0.1  # Of the range. In more, one object's own strength can't be measured.
+_STRAY_IMPULSES = 0.0005  # A share so small is left to the neighbours, in labelling.
 _WIDEST_STROKE = 6  # Pixels. Within a thinner mark, the greys of its edges look like noise.
 
 
@@ -258,7 +259,9 @@ class ImageFormation(Method):
         """For scaled pixels with white noise: their denoised values, evidence and limits."""
         if self.spiky:
             pixels = restoration.without_spikes(pixels, mask, steps, self.noise)
-        repaired = pixels if self.growth else restoration.repaired(pixels, mask, steps, self.noise)
+        # Noise that isn't worth averaging has lost nothing to clipping either.
+        is_intact = self.growth or (self.searched == 1 and self.impulse_share < _STRAY_IMPULSES)
+        repaired = pixels if is_intact else restoration.repaired(pixels, mask, steps, self.noise)
         denoised = restoration.denoised(
             repaired,
             mask,
