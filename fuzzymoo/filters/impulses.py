@@ -14,6 +14,7 @@ from fuzzymoo.filters.windows import window_median, window_sum
 _NEVER = 27  # More neighbours than any pixel has.
 _DRAWN_DOTS = 0.002  # In a clean image, dots of one kind and rarer than this are part of it.
 _DITHERED = 0.75  # This many impulses would leave no picture, so they are the picture.
+_ABSURD = 0.25  # Of the range. Beside a plain ground, such a deviation comes from small print.
 _BY_CHANCE = 4  # So few pixels are no evidence of a rate.
 
 
@@ -62,6 +63,7 @@ def measure_noise(
     median = mirrored_median(values, windows.wide, mask)
     usable = inside & (values > low) & (values < high)
     deviation = noise_level(values, usable, np.minimum(median - low, high - median))
+    has_strokes = has_strokes or deviation > _ABSURD
     if _is_line_art(values, inside, usable, windows, (low, high), has_strokes):
         # The greys beside a stroke are no noise, and the stroke's core is no impulse.
         deviation, inside = 0.0, inside & (window_sum(usable[..., None], windows.near)[..., 0] == 0)

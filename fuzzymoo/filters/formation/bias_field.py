@@ -67,7 +67,8 @@ def fit_bias_field(thumbnail: Thumbnail) -> BiasFit | None:
         _entropy(logs, resolution) - _entropy(logs - field, resolution)
         for resolution in (_LEAST_SPREAD, _LEAST_SPREAD / 4)
     )
-    off_edges = abs(other_logs - logs) < 3 * noise
+    jumps = abs(other_logs - logs)
+    off_edges = jumps <= max(3 * noise, jumps.min())
     roughness = float(np.quantile(spreads[off_edges], 0.85)) / noise
     border = np.concatenate([lit[:, [0, -1]].ravel(), lit[:, :, [0, -1]].ravel()])
     return BiasFit(np.exp(whole), sharpening, fine_sharpening, roughness, border.mean() < 0.25)

@@ -13,13 +13,19 @@ from fuzzymoo.filters.formation.field import Thumbnail
 from fuzzymoo.filters.spacing import window_of_width
 from fuzzymoo.filters.windows import window_mean, window_minimum
 
+WIDEST_STROKE = 6
+"""In pixels. A thinner mark is mostly soft edge, which spills over and looks like noise."""
+
 # All tuned on the pages and the nuclei, against photographs and phantoms.
 _WIDE = 1 / 3  # Of the image's side: no object is as wide as this.
 _WIDEST = 0.18  # Of that side, for the typical object.
 _REACH = {1: 4.0, -1: 2.0}  # In object widths, by polarity. Stains are narrow, and cells clump.
 _LEAST_SKEW = 0.8
-_LEAST_BARE = 0.45  # The share of the cells that are clear of every object.
+_LEAST_BARE = 0.52  # The share of the cells that are clear of every object, and near the ground.
 _MOST_STEPS = 0.13  # The ground's own edges, as a share of the objects' contrast.
+_MOST_STEPS_BESIDE_OBJECTS = 0.24  # And of all the relief. A stained page may have more.
+_WIDEST_WRITING = 0.022  # Of the image's side.
+_CLEAN = 0.1  # Small print needs only half as much bare ground, if that has less clutter.
 _SOLID = 0.88  # A wide area with this share of the strong objects' contrast is itself an object.
 _RESOLVED = 0.75  # The correlation of cells side by side, if objects are a few cells wide.
 _NOISY = 0.12  # With more clutter, the thumbnail is blurred first.
@@ -78,34 +84,39 @@ def _fit(thumbnail: Thumbnail, insist: bool, polarity: int, lag: int) -> GroundF
     is_solid = _relief(base, wide, polarity) > _SOLID * np.quantile(rough[objects], 0.9)
     base = np.where(grid.mean(is_solid, width) > 0, np.minimum(wide, base), base)
     objects = grid.objects(_relief(heights, base, polarity))
-    near_objects = grid.mean(objects, 3)
-    bare = inside & (near_objects == 0)
-    if not bare.any():
+    bare = inside & (grid.mean(objects, 3) == 0)
+    if not bare.any() or not objects.any():
         return None
-    # An opening runs along the troughs of the noise, so lift it to the mean of the bare ground.
-    lift = (heights - base) * bare
-    usual = 0.01 * np.median(lift[bare])
-    base = base + (grid.mean(lift, reach) + usual) / (grid.mean(bare, reach) + 0.01)
+    base = base + grid.mean_over(heights - base, bare, reach)  # An opening runs under the noise.
 
     relief = _relief(heights, base, polarity)
     contrast = object_level(relief[inside])
     if contrast <= 0:
         return None
-    steps = _rms(_relief(base, grid.mean(base, 2 * reach), polarity)[inside]) / contrast
-    if not insist and (steps > _MOST_STEPS or bare.sum() < _LEAST_BARE * inside.sum()):
+    clutter = _rms(relief[bare]) / contrast
+    pixel_width = width * thumbnail.strides[2]
+
+    # A scene also has bright or dark details, but what lies behind them has edges of its own.
+    steps = _rms(_relief(base, grid.mean(base, 2 * reach), polarity)[inside])
+    most_steps = _MOST_STEPS * contrast
+    if polarity > 0 or width > _WIDEST_WRITING * side:
+        most_steps = min(most_steps, _MOST_STEPS_BESIDE_OBJECTS * _rms(relief[inside]))
+    offsets = abs(rough[inside] - np.quantile(rough[inside], 0.3))
+    bare_share = min(np.mean(bare[inside]), np.mean(offsets < contrast / 4))
+    is_small_print = pixel_width <= WIDEST_STROKE and clutter < _CLEAN
+    least_bare = _LEAST_BARE / 2 if is_small_print else _LEAST_BARE
+    if not insist and (steps > most_steps or bare_share < least_bare):
         return None
-    surface = polarity * base
+
     interior = inside & (grid.mean(objects, 5) == 1)
-    is_thick = bool(interior.sum() > 0.1 * objects.sum())
-    return GroundFit(
-        polarity,
-        surface,
-        contrast * (1 if polarity > 0 else float(np.median(surface[inside]))),
-        width * thumbnail.strides[2],
-        _rms(relief[bare]) / contrast,
-        1.0 if polarity < 0 else _coupling(surface[objects], relief[objects]),
-        is_thick and _is_plain(relief / contrast, interior, lag),
-    )
+    is_plain = interior.sum() > 0.1 * objects.sum() and _is_plain(relief / contrast, interior, lag)
+    if polarity < 0:
+        contrast *= float(np.median(-base[inside]))
+        return GroundFit(-1, -base, contrast, pixel_width, clutter, 1.0, bool(is_plain))
+    # Paper has stains with sharp edges. A dark ground has none but those of the opening's window.
+    surface = grid.mean(base, reach / 2)
+    coupling = _coupling(surface[objects], relief[objects])
+    return GroundFit(1, surface, contrast, pixel_width, clutter, coupling, bool(is_plain))
 
 
 def has_finer_objects(thumbnail: Thumbnail) -> bool:
@@ -140,6 +151,12 @@ class _Grid:
     def mean(self, values: np.ndarray, width: float) -> np.ndarray:
         window = window_of_width(width, self.steps)
         return window_mean(values[..., None], window, self.mask)[..., 0]
+
+    def mean_over(self, values: np.ndarray, chosen: np.ndarray, width: float) -> np.ndarray:
+        """The local mean of the chosen cells. Where there are few, it tends to their median."""
+        prior = 0.01
+        sums = self.mean(values * chosen, width) + prior * np.median(values[chosen])
+        return sums / (self.mean(chosen, width) + prior)
 
     def opening(self, values: np.ndarray, width: float) -> np.ndarray:
         """The values without any peak that is narrower than `width`."""

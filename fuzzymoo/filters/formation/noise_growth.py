@@ -10,6 +10,7 @@ _MOST_BLOCKS = 3000
 _FEWEST_BLOCKS = 6  # In one band of brightness.
 _BANDS = 8
 _WHITE = 2.2  # Derived: 97% of the blocks of white noise have a lower F ratio (15 and 48 degrees).
+_TYPICAL_WHITE = 1.25  # The median of that ratio is 0.95 in noise, and higher in small print.
 _LEAST_WHITE_SHARE = 0.35  # Tuned.
 _LEAST_GROWTH = 1.9  # Clipping at black calms Gaussian noise by 1.7, and Rician noise is 1.5.
 _POWERS = (0.5, 0.75, 1.0)  # From photon noise to speckle.
@@ -81,9 +82,13 @@ def measure_growth(
     a, b, c, d = (blocks[:, y::2, x::2].reshape(len(blocks), 16) for y in (0, 1) for x in (0, 1))
     cells = (a + b + c + d) / 4
     variances = sum(np.square(corner - cells) for corner in (a, b, c, d)).mean(axis=1) / 3
-    is_white = 4 * cells.var(axis=1, ddof=1) < _WHITE * variances
-    is_enough = insist or is_white.sum() > _LEAST_WHITE_SHARE * np.count_nonzero(variances)
-    if is_white.sum() < 2 * _FEWEST_BLOCKS or not is_enough:
+    between = 4 * cells.var(axis=1, ddof=1)
+    is_white = between < _WHITE * variances
+    if is_white.sum() < 2 * _FEWEST_BLOCKS:
+        return None
+    is_common = is_white.sum() > _LEAST_WHITE_SHARE * np.count_nonzero(variances)
+    is_noise = np.median(between[is_white] / variances[is_white]) < _TYPICAL_WHITE
+    if not (insist or (is_common and is_noise)):
         return None
 
     means = cells.mean(axis=1)

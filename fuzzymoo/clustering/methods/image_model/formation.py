@@ -21,7 +21,7 @@ from fuzzymoo.filters.colour_basis import colour_basis
 from fuzzymoo.filters.formation.bands import MOST_COMPONENTS, Components
 from fuzzymoo.filters.formation.field import Field
 from fuzzymoo.filters.formation.grain import grain_window, interleaved, measure_grain
-from fuzzymoo.filters.formation.ground import fit_ground
+from fuzzymoo.filters.formation.ground import WIDEST_STROKE, fit_ground
 from fuzzymoo.filters.formation.lighting import find_lighting, ground_lighting
 from fuzzymoo.filters.formation.noise_growth import NoiseGrowth, by_channel, measure_growth
 from fuzzymoo.filters.formation.scale import Scale, measure_scale
@@ -40,7 +40,6 @@ _WHOLE = (slice(None),)
 _GRAINS_PER_OBJECT = 5  # Thinner objects would break up among the interleaved images.
 _DROWNING_NOISE = 0.1  # Of the range. In more, one object's own strength can't be measured.
 _STRAY_IMPULSES = 0.0005  # A share so small is left to the neighbours, in labelling.
-_WIDEST_STROKE = 6  # Pixels. Within a thinner mark, the greys of its edges look like noise.
 
 
 @dataclass(frozen=True)
@@ -163,7 +162,7 @@ class ImageFormation(Method):
         pixels = pixels[:, ::grain, ::grain]
 
         spiky = False
-        has_strokes = 0 < self.object_width <= _WIDEST_STROKE
+        has_strokes = 0 < self.object_width <= WIDEST_STROKE
         if growth := self._measure_growth(pixels, mask):
             noise = tuple(ChannelNoise.gaussian(law.even_deviation) for law in growth)
             pixels = by_channel(NoiseGrowth.stabilise, growth, pixels)
