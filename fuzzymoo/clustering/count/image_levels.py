@@ -202,8 +202,8 @@ class _Image:
             self.unexplained(with_one_more) < _NORMAL_SPLIT or self._structure() > _STRUCTURE
         ):
             return True
-        if self.method.polarity and (len(centers) == 1 or centers.shape[1] == 1):
-            return len(centers) == 1
+        if self.method.polarity and len(centers) > 1 and centers.shape[1] == 1:
+            return False
         misfit = self._misfit(centers)
         faults = [_PLAIN_AREA, _GLARING_SPOT] if len(centers) < 3 else [_PLAIN_AREA]
         return any(np.mean(misfit > difference) > share for difference, share in faults)
@@ -214,7 +214,8 @@ class _Image:
         labels = squared_distances(self.prepared.rows, centers).argmin(axis=0)
         residual = values - centers.astype(np.float32).take(labels, axis=0).reshape(values.shape)
         misfits = self._sample(self._mean(residual, 49))
-        if self.method.polarity:  # An object may be of any strength, so only its hue can misfit.
+        if self.method.polarity and len(centers) > 1:
+            # An object may be of any strength, so only its hue can misfit.
             nearest = labels[self.places]
             ground = np.bincount(nearest).argmax()
             hues = centers - centers[ground]

@@ -32,7 +32,7 @@ _NOISE_LEFT = 0.15  # Derived: the share of the noise's deviation that denoising
 # Tuned on the phantoms, photographs and brain slices:
 _PRIOR_SHARE = 0.1  # Of the clusters' log shares. The neighbours already speak for large ones.
 _TEXTURE_SHARE = 0.3  # Of the variance within clusters: this much is smoothed over, like noise.
-_SOFTNESS = 0.6
+_SOFTNESS = 0.55
 # Tuned on the brain volumes:
 _VOLUME_SOFTNESS = 0.65
 _FEW_IMPULSES = 0.03

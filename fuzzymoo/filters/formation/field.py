@@ -17,7 +17,7 @@ _CELLS = 65_000  # Tuned on the pages: paper must show between the lines of a me
 _FINER = 16  # A fine thumbnail may have this many times more.
 _MOST_VALUES = 400_000  # Cells times channels, which bounds the memory for many bands.
 _GLINT = 4  # Values are held to within this many ranges, so that a glint weighs little.
-_TRIMMED = 2  # Of a cell's nine pixels, at each end: enough for 20% of impulses.
+_TRIMMED = 2  # Of a cell's nine pixels, at each end. Among impulses, only the median is kept.
 
 
 class Thumbnail(NamedTuple):
@@ -77,10 +77,21 @@ def thumbnail(
         lit = sum(weights[k] * (part[..., k] - black[k]) for k in np.flatnonzero(weights))
         nine[..., index] = np.where(inside, lit, 0).clip(darkest - glint, darkest + glint)
     nine.sort(axis=-1)
-    kept = range(_TRIMMED, len(parts) - _TRIMMED)
+    kept = (
+        [4] if _has_impulses(parts[4][inside], parts[5][inside]) else range(_TRIMMED, 9 - _TRIMMED)
+    )
     brightness = sum(nine[..., rank] for rank in kept) / np.float32(len(kept))
     cell_steps = pixel_steps(len(inside), tuple(steps * strides))
     return Thumbnail(brightness, inside, strides, cell_steps, black, unit)
+
+
+def _has_impulses(pixels: np.ndarray, neighbours: np.ndarray) -> bool:
+    """Whether the lowest or the highest value is common, and seldom shared by the next pixel."""
+    for extreme in pixels.min(), pixels.max():
+        hits = pixels == extreme
+        if hits.mean() > 0.01 and np.mean(neighbours[hits] == extreme) < 2 * hits.mean() < 0.7:
+            return True
+    return False
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,10 +10,13 @@ from fuzzymoo.filters.formation.ground import GroundFit
 
 # How far a cubic field must lower the entropy, in nats. All are tuned. A polynomial takes about
 # 0.06 from an unbiased brain, and up to 1 from a photograph, whose shading is part of its subject.
-_VOLUME, _SPECIMEN, _PLAIN_LEVELS, _ANY_IMAGE = 0.085, 0.12, 0.35, 1.2
-_MOST_ROUGHNESS = 2.0
+_VOLUME = 0.085
+_SPECIMEN = 0.12
+_BY_ROUGHNESS = ((1.1, 1.3, 3.0, 4.0), (0.3, 0.6, 0.62, 1.05))  # Plain levels need the least.
 _SMOOTH_ENOUGH = 1.3  # With more roughness, a cubic has left some of the field.
 _UNEVEN_GROUND = 0.02  # The ground's deviation, as a share of the objects' contrast.
+_DEAD_LEVEL = 0.3  # The ground's drift, over its clutter.
+_THICK = 12  # Pixels. Beside thinner objects, a wide patch is a shadow.
 _LEAST_COUPLING = 0.15
 _LEAST_GROUND = 0.5  # Of bright objects' contrast. A darker ground says little of the gain.
 
@@ -29,6 +32,8 @@ class Lighting(NamedTuple):
 
 def find_lighting(thumbnail: Thumbnail, ground: GroundFit | None, insist: bool) -> Lighting | None:
     """The ground's own field if there is a ground, or else a cubic one. None without evidence."""
+    if ground is not None and not insist and _is_terraced(thumbnail, ground):
+        ground = None
     if ground is not None and not ground.is_plain:
         is_uneven = ground.surface[thumbnail.inside].std() > _UNEVEN_GROUND * ground.contrast
         return ground_lighting(thumbnail, ground) if insist or is_uneven else None
@@ -40,14 +45,20 @@ def find_lighting(thumbnail: Thumbnail, ground: GroundFit | None, insist: bool) 
     return Lighting("cubic", bias.gains, thumbnail.black)
 
 
+def _is_terraced(thumbnail: Thumbnail, ground: GroundFit) -> bool:
+    """Whether most of the ground is dead level, so that the rest of it is rather a wide object."""
+    surface = ground.surface[thumbnail.inside]
+    drift = np.median(abs(surface - np.median(surface))) / ground.contrast
+    return bool(ground.width > _THICK and drift <= _DEAD_LEVEL * ground.clutter)
+
+
 def _is_evident(bias: BiasFit) -> bool:
     if len(bias.gains) > 1:
         return bias.sharpening > _VOLUME
     if bias.is_specimen:
         return bias.sharpening > _SPECIMEN
-    return min(bias.sharpening, bias.fine_sharpening) > (
-        _PLAIN_LEVELS if bias.roughness < _MOST_ROUGHNESS else _ANY_IMAGE
-    )
+    needed = np.interp(bias.roughness, *_BY_ROUGHNESS)
+    return bool(min(bias.sharpening, bias.fine_sharpening) > needed)
 
 
 def ground_lighting(thumbnail: Thumbnail, ground: GroundFit) -> Lighting:
