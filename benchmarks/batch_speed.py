@@ -41,12 +41,10 @@ def main(data):
     print_header()
     with tempfile.TemporaryDirectory() as folder:
         segment = [*COMMAND, "-o", Path(folder, "results")]
-        imports = seconds(sys.executable, "-c", "import numba, skimage.io")
         one = seconds(*segment, photographs[0], repeats=3)
         work = "`fuzzymoo segment` of one photograph, start-up and picture included"
-        print_row(work, one, 4 * imports, "4 x importing numba and skimage.io", 1)
         script = seconds(sys.executable, "-c", SCRIPT, photographs[0], segment[-1], repeats=2)
-        print_row("The same", one, script, "scikit-image and k-means script, count given", 2)
+        print_row(work, one, script, "scikit-image and k-means script, count given")
 
         for copy in range(COPIES):
             for photograph in photographs:
@@ -56,7 +54,7 @@ def main(data):
         serial = seconds(*segment, folder, "--jobs", "1", **once)
         cores = os.cpu_count()
         work = f"A folder of {COPIES * len(photographs)} photographs on {cores} cores"
-        print_row(work, parallel, serial, "`--jobs 1`", 0.75 * cores)
+        print_row(work, parallel, serial, "`--jobs 1`")
 
 
 if __name__ == "__main__":

@@ -58,7 +58,7 @@ class HistogramEnergy(Problem):
         out["F"] = 1 / (1 / d2).sum(axis=1) @ self.counts
 
 
-def iteration(n, d, c, m, target):
+def iteration(n, d, c, m):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(n, d)) + 2 * rng.normal(size=(c, d))[rng.integers(c, size=n)]
     problem = FCMEnergy(X, c, m)
@@ -69,7 +69,7 @@ def iteration(n, d, c, m, target):
         return (long - short) / 5
 
     peer, name = min((per_step(peer), name) for name, peer in PEERS.items())
-    print_row(f"One iteration, {n:,} x {d}, c={c}, m={m}", ours, peer, name, target)
+    print_row(f"One iteration, {n:,} x {d}, c={c}, m={m}", ours, peer, name)
 
 
 def whole_fit(photographs, kind, c):
@@ -85,7 +85,7 @@ def whole_fit(photographs, kind, c):
         times.append((fastest(partial(model.fit, pixels)), peer))
         no_worse += cdist_energy(X, model.cluster_centers_) <= cdist_energy(X, centers) * (1 + 1e-9)
     work = f"Default fit, {kind}, c={c} (energy no worse on {no_worse} of {len(photographs)})"
-    print_median(work, times, name, 100)
+    print_median(work, times, name)
 
 
 def table_fit(n, d, c, dtype=float, empty=0.0, overlapping=False):
@@ -100,7 +100,7 @@ def table_fit(n, d, c, dtype=float, empty=0.0, overlapping=False):
         (fastest(partial(PEERS[name], X, c, 2.0), repeats, False), name) for name in PEERS
     )
     kind = str(X.dtype) + f", {empty:.0%} empty" * (empty > 0) + ", overlapping" * overlapping
-    print_row(f"Default fit, {n:,} x {d} ({kind}), c={c}", ours, peer, name, 2)
+    print_row(f"Default fit, {n:,} x {d} ({kind}), c={c}", ours, peer, name)
 
 
 def population(photographs):
@@ -113,19 +113,19 @@ def population(photographs):
             for centers in problem.decode(candidates)
         )
         times.append((fastest(partial(problem.evaluate, candidates)), peer))
-    print_median("Energy of 100 candidates, colour, c=6", times, "SciPy cdist", 50)
+    print_median("Energy of 100 candidates, colour, c=6", times, "SciPy cdist")
 
 
 def lion(grey):
     end = ("n_gen", 100)
     ours = fastest(lambda: minimize(FCMEnergy(grey, 4), LionSwarm(), end, seed=0))
     peer = fastest(lambda: minimize(HistogramEnergy(grey, 4), GA(), end, seed=0))
-    print_row("Lion swarm, 100 x 100, grey, c=4", ours, peer, "pymoo GA", 4)
+    print_row("Lion swarm, 100 x 100, grey, c=4", ours, peer, "pymoo GA")
 
 
-def print_median(work, times, name, target):
+def print_median(work, times, name):
     ours, peer = np.transpose(times)
-    print_row(work, np.median(ours), np.median(peer), name, target, np.median(peer / ours))
+    print_row(work, np.median(ours), np.median(peer), name, np.median(peer / ours))
 
 
 if __name__ == "__main__":
@@ -133,10 +133,10 @@ if __name__ == "__main__":
     greys = [np.asarray(image.convert("L")).reshape(-1, 1) for image in images]
     colours = [np.asarray(image).reshape(-1, 3) for image in images]
     print_header()
-    iteration(200_000, 3, 5, 2.0, 30)
-    iteration(200_000, 3, 5, 1.7, 10)
-    iteration(100_000, 16, 10, 2.0, 8)
-    iteration(20_000, 128, 16, 2.0, 2)
+    iteration(200_000, 3, 5, 2.0)
+    iteration(200_000, 3, 5, 1.7)
+    iteration(100_000, 16, 10, 2.0)
+    iteration(20_000, 128, 16, 2.0)
     whole_fit(greys, "grey", 4)
     whole_fit(colours, "colour", 6)
     table_fit(150, 4, 3)

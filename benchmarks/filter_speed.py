@@ -36,7 +36,7 @@ def non_local_means(kind, clean):
     theirs = partial(cv2.fastNlMeansDenoising, noisy, None, 30, 7, 21)
     psnr = [peak_signal_noise_ratio(clean, 1.0 * f(), data_range=255) for f in (ours, theirs)]
     work = f"`nl_means`, 512 x 512 {kind} ({psnr[0]:.2f} dB; OpenCV {psnr[1]:.2f})"
-    print_row(work, fastest(ours), fastest(theirs, 3), "OpenCV", 3)
+    print_row(work, fastest(ours), fastest(theirs, 3), "OpenCV")
 
 
 def skifcm_iteration(kind, clean, count):
@@ -46,7 +46,7 @@ def skifcm_iteration(kind, clean, count):
     theirs = partial(reference.skifcm_step, pixels, centers, pixels.var(axis=(0, 1, 2)).sum())
     np.testing.assert_allclose(problem.decode(ours()), theirs()[1], rtol=1e-5)
     work = f"One SKIFCM iteration, 512 x 512 {kind}, {count} clusters"
-    print_row(work, fastest(ours), fastest(theirs, 3), "NumPy", 10)
+    print_row(work, fastest(ours), fastest(theirs, 3), "NumPy")
 
 
 if __name__ == "__main__":

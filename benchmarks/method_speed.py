@@ -27,7 +27,7 @@ import fuzzymoo as fm
 from fuzzymoo.clustering.registry import METHODS
 from fuzzymoo.filters.layout import Layout
 
-COUNT, TARGET = 3, 2
+COUNT = 3
 WITH_A_FRONT = "mifca", "mifca-published", "movga", "msfca"
 PATIENCE, ENOUGH = 0.2, 2.5
 MOST_IF_SMALL = 50_000
@@ -128,15 +128,15 @@ def measured(name, inputs):
 
 def main(names, every_row):
     inputs = images(), tables()
-    print(f"| Method | Median ratio | Worst | Worst on small inputs | Target |\n{'|---' * 5}|")
+    print(f"| Method | Median ratio | Worst | Worst on small inputs |\n{'|---' * 4}|")
     for name in names:
         rows = sorted(measured(name, inputs))
         worst = next(row for row in rows if row.size > MOST_IF_SMALL)
         small = next(row for row in rows if row.size <= MOST_IF_SMALL)
-        cells = rows[(len(rows) - 1) // 2], worst.in_full(), small.in_full(), f"{TARGET}x"
+        cells = rows[(len(rows) - 1) // 2], worst.in_full(), small.in_full()
         print(f"| `{name}` |", *(f"{cell} |" for cell in cells), flush=True)
         for row in rows * every_row:
-            print(f"| | | {row.in_full()} | | |")
+            print(f"| | | {row.in_full()} | |")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
-"""MIFCA's accuracy targets, its selection threshold on other photographs, and an ablation.
+"""MIFCA's accuracy, its selection threshold on other photographs, and an ablation.
 
-    python benchmarks/mifca_accuracy.py DATA [targets] [threshold] [ablation]
+    python benchmarks/mifca_accuracy.py DATA [accuracy] [threshold] [ablation]
 
 DATA holds berkeley/NAME.jpg and NAME.mat. All three parts take about five minutes.
 """
@@ -62,11 +62,11 @@ def aeroplane_scores(label, data, noises, seeds):
     return np.array(scores)
 
 
-def targets(data):
+def accuracy_tables(data):
     label, cases = segmenter(method="mifca"), [c for seed in SEEDS[:2] for c in flat_images(seed)]
     scores, noises = flat_scores(label, cases), np.array([case[0] for case in cases])
     rows = [(noise, *flat_cells(scores[noises == noise])) for noise in NOISES]
-    rows += [("All", *flat_cells(scores)), ("Target", "95%", "99%")]
+    rows.append(("All", *flat_cells(scores)))
     print_table(["Flat levels", "Right count", "Accuracy"], rows)
 
     rows = []
@@ -74,7 +74,6 @@ def targets(data):
         counts, accuracy, iou = aeroplane_scores(label, data, [noise], SEEDS).T
         right = f"{np.sum(counts == 2)}/{len(counts)}"
         rows.append((noise, right, f"{accuracy.mean():.2%}", f"{iou.mean():.3f} ({iou.min():.3f})"))
-    rows.append(("Target", "", "98%", "0.75"))
     print_table(["Berkeley 3096", "Two clusters", "Accuracy", "Object IoU (worst)"], rows)
 
 
@@ -150,6 +149,6 @@ def ablation(data):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", FoldWarning)
-    parts = {"targets": targets, "threshold": threshold, "ablation": ablation}
+    parts = {"accuracy": accuracy_tables, "threshold": threshold, "ablation": ablation}
     for part in sys.argv[2:] or parts:
         parts[part](Path(sys.argv[1]))

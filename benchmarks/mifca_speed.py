@@ -33,7 +33,7 @@ def main(data):
         image = add_noise(grey, **NOISES[noise])
         ours = fastest(lambda image=image: fm.segment(image, method="mifca"))
         theirs = fastest(lambda image=image: peer(image), repeats=3)
-        print_row(f"MIFCA, 481 x 321, {noise}", ours, theirs, "scikit-image and pymoo", 3)
+        print_row(f"MIFCA, 481 x 321, {noise}", ours, theirs, "scikit-image and pymoo")
 
 
 if __name__ == "__main__":

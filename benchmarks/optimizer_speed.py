@@ -149,11 +149,11 @@ def main():
         rows.sort(key=lambda row: row[2] / row[1])
         if options.each:
             for case, *times in rows:
-                print_row(f"`{name}`, {case}", *times, 2)
+                print_row(f"`{name}`, {case}", *times)
         else:
             median = statistics.median(peer / ours for _, ours, peer, _ in rows)
             case, *times = rows[0]
-            print_row(f"`{name}` at its worst ({case}); median {median:.1f}x", *times, 2)
+            print_row(f"`{name}` at its worst ({case}); median {median:.1f}x", *times)
 
 
 if __name__ == "__main__":

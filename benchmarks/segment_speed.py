@@ -41,8 +41,7 @@ def main():
     for name, (image, mask) in (cases | {kind: others[kind] for kind in kinds}).items():
         ours = fastest(partial(fm.segment, image, mask=mask))
         theirs = fastest(partial(peer, image), repeats=1, warm_up=False)
-        target = 10 if name in cases else 2
-        print_row(f"`segment`, {name}", ours, theirs, "scikit-image and scikit-fuzzy", target)
+        print_row(f"`segment`, {name}", ours, theirs, "scikit-image and scikit-fuzzy")
 
 
 if __name__ == "__main__":

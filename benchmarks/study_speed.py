@@ -74,10 +74,10 @@ def main():
     colour = data.astronaut().reshape(-1, 3)
 
     print_header()
-    cases = [("grey", grey, options.seeds, BUDGET, 1.5)]
+    cases = [("grey", grey, options.seeds, BUDGET)]
     if options.colour_budget:
-        cases.append(("colour", colour, 1, options.colour_budget, 6))
-    for name, pixels, seeds, budget, goal in cases:
+        cases.append(("colour", colour, 1, options.colour_budget))
+    for name, pixels, seeds, budget in cases:
         for study in our_study, plain_study:  # Imports and compilation.
             study(pixels, 1, 100)
         rounds = [
@@ -86,13 +86,13 @@ def main():
         ]
         ours, plain = np.median(rounds, axis=0)
         work = f"GA and DE, {name} photograph, {seeds} x {budget:,} evaluations, CPU time"
-        print_row(work, ours, plain, "pymoo loop", goal)
+        print_row(work, ours, plain, "pymoo loop")
     if options.long:
         one, two = (
             fastest(lambda n=n: our_study(grey, options.long, BUDGET, n), 1, warm_up=False)
             for n in (1, 2)
         )
-        print_row(f"The grey study, {options.long} seeds, two workers", two, one, "one worker", 1.7)
+        print_row(f"The grey study, {options.long} seeds, two workers", two, one, "one worker")
 
 
 if __name__ == "__main__":

@@ -87,7 +87,7 @@ def time_file(source):
     ours = fastest(lambda: (select_columns(fm.read_table(source)), result.write(output)), 2, False)
     rows, columns = FILES[source.name]
     work = f"Read {rows:,} x {columns:,} as {source.suffix[1:]} and write its clusters"
-    print_row(work, ours, fastest(with_pandas, 1, warm_up=False), "pandas", 2)
+    print_row(work, ours, fastest(with_pandas, 1, warm_up=False), "pandas")
 
 
 def time_python(arguments, repeats=2, **environment):
@@ -104,7 +104,7 @@ def time_predict(source, rows, output):
     theirs.write_bytes(pickle.dumps(GaussianMixture(N_GROUPS, random_state=0).fit(sample)))
     seconds = time_python(["-m", "fuzzymoo", "predict", ours, source, "-o", output])
     peer = time_python(["-c", PREDICTING_SCRIPT, theirs, source, output])
-    print_row(f"`fuzzymoo predict`, {rows:,} rows", seconds, peer, "scikit-learn script", 2)
+    print_row(f"`fuzzymoo predict`, {rows:,} rows", seconds, peer, "scikit-learn script")
 
 
 def main(folder):
@@ -115,7 +115,7 @@ def main(folder):
     for source, rows in (small, 300), (folder / "long.csv", FILES["long.csv"][0]):
         ours = time_python(["-m", "fuzzymoo", "cluster", source, "-o", output])
         peer = time_python(["-c", SCRIPT, source, output], 2 if source == small else 1)
-        print_row(f"`fuzzymoo cluster`, {rows:,} rows", ours, peer, "scikit-learn script", 2)
+        print_row(f"`fuzzymoo cluster`, {rows:,} rows", ours, peer, "scikit-learn script")
         time_predict(source, rows, output)
     command = ["-m", "fuzzymoo", "cluster", small, "-o", output]
     first = time_python(command, 1, NUMBA_CACHE_DIR=str(folder / "cache"))

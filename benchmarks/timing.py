@@ -20,12 +20,12 @@ def duration(seconds):
 
 
 def print_header():
-    print("| Work | fuzzymoo | Peer | Ratio | Target |\n|---|---|---|---|---|")
+    print("| Work | fuzzymoo | Peer | Ratio |\n|---|---|---|---|")
 
 
-def print_row(work, ours, peer, peer_name, target, ratio=None):
+def print_row(work, ours, peer, peer_name, ratio=None):
     """`ratio` is for a median of ratios; by default it is that of the two times."""
     ratio = ratio or peer / ours
     shown = f"{ratio:.0f}x" if ratio >= 10 else f"{ratio:.1f}x"
-    cells = work, duration(ours), f"{duration(peer)} ({peer_name})", shown, f"{target}x"
+    cells = work, duration(ours), f"{duration(peer)} ({peer_name})", shown
     print(f"| {' | '.join(cells)} |", flush=True)

@@ -1,5 +1,7 @@
 """Builds the docs as a site: sphinx-build docs site"""
 
+import inspect
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -14,6 +16,7 @@ autodoc_typehints = "none"
 autodoc_member_order = "bysource"
 autodoc_inherit_docstrings = False
 napoleon_use_ivar = True
+suppress_warnings = ["ref.python"]  # A shape such as (n_clusters,) is taken for a reference.
 
 
 def write_command_reference(app):
@@ -30,6 +33,22 @@ def keep_bars_as_text(app, what, name, member, options, lines):
     lines[:] = [line if line.startswith("    ") else line.replace("|", r"\|") for line in lines]
 
 
+def keep_underscores_as_text(app, what, name, member, options, lines):
+    """In a shape, `n_clusters_` is a fitted attribute, and never a reStructuredText link."""
+    for number, line in enumerate(lines):
+        if line.startswith((":type", ":rtype", ":vartype")):
+            lines[number] = re.sub(r"(?<=[a-z])_(?=[,)])", r"\\_", line)
+
+
+def skip_inner_workings(app, what, name, member, skip, options):
+    """A method for users lists its parameters or its result. The rest serve other modules."""
+    is_method = what == "class" and inspect.isfunction(member)
+    sections = "Parameters\n", "Returns\n"
+    return skip or (is_method and not any(each in (member.__doc__ or "") for each in sections))
+
+
 def setup(app):
+    app.connect("autodoc-skip-member", skip_inner_workings)
     app.connect("autodoc-process-docstring", keep_bars_as_text)
+    app.connect("autodoc-process-docstring", keep_underscores_as_text)
     app.connect("builder-inited", write_command_reference)

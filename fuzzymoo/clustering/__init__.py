@@ -1,4 +1,4 @@
-"""Estimators, methods, validity indices, the cluster count, tables and saved models."""
+"""Pairing an objective with an optimizer: estimators, methods, the count and scores."""
 
 import lazy_loader
 

@@ -1,1 +1,1 @@
-"""What the rest stands on: compilation, SIMD lanes, threads, progress and checks."""
+"""What the rest stands on: compilation, SIMD lanes, threads and worker processes."""

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fuzzymoo.imaging.result import Segmentation
+from fuzzymoo.studies.cases import Count
 from fuzzymoo.studies.papers import drawn
 from fuzzymoo.studies.papers.claims import (
     SAME,
@@ -129,7 +130,7 @@ def _at_true_count(lab: Lab, picture: Picture, name: str) -> Segmentation:
     return lab.segment(picture, count, ITERATIONS[name], optimizer=iteration)[0]
 
 
-def _searched(lab: Lab, picture: Picture, name: str, count: int | str) -> Segmentation:
+def _searched(lab: Lab, picture: Picture, name: str, count: Count) -> Segmentation:
     index = "pbm" if name in _BY_PBM else "auto"  # Every front has Xie and Beni's index too.
     return lab.segment(picture, count, SEARCHES[name], index=index, min_clusters=2)[0]
 

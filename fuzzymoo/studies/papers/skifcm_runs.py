@@ -9,6 +9,7 @@ import skimage.measure
 from fuzzymoo.imaging.result import Segmentation
 from fuzzymoo.objectives.spatial.skifcm import StagedEnergy
 from fuzzymoo.objectives.validity.indices import Partition
+from fuzzymoo.studies.cases import Count
 from fuzzymoo.studies.papers.claims import Reading, readings
 from fuzzymoo.studies.papers.gallery import Picture
 from fuzzymoo.studies.papers.iteration import PublishedIteration
@@ -81,7 +82,7 @@ def trials_by_reading(
     return found
 
 
-def add_ours(lab: Lab, trials: Trials, name: str, method: str, count: int | str = 2) -> None:
+def add_ours(lab: Lab, trials: Trials, name: str, method: str, count: Count = 2) -> None:
     """Add a method of ours, as a user would run it, on each picture."""
     for picture in trials.pictures:
         found, seconds = lab.segment(picture, count, method)

@@ -11,7 +11,7 @@ from fuzzymoo.clustering.count_choice import CountChoice
 from fuzzymoo.clustering.data import Data
 from fuzzymoo.clustering.methods.fcm import FCM
 from fuzzymoo.clustering.model import Model, numbered
-from fuzzymoo.clustering.pareto_front import Front, Member, higher_is_better
+from fuzzymoo.clustering.pareto_front import Front, Member, higher_is_better, required
 from fuzzymoo.clustering.settings import Settings
 from fuzzymoo.clustering.solver import Fit, Solver
 from fuzzymoo.clustering.specs import make_optimizer
@@ -32,7 +32,7 @@ class ParetoFit(Fit):
 
     def pick(self, member: int | None = None, *, n_clusters: int | None = None) -> "ParetoFit":
         """The fit of another member, by position or by count, with no new search."""
-        front = self.front.pick(member, n_clusters=n_clusters)
+        front = required(self.front).pick(member, n_clusters=n_clusters)
         return _fit_of(front, self.prepared, self.objectives, self.n_iter)
 
 
