@@ -16,8 +16,10 @@ import labelled_tables
 import numpy as np
 import pandas as pd
 import shaped_tables
+from scipy.optimize import linear_sum_assignment
 from sklearn.cluster import HDBSCAN, KMeans
-from sklearn.metrics import adjusted_rand_score
+from sklearn.datasets import load_digits
+from sklearn.metrics import adjusted_rand_score, confusion_matrix
 from sklearn.mixture import GaussianMixture
 
 from fuzzymoo import FuzzyClustering, FuzzyCMeans
@@ -93,6 +95,19 @@ def scores(case: Case, with_peers: bool) -> dict[str, object]:
     return found
 
 
+def digits() -> str:
+    """How sure the default is of the digits that it misassigns."""
+    rows, truth = load_digits(return_X_y=True)
+    fitted = FuzzyClustering(10).fit(rows)
+    _, matches = linear_sum_assignment(-confusion_matrix(fitted.labels_, truth))
+    is_wrong = matches[fitted.labels_] != truth
+    largest = fitted.membership_.max(axis=1)
+    return (
+        f"Digits: {1 - is_wrong.mean():.0%} right, with a mean largest membership of "
+        f"{largest.mean():.2f}; {np.mean(largest[is_wrong] > 0.99):.0%} of the rest are above 0.99"
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path)
@@ -109,6 +124,7 @@ def main() -> None:
         (results[["Open", "Given"]].min(axis=1) < 0.8) | (results["Right if clear"] == 0)
     ]
     print(poor[["Used in tuning", "Open", "Given", "Right", "Clear"]].round(2).to_string())
+    print(digits())
 
 
 if __name__ == "__main__":

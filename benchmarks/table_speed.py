@@ -1,7 +1,8 @@
 """Tables, side by side with the peers: the automatic count, the optimum and each method.
 
-    python benchmarks/table_speed.py DATA
+    python benchmarks/table_speed.py [DATA]
 
+Without DATA it times only the default on generated and bundled tables, in about two minutes.
 DATA/clustering holds labelled CSV tables, s1.csv and a3.csv among them.
 """
 
@@ -12,16 +13,22 @@ import warnings
 from functools import partial
 from pathlib import Path
 
-import fcmeans
 import numpy as np
-import skfuzzy
-from labelled_tables import read_folder
-from sklearn.cluster import KMeans
-from sklearn.datasets import load_breast_cancer, load_digits, load_iris, load_wine, make_blobs
+from labelled_tables import read_folder, spaced
+from sklearn.cluster import HDBSCAN, KMeans
+from sklearn.datasets import (
+    load_breast_cancer,
+    load_digits,
+    load_iris,
+    load_wine,
+    make_blobs,
+    make_circles,
+    make_moons,
+)
 from sklearn.metrics import silhouette_score
 from sklearn.mixture import GaussianMixture
 from sklearn.preprocessing import scale
-from timing import fastest, print_header, print_row
+from timing import duration, fastest, print_header, print_row
 
 from fuzzymoo import FuzzyClustering, FuzzyCMeans
 
@@ -45,6 +52,8 @@ def automatic_count(table):
 
 
 def optimum(tables):
+    import skfuzzy
+
     ours = peer = 0.0
     for table in tables:
         ours += fastest(partial(FuzzyCMeans(table.count, 2, random_state=0).fit, table.rows), 1)
@@ -53,6 +62,8 @@ def optimum(tables):
 
 
 def million_rows():
+    import skfuzzy
+
     X = make_blobs(1_000_000, 10, centers=10, random_state=0)[0]
     few, more = (once(partial(skfuzzy.cmeans, X.T, 10, 2, 0, steps, seed=0)) for steps in (1, 4))
     for kind in FuzzyClustering, FuzzyCMeans:
@@ -88,6 +99,8 @@ def small_table(name, X, count):
 
 def methods(rows, features, count):
     """Whole fits, the peer's from its better start. Its FCM and FPCM stand in for what it lacks."""
+    import fcmeans
+
     X = make_blobs(rows, features, centers=count, cluster_std=2, random_state=0)[0]
     peers = {
         "gustafson-kessel": fcmeans.GK,
@@ -103,8 +116,55 @@ def methods(rows, features, count):
         print_row(f"`{name}`, {rows:,} x {features}, c={count}", ours, theirs, "fuzzy-c-means", 2)
 
 
-if __name__ == "__main__":
-    tables = {table.name: table for table in read_folder(Path(sys.argv[1], "clustering"))}
+def against_a_sweep_by_bic(name, X, count):
+    """The peer tries every count up to 10, or to twice the true one."""
+    counts = range(1, max(10, 2 * count) + 1)
+    ours = fastest(partial(FuzzyClustering().fit, X), 3)
+    peer = once(lambda: [GaussianMixture(c, random_state=0).fit(X).bic(X) for c in counts])
+    work = f"`FuzzyClustering()`, {name} ({len(X):,} x {X.shape[1]})"
+    print_row(work, ours, peer, "`GaussianMixture` by BIC", 5)
+
+
+def against_hdbscan(name, X):
+    ours = fastest(partial(FuzzyClustering().fit, X), 3)
+    peer = fastest(partial(HDBSCAN(copy=True).fit, X), 2, warm_up=False)
+    print_row(f"`FuzzyClustering()`, {name} of {len(X):,} rows", ours, peer, "HDBSCAN", 2)
+
+
+def many_groups(features):
+    """Ten times the groups and the rows, as a multiple of the time."""
+    rng = np.random.default_rng(0)
+    times = []
+    for count in 40, 400:
+        centers = spaced(rng, count, features, 8 * max(features // 5, 1))
+        X = centers.repeat(50, axis=0) + rng.normal(size=(50 * count, features))
+        model = FuzzyClustering()
+        times.append(fastest(partial(model.fit, X), 2, warm_up=False))
+        print(f"{count} groups in {features} columns: {model.n_clusters_} in {duration(times[-1])}")
+    print(f"Ten times the groups and rows: {times[1] / times[0]:.0f} times the time")
+
+
+def the_default():
+    against_a_sweep_by_bic("three blobs", make_blobs(100, random_state=1)[0], 3)
+    against_a_sweep_by_bic("iris", load_iris().data, 3)
+    against_a_sweep_by_bic("wine", scale(load_wine().data), 3)
+    against_a_sweep_by_bic("breast cancer", scale(load_breast_cancer().data), 2)
+    against_a_sweep_by_bic("digits", load_digits().data, 10)
+    against_a_sweep_by_bic("15 blobs", make_blobs(5000, 3, centers=15, random_state=0)[0], 15)
+    against_a_sweep_by_bic("6 blobs", make_blobs(50_000, 8, centers=6, random_state=0)[0], 6)
+    for size in 5000, 20_000:
+        against_hdbscan("moons", make_moons(size, noise=0.07, random_state=0)[0])
+        against_hdbscan("rings", make_circles(size, noise=0.05, factor=0.5, random_state=0)[0])
+    print()
+    many_groups(2)
+    many_groups(10)
+    noise = np.random.default_rng(0).normal(size=(10_000, 2))
+    seconds = once(partial(FuzzyClustering(1000).fit, noise))
+    print(f"1,000 clusters on 10,000 rows of noise: {duration(seconds)}")
+
+
+def the_rest(folder):
+    tables = {table.name: table for table in read_folder(folder / "clustering")}
     warnings.filterwarnings("ignore", "the fit has collapsed")  # m = 2 on a wide table.
     print_header()
     automatic_count(tables["s1"])
@@ -117,3 +177,10 @@ if __name__ == "__main__":
     small_table("digits", load_digits().data, 10)
     methods(2000, 2, 5)
     methods(20_000, 8, 6)
+
+
+if __name__ == "__main__":
+    print_header()
+    the_default()
+    if len(sys.argv) > 1:
+        the_rest(Path(sys.argv[1]))

@@ -34,6 +34,8 @@ class FittedMixture:
 
     cost: float
     """Minus the log evidence, approximately: half of BIC, with the priors."""
+    description: float
+    """The part of the cost that is for its parameters."""
     clusters: Ellipsoids
     groups: Scatters
     family: Family
@@ -85,14 +87,19 @@ class AgglomerativeEM:
         # The first cluster's parameters are common to every mixture, so they cost nothing.
         descriptions = prior.description(groups.sizes, self.points.n_rows)
         priors = prior.priors(clusters.covariances)
-        cost = moments.energy + priors + descriptions.sum() - descriptions.max()
-        return FittedMixture(float(cost), clusters, groups, family, reach)
+        description = float(descriptions.sum() - descriptions.max())
+        cost = float(moments.energy + priors + description)
+        return FittedMixture(cost, description, clusters, groups, family, reach)
 
-    def path(self, groups: Scatters, family: Family) -> list[FittedMixture]:
-        """Ever fewer components, until the cost has clearly passed its least."""
+    def path(
+        self, groups: Scatters, family: Family, to_beat: float = math.inf
+    ) -> list[FittedMixture]:
+        """Ever fewer components, until the cost has passed its least or can't reach `to_beat`."""
         path = [self.settle(groups, family, _FEW_STEPS, _EMPTY)]
         while (count := path[-1].count) > 1:
             costs = [mixture.cost for mixture in path]
+            if costs[-1] - path[-1].description > to_beat:  # Merging saves nothing else.
+                break
             if count > _ALWAYS_TRIED and min(costs[-_PATIENCE:]) > min(costs):
                 break
             merged = self.merge(path[-1], count // 3)

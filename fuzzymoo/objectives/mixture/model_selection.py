@@ -85,7 +85,7 @@ class ModelSelection:
             count = min(_GROWTH * count, most)
         roomy = 1.3 * best.count + 4  # Tuned: a tied mixture needs more components.
         start = min(mixtures, key=lambda mixture: abs(mixture.count - roomy))
-        mixtures += self.em.path(start.groups, Family(tied=True))
+        mixtures += self.em.path(start.groups, Family(tied=True), to_beat=best.cost)
         best = self.em.polish(min(mixtures, key=cost_of))
         membership = self.em.membership(best)
         self.search_passes = self.em.passes - before

@@ -15,9 +15,11 @@ from fuzzymoo.objectives.mixture.model_selection import ModelSelection
 from fuzzymoo.objectives.mixture.principal_axes import graph_axes
 from fuzzymoo.objectives.shapes.arbitration import are_shapes
 from fuzzymoo.objectives.shapes.cluster_tree import FEW_DIMENSIONS, ClusterTree
+from fuzzymoo.objectives.shapes.neighbour_graph import intrinsic_dimension
 
 _FEWEST_GRAPH_ROWS = 50  # Derived: three neighbourhoods.
 _MOST_WIDE_GRAPH_ROWS = 2500  # In more than three dimensions, neighbours take long to find.
+_THIN = 2.8  # Tuned: rows that fill more dimensions than this lie on no curve or surface.
 
 _structures: "weakref.WeakKeyDictionary[Points, Structure]" = weakref.WeakKeyDictionary()
 
@@ -88,13 +90,16 @@ class Structure:
         if len(sample.rows) < _FEWEST_GRAPH_ROWS or len(sample.columns) < 2:
             return None
         coordinates = graph_axes(sample.rows)
-        step = math.ceil(len(coordinates) / _MOST_WIDE_GRAPH_ROWS)
-        kept = slice(None, None, step if coordinates.shape[1] > FEW_DIMENSIONS else 1)
-        return (sample.in_rows(kept), coordinates[kept]) if coordinates.shape[1] > 1 else None
+        dimensions = coordinates.shape[1]
+        if dimensions <= FEW_DIMENSIONS:
+            return (sample, coordinates) if dimensions > 1 else None
+        kept = slice(None, None, math.ceil(len(coordinates) / _MOST_WIDE_GRAPH_ROWS))
+        is_thin = intrinsic_dimension(coordinates[kept]) < _THIN
+        return (sample.in_rows(kept), coordinates[kept]) if is_thin else None
 
     @functools.cached_property
     def tree(self) -> ClusterTree | None:
-        """The hierarchy of shapes, unless the table has one column or too few whole rows."""
+        """The hierarchy of shapes, unless the rows are few or fill one or many dimensions."""
         return self._graph_sample and ClusterTree(self._graph_sample[1])
 
     @property

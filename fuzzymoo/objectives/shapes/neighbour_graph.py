@@ -12,6 +12,25 @@ from scipy.spatial.distance import cdist
 NEIGHBOURS = 16  # Tuned: with fewer, chance gaps break thin curves.
 _DENSITY_NEIGHBOURS = 10  # Tuned: 6 is noisier, and 16 blurs narrow gaps.
 _CLOSE_NEIGHBOURS = 3  # Tuned.
+_PROBES = 64
+
+
+def intrinsic_dimension(rows: np.ndarray) -> float:
+    """How many dimensions rows fill near each other, from how distance grows with rank.
+
+    Parameters
+    ----------
+    rows : ndarray of shape (n, d)
+        More than three times `NEIGHBOURS` of them.
+
+    Returns
+    -------
+    float
+        About 1 on a curve, and 2 on a surface.
+    """
+    distances = np.sort(cdist(rows[:_PROBES], rows)) + 1e-300
+    growth = np.log(distances[:, 3 * NEIGHBOURS] / distances[:, NEIGHBOURS])
+    return float(np.log(3) / (np.median(growth) + 1e-300))
 
 
 class Saddle(NamedTuple):
