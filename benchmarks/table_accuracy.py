@@ -3,8 +3,8 @@
     python benchmarks/table_accuracy.py [--data FOLDER] [--peers]
 
 FOLDER has the subfolders convex, other and real, of CSV tables whose columns label1, label2, ...
-are reference labellings, with 0 for noise. Every third table of each, by name, was kept aside in
-tuning, as were the generated tables with odd seeds. It takes a minute, and more with the peers.
+are reference labellings, with 0 for noise. Every third table of each, by name, was kept aside until
+late in tuning, and the generated tables with odd seeds throughout. It takes a minute or two.
 """
 
 import argparse
@@ -38,7 +38,8 @@ PEERS: dict[str, Callable] = {
 
 class Case(NamedTuple):
     kind: str
-    is_kept_aside: bool
+    tuning: str
+    """Whether it was used in tuning: "yes", "late" or "no"."""
     name: str
     rows: np.ndarray
     references: list[np.ndarray]
@@ -52,15 +53,19 @@ def public(folder: Path) -> Iterator[Case]:
             labels = frame.filter(regex="^label")
             rows = frame.drop(columns=labels.columns).to_numpy(float)
             yield Case(
-                f"Public, {kind}", place % 3 == 2, path.stem, rows, [*labels.to_numpy().T - 1]
+                f"Public, {kind}",
+                "late" if place % 3 == 2 else "yes",
+                path.stem,
+                rows,
+                [*labels.to_numpy().T - 1],
             )
 
 
-def generated(seeds: range) -> Iterator[Case]:
+def generated(seeds: list[int]) -> Iterator[Case]:
     for kind, module in ("convex", labelled_tables), ("other", shaped_tables):
         for seed in seeds:
             for name, rows, labels in module.generated([seed]):
-                yield Case(f"Generated, {kind}", seed % 2 == 1, name, rows, [labels])
+                yield Case(f"Generated, {kind}", "no" if seed % 2 else "yes", name, rows, [labels])
 
 
 def count_of(reference: np.ndarray) -> int:
@@ -82,7 +87,7 @@ def scores(case: Case, with_peers: bool) -> dict[str, object]:
     given = fitted if fitted.n_clusters_ == count else FuzzyClustering(count).fit(case.rows)
     found = {
         "Tables": case.kind,
-        "Used in tuning": "no" if case.is_kept_aside else "yes",
+        "Used in tuning": case.tuning,
         "Open": index,
         "Given": rand_index(same_count, given.labels_),
         "Right": is_right,
@@ -113,7 +118,7 @@ def main() -> None:
     parser.add_argument("--data", type=Path)
     parser.add_argument("--peers", action="store_true")
     arguments = parser.parse_args()
-    cases = [*(public(arguments.data) if arguments.data else ()), *generated(range(6))]
+    cases = [*(public(arguments.data) if arguments.data else ()), *generated([0, 2, 4, 21, 23, 25])]
     names = [case.name for case in cases]
     results = pd.DataFrame([scores(case, arguments.peers) for case in cases], names)
     for keys in ["Tables", "Used in tuning"], ["Tables"]:

@@ -37,9 +37,9 @@ def turned(rng):
 
 
 def necklace(rng):
-    beads = np.arange(800) % 8
+    beads = np.arange(320) % 8
     angles = beads * np.pi / 4
-    return 6 * np.c_[np.cos(angles), np.sin(angles)] + rng.normal(size=(800, 2)), beads
+    return 6 * np.c_[np.cos(angles), np.sin(angles)] + rng.normal(size=(320, 2)), beads
 
 
 CASES = {

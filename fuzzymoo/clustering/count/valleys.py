@@ -22,7 +22,6 @@ _FIRST_PRICE = 1.5
 _LEAST_PRICE = 0.5
 _HIGHEST_PRICE = 6.0
 _REFUTED_WEIGHT = 3.0
-_FEW_REFUTED = 0.15
 _OPTIMISM = 55.0  # Times dimensions over rows: what fitting and testing on the same rows adds.
 _FEW_VALUES = 16
 _OFTEN = 10  # So many repeats of a value are no accident.
@@ -107,9 +106,7 @@ def _gains_by_valleys(structure: Structure) -> np.ndarray:
     if evidence[0] > first_price:
         gains = evidence - price
         gains[0] = evidence[0] - first_price
-        # Tied components that nearly all have a valley are no filling: BIC's count stands.
-        all_count = found.mixture.family.tied and np.mean(evidence <= 0) <= _FEW_REFUTED
-        return gains.clip(_LEAST_PRICE if all_count else -_DECISIVE, _DECISIVE)
+        return gains.clip(_LEAST_PRICE if found.are_like_blobs else -_DECISIVE, _DECISIVE)
     gains = np.maximum(evidence - first_price, -_DECISIVE)
     return _coarse_gains(structure, gains) if _is_lumpy(found) else gains
 

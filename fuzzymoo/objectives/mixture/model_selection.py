@@ -30,6 +30,7 @@ _CROWDED = 0.6  # If this share of the components stay, they may have been too f
 _FULL = 0.9  # and if this share of `_MANY` stay, they were.
 _MANY = 50
 _GROWTH = 3
+_FEW_REFUTED = 0.15
 _EVEN = 1.95  # Derived: the Kolmogorov-Smirnov statistic's 0.1% point.
 
 
@@ -125,6 +126,12 @@ class ModelSelection:
     def valleys(self) -> list[Valley]:
         """Those of `mixture`, the surest first."""
         return find_valleys(self._completed, self.mixture.clusters, self._search.membership)
+
+    @property
+    def are_like_blobs(self) -> bool:
+        """Whether the components are tied and nearly all have a valley, so that none is filling."""
+        refuted = sum(valley.evidence <= 0 for valley in self.valleys)
+        return self.mixture.family.tied and refuted <= _FEW_REFUTED * len(self.valleys)
 
     @property
     def is_uniform(self) -> bool:

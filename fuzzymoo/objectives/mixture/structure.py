@@ -13,12 +13,15 @@ from fuzzymoo.objectives.mixture.initialisation import Start, split
 from fuzzymoo.objectives.mixture.jittered_sample import Sample, draw_sample
 from fuzzymoo.objectives.mixture.model_selection import ModelSelection
 from fuzzymoo.objectives.mixture.principal_axes import graph_axes
-from fuzzymoo.objectives.shapes.arbitration import are_shapes
+from fuzzymoo.objectives.shapes.arbitration import MANY_ROWS, are_shapes
 from fuzzymoo.objectives.shapes.cluster_tree import FEW_DIMENSIONS, ClusterTree
 from fuzzymoo.objectives.shapes.neighbour_graph import intrinsic_dimension
 
 _FEWEST_GRAPH_ROWS = 50  # Derived: three neighbourhoods.
 _MOST_WIDE_GRAPH_ROWS = 2500  # In more than three dimensions, neighbours take long to find.
+_ON_CURVES = -1.0  # The mean irregularity is about -1.5 on a thin curve, and -0.7 on a plane.
+_ROUND = 4.0  # Tuned: a ratio of variances.
+_MANY_BLOBS = 5  # Tuned: fewer like components can also tile a thick arc.
 _THIN = 2.8  # Tuned: rows that fill more dimensions than this lie on no curve or surface.
 
 _structures: "weakref.WeakKeyDictionary[Points, Structure]" = weakref.WeakKeyDictionary()
@@ -136,4 +139,13 @@ class Structure:
 
         if self.tree is None:
             return False
-        return are_shapes(self.tree, count, len(self.tree_sample.columns), ellipsoids)
+        if not are_shapes(self.tree, count, len(self.tree_sample.columns), ellipsoids):
+            return False
+        # Between blobs of a few dozen rows, the tree misses necks that a tied mixture finds.
+        irregularity = self.tree.graph.irregularity
+        if len(irregularity) >= MANY_ROWS or irregularity.mean() < _ON_CURVES:
+            return True
+        found = self.ellipsoids
+        variances = np.linalg.eigvalsh(found.mixture.clusters.covariances[0])
+        are_round = variances[-1] < _ROUND * variances[-2:].min()
+        return not (found.mixture.count >= _MANY_BLOBS and are_round and found.are_like_blobs)
