@@ -7,7 +7,8 @@ from typing import Annotated
 import typer
 from typer.models import OptionInfo
 
-from fuzzymoo.cli import console, options, table_options, table_results
+from fuzzymoo.cli import console, options, table_options
+from fuzzymoo.cli.summaries.table import show_summary
 
 _CHOOSING = "Choosing columns"
 _PREPARING = "Preparing columns"
@@ -129,7 +130,7 @@ def cluster(
         )
         record = {"input": str(table), **result.summary()}
         written = outputs.write(result)
-    table_results.show(record, written, json, _command(context))
+    show_summary(record, written, json, _command(context))
 
 
 def _split(lists: list[str] | None, known: list[str]) -> list[str]:

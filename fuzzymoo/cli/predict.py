@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from fuzzymoo.cli import console, options, segment, table_options, table_results
+from fuzzymoo.cli import console, options, segment, table_options
+from fuzzymoo.cli.summaries.table import show_summary
 from fuzzymoo.tables import is_table
 
 
@@ -81,4 +82,4 @@ def predict(
         result = loaded.apply(cells, table_options.missing_codes(missing))
         record = {"input": str(inputs[0]), **result.summary()}
         written = outputs.write(result)
-    table_results.show(record, written, json)
+    show_summary(record, written, json)

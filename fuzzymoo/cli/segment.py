@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from fuzzymoo.cli import console, options
-from fuzzymoo.cli.image_accounts import batch_account, brief_account, full_account, headline
+from fuzzymoo.cli.summaries.image import batch_summary, brief_summary, full_summary, headline
 
 if TYPE_CHECKING:
     from fuzzymoo.imaging.batch.files import Outcome
@@ -152,7 +152,7 @@ def run_batch(inputs: Sequence[Path], output: Path | None, as_json: bool, **choi
     if len(outcomes) > 1:
         failed = f"; {len(outcomes) - len(done)} failed" if len(done) < len(outcomes) else ""
         console.note(f"Segmented {len(done)} of {len(outcomes)} images into {output}{failed}")
-        for line in batch_account(done):
+        for line in batch_summary(done):
             console.note(line)
     elif done:
         console.note(f"Wrote {', '.join(done[0]['outputs'])}")
@@ -176,6 +176,6 @@ def _show(outcome: "Outcome", as_json: bool, briefly: bool) -> None:
         if briefly:
             console.note(headline(record))
     elif briefly:
-        print(brief_account(record), flush=True)
+        print(brief_summary(record), flush=True)
     else:
-        print(*full_account(record), sep="\n", flush=True)
+        print(*full_summary(record), sep="\n", flush=True)

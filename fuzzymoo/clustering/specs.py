@@ -17,8 +17,7 @@ from pymoo.termination.max_gen import MaximumGenerationTermination
 from fuzzymoo.clustering.registry import Entry
 from fuzzymoo.common.checks import whole_number
 from fuzzymoo.common.optimizer_registry import OPTIMIZERS, SWAP
-from fuzzymoo.optimizers import stock
-from fuzzymoo.optimizers.adapters import adapting
+from fuzzymoo.optimizers.adapters import adapting, stock
 from fuzzymoo.optimizers.adapters.function import Search
 from fuzzymoo.optimizers.adapters.libraries import MealpyOptimizer
 from fuzzymoo.optimizers.base import Optimizer, named_parameters

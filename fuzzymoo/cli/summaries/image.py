@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from fuzzymoo.cli import console
-from fuzzymoo.cli.accounts import center_lines, count_lines
+from fuzzymoo.cli.summaries.shared import center_lines, count_lines
 from fuzzymoo.common.wording import counted, list_some
 
 Record = dict[str, Any]
@@ -19,14 +19,14 @@ def headline(record: Record) -> str:
     return console.one_line(f"{name}: {counted(record['n_clusters'], 'cluster')}{frames}")
 
 
-def brief_account(record: Record) -> str:
+def brief_summary(record: Record) -> str:
     """One line, for an image of a batch. Of the findings it has only a verdict on defects."""
     verdict = _findings(record) if "has_defect" in record.get("findings", {}) else ()
     scores = _score_lines(record.get("scores"))
     return "; ".join([headline(record), *verdict, *_empty_clusters(record), *scores])
 
 
-def full_account(record: Record) -> Iterator[str]:
+def full_summary(record: Record) -> Iterator[str]:
     yield headline(record)
     yield from _findings(record)
     yield from _empty_clusters(record)
@@ -42,7 +42,7 @@ def full_account(record: Record) -> Iterator[str]:
     yield from _score_lines(record.get("scores"))
 
 
-def batch_account(records: list[Record]) -> Iterator[str]:
+def batch_summary(records: list[Record]) -> Iterator[str]:
     """What a batch's records add up to."""
     if scored := [record["scores"] for record in records if "scores" in record]:
         means = {name: sum(each[name] for each in scored) / len(scored) for name in scored[0]}

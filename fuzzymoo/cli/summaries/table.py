@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from fuzzymoo.cli import console
-from fuzzymoo.cli.accounts import aligned, count_lines
+from fuzzymoo.cli.summaries.shared import aligned, count_lines
 from fuzzymoo.common.wording import counted, list_some, listed, percent, short_number
 
 Record = Mapping[str, Any]
@@ -18,7 +18,9 @@ _STABLE = 0.85
 _DISSOLVED = 0.6
 
 
-def show(record: dict[str, Any], outputs: Sequence[Path], as_json: bool, command: str = "") -> None:
+def show_summary(
+    record: dict[str, Any], outputs: Sequence[Path], as_json: bool, command: str = ""
+) -> None:
     """On standard output, or beside the JSON on standard error. `command` would repeat the fit."""
     files = list(map(str, outputs))
     for note in record["notes"]:

@@ -1,0 +1,1 @@
+"""pymoo's bookkeeping with less overhead. It changes no search."""
