@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fuzzymoo.filters.formation.field import Thumbnail
+from fuzzymoo.filters.windows import window_mean
 
 _DEGREE = 3
 _COMPONENTS = 6
@@ -20,6 +21,8 @@ _SAMPLE = 6000
 _STEPS = 20
 _PENALTY = 1.3  # Times a term's degree squared. Tuned on the brains: less absorbs their anatomy.
 _DARK = 0.12  # Of the bright end. Below it the logarithm is mostly noise.
+_LEAST_LEVEL = 0.05  # The share of the cells on each side of a valley.
+_VALLEY = 0.7  # Its density, over that of the lower peak beside it.
 _LEAST_SPREAD = 0.01  # In log units: a field of 1% is of no account.
 
 
@@ -30,18 +33,27 @@ class BiasFit(NamedTuple):
     """How far the field lowers the entropy of the brightness, in nats."""
     fine_sharpening: float
     """The same at a finer resolution, at which a staircase of levels is no ramp."""
+    agreement: float
+    """The lesser sharpening of the levels below and above a valley; 0 if there is no valley."""
     roughness: float
     """The spread of the flattened levels, over that of the noise. Plain levels have about 1."""
+    noise: float
+    """The cells' deviation, in log units."""
     is_specimen: bool
     """Whether what is lit stands clear of the image's borders, as a scanned organ does."""
 
 
-def fit_bias_field(thumbnail: Thumbnail) -> BiasFit | None:
-    """The field and the evidence for it, or None if too few cells are lit."""
-    brightness = thumbnail.brightness
+def fit_bias_field(thumbnail: Thumbnail, blur: int = 1) -> BiasFit | None:
+    """The field and the evidence for it, or None if too few cells are lit.
+
+    The cells are first averaged over windows of `blur` x `blur`.
+    """
+    window = (1, blur, blur)
+    mask = None if thumbnail.inside.all() else thumbnail.inside
+    brightness = window_mean(thumbnail.brightness[..., None], window, mask)[..., 0]
     lit = thumbnail.inside & (brightness > _DARK * np.quantile(brightness[thumbnail.inside], 0.98))
     lag = max(brightness.shape[1:]) // 80 + 3 // max(thumbnail.strides[1:]) or 1
-    pairs = _pairs(lit, lag)
+    pairs = _pairs(lit, lag + blur - 1)
     if pairs.shape[1] < 200:
         return None
     legendre = _legendre_tables(lit)
@@ -71,7 +83,11 @@ def fit_bias_field(thumbnail: Thumbnail) -> BiasFit | None:
     off_edges = jumps <= max(3 * noise, jumps.min())
     roughness = float(np.quantile(spreads[off_edges], 0.85)) / noise
     border = np.concatenate([lit[:, [0, -1]].ravel(), lit[:, :, [0, -1]].ravel()])
-    return BiasFit(np.exp(whole), sharpening, fine_sharpening, roughness, border.mean() < 0.25)
+    agreement = _agreement(logs[off_edges], field[off_edges], noise)
+    is_specimen = bool(border.mean() < 0.25)
+    return BiasFit(
+        np.exp(whole), sharpening, fine_sharpening, agreement, roughness, noise, is_specimen
+    )
 
 
 def _pairs(lit: np.ndarray, lag: int) -> np.ndarray:
@@ -152,6 +168,21 @@ def _fit_mixture(
         coefficients = _weighted_fit(terms, logs - expected, precisions, penalty)
         flat = logs - terms @ coefficients
     return coefficients, precisions**-0.5
+
+
+def _agreement(logs: np.ndarray, field: np.ndarray, noise: float) -> float:
+    """Light falls on every level alike, whereas the shading of a sky suits only the sky."""
+    flat = logs - field
+    bins = ((flat - flat.min()) * (4 / max(noise / 2, _LEAST_SPREAD))).astype(int)
+    counts = np.bincount(bins)
+    density = np.convolve(counts, np.hanning(17))[8:-8]
+    below, above = np.maximum.accumulate(density), np.maximum.accumulate(density[::-1])[::-1]
+    is_between = abs(counts.cumsum() / len(flat) - 0.5) < 0.5 - _LEAST_LEVEL
+    depths = np.where(is_between, density / np.minimum(below, above), 1)
+    if depths.min() > _VALLEY:
+        return 0.0
+    is_dark = bins <= depths.argmin()
+    return min(_entropy(logs[side]) - _entropy(flat[side]) for side in (is_dark, ~is_dark))
 
 
 def _entropy(logs: np.ndarray, resolution: float = _LEAST_SPREAD) -> float:

@@ -80,7 +80,7 @@ def thumbnail(
     kept = (
         [4] if _has_impulses(parts[4][inside], parts[5][inside]) else range(_TRIMMED, 9 - _TRIMMED)
     )
-    brightness = sum(nine[..., rank] for rank in kept) / np.float32(len(kept))
+    brightness = np.mean([nine[..., rank] for rank in kept], axis=0)
     cell_steps = pixel_steps(len(inside), tuple(steps * strides))
     return Thumbnail(brightness, inside, strides, cell_steps, black, unit)
 

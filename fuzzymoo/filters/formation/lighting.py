@@ -12,11 +12,14 @@ from fuzzymoo.filters.formation.ground import GroundFit
 # 0.06 from an unbiased brain, and up to 1 from a photograph, whose shading is part of its subject.
 _VOLUME = 0.085
 _SPECIMEN = 0.12
-_BY_ROUGHNESS = ((1.1, 1.3, 3.0, 4.0), (0.3, 0.6, 0.62, 1.05))  # Plain levels need the least.
+_SHARED, _MOST_ROUGH_SHARED = 0.27, 2.4  # If it sharpens both dark and bright levels.
+_PLAIN, _MOST_ROUGH_PLAIN = 0.57, 3.2  # If it leaves the levels nearly plain.
+_ANY_IMAGE = 1.05
 _SMOOTH_ENOUGH = 1.3  # With more roughness, a cubic has left some of the field.
 _UNEVEN_GROUND = 0.02  # The ground's deviation, as a share of the objects' contrast.
 _DEAD_LEVEL = 0.3  # The ground's drift, over its clutter.
 _THICK = 12  # Pixels. Beside thinner objects, a wide patch is a shadow.
+_NOISY, _BLUR = 0.07, 3
 _LEAST_COUPLING = 0.15
 _LEAST_GROUND = 0.5  # Of bright objects' contrast. A darker ground says little of the gain.
 
@@ -38,6 +41,8 @@ def find_lighting(thumbnail: Thumbnail, ground: GroundFit | None, insist: bool) 
         is_uneven = ground.surface[thumbnail.inside].std() > _UNEVEN_GROUND * ground.contrast
         return ground_lighting(thumbnail, ground) if insist or is_uneven else None
     bias = fit_bias_field(thumbnail)
+    if bias and bias.noise > _NOISY and not (bias.is_specimen or len(bias.gains) > 1):
+        bias = fit_bias_field(thumbnail, _BLUR)  # Such noise hides how sharp the levels become.
     if bias is None or not (insist or _is_evident(bias)):
         return None
     if ground is not None and bias.roughness > _SMOOTH_ENOUGH:
@@ -57,8 +62,12 @@ def _is_evident(bias: BiasFit) -> bool:
         return bias.sharpening > _VOLUME
     if bias.is_specimen:
         return bias.sharpening > _SPECIMEN
-    needed = np.interp(bias.roughness, *_BY_ROUGHNESS)
-    return bool(min(bias.sharpening, bias.fine_sharpening) > needed)
+    sharpening = min(bias.sharpening, bias.fine_sharpening)
+    return (
+        (min(sharpening, bias.agreement) > _SHARED and bias.roughness < _MOST_ROUGH_SHARED)
+        or (sharpening > _PLAIN and bias.roughness < _MOST_ROUGH_PLAIN)
+        or sharpening > _ANY_IMAGE
+    )
 
 
 def ground_lighting(thumbnail: Thumbnail, ground: GroundFit) -> Lighting:

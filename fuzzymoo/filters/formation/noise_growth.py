@@ -81,7 +81,7 @@ def measure_growth(
     blocks = _blocks(values, mask)
     a, b, c, d = (blocks[:, y::2, x::2].reshape(len(blocks), 16) for y in (0, 1) for x in (0, 1))
     cells = (a + b + c + d) / 4
-    variances = sum(np.square(corner - cells) for corner in (a, b, c, d)).mean(axis=1) / 3
+    variances = np.square(np.array([a, b, c, d]) - cells).sum(axis=0).mean(axis=1) / 3
     between = 4 * cells.var(axis=1, ddof=1)
     is_white = between < _WHITE * variances
     if is_white.sum() < 2 * _FEWEST_BLOCKS:
@@ -124,7 +124,8 @@ def _bands(means: np.ndarray, is_white: np.ndarray) -> list[np.ndarray]:
     """The white blocks, grouped by the square root of their level, from dark to bright."""
     white = np.flatnonzero(is_white)
     roots = np.sqrt(means[white] - min(means.min(), 0))
-    edges = np.linspace(*np.quantile(roots, [0.005, 0.995]), _BANDS + 1)[1:-1]
+    darkest, brightest = np.quantile(roots, [0.005, 0.995])
+    edges = np.linspace(darkest, brightest, _BANDS + 1)[1:-1]
     numbers = np.digitize(roots, edges)
     return [white[numbers == n] for n in np.flatnonzero(np.bincount(numbers) >= _FEWEST_BLOCKS)]
 

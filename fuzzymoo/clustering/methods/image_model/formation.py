@@ -228,7 +228,8 @@ class ImageFormation(Method):
             denoised = window_mean(denoised, grain_window(self.grain), data.weights)
         if data.gain is not None:
             gain = data.gain[_WHOLE][..., None]
-            black = self.scale.to_fractions(np.array(self.black)).astype(np.float32)
+            linear = self.scale._replace(has_specks=False)  # Black may lie far outside the range.
+            black = linear.to_fractions(np.array(self.black)).astype(np.float32)
             denoised = black + (denoised - black) / gain
             evidence = black + (evidence - black) / gain
         if self._is_stabilised:
