@@ -1,20 +1,19 @@
 """`fuzzymoo compare`."""
 
-import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from typer.models import OptionInfo
 
 from fuzzymoo.cli import console, options
+from fuzzymoo.cli.options import listed_items
 
 if TYPE_CHECKING:
     from fuzzymoo.studies.cases import Case
     from fuzzymoo.studies.study import Study
 
-# A comma ends an item, unless a parameter follows it or it lies within brackets.
-_BETWEEN_ITEMS = re.compile(r",(?!\s*[\w-]+\s*=)(?![^(\[]*[)\]])")
 _USUAL_BUDGET = 10_000
 _USUAL_METHOD = "fcm"
 
@@ -24,17 +23,12 @@ _FOR_TABLES = "Tables and files"
 _FOR_RUNS = "Running"
 
 
-def _option(panel: str, text: str, *names: str, **settings: Any) -> Any:
+def _option(panel: str, text: str, *names: str, **settings: Any) -> OptionInfo:
     return typer.Option(*names, help=text, rich_help_panel=panel, **settings)
 
 
 def _count(text: str) -> int | str:
-    word = text.strip().lower()
-    if word in ("auto", "truth"):
-        return word
-    if not word.isdecimal() or int(word) < 1:
-        raise typer.BadParameter(f"give a whole number of at least 1, auto or truth, not {text!r}")
-    return int(word)
+    return options.parse_count(text, "auto", "truth")
 
 
 Inputs = Annotated[
@@ -262,12 +256,6 @@ def compare(
 def _refuse(given: Mapping[str, object], why: str) -> None:
     if names := [name for name, value in given.items() if value]:
         raise ValueError(f"--{names[0]} {why}")
-
-
-def listed_items(given: Sequence[str] | None) -> list[str]:
-    """The items of an option that may be repeated, or list several between commas."""
-    items = (item.strip() for each in given or () for item in _BETWEEN_ITEMS.split(each))
-    return [item for item in items if item]
 
 
 def _check_table(control: str | None, names: Sequence[str], statistic: str) -> None:

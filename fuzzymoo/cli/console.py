@@ -4,7 +4,6 @@ import contextlib
 import json
 import sys
 from collections.abc import Iterator
-from typing import Any
 
 from rich.console import Console
 
@@ -36,7 +35,7 @@ def error(problem: BaseException | str) -> None:
     err.print(f"Error: {one_line(problem)}", style="red")
 
 
-def print_json(record: dict[str, Any]) -> None:
+def print_json(record: dict[str, object]) -> None:
     """One line of strict JSON."""
     sys.stdout.write(json.dumps(jsonable(record)) + "\n")
     sys.stdout.flush()
@@ -53,12 +52,12 @@ def showing_progress() -> Iterator[None]:
     class CompileNotice(event.Listener):
         said = False
 
-        def on_start(self, _: Any) -> None:
+        def on_start(self, _: object) -> None:
             if not self.said:
                 self.said = True
                 note(_COMPILING)
 
-        def on_end(self, _: Any) -> None:
+        def on_end(self, _: object) -> None:
             pass
 
     stage = TextColumn("{task.description}", markup=False)

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from fuzzymoo.cli import console, options
-from fuzzymoo.cli.compare import listed_items
+from fuzzymoo.cli.options import listed_items
 
 Optimizers = Annotated[
     list[str] | None,

@@ -1,5 +1,7 @@
 """The options that several commands share. Nothing heavy is imported, so `--help` is quick."""
 
+import re
+from collections.abc import Sequence
 from typing import Annotated, Any
 
 import typer
@@ -7,13 +9,29 @@ from typer.models import OptionInfo
 
 from fuzzymoo.common.optimizer_registry import ALTERNATING, GA
 
+# A comma ends an item, unless a parameter follows it or it lies within brackets.
+_BETWEEN_ITEMS = re.compile(r",(?!\s*[\w-]+\s*=)(?![^(\[]*[)\]])")
+
+
+def listed_items(given: Sequence[str] | None) -> list[str]:
+    """The items of an option that may be repeated, or list several between commas."""
+    items = (item.strip() for each in given or () for item in _BETWEEN_ITEMS.split(each))
+    return [item for item in items if item]
+
+
+def parse_count(text: str, *words: str) -> int | str:
+    """A number of clusters, or one of the `words` that may stand for it."""
+    word = text.strip().lower()
+    if word in words:
+        return word
+    if not word.isdecimal() or int(word) < 1:
+        others = " or ".join(words) if len(words) > 1 else f"or {words[0]}"
+        raise typer.BadParameter(f"give a whole number of at least 1, {others}, not {text!r}")
+    return int(word)
+
 
 def _count(text: str) -> int | str:
-    if text.strip().lower() == "auto":
-        return "auto"
-    if not text.strip().isdecimal() or int(text) < 1:
-        raise typer.BadParameter(f"give a whole number of at least 1, or auto, not {text!r}")
-    return int(text)
+    return parse_count(text, "auto")
 
 
 def _method_option(example: str) -> OptionInfo:

@@ -16,7 +16,7 @@ _DEFAULT_OUTPUT = Path("fuzzymoo-results")
 _PER_IMAGE = "One file, or a folder with a file of the same stem for each image."
 
 
-def _axis(text: str) -> Any:
+def _axis(text: str) -> int | str | None:
     word = text.strip().lower()
     if word in ("auto", "none"):
         return None if word == "none" else word

@@ -128,8 +128,7 @@ def _is_summary_picture(path: Path) -> bool:
 
     try:
         with Image.open(path) as picture:
-            return picture.size == _PICTURE_PIXELS and "Matplotlib" in picture.info.get(
-                "Software", ""
-            )
+            software = picture.info.get("Software", "")
+            return picture.size == _PICTURE_PIXELS and "Matplotlib" in software
     except OSError:
         return False

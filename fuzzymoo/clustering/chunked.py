@@ -23,6 +23,7 @@ try:
 except ImportError as error:
     raise ImportError('Zarr arrays need Dask: in the clone, run pip install ".[dask]"') from error
 
+# Chosen: a sample of 16 MB, unless that leaves a wide table too few rows.
 _SAMPLE_CELLS = 2_000_000
 _LEAST_SAMPLE_ROWS = 50_000
 
@@ -106,7 +107,8 @@ def _apply(
 
 def _each_chunk(function: Callable[..., Any], data: Data, *args: Any) -> tuple[Any, ...]:
     """`function(chunk, index, *args)` for each chunk, computed wherever Dask is running."""
-    values, spacing = data.values.to_delayed().ravel(), data.spacing
+    values = data.values.to_delayed().ravel()
+    spacing = data.spacing
     weights = [None] * len(values) if data.weights is None else data.weights.to_delayed().ravel()
 
     def apply(values: np.ndarray, weights: np.ndarray | None, index: int) -> Any:

@@ -87,4 +87,5 @@ METHODS = {
     "ifcm-xu-wu": _method("interval.ivfcm:XuWuIFCM", "Xu and Wu's intuitionistic FCM"),
 }
 
-DEFAULT_IMAGE_METHOD, DEFAULT_TABLE_METHOD = "noise-aware", "mixture"
+DEFAULT_IMAGE_METHOD = "noise-aware"
+DEFAULT_TABLE_METHOD = "mixture"

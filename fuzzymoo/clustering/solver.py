@@ -36,6 +36,11 @@ class Fit:
     front: Front | None = None
     """The other Pareto-optimal solutions, for a method with two objectives."""
 
+    @property
+    def searched(self) -> Problem:
+        """The problem that the optimizer was given."""
+        return self.problem
+
     @functools.cached_property
     def model(self) -> Model:
         """What labels new data, with its clusters numbered in a standard order."""

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-_MARKER_RATIO = 1e12
+_MARKER_RATIO = 1e12  # Chosen: beside such a value, float64 keeps four digits of the others.
 
 
 def whole_number(name: str, value: Any, least: int, most: float = math.inf) -> int:

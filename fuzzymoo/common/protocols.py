@@ -57,6 +57,23 @@ class PricesStart(Protocol):
 
 
 @runtime_checkable
+class HasSetup(Protocol):
+    """An objective that went over its data while it was built."""
+
+    @property
+    def setup_passes(self) -> int:
+        """How many times. Each run is charged these first."""
+
+
+@runtime_checkable
+class HasEnergies(Protocol):
+    """An objective that scores solutions without going through pymoo."""
+
+    def energies(self, X: np.ndarray) -> np.ndarray:
+        """The energy of each row of X."""
+
+
+@runtime_checkable
 class Sortable(Protocol):
     """An objective whose value does not depend on the order of its clusters."""
 

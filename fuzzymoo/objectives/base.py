@@ -14,7 +14,7 @@ from fuzzymoo.common.optimizer_registry import SWAP
 from fuzzymoo.common.pairing import check_first_evaluation
 from fuzzymoo.objectives.data.kmeans_starts import draw_rows, greedy_kmeans_plus_plus, greedy_trials
 from fuzzymoo.objectives.data.nearest_centers import cell_means, nearest_centers
-from fuzzymoo.objectives.data.points import Points
+from fuzzymoo.objectives.data.points import Points, row_blocks
 from fuzzymoo.objectives.data.validation import as_rows
 from fuzzymoo.objectives.encoding import decode_centers, encode_means, largest_move
 
@@ -381,13 +381,12 @@ class ClusteringProblem(Problem):
         return other
 
     def _search_points(self) -> Points:
+        """Chosen: 4,096 rows, and twice as many from 24 clusters, from 48, and so on."""
         return self.points.sample(4096 << (self.n_clusters // 24).bit_length())
 
     def partition(self, x: np.ndarray) -> Iterator[Block]:
         """The fuzzy partition that x makes, a block of rows at a time."""
         points = self.points
-        size = 2**18 // max(self.n_clusters, points.n_features) + 1
-        for start in range(0, points.n_rows, size):
-            rows = points.take(slice(start, start + size))
-            membership = self.assign(x, points.frame.leave(rows))
-            yield Block(rows, points.weights[start : start + size], membership)
+        for part in row_blocks(points.n_rows, max(self.n_clusters, points.n_features)):
+            rows = points.take(part)
+            yield Block(rows, points.weights[part], self.assign(x, points.frame.leave(rows)))

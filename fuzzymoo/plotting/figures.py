@@ -14,7 +14,8 @@ from matplotlib.figure import Figure
 
 from fuzzymoo.common.atomic import StrPath, atomic_path
 
-INK, ACCENT = "#27365c", "#e8683e"
+INK = "#27365c"
+ACCENT = "#e8683e"
 DOUBT = LinearSegmentedColormap.from_list("doubt", ["#dde2ea", "#f0a24a", "#c23b4e", "#38104f"])
 
 _EAST_ASIAN_FONTS = "Noto Sans CJK JP", "Microsoft YaHei", "Malgun Gothic", "Arial Unicode MS"

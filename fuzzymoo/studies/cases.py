@@ -1,7 +1,7 @@
 """A problem, with what a study needs to judge and show its solutions."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias, runtime_checkable
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias, cast, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,7 +11,7 @@ from fuzzymoo.clustering.data import Data
 from fuzzymoo.clustering.driver import fit
 from fuzzymoo.clustering.methods.base import Method
 from fuzzymoo.clustering.methods.lookup import make_method
-from fuzzymoo.clustering.model import Model, numbered
+from fuzzymoo.clustering.model import MethodStages, Model, numbered
 from fuzzymoo.clustering.settings import Settings
 from fuzzymoo.clustering.solver import Fit
 from fuzzymoo.common.protocols import Labelling
@@ -19,6 +19,7 @@ from fuzzymoo.objectives.data.pixel_grid import MaskedPixels
 from fuzzymoo.objectives.fcm.kernel import hard_labels
 
 if TYPE_CHECKING:
+    from fuzzymoo.clustering.methods.interval.pareto import ParetoMethod
     from fuzzymoo.imaging.pixels import ImageLike
 
 Count: TypeAlias = int | Literal["auto"]
@@ -111,24 +112,22 @@ class Case:
         labels = hard_labels(membership)
         if self.picture is None:
             return labels
-        order = numbered(
-            {"centers": self.problem.decode(x), "was": np.arange(len(membership.T))}, True
-        )
-        return np.append(order["was"].argsort(), -1)[labels].reshape(self.picture.values.shape[:3])
+        clusters = {"centers": self.problem.decode(x), "was": np.arange(len(membership.T))}
+        new_numbers = numbered(clusters, is_image=True)["was"].argsort()
+        return np.append(new_numbers, -1)[labels].reshape(self.picture.values.shape[:3])
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class MethodCase(Case):
     """A method's objective on some data. Answers are labelled as the method labels them."""
 
-    method: Any
+    method: MethodStages
     prepared: Data
 
     @classmethod
     def of(cls, fitted: Fit, **known: Any) -> "MethodCase":
         """The objective that a fit solved, at the count that it chose."""
-        problem = getattr(fitted, "objectives", None) or fitted.problem
-        return cls(problem, **known, method=fitted.method, prepared=fitted.prepared)
+        return cls(fitted.searched, **known, method=fitted.method, prepared=fitted.prepared)
 
     def _count_rows(self) -> int:
         return len(self.prepared.rows)
@@ -143,7 +142,7 @@ class MethodCase(Case):
             model = Model(self.method, numbered(self.method.parameters(self.problem, x), is_image))
         else:
             members = np.unique(np.linspace(0, len(x) - 1, _MEMBERS_JUDGED).round().astype(int))
-            front = self.method.front(self.problem, x[members], is_image)
+            front = cast("ParetoMethod", self.method).front(self.problem, x[members], is_image)
             model = front[front.chosen].model
         return model.assign_prepared(self.prepared, fuzzy=False).labels
 

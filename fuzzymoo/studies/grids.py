@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.figure import Figure
 
+from fuzzymoo.clustering.metrics.scores import is_labelled
 from fuzzymoo.common.wording import printable
 from fuzzymoo.plotting.figures import add_panel, plain
 from fuzzymoo.plotting.palette import label_colours
@@ -14,7 +15,8 @@ from fuzzymoo.plotting.palette import label_colours
 # In inches.
 _CELL = 1.5
 _CAPTION = 0.25
-_LEFT, _TOP = 0.4, 0.36
+_LEFT = 0.4
+_TOP = 0.36
 _GAP = 0.03
 
 _LONGEST_NAME = 28
@@ -55,7 +57,7 @@ def short_label(name: str, longest: int = _LONGEST_NAME) -> str:
 
 def coloured(labels: np.ndarray) -> np.ndarray:
     """Labels of any kind as 8-bit colours, with white for none."""
-    known = (labels != -1) & (labels == labels)
+    known = is_labelled(labels)
     classes, codes = np.unique(labels[known], return_inverse=True)
     numbered = np.full(labels.shape, -1)
     numbered[known] = codes

@@ -120,7 +120,8 @@ class Reader:
     def _with_objective(self, case: MethodCase) -> Case:
         if self.objective is None:
             return case
-        rows, mask = case.prepared.rows, case.prepared.weights
+        rows = case.prepared.rows
+        mask = case.prepared.weights
         if case.prepared.is_image and mask is not None:
             rows = np.where(mask.reshape(-1, 1), rows, np.nan)
         name, parameters = parse_spec(self.objective)

@@ -154,11 +154,14 @@ def _noises(given: Iterable[str | None] | str | None) -> dict[str, Noise | None]
 
 def _measure(trial: Trial, score: str | None) -> str:
     if isinstance(trial, TableTrial):
-        known, usual = list(TABLE_SCORES), "accuracy"
+        known = list(TABLE_SCORES)
+        usual = "accuracy"
     elif trial.truth is None:
-        known, usual = ["psnr", "ssim"], "psnr"
+        known = ["psnr", "ssim"]
+        usual = "psnr"
     else:
-        known, usual = list(LABEL_SCORES), "pri" if len(trial.truth) > 1 else "accuracy"
+        known = list(LABEL_SCORES)
+        usual = "pri" if len(trial.truth) > 1 else "accuracy"
     if score is not None and score.lower() not in known:
         raise unknown_name("score", score, known)
     return usual if score is None else score.lower()

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from fuzzymoo.clustering.metrics.scores import is_labelled
 from fuzzymoo.clustering.specs import unknown_name
 from fuzzymoo.common.atomic import StrPath
 from fuzzymoo.common.checks import whole_number
@@ -162,5 +163,5 @@ def _count(given: int | str, truth: np.ndarray | None) -> Count:
         return "auto" if given == "auto" else whole_number("n_clusters", given, 1)
     if truth is None:
         raise ValueError("the true number of clusters needs a truth")
-    counts = [len(np.unique(each[(each != -1) & (each == each)])) for each in np.atleast_2d(truth)]
+    counts = [len(np.unique(each[is_labelled(each)])) for each in np.atleast_2d(truth)]
     return max(1, round(np.median(counts)))

@@ -8,8 +8,10 @@ from numpy.typing import ArrayLike
 from fuzzymoo.clustering.data import Data
 from fuzzymoo.clustering.metrics.scores import score_segmentation
 
-LOWER, HIGHER = 1, -1
-"""Which is better. Multiplied by its sign, any score is a loss."""
+# Which is better. Multiplied by its sign, any score is a loss.
+LOWER = 1
+HIGHER = -1
+
 
 _SSIM_WINDOW = 7  # scikit-image's default.
 _PERFECT_PSNR = 100.0  # In place of infinity, which has no mean and no JSON.
@@ -68,7 +70,8 @@ def _fidelity(labels: np.ndarray, image: Data) -> dict[str, float]:
     low, high = _value_range(image.values, inside)
     long_axes = tuple(side for side in labels.shape if side >= _SSIM_WINDOW)
     has_windows = np.prod(long_axes) == labels.size > 1
-    squared_errors, similarities = [], []
+    squared_errors = []
+    similarities = []
     for channel in np.moveaxis(image.values, -1, 0):
         levels = (channel[inside] - low) / (high - low)
         means = (np.bincount(clusters, levels) / sizes)[clusters]

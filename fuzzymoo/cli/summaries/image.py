@@ -1,14 +1,11 @@
 """What `segment` and `predict` print about an image, from its record."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 from fuzzymoo.cli import console
-from fuzzymoo.cli.summaries.shared import center_lines, count_lines
+from fuzzymoo.cli.summaries.shared import Record, center_lines, count_lines
 from fuzzymoo.common.wording import counted, list_some
-
-Record = dict[str, Any]
 
 _INDEX_SYMBOLS = {"partition-coefficient": "V_PC", "partition-entropy": "V_PE", "xie-beni": "V_XB"}
 
@@ -42,7 +39,7 @@ def full_summary(record: Record) -> Iterator[str]:
     yield from _score_lines(record.get("scores"))
 
 
-def batch_summary(records: list[Record]) -> Iterator[str]:
+def batch_summary(records: Sequence[Record]) -> Iterator[str]:
     """What a batch's records add up to."""
     if scored := [record["scores"] for record in records if "scores" in record]:
         means = {name: sum(each[name] for each in scored) / len(scored) for name in scored[0]}

@@ -1,15 +1,18 @@
 """The lines that `segment`, `cluster` and `predict` print about any result, from its record."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from fuzzymoo.cli import console
 from fuzzymoo.common.wording import short_number
 
-_MOST_LINES = 30
+Record = Mapping[str, Any]
+"""A result as its JSON holds it."""
+
+MOST_LINES = 30  # Chosen: about a screen.
 
 
-def count_lines(record: dict[str, Any]) -> Iterator[str]:
+def count_lines(record: Record) -> Iterator[str]:
     if count := record.get("count"):
         runner_up = f"; the runner-up is {count['runner_up']}" if count["runner_up"] else ""
         yield f"Count: a {count['clarity']} choice by {count['index']}{runner_up}"
@@ -19,23 +22,29 @@ def count_lines(record: dict[str, Any]) -> Iterator[str]:
         yield f"Pareto front: {len(front)} members with {counts} clusters; this is member {chosen}"
 
 
-def center_lines(record: dict[str, Any], members: str, names: Sequence[str]) -> list[str]:
+def center_lines(record: Record, members: str, names: Sequence[str]) -> list[str]:
     """A line for each cluster or, if that is too wide, a line for each column."""
     sizes = record["sizes"]
     total = sum(sizes) or 1
-    shown = [console.one_line(name)[:28] for name in names[:_MOST_LINES]]
+    shown = [console.one_line(name)[:28] for name in names[:MOST_LINES]]
     grid = [["cluster", members, "share", *shown]]
-    for k, center in enumerate(record["centers"][:_MOST_LINES]):
-        values = (short_number(value, 4) for value in center[:_MOST_LINES])
+    for k, center in enumerate(record["centers"][:MOST_LINES]):
+        values = (short_number(value, 4) for value in center[:MOST_LINES])
         grid.append([str(k), f"{sizes[k]:,}", f"{sizes[k] / total:.1%}", *values])
-    lines = aligned(grid)
-    if len(lines[0]) > console.out.width and len(shown) > len(sizes):
-        lines = aligned(list(zip(*grid, strict=True)))
-    is_cut = max(len(sizes), len(names)) > _MOST_LINES
-    return ["", *lines, *["(--json gives all of every centre)"] * is_cut, ""]
+    lines = grid_lines(grid, may_turn=len(shown) > len(sizes))
+    if max(len(sizes), len(names)) > MOST_LINES:
+        lines.append("(--json gives all of every centre)")
+    return ["", *lines, ""]
 
 
-def aligned(grid: Sequence[Sequence[str]]) -> list[str]:
+def grid_lines(grid: Sequence[Sequence[str]], may_turn: bool) -> list[str]:
+    """A line for each row or, if that is too wide and it `may_turn`, for each column."""
+    lines = _aligned(grid)
+    is_too_wide = len(lines[0]) > console.out.width
+    return _aligned(list(zip(*grid, strict=True))) if is_too_wide and may_turn else lines
+
+
+def _aligned(grid: Sequence[Sequence[str]]) -> list[str]:
     """The rows of a grid as lines, with each column set to the right."""
     widths = [max(map(len, column)) for column in zip(*grid, strict=True)]
     return ["  ".join(map(str.rjust, row, widths)) for row in grid]

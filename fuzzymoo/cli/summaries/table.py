@@ -2,25 +2,22 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 from fuzzymoo.cli import console
-from fuzzymoo.cli.summaries.shared import aligned, count_lines
+from fuzzymoo.cli.summaries.shared import MOST_LINES, Record, count_lines, grid_lines
 from fuzzymoo.common.wording import counted, list_some, listed, percent, short_number
 
-Record = Mapping[str, Any]
-
-_MOST_LINES = 30
+# Chosen, to keep a summary short.
 _MOST_CHARACTERS = 36
 _MOST_LEVELS = 3
 _MOST_CATEGORIES = 6
+
+# The usual reading of a mean Jaccard index, which `FuzzyEstimator.stability` gives.
 _STABLE = 0.85
 _DISSOLVED = 0.6
 
 
-def show_summary(
-    record: dict[str, Any], outputs: Sequence[Path], as_json: bool, command: str = ""
-) -> None:
+def show_summary(record: Record, outputs: Sequence[Path], as_json: bool, command: str = "") -> None:
     """On standard output, or beside the JSON on standard error. `command` would repeat the fit."""
     files = list(map(str, outputs))
     for note in record["notes"]:
@@ -35,7 +32,7 @@ def show_summary(
     screen.print(console.one_line(f"Wrote {', '.join(files)}"))
 
 
-def _findings(record: dict[str, Any], command: str) -> Iterator[str]:
+def _findings(record: Record, command: str) -> Iterator[str]:
     found = f"{counted(record['n_clusters'], 'cluster')} in {counted(record['n_rows'], 'row')}"
     yield f"{record['input']}: {found}, by {record['method']}"
     count = record["count"] or {}
@@ -54,7 +51,7 @@ def _findings(record: dict[str, Any], command: str) -> Iterator[str]:
 def _preparation(record: Record) -> Iterator[str]:
     axes = record["distance_axes"]
     if axes is None:
-        yield f"Used: {list_some(record['features'], _MOST_LINES)}"
+        yield f"Used: {list_some(record['features'], MOST_LINES)}"
     else:
         items = counted(len(record["features"]), "item")
         points = f"points in {counted(axes, 'dimension')}"
@@ -85,7 +82,8 @@ def _left_out(record: Record) -> Iterator[str]:
 def _categories(record: Record) -> Iterator[str]:
     by_order: dict[tuple[str, ...], list[str]] = {}
     for name, categories in record["categories"].items():
-        by_order.setdefault(tuple(categories["levels"] * categories["ordered"]), []).append(name)
+        order = tuple(categories["levels"]) if categories["ordered"] else ()
+        by_order.setdefault(order, []).append(name)
     for levels, names in by_order.items():
         if levels:
             steps = ", ".join(f"{number} {level}" for number, level in enumerate(levels, start=1))
@@ -101,28 +99,27 @@ def _means(record: Record) -> list[str]:
     shown = [] if record["distance_axes"] else _telling_columns(record)
     names = [record["features"][at] for at in shown]
     grid = [["cluster", "rows", "share", *map(_short, names)]]
-    for cluster, size in enumerate(sizes[:_MOST_LINES]):
+    for cluster, size in enumerate(sizes[:MOST_LINES]):
         cells = (_mean(record, cluster, at) for at in shown)
         grid.append([str(cluster), f"{size:,}", f"{size / total:.1%}", *cells])
     if record["column_weights"] and len(sizes) > 1:
         grid.append(["weight", "", "", *(f"{record['column_weights'][n]:.2f}" for n in names)])
-    lines = aligned(grid)
-    if len(lines[0]) > console.out.width and len(shown) > len(sizes):
-        lines = aligned(list(zip(*grid, strict=True)))
+    lines = grid_lines(grid, may_turn=len(shown) > len(sizes))
     if not shown:
         return lines
     title = "Mean of each cluster's " + ("standardised rows" if record["profiles"] else "rows")
     if any(not each["ordered"] for each in record["categories"].values()):
         title += ", or their commonest category"
-    is_cut = max(len(sizes), len(record["features"])) > _MOST_LINES
-    return [f"{title}:", *lines, *["(--json gives every cluster and column)"] * is_cut]
+    if max(len(sizes), len(record["features"])) > MOST_LINES:
+        lines.append("(--json gives every cluster and column)")
+    return [f"{title}:", *lines]
 
 
 def _telling_columns(record: Record) -> list[int]:
     """The positions of all the columns or, of many, first those that set some cluster apart."""
     names = record["features"]
     telling = {each["column"] for cluster in record["clusters"] for each in cluster["set_apart_by"]}
-    return sorted(sorted(range(len(names)), key=lambda at: names[at] not in telling)[:_MOST_LINES])
+    return sorted(sorted(range(len(names)), key=lambda at: names[at] not in telling)[:MOST_LINES])
 
 
 def _mean(record: Record, cluster: int, at: int) -> str:
@@ -134,7 +131,7 @@ def _mean(record: Record, cluster: int, at: int) -> str:
 
 
 def _clusters(record: Record) -> Iterator[str]:
-    for number, cluster in enumerate(record["clusters"][:_MOST_LINES]):
+    for number, cluster in enumerate(record["clusters"][:MOST_LINES]):
         if cluster["typical_row"] is None:
             yield f"Cluster {number}: no rows."
             continue

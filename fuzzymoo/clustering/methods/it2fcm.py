@@ -26,8 +26,9 @@ class IT2FCM(Method):
     energy: ClassVar[type[Type2Energy]] = Type2Energy
 
     def __post_init__(self) -> None:
-        for name in "m1", "m2", "m":
-            number_above(name, getattr(self, name), 1)
+        number_above("m1", self.m1, 1)
+        number_above("m2", self.m2, 1)
+        number_above("m", self.m, 1)
 
     def problem(self, prepared: Data, n_clusters: int) -> Type2Energy:
         return self.energy(prepared.points, n_clusters, self.m1, self.m2, self.m)

@@ -31,7 +31,8 @@ class NoiseCluster(FCM):
         return {"centers": problem.decode(x), "delta": np.full(problem.n_clusters, problem.delta)}
 
     def membership(self, parameters: Parameters, prepared: Data) -> np.ndarray:
-        centers, delta = parameters["centers"], parameters["delta"][0]
+        centers = parameters["centers"]
+        delta = parameters["delta"][0]
         return noise_cluster_membership(prepared.rows, centers, self.m, delta)
 
     def assign(self, parameters: Parameters, prepared: Data, fuzzy: bool) -> Assignment:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-_MAX_PAIRINGS = 10_000_000
+_MAX_PAIRINGS = 10_000_000  # Chosen: a contingency table of 80 MB.
 
 
 class Scores(NamedTuple):
@@ -162,7 +162,7 @@ def _contingency(truth: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """How many points each true class (rows) shares with each cluster (columns)."""
     if truth.shape != labels.shape:
         raise ValueError(f"the truth has shape {truth.shape}, but the labels have {labels.shape}")
-    scored = _is_labelled(truth) & _is_labelled(labels)
+    scored = is_labelled(truth) & is_labelled(labels)
     if not scored.any():
         raise ValueError("no point has both a true class and a label")
     rows, n_rows = _numbered(truth[scored])
@@ -173,7 +173,8 @@ def _contingency(truth: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return counts.reshape(n_rows, n_columns)
 
 
-def _is_labelled(labels: np.ndarray) -> np.ndarray:
+def is_labelled(labels: np.ndarray) -> np.ndarray:
+    """Where labels of any type are neither -1 nor NaN."""
     return np.asarray((labels != -1) & (labels == labels))
 
 

@@ -11,9 +11,12 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from fuzzymoo.common.checks import refuse_markers
 from fuzzymoo.compute.lanes import LANES, aligned_zeros
+from fuzzymoo.compute.threads import slices
 from fuzzymoo.objectives.data.nearest_centers import cell_means, nearest_centers
 from fuzzymoo.objectives.data.unique_rows import collapse
 from fuzzymoo.objectives.data.validation import as_rows, as_weights, refuse_infinite
+
+_BLOCK_NUMBERS = 2**18  # Chosen: 2 MB of float64 for each temporary array.
 
 Statistics = TypeVar("Statistics", bound=tuple[np.ndarray, ...])
 
@@ -59,6 +62,11 @@ class Frame:
     def leave(self, rows: np.ndarray) -> np.ndarray:
         """The inverse transform: from the frame's units back to the data's."""
         return rows * self.scale + self.origin
+
+
+def row_blocks(n_rows: int, width: int) -> list[slice]:
+    """Slices of rows, for NumPy work that takes `width` numbers for each row."""
+    return slices(n_rows, _BLOCK_NUMBERS // width + 1)
 
 
 def to_tiles(rows: np.ndarray, dtype: DTypeLike) -> np.ndarray:
@@ -275,5 +283,6 @@ def counted_rows(X: ArrayLike, sample_weight: ArrayLike | None) -> tuple[np.ndar
     if weights is not None and weights.dtype == bool:
         weights = None
     if counted is not None and not counted.all():
-        rows, weights = rows[counted], None if weights is None else weights[counted]
+        rows = rows[counted]
+        weights = None if weights is None else weights[counted]
     return collapse(rows, weights)

@@ -38,10 +38,12 @@ class SetParameters:
     def __post_init__(self) -> None:
         if self.shape not in ("ramp", "gaussian"):
             raise ValueError(f"shape must be ramp or gaussian, not {self.shape!r}")
-        for name in "g", "e", "alpha", "beta":
-            number_above(name, getattr(self, name), 0, inclusive=True)
-        for name in "sigma", "w":
-            number_above(name, getattr(self, name), 0)
+        number_above("g", self.g, 0, inclusive=True)
+        number_above("e", self.e, 0, inclusive=True)
+        number_above("alpha", self.alpha, 0, inclusive=True)
+        number_above("beta", self.beta, 0, inclusive=True)
+        number_above("sigma", self.sigma, 0)
+        number_above("w", self.w, 0)
         for name, value in ("g", self.g), ("w", self.w), ("alpha + beta", self.alpha + self.beta):
             if value > 1:
                 raise ValueError(f"{name} must be at most 1, not {value!r}")

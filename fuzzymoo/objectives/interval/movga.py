@@ -1,9 +1,10 @@
 """Compactness against separation, over a variable number of centres."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from pymoo.core.algorithm import Algorithm
 from pymoo.core.problem import Problem
 
 from fuzzymoo.common.checks import number_above, whole_number
@@ -17,7 +18,7 @@ from fuzzymoo.objectives.fcm.energy import FCMEnergy
 from fuzzymoo.objectives.interval.ivfcm import checked_centers
 from fuzzymoo.objectives.interval.movga_kernel import cluster_statistics, separations
 
-MOST_CENTERS = 256
+MOST_CENTERS = 256  # Chosen: a grey image has no more levels.
 _START_ROWS = 4096  # Enough for k-means++ to see every cluster of a front.
 
 
@@ -88,7 +89,7 @@ class CompactnessSeparation(Problem):
             requires_kwargs=True,
         )
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+    def __deepcopy__(self, memo: dict[int, object]) -> Self:
         return self  # Nothing here changes, and pymoo's history would copy the data each time.
 
     # The coding of one centre, which a subclass may change. Centres are in the frame's units.
@@ -137,8 +138,15 @@ class CompactnessSeparation(Problem):
 
     # What users call.
 
-    def _evaluate(self, X: np.ndarray, out: dict[str, Any], *args: Any, **kwargs: Any) -> None:
-        check_first_evaluation(self, kwargs.get("algorithm"))
+    def _evaluate(
+        self,
+        X: np.ndarray,
+        out: dict[str, np.ndarray],
+        *args: object,
+        algorithm: Algorithm | None = None,
+        **kwargs: object,
+    ) -> None:
+        check_first_evaluation(self, algorithm)
         F = self.objectives(*self.centers(np.asarray(X, float)))
         # Converged solutions differ only by rounding, which would rank them by the data's units.
         unit = (self.points.spread * self.points.frame.scale) ** 2 or 1.0

@@ -6,13 +6,13 @@ from typing import Self
 
 import numpy as np
 
-from fuzzymoo.compute.threads import slices
 from fuzzymoo.filters.windows import window_median
 from fuzzymoo.objectives.base import Block, ClusteringProblem
 from fuzzymoo.objectives.data.kmeans_starts import k_means, k_means_passes
 from fuzzymoo.objectives.data.pixel_grid import MaskedPixels
+from fuzzymoo.objectives.data.points import row_blocks
 
-_START_PIXELS = 4096
+_START_PIXELS = 4096  # Chosen: as many as a swap search looks at.
 
 
 class WindowedProblem(ClusteringProblem):
@@ -47,8 +47,7 @@ class WindowedProblem(ClusteringProblem):
     def partition(self, x: np.ndarray) -> Iterator[Block]:
         membership = self.membership(x)
         frame = self.points.frame
-        size = 2**18 // max(self.n_clusters, self.points.n_features) + 1
-        for part in slices(len(membership), size):
+        for part in row_blocks(len(membership), max(self.n_clusters, self.points.n_features)):
             inside = slice(None) if self.picture.mask is None else self.picture.mask.ravel()[part]
             rows = frame.enter(self.picture.rows[part][inside])
             if len(rows):

@@ -12,9 +12,8 @@ from typing import Self
 
 import numpy as np
 
-from fuzzymoo.compute.threads import slices
 from fuzzymoo.objectives.base import Block
-from fuzzymoo.objectives.data.points import Frame, Points
+from fuzzymoo.objectives.data.points import Frame, Points, row_blocks
 from fuzzymoo.objectives.fcm.energy import FCMEnergy
 from fuzzymoo.objectives.fcm.kernel import fcm_assign, fcm_statistics
 
@@ -25,8 +24,10 @@ def lifted_centers(centers: np.ndarray) -> np.ndarray:
 
 def blends_of(lifted: Points) -> Points:
     """The points z, which give only the coding and the starts, so a sample of many serves."""
-    sample, frame = lifted.sample(4096), lifted.frame
-    rows, weights = frame.leave(sample.take())[:, :-1], sample.weights * frame.heaviest
+    sample = lifted.sample(4096)
+    frame = lifted.frame
+    rows = frame.leave(sample.take())[:, :-1]
+    weights = sample.weights * frame.heaviest
     if sample is lifted:
         return Points.of(rows, weights)
     blends = Points(rows, weights, Frame(frame.low[:-1], frame.high[:-1], frame.heaviest))
@@ -39,7 +40,8 @@ class FCMSEnergy(FCMEnergy):
 
     def __init__(self, blends: Points, lifted: Points, n_clusters: int, m: float, b: float) -> None:
         super().__init__(blends, n_clusters, m)
-        self.lifted, self.b = lifted, b
+        self.lifted = lifted
+        self.b = b
 
     def energies(self, X: np.ndarray) -> np.ndarray:
         return self._statistics(X, with_sums=False)[1]
@@ -65,7 +67,7 @@ class FCMSEnergy(FCMEnergy):
         lifted = self.lifted
         frame = self.points.frame
         centers = lifted_centers(self.decode(x))
-        for part in slices(lifted.n_rows, 2**18 // self.n_var + 1):
+        for part in row_blocks(lifted.n_rows, self.n_var):
             rows = lifted.frame.leave(lifted.take(part))
             weights = lifted.weights[part] * (lifted.frame.heaviest / frame.heaviest)
             yield Block(frame.enter(rows[:, :-1]), weights, fcm_assign(rows, centers, self.m)[1])

@@ -1,7 +1,6 @@
 """Fuzzy local information c-means (Krinidis and Chatzis, 2010)."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -83,7 +82,9 @@ class FLICMEnergy(WindowedProblem):
         self._sweeper = Sweeper(self.picture, frame.origin, frame.scale, self.m, window, spacing)
         self._last: tuple[np.ndarray, np.ndarray] | None = None
 
-    def _evaluate(self, X: np.ndarray, out: dict[str, Any], *args: Any, **kwargs: Any) -> None:
+    def _evaluate(
+        self, X: np.ndarray, out: dict[str, np.ndarray], *args: object, **kwargs: object
+    ) -> None:
         raise ValueError(
             "FLICM carries its memberships from step to step, so centres alone have no energy: "
             "use the optimizer Alternating"
@@ -94,7 +95,8 @@ class FLICMEnergy(WindowedProblem):
         return np.array(energies), np.array(stepped)
 
     def _step(self, x: np.ndarray) -> tuple[float, np.ndarray]:
-        centers, last = self.centers(x), self._last
+        centers = self.centers(x)
+        last = self._last
         if last is not None and np.array_equal(last[0], x):
             before = last[1]
         else:

@@ -14,14 +14,13 @@ from numpy.typing import ArrayLike
 
 from fuzzymoo.common.checks import number_above
 from fuzzymoo.common.optimizer_registry import ALTERNATING
-from fuzzymoo.compute.threads import slices
 from fuzzymoo.filters.layout import ChannelAxis
 from fuzzymoo.filters.windows import Size, window_radii
 from fuzzymoo.objectives.base import ClusteringProblem
 from fuzzymoo.objectives.data.blocks import Tiled
 from fuzzymoo.objectives.data.kmeans_starts import k_means, k_means_passes
 from fuzzymoo.objectives.data.pixel_grid import Grid, MaskedPixels
-from fuzzymoo.objectives.data.points import Points, to_tiles
+from fuzzymoo.objectives.data.points import Points, row_blocks, to_tiles
 from fuzzymoo.objectives.spatial.base import WindowedProblem
 from fuzzymoo.objectives.spatial.skifcm_kernel import StageConstants, staged_statistics
 
@@ -63,11 +62,14 @@ class Stages:
     floor: float = 0.01
 
     def __post_init__(self) -> None:
-        for name in ("alpha", "sugeno", "own", "nb", "floor"):
-            number_above(name, getattr(self, name), 0, inclusive=True)
-        for name in ("alpha", "floor"):
-            if getattr(self, name) >= 1:
-                raise ValueError(f"{name} must be below 1, not {getattr(self, name)!r}")
+        number_above("alpha", self.alpha, 0, inclusive=True)
+        number_above("sugeno", self.sugeno, 0, inclusive=True)
+        number_above("own", self.own, 0, inclusive=True)
+        number_above("nb", self.nb, 0, inclusive=True)
+        number_above("floor", self.floor, 0, inclusive=True)
+        for name, value in ("alpha", self.alpha), ("floor", self.floor):
+            if value >= 1:
+                raise ValueError(f"{name} must be below 1, not {value!r}")
         if number_above("beta", self.beta, 0) > 1:
             raise ValueError(f"beta must be at most 1, not {self.beta!r}")
         if self.sugeno and self.beta != 1:
@@ -330,7 +332,7 @@ def row_membership(
     membership = np.empty((len(rows), len(centers)))
     scaled_centers = (centers - centers[0]) / width
     rule = stages.rule(m, width, width)
-    for part in slices(len(rows), 2**18 // rows.shape[1] + 1):
+    for part in row_blocks(len(rows), rows.shape[1]):
         scaled = (rows[part] - centers[0]) / width
         seen = np.isfinite(scaled)
         observed = None if seen.all() else to_tiles(seen, float)

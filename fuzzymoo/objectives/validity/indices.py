@@ -28,8 +28,10 @@ class Partition:
     """A solution's partition, summed a block at a time so that memory stays linear."""
 
     def __init__(self, problem: ClusteringProblem, x: np.ndarray) -> None:
-        self.problem, self.x = problem, x
-        self.centers, self.frame = problem.centers(x), problem.points.frame
+        self.problem = problem
+        self.x = x
+        self.centers = problem.centers(x)
+        self.frame = problem.points.frame
 
     def score(self, index: str) -> float:
         with np.errstate(divide="ignore", invalid="ignore"):
@@ -37,26 +39,29 @@ class Partition:
 
     @functools.cached_property
     def sums(self) -> Sums:
-        places, total = np.vstack([self.centers, self.problem.points.mean]), 0.0
+        places = np.vstack([self.centers, self.problem.points.mean])
+        totals = np.zeros(len(Sums._fields) - 1)
+        summed_powers = np.zeros(len(self.centers))
         for rows, w, membership in self.problem.partition(self.x):
-            u, all_d2 = np.ascontiguousarray(membership.T), squared_distances(rows, places)
-            d2, d = all_d2[:-1], np.sqrt(all_d2)
+            u = np.ascontiguousarray(membership.T)
+            all_d2 = squared_distances(rows, places)  # The last row is for the mean.
+            d2 = all_d2[:-1]
+            d = np.sqrt(all_d2)
             squares = u * u
             powers = squares if self.problem.m == 2 else u**self.problem.m
             logs = np.log(np.maximum(u, np.finfo(u.dtype).tiny))
             terms = (squares, -u * logs, squares * d2, powers * d2, u * d[:-1], d[-1:])
-            total += np.array([w.sum(), *((term @ w).sum() for term in terms), *(powers @ w)])
-        return Sums(*total[:7], total[7:])  # type: ignore[index, call-arg]
+            totals += [w.sum(), *((term @ w).sum() for term in terms)]
+            summed_powers += powers @ w
+        return Sums._make([*totals, summed_powers])
 
     @functools.cached_property
     def gaps(self) -> np.ndarray:
         """The squared distance between each pair of centres; NaN if there is no pair."""
         pairs = np.triu_indices(len(self.centers), 1)
-        return (
-            squared_distances(self.centers, self.centers)[pairs]
-            if len(pairs[0])
-            else np.array([np.nan])
-        )
+        if not len(pairs[0]):
+            return np.array([np.nan])
+        return squared_distances(self.centers, self.centers)[pairs]
 
     @property
     def between(self) -> float:
@@ -91,7 +96,8 @@ def pbm(p: Partition) -> float:
 
 def calinski_harabasz(p: Partition) -> float:
     """The fuzzy form. Weights that are not counts, such as shares, count as one row each."""
-    n, c = max(p.sums.weight * p.frame.heaviest, p.problem.points.n_rows), len(p.centers)
+    n = max(p.sums.weight * p.frame.heaviest, p.problem.points.n_rows)
+    c = len(p.centers)
     return p.between / (c - 1) / (p.sums.powers_d2 / np.float64(n - c))
 
 

@@ -34,7 +34,8 @@ def fuzzy_silhouette(problem: ClusteringProblem, x: np.ndarray) -> float:
 
 def _sampled_rows(problem: ClusteringProblem, x: np.ndarray) -> list[np.ndarray]:
     """Rows, weights, labels and membership gaps, of all rows or of a seeded sample."""
-    rng, kept = np.random.default_rng(0), []
+    rng = np.random.default_rng(0)
+    kept = []
     for rows, weights, membership in problem.partition(x):
         chance = np.ones(len(rows))
         if problem.points.n_rows > _MOST_ROWS:

@@ -22,7 +22,9 @@ class Stretch:
 
     def __call__(self, x: np.ndarray) -> np.ndarray:
         """The solution that x stands for. Beyond the bounds, that is x itself."""
-        low, high, first, start = self.low, self.high, self.first, self.start
+        low, high = self.low, self.high
+        first = self.first
+        start = self.start
         bound = np.where(x < first, low, high)
         way = np.divide(x - first, bound - first, out=np.zeros(len(x)), where=bound != first)
         moved = start + way * (bound - start)

@@ -14,13 +14,15 @@ from fuzzymoo.studies.scores import LABEL_SCORES, LOWER
 
 CAUTION = "Caution: "
 
-_SMALL_DIFFERENCE = 0.01
-_TOO_FAR_FOR_PERCENT = 0.9
-_WORSE_ACCURACY = 0.005
-_MUCH_SOONER = 1.5
+
+# All chosen. They decide the wording, and no test.
+_SMALL_DIFFERENCE = 0.01  # A share of the larger median.
+_TOO_FAR_FOR_PERCENT = 0.9  # From this share, the difference itself says more.
+_WORSE_ACCURACY = 0.005  # A smaller loss of accuracy earns no caution.
+_MUCH_SOONER = 1.5  # A ratio of evaluations to the target.
 _ENOUGH_SEEDS = 10
 _MOST_NAMED = 5
-_LONGEST_ERROR = 160
+_LONGEST_ERROR = 160  # Characters.
 _STARTS = {
     "random": "at random",
     "k-means++": "from k-means++",
@@ -85,7 +87,8 @@ class Verdict:
             return "every run failed."
         if self.outcomes.facts.measure == "hypervolume" and self.outcomes.best == 0:
             return self._without_hypervolume()
-        measure, leaders = self.outcomes.measure, self.leaders
+        measure = self.outcomes.measure
+        leaders = self.leaders
         value = self._median(self.order[0])
         if len(self.order) == 1:
             return f"{self.order[0]} reached a median {measure} of {value}."

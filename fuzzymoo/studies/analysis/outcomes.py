@@ -19,10 +19,12 @@ ENERGY_TIE = 1e-6
 """So are energies within this share: iteration stops when centres move less than that."""
 ROUNDING = 16 * np.finfo(float).eps
 """The share of a value that a long sum may lose."""
-_ENERGY_SUCCESS = 1e-3
-_HYPERVOLUME_SUCCESS = 1e-2
-_REFERENCE_POINT = 1.1
-_LEAST_DIGITS, _MOST_DIGITS = 5, 15
+ENERGY_SUCCESS = 1e-3
+"""With no target, a run succeeds within this share of the best energy. Chosen."""
+_HYPERVOLUME_SUCCESS = 1e-2  # The same for a front. Chosen.
+_REFERENCE_POINT = 1.1  # Customary: just past the worst point, so that a front's ends count.
+_LEAST_DIGITS = 5
+_MOST_DIGITS = 15  # All that float64 holds.
 
 
 @dataclass(frozen=True, eq=False)
@@ -199,7 +201,7 @@ class Outcomes:
         return self.facts.target + self.sign * max(self.facts.tolerance, self.resolution)
 
     def _usual_target(self) -> float:
-        slack = _ENERGY_SUCCESS * abs(self.best) if self.facts.measure == "energy" else 0.0
+        slack = ENERGY_SUCCESS * abs(self.best) if self.facts.measure == "energy" else 0.0
         return self.best + self.sign * max(slack, self.resolution)
 
     def reaches(self, value: float) -> bool:

@@ -16,7 +16,7 @@ from fuzzymoo.studies.analysis.outcomes import Sample
 ALPHA = 0.05
 _MOST_COUNTED_RUNS = 120  # In a pair. Counting takes time as their fourth power.
 _MOST_SHUFFLED_BLOCKS = 50  # With more, the chi-squared approximation holds despite ties.
-_SHUFFLES = 9999
+_SHUFFLES = 9999  # SciPy's default.
 
 
 def holm(p_values: ArrayLike) -> np.ndarray:
@@ -143,7 +143,8 @@ def friedman(losses: np.ndarray, optimizers: list[str], over: str) -> Ranking:
     n, k = losses.shape
     ranks = stats.rankdata(losses, axis=1)
     if np.ptp(ranks) == 0:
-        statistic, p = 0.0, 1.0
+        statistic = 0.0
+        p = 1.0
     elif k == 2:  # Friedman's test is then the sign test, which is exact.
         wins, defeats = np.sum(ranks == 1, axis=0)
         statistic = (wins - defeats) ** 2 / (wins + defeats)

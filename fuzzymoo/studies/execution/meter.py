@@ -3,7 +3,7 @@
 import copy
 import functools
 from collections.abc import Callable
-from typing import Any, Protocol, TypeAlias, TypeVar, runtime_checkable
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from pymoo.core.algorithm import Algorithm
@@ -18,24 +18,7 @@ Watcher: TypeAlias = Callable[[np.ndarray, np.ndarray, int], None]
 
 _EQUALITY_SLACK = 1e-4  # As in pymoo.
 _BOUNDS_SLACK = 1e-9  # Of a variable's span: a mean of rows can round to just past them.
-_IDLE_GENERATIONS = 1000
-
-
-@runtime_checkable
-class HasSetup(Protocol):
-    """An objective that went over its data while it was built."""
-
-    @property
-    def setup_passes(self) -> int:
-        """How many times. Each run is charged these first."""
-
-
-@runtime_checkable
-class HasEnergies(Protocol):
-    """An objective that scores solutions without going through pymoo."""
-
-    def energies(self, X: np.ndarray) -> np.ndarray:
-        """The energy of each row of X."""
+_IDLE_GENERATIONS = 1000  # Chosen: so many in a row with no evaluation, and a run is stuck.
 
 
 class BudgetSpent(BaseException):
@@ -87,11 +70,14 @@ class BestFront:
         rows = np.flatnonzero(np.isfinite(F).all(axis=1))
         if len(rows) == 0:
             return
-        X, F = X[rows], F[rows]
+        X = X[rows]
+        F = F[rows]
         if self.x is not None:
-            X, F = np.concatenate([self.x, X]), np.concatenate([self.F, F])
+            X = np.concatenate([self.x, X])
+            F = np.concatenate([self.F, F])
         kept = moocore.is_nondominated(F)
-        self.x, self.F = X[kept], F[kept]
+        self.x = X[kept]
+        self.F = F[kept]
         joined = kept[-len(rows) :]
         self.at += (spent + 1 + rows[joined]).tolist()
         self.values += F[-len(rows) :][joined].tolist()
@@ -172,7 +158,7 @@ class Meter:
         twin.do = do
         if isinstance(problem, protocols.HasUpdate):
             twin.iterate = functools.partial(score, problem.iterate, lambda result: result[0])
-        if isinstance(problem, HasEnergies):
+        if isinstance(problem, protocols.HasEnergies):
             twin.energies = functools.partial(score, problem.energies, np.asarray)
         if isinstance(problem, protocols.Steppable):
             twin.sample = sample

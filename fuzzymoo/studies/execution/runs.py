@@ -13,6 +13,7 @@ from pymoo.core.algorithm import Algorithm
 from pymoo.core.problem import Problem
 
 from fuzzymoo.common.progress import listening
+from fuzzymoo.common.protocols import HasSetup
 from fuzzymoo.optimizers import running
 from fuzzymoo.optimizers.settings import conditions
 from fuzzymoo.optimizers.starting import KMEANS
@@ -21,7 +22,6 @@ from fuzzymoo.studies.execution.meter import (
     Best,
     BudgetSpent,
     Domain,
-    HasSetup,
     Meter,
     UntilSpent,
     Watcher,
@@ -178,10 +178,12 @@ def _answer(case: Case, meter: Meter) -> Run:
         found.keep(on_sample, float(case.problem.evaluate(on_sample)[0]), meter.spent)
     if found.x is None:
         return Run(meter.spent, error=_why_no_answer(case.problem, meter))
-    x, F = Domain(case.problem).clipped(found.x), found.F
+    x = Domain(case.problem).clipped(found.x)
+    F = found.F
     if case.problem.n_obj > 1:
         order = np.argsort(F[:, 0], kind="stable")
-        x, F = x[order], F[order]
+        x = x[order]
+        F = F[order]
     is_scored = case.can_label and (case.truth is not None or case.picture is not None)
     scores = score_run(case.labels(x), case.truth, case.picture) if is_scored else {}
     return Run(meter.spent, math.nan, x, F, np.array(found.at), np.array(found.values), scores)

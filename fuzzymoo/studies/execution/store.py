@@ -24,7 +24,8 @@ if TYPE_CHECKING:
 
 Record: TypeAlias = dict[str, Any]
 
-RUN_FORMAT, STUDY_FORMAT = "fuzzymoo-run", "fuzzymoo-study"
+RUN_FORMAT = "fuzzymoo-run"
+STUDY_FORMAT = "fuzzymoo-study"
 VERSION = 2
 _ARRAYS = "x", "F", "at", "values"
 _DIGEST_LENGTH = 16  # Hexadecimal digits, for each of the problem and the optimizer.
@@ -92,7 +93,8 @@ class Store:
 
     def set_aside(self) -> None:
         """Move this study's runs, under any seed, to `replaced/`, where nothing reuses them."""
-        problems, entrants = set(self._problems.values()), set(self._entrants.values())
+        problems = set(self._problems.values())
+        entrants = set(self._entrants.values())
         for path in list(self.folder.glob("*-*-*.json")):
             problem, entrant, *_ = path.name.split("-")
             if problem in problems and entrant in entrants:

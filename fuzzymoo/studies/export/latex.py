@@ -17,7 +17,8 @@ from fuzzymoo.studies.export.cells import Cell, Sheet
 SIGNATURE = "% Written by fuzzymoo."
 
 # In points: the text block of a 10-point article, less room for a caption.
-_PAGE_WIDTH, _PAGE_HEIGHT = 345, 490
+_PAGE_WIDTH = 345
+_PAGE_HEIGHT = 490
 _PADDING = 3
 _LEADING = 1.2
 _RULE = 5.5  # A booktabs rule with the space around it.

@@ -6,13 +6,14 @@ from itertools import pairwise
 import moocore
 import numpy as np
 
+from fuzzymoo.studies.analysis.outcomes import ENERGY_SUCCESS
 from fuzzymoo.studies.lesson.recording import Recording
 from fuzzymoo.studies.lesson.scenes import Motion
 
 Line = tuple[int, str]
 """The evaluations from which a sentence holds, and the sentence."""
 
-AT_THE_BOTTOM = 1e-3
+AT_THE_BOTTOM = ENERGY_SUCCESS
 """The share above the lowest energy that counts as having reached it, as in a study."""
 
 # Chosen by watching the scenes. A width is a typical distance from the middle, in a range of 1.
@@ -80,7 +81,8 @@ def _simplex(recording: Recording) -> Iterator[Line]:
     yield 2, f"Building a simplex of {corners} corners beside the start."
     whole = [each for each in recording.generations if len(each.members) == corners]
     for before, after in pairwise(whole):
-        old, new = recording.X[before.members], recording.X[after.members]
+        old = recording.X[before.members]
+        new = recording.X[after.members]
         if np.ptp(new, axis=0).max() < _GATHERED / 10:
             yield after.spent, "Settled: the simplex has shrunk almost to a point."
         elif _volume(new) > _SAME_VOLUME * _volume(old):

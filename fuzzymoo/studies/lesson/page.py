@@ -197,9 +197,8 @@ def _hypervolume_gaps(F: np.ndarray, front: np.ndarray) -> np.ndarray:
 
 def _run(scene: Scene, name: str, recording: Recording, gaps: np.ndarray) -> Json:
     player = scene.players[name]
-    centers = scene.problem.decode(
-        np.nan_to_num(recording.X).clip(-1, 2)
-    )  # Off the panel, at most.
+    X = np.nan_to_num(recording.X).clip(-1, 2)  # Off the panel, at most.
+    centers = scene.problem.decode(X)
     gains = np.flatnonzero(gaps < np.append(np.inf, gaps[:-1]))
     shown: Json = {
         "name": name,

@@ -13,7 +13,7 @@ from fuzzymoo.studies.cases import Case
 from fuzzymoo.studies.execution.runs import Plan, Task
 
 
-class Generation(NamedTuple):
+class Snapshot(NamedTuple):
     """An optimizer's members after `spent` evaluations, as numbers of its trials."""
 
     spent: int
@@ -27,7 +27,7 @@ class Recording(NamedTuple):
     X: np.ndarray
     F: np.ndarray
     at: np.ndarray
-    generations: list[Generation]
+    generations: list[Snapshot]
     evaluations: int
 
 
@@ -36,7 +36,7 @@ def record(name: str, problem: Problem, algorithm: Algorithm, budget: int, seed:
     solutions: list[np.ndarray] = []
     objectives: list[np.ndarray] = []
     at: list[int] = []
-    generations: list[Generation] = []
+    generations: list[Snapshot] = []
     trial_numbers: dict[bytes, int] = {}
     own_callback = algorithm.callback
 
@@ -56,7 +56,7 @@ def record(name: str, problem: Problem, algorithm: Algorithm, budget: int, seed:
         members = [number for number in found if number is not None]
         has_roles = isinstance(running, HasRoles) and len(running.roles) == len(members)
         roles = list(map(str, running.roles)) if has_roles else None
-        generations.append(Generation(at[-1], members, roles))
+        generations.append(Snapshot(at[-1], members, roles))
 
     watched = copy.deepcopy(algorithm)
     watched.callback = note_generation
@@ -64,5 +64,6 @@ def record(name: str, problem: Problem, algorithm: Algorithm, budget: int, seed:
     run = plan.run(Task("lesson", name, seed), watch=note_trials)
     if run.error:
         raise ValueError(f"{name} failed: {run.error}")
-    X, F = np.array(solutions), np.array(objectives)
+    X = np.array(solutions)
+    F = np.array(objectives)
     return Recording(X, F, np.array(at), generations, run.evaluations)

@@ -11,8 +11,8 @@ from fuzzymoo.studies.cases import Case
 from fuzzymoo.studies.problem_suite.problems import (
     ONE_OBJECTIVE,
     TWO_OBJECTIVES,
+    Definition,
     Difficulty,
-    Recipe,
 )
 
 BEST_KNOWN = Path(__file__).with_name("best_known")
@@ -65,22 +65,23 @@ def suite(n_obj: int = 1) -> dict[str, SuiteCase]:
     """
     if n_obj not in (1, 2):
         raise ValueError(f"the suite has problems of 1 or 2 objectives, not n_obj={n_obj!r}")
-    recipes = ONE_OBJECTIVE if n_obj == 1 else TWO_OBJECTIVES
-    return {name: _case(name, recipe) for name, recipe in recipes.items()}
+    definitions = ONE_OBJECTIVE if n_obj == 1 else TWO_OBJECTIVES
+    return {name: _case(name, definition) for name, definition in definitions.items()}
 
 
-def _case(name: str, recipe: Recipe) -> SuiteCase:
-    values, truth, scaled = recipe.data()
-    problem = recipe.objective(values)
+def _case(name: str, definition: Definition) -> SuiteCase:
+    values, truth, scaled = definition.data()
+    problem = definition.objective(values)
     known = json.loads((BEST_KNOWN / f"{name}.json").read_bytes())
-    X, F = np.array(known["X"]), np.array(known["F"])
+    X = np.array(known["X"])
+    F = np.array(known["F"])
     if problem.n_obj > 1:
         return SuiteCase(
             problem,
             reference=F,
-            description=recipe.description,
+            description=definition.description,
             solution=X,
-            difficulty=recipe.difficulty,
+            difficulty=definition.difficulty,
         )
     return SuiteCase(
         problem,
@@ -89,7 +90,7 @@ def _case(name: str, recipe: Recipe) -> SuiteCase:
         tolerance=_NEAR_ENOUGH * abs(F.item()),
         image=Data(values[None]) if values.ndim == 3 else None,
         scaled=scaled,
-        description=recipe.description,
+        description=definition.description,
         solution=X[0],
-        difficulty=recipe.difficulty,
+        difficulty=definition.difficulty,
     )

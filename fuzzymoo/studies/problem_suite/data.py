@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 _SIDE = 10_000  # Of the box in which generated groups lie.
 
 
-class Sample(NamedTuple):
+class Dataset(NamedTuple):
     """A table (rows, features) or an image (y, x, channels), with its classes if they are known."""
 
     values: np.ndarray
@@ -21,11 +21,11 @@ class Sample(NamedTuple):
     scaled: bool = False
 
 
-def groups(places: np.ndarray, sizes: ArrayLike, spreads: ArrayLike, seed: int) -> Sample:
+def groups(places: np.ndarray, sizes: ArrayLike, spreads: ArrayLike, seed: int) -> Dataset:
     """A round Gaussian group at each place. Sizes and spreads are one for all, or one for each."""
     truth = np.repeat(np.arange(len(places)), np.asarray(sizes, int))
     deviations = np.broadcast_to(spreads, len(places))[truth, None]
-    return Sample(np.random.RandomState(seed).normal(places[truth], deviations).round(), truth)
+    return Dataset(np.random.RandomState(seed).normal(places[truth], deviations).round(), truth)
 
 
 def scattered(count: int, apart: int, seed: int, n_features: int = 2) -> np.ndarray:
@@ -50,12 +50,12 @@ def nested(families: int, members: int, seed: int) -> np.ndarray:
     return np.vstack([home + scattered(members, 3000, seed + k) for k, home in enumerate(homes)])
 
 
-def uniform(n_rows: int, seed: int) -> Sample:
+def uniform(n_rows: int, seed: int) -> Dataset:
     """Rows with no groups at all."""
-    return Sample(np.random.RandomState(seed).uniform(0, _SIDE, (n_rows, 2)).round())
+    return Dataset(np.random.RandomState(seed).uniform(0, _SIDE, (n_rows, 2)).round())
 
 
-def table(name: str, n_rows: int | None = None, scaled: bool = False) -> Sample:
+def table(name: str, n_rows: int | None = None, scaled: bool = False) -> Dataset:
     """A table that scikit-learn ships. If `scaled`, each column runs from 0 to 1."""
     from sklearn import datasets
 
@@ -67,10 +67,10 @@ def table(name: str, n_rows: int | None = None, scaled: bool = False) -> Sample:
     rows, truth = loaders[name](return_X_y=True)
     if scaled:
         rows = (rows - rows.min(axis=0)) / np.ptp(rows, axis=0)
-    return Sample(rows[:n_rows], truth[:n_rows], scaled)
+    return Dataset(rows[:n_rows], truth[:n_rows], scaled)
 
 
-def photograph(name: str, every: int = 1) -> Sample:
+def photograph(name: str, every: int = 1) -> Dataset:
     """A photograph that scikit-image ships."""
     from skimage import data
 
@@ -81,10 +81,10 @@ def photograph(name: str, every: int = 1) -> Sample:
         "coffee": data.coffee,
         "coins": data.coins,
     }
-    return Sample(np.atleast_3d(loaders[name]()[::every, ::every]).astype(float))
+    return Dataset(np.atleast_3d(loaders[name]()[::every, ::every]).astype(float))
 
 
-def noisy_shapes(colours: ArrayLike, noise: float, seed: int) -> Sample:
+def noisy_shapes(colours: ArrayLike, noise: float, seed: int) -> Dataset:
     """A disc, a bar and a small square on a ground, 40 pixels a side, in these four colours."""
     y, x = np.indices((40, 40))
     truth = np.zeros((40, 40), int)
@@ -92,4 +92,4 @@ def noisy_shapes(colours: ArrayLike, noise: float, seed: int) -> Sample:
     truth[29:36, 4:36] = 2
     truth[8:16, 29:37] = 3
     pixels = np.random.RandomState(seed).normal(np.atleast_3d(np.array(colours)[truth]), noise)
-    return Sample(pixels.round().clip(0, 255), truth)
+    return Dataset(pixels.round().clip(0, 255), truth)

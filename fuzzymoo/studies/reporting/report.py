@@ -176,7 +176,8 @@ class _Page:
         return sheet_of(seeds.rename("seeds").reset_index()) if len(failed) else None
 
     def _settings(self) -> Sheet:
-        study, design = self.study, self.study.design
+        study = self.study
+        design = self.study.design
         budgets = sorted({facts.budget for facts in design.problems.values()} - {0})
         rows = [("Budget", f"{counted(budget, 'evaluation')} a run") for budget in budgets]
         rows.append(("Seeds", _seeds(study.seeds)))

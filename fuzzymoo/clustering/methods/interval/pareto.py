@@ -30,6 +30,10 @@ class ParetoFit(Fit):
     objectives: CompactnessSeparation = field(kw_only=True)
     """The two-objective problem that was searched."""
 
+    @property
+    def searched(self) -> CompactnessSeparation:
+        return self.objectives
+
     def pick(self, member: int | None = None, *, n_clusters: int | None = None) -> "ParetoFit":
         """The fit of another member, by position or by count, with no new search."""
         front = required(self.front).pick(member, n_clusters=n_clusters)

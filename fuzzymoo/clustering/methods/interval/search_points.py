@@ -7,7 +7,7 @@ from fuzzymoo.filters.windows import inside_mask
 from fuzzymoo.objectives.data.points import Points
 from fuzzymoo.objectives.interval.fuzzy_sets import SetParameters
 
-SEARCH_ROWS = 4096
+SEARCH_ROWS = 4096  # Chosen: as many as a swap search looks at.
 NEARLY_HALF = 0.4871
 """For rounding. At a half, whole numbers would tie, and their type decide."""
 
@@ -27,7 +27,8 @@ def _histogram(data: Data, scale: SetParameters) -> Points:
     levels = scale.levels(inside_mask(data.values, data.weights)).ravel()
     levels.clip(0, 1, out=levels)
     bins = (levels * (_GREY_LEVELS - 1) + NEARLY_HALF).astype(np.intp)
-    sizes, sums = np.bincount(bins), np.bincount(bins, levels)
+    sizes = np.bincount(bins)
+    sums = np.bincount(bins, levels)
     occupied = sizes > 0
     means = scale.values(sums[occupied] / sizes[occupied])
     return Points(means[:, None], sizes[occupied].astype(float))

@@ -22,9 +22,10 @@ class NonLocalSettings:
     def __post_init__(self) -> None:
         if self.h is not None:
             number_above("h", self.h, 0, inclusive=True)
-        for name in "patch_size", "search_size":
-            if (size := getattr(self, name)) is not None:
-                window_radii(size, name=name)
+        if self.patch_size is not None:
+            window_radii(self.patch_size, name="patch_size")
+        if self.search_size is not None:
+            window_radii(self.search_size, name="search_size")
 
     def with_filter_for(self, data: Data, span: float) -> Self:
         """These settings with the open ones filled in, for values that cover `span`."""

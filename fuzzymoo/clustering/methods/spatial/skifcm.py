@@ -37,7 +37,9 @@ class SKIFCM(Stages, FCM):
         stages = {field.name: getattr(self, field.name) for field in fields(Stages)}
         if not (self.has_window and prepared.is_image):
             return StagedEnergy(prepared.points, n_clusters, self.m, **stages)
-        image, mask, points = prepared.values, prepared.weights, prepared.points
+        image = prepared.values
+        mask = prepared.weights
+        points = prepared.points
         return SKIFCMEnergy(image, n_clusters, self.m, mask=mask, points=points, **stages)
 
     def membership(self, parameters: Parameters, prepared: Data) -> np.ndarray:
