@@ -5,7 +5,7 @@ import gc
 import io
 import signal
 import sys
-import threading
+import time
 import warnings
 from collections.abc import Sequence
 from typing import Annotated, Protocol, runtime_checkable
@@ -77,9 +77,15 @@ def _show_warning(message: Warning | str, *details: object, **more: object) -> N
 def _interrupt_again(lost: "sys.UnraisableHookArgs") -> None:
     """Python drops a Ctrl-C that arrives in a finalizer, and drawing a picture runs many."""
     if isinstance(lost.exc_value, KeyboardInterrupt):
-        threading.Timer(0.01, _thread.interrupt_main, [signal.SIGTERM]).start()
+        # A `Timer` would wait here for its thread, and on a busy machine be interrupted too.
+        _thread.start_new_thread(_interrupt_soon, ())
     else:
         sys.__unraisablehook__(lost)
+
+
+def _interrupt_soon() -> None:
+    time.sleep(0.01)
+    _thread.interrupt_main(signal.SIGTERM)
 
 
 def main() -> None:
