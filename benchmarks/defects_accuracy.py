@@ -52,7 +52,27 @@ def report(name: str, examples: list[Example], impulses: float) -> None:
             alarms.append(marked.any())
     print(
         f"{name}, {impulses:.0%} impulses: located {sum(located)} of {len(located)}, "
-        f"IoU {np.mean(overlaps):.3f}, false alarms {sum(alarms)} of {len(alarms)}"
+        f"IoU {np.mean(overlaps):.3f}"
+        + (f", false alarms {sum(alarms)} of {len(alarms)}" if alarms else "")
+    )
+
+
+def report_saved_models(folder: Path) -> None:
+    """Each fabric's first sound crop makes a model, which inspects the fabric's other crops."""
+    names = [path.name.removesuffix("_mask.png") for path in sorted(folder.glob("*_mask.png"))]
+    fabrics: dict[str, list[Example]] = {}
+    for name, example in zip(names, read_examples(folder), strict=True):
+        fabrics.setdefault(name[-2:], []).append(example)
+    verdicts: dict[bool, list[bool]] = {True: [], False: []}
+    for examples in fabrics.values():
+        sound = next(image for image, truth in examples if not truth.any())
+        model = fm.segment(sound, method="defects").model
+        for image, truth in examples:
+            if image is not sound:
+                verdicts[truth.any()].append(fm.segment(image, model=model).findings["has_defect"])
+    print(
+        f"saved models: reported {sum(verdicts[True])} of {len(verdicts[True])} flawed crops, "
+        f"and {sum(verdicts[False])} of {len(verdicts[False])} sound ones"
     )
 
 
@@ -65,6 +85,7 @@ def main() -> None:
     for name, examples in sets.items():
         for impulses in (0, 0.02):
             report(name, examples, impulses)
+    report_saved_models(data / "fabric")
 
 
 if __name__ == "__main__":

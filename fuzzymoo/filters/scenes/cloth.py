@@ -194,15 +194,15 @@ def wide_patches(unlikeness: np.ndarray) -> np.ndarray:
     return ndimage.grey_opening(unlikeness, _SHADING_CELLS // 2 + 1, mode="constant") > 1
 
 
-def margins(unlike: np.ndarray) -> np.ndarray:
+def margins(unlike: np.ndarray, inside: np.ndarray) -> np.ndarray:
     """What a line-scan camera sees beyond the cloth's edges: backing, and the selvedge.
 
     The edges are at the two ends of a strip, and otherwise at the left and the right.
 
     Parameters
     ----------
-    unlike : ndarray of bool
-        The cells that are unlike the cloth, or masked.
+    unlike, inside : ndarray of bool
+        The cells that are unlike the cloth, and those that count.
 
     Returns
     -------
@@ -210,14 +210,16 @@ def margins(unlike: np.ndarray) -> np.ndarray:
         The cells in a run of unlike cross-sections from either edge.
     """
     along = warp_axis(unlike.shape)
-    is_cloth = unlike.mean(axis=along) < 0.5
+    is_cloth = 2 * unlike.sum(axis=along) < inside.sum(axis=along)
     # A backing can look like cloth for a short way.
     is_cloth = ndimage.grey_opening(is_cloth, max(min(unlike.shape) // 2, 1), mode="constant")
     between = np.maximum.accumulate(is_cloth) & np.maximum.accumulate(is_cloth[::-1])[::-1]
     beyond = ndimage.grey_opening(~between, 3, mode="constant")
-    if not is_cloth.any() or (beyond.mean() > _WIDEST_MARGIN and not _is_strip(unlike.shape)):
+    if not is_cloth.any() or (
+        (beyond & inside.any(axis=along)).mean() > _WIDEST_MARGIN and not _is_strip(unlike.shape)
+    ):
         return np.zeros_like(unlike)
-    return np.broadcast_to(np.expand_dims(beyond, along), unlike.shape)
+    return np.expand_dims(beyond, along) & inside
 
 
 def warp_axis(shape: tuple[int, ...]) -> int:

@@ -81,7 +81,7 @@ def weigh_evidence(planes: np.ndarray, usable: np.ndarray) -> tuple[Evidence, Ev
             counted = (interior if kind == "rhythm" else usable)[span]
             scores = _scores(kind, spectrum, stop, counted, rim[span])
             scores /= math.sqrt(_SIGNIFICANT[kind] ** 2 + tries)
-            best = maps[int(kind in ("weave", "rhythm")), :, *span]
+            best = maps[int(kind in ("weave", "rhythm"))][:, span[0], span[1]]
             np.maximum(best, scores * counted, out=best)
     return Evidence(*maps[0]), Evidence(*maps[1])
 

@@ -44,7 +44,7 @@ class Grouping(NamedTuple):
 
     labels: np.ndarray
     """Of the cells."""
-    count: int
+    n_classes: int
     distinctness: float
     """The log odds that even its most alike two classes are different textures."""
 
@@ -192,8 +192,8 @@ class Cells:
         """The length of the border between each two classes."""
         labels = np.where(self.inside, labels, count)
         keys = [(each[1:] * (count + 1) + each[:-1]).ravel() for each in (labels, labels.T)]
-        lengths = np.bincount(np.concatenate(keys), minlength=(count + 1) ** 2)
-        lengths = lengths.reshape(count + 1, -1)[:count, :count] * (1 - np.eye(count))
+        tally = np.bincount(np.concatenate(keys), minlength=(count + 1) ** 2)
+        lengths = tally.reshape(count + 1, -1)[:count, :count] * (1 - np.eye(count))
         return lengths + lengths.T
 
     def _steps(self, labels: np.ndarray, means: np.ndarray) -> np.ndarray:

@@ -53,7 +53,7 @@ def inspect_cloth(
         return Inspection(whole, np.zeros_like(whole), _OTHER_STUFF * whole, 0.0)
     trend, deviation = cloth.trend(look)
     unlikeness = cloth.unlikeness(look, trend, deviation)
-    margin = margins((unlikeness > 1) | ~cloth.inside) & cloth.inside
+    margin = margins(unlikeness > 1, cloth.inside)
     unlikeness = np.where(margin, 0, unlikeness)
     patches = wide_patches(unlikeness / threshold)
     sound = cloth.inside & ~ndimage.maximum_filter(patches | margin, 3)

@@ -177,7 +177,8 @@ def to_pixels(cells: np.ndarray, side: int, shape: tuple[int, ...]) -> np.ndarra
     flat = cells.reshape(-1, *cells.shape[-2:]).astype(np.float32, copy=False)
     planes = np.empty((len(flat), height, width), np.float32)
     for plane, source in zip(planes, flat, strict=True):
-        plane[:] = Image.fromarray(source).resize((width, height), Image.Resampling.BILINEAR, box)
+        enlarged = Image.fromarray(source).resize((width, height), Image.Resampling.BILINEAR, box)
+        plane[:] = np.asarray(enlarged)
     return planes.reshape(*cells.shape[:-2], height, width)
 
 
@@ -233,4 +234,4 @@ def lab_planes(picture: np.ndarray) -> np.ndarray:
         return 100 * opponent_planes(picture)
     from skimage.color import rgb2lab
 
-    return np.ascontiguousarray(np.moveaxis(rgb2lab(picture.clip(0, 1)), -1, 0))
+    return np.ascontiguousarray(np.moveaxis(rgb2lab(np.clip(picture, 0, 1, order="C")), -1, 0))

@@ -98,7 +98,7 @@ class SceneMethod(Method):
         choice = self.count(solver.prepared)
         count = max(min(choice.best, settings.max_clusters or math.inf), settings.min_clusters or 1)
         if count != choice.best:
-            rule = "the nearest that min_clusters and max_clusters allow"
+            rule = "within the given bounds"
             choice = replace(
                 choice, best=int(count), runner_up=choice.best, clear_margin=math.inf, rule=rule
             )

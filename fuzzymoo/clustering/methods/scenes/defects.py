@@ -121,7 +121,7 @@ class Defects(SceneMethod):
             best=count,
             runner_up=3 - count,
             clear_margin=_CLEAR * self.threshold,
-            rule="two clusters if the strongest flaw passes the threshold",
+            rule="at 1: the threshold",
         )
 
     def parameters(self, problem: ClusteringProblem, x: np.ndarray) -> Parameters:

@@ -30,6 +30,7 @@ _CONTRAST_CELL = 8
 _NOISY = 0.025  # The deviation, of white, above which it is noise and not grain.
 _SPARE_AXES = 2
 _CONSENSUS_SHARE = 0.5  # Of the kernel. The rest is how often the runs agree.
+_LABELLING_FUZZIFIER = 2.7  # A membership is then about how often people agree with the label.
 _CLEAR = 0.75  # A lead in the share of the runs.
 
 
@@ -150,7 +151,7 @@ class Regions(SceneMethod):
     def count(self, prepared: Data) -> CountChoice:
         pieces = cast(Pieces, prepared)
         count, in_runs = pieces.hierarchies.counts(_STRENGTH * pieces.dullness / self.detail)
-        count = min(count, np.count_nonzero(pieces.areas))
+        count = min(count, int(np.count_nonzero(pieces.areas)))
         tried = range(max(min(*in_runs, count) - 1, 1), max(*in_runs, count) + 2)
         shares = {c: float(np.mean(in_runs == c)) for c in tried}
         return CountChoice(
@@ -160,7 +161,7 @@ class Regions(SceneMethod):
             best=count,
             runner_up=max(shares.keys() - {count}, key=shares.__getitem__),
             clear_margin=_CLEAR,
-            rule="the count in the consensus of the runs of merging",
+            rule="their consensus is chosen",
         )
 
     def parts(self, prepared: Data, n_clusters: int) -> Parts:
@@ -181,7 +182,7 @@ class Regions(SceneMethod):
         pieces = cast(Pieces, prepared)
         centers = parameters["coordinates"]
         coordinates = self.parts(pieces, len(centers)).coordinates
-        of_pieces = fcm_assign(coordinates, centers, self.fuzzifier, fuzzy)
+        of_pieces = fcm_assign(coordinates, centers, _LABELLING_FUZZIFIER, fuzzy)
         planes, noise, *_ = pieces.photograph
         regions = of_pieces.labels.astype(np.int16)
         owners = np.zeros(pieces.values.shape[:3], np.int16)

@@ -25,7 +25,7 @@ _MOST_PIXELS = 1024 * 1024  # A larger image is reduced, by default.
 # Tuned on two thirds of the Outex mosaics.
 _NOISY = (0.04, 0.1)  # Deviations, of white: from what a fine texture shows, to plain noise.
 _NOISE_ODDS = 5.0  # Noise hides differences, so one that still shows is likelier to be real.
-_CLEAR = 1.5  # Log odds.
+_CLEAR = 3.0  # Log odds.
 _PULL_TO_CLASS = 0.5
 _FIRST_BLUR = 2.5  # Cells.
 _SWEEPS = 6
@@ -112,7 +112,7 @@ class Texture(SceneMethod):
         """Merging stops when even the most alike two classes are likelier two textures than one."""
         textured = cast(Textured, prepared)
         allowance = float(np.interp(textured.noise, _NOISY, (0, _NOISE_ODDS)))
-        odds = {step.count: step.distinctness + allowance for step in textured.groupings}
+        odds = {step.n_classes: step.distinctness + allowance for step in textured.groupings}
         count = max(count for count in odds if odds[count] > 0)
         # A count scores by how sure we are to reach it, and to stop there.
         scores = {c: min([odds[c], *(-odds[more] for more in odds if more > c)]) for c in odds}
@@ -129,14 +129,14 @@ class Texture(SceneMethod):
     def parts(self, prepared: Data, n_clusters: int) -> Parts:
         """Cells on the axes that best tell the merged classes apart, drawn to their own class."""
         textured = cast(Textured, prepared)
-        enough = [step for step in textured.groupings if step.count >= n_clusters]
+        enough = [step for step in textured.groupings if step.n_classes >= n_clusters]
         grouping = enough[-1] if enough else textured.groupings[0]
         counted = textured.counted_cells
         windows = textured.cells.wide[counted.ravel()]
         labels = grouping.labels[counted]
         areas = pictures.cell_means(textured.inside, CELL)[counted] * (CELL * int(self.scale)) ** 2
         sizes, means, covariances = Moments.of(
-            windows, labels, areas / areas.max(), grouping.count, 0.1
+            windows, labels, areas / areas.max(), grouping.n_classes, 0.1
         )
         drawn = windows + _PULL_TO_CLASS * (means[labels] - windows)
         within = np.average(covariances, axis=0, weights=sizes)

@@ -76,6 +76,14 @@ def test_a_strips_backing_is_reported_and_is_no_defect():
     assert "not inspected" in findings["summary"]
 
 
+def test_a_round_mask_is_inspected_to_its_sides():
+    y, x = np.indices((256, 256))
+    image = cloth(y.shape)
+    image[124:130, 14:20] *= 0.6
+    findings = fm.segment(image, method="defects", mask=np.hypot(y - 128, x - 128) < 127).findings
+    assert (findings["n_defects"], findings["margin_share"]) == (1, 0)
+
+
 def test_a_model_of_sound_cloth_inspects_other_pictures(tmp_path):
     fm.save_model(fm.segment(cloth(), method="defects"), tmp_path / "cloth.json")
     model = fm.load_model(tmp_path / "cloth.json")
