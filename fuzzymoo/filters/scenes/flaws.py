@@ -13,26 +13,48 @@ from scipy import fft, ndimage
 from fuzzymoo.filters.scenes.cloth import plane_kinds
 from fuzzymoo.filters.scenes.pictures import MAD_TO_DEVIATION, blurred
 
-# Tuned on two thirds of the AITEX crops. Lengths are in pixels, and windows' are deviations.
+
+class Limits(NamedTuple):
+    """What it takes to stand out in one kind of plane."""
+
+    significant: float
+    """The z-score, in a picture of one tile."""
+    least_deviation: float
+    """For a noiseless picture, which has none of its own."""
+    past_the_window: float
+    """The share of the plane's deviation that an edge lets through any window."""
+
+
+# Tuned on two thirds of the AITEX crops, and what concerns edges on drawn gratings. Lengths are in
+# pixels, and windows' are deviations.
+_LIMITS = {
+    "lightness": Limits(6.0, 0.0015, 0.045),
+    "hue": Limits(8.0, 0.002, 0.045),
+    "weave": Limits(8.5, 0.015, 0.4),
+    "rhythm": Limits(6.5, 0.0002, 0.0),
+}
 _TILE = 256  # Focus and weave drift along a strip, so each tile is its own yardstick.
 _CONTEXT = 32
 _AROUND = ((_CONTEXT, _CONTEXT),) * 2
 _SPECTRUM = 32
-_RINGING = 10  # Of a whitening filter, at the edge of what is usable.
-_PAST_THE_STOP = 0.15  # Tuned on drawn gratings, like the next.
-_PAST_THE_WINDOW = {"lightness": 0.045, "hue": 0.045, "weave": 0.4, "rhythm": 0.0}
-_LEAKAGE_REACH = 16
+_FEWEST_SAMPLES, _ENOUGH_SAMPLES = 32, 3000
+
 _SPOTS = (1.5, 2.5, 4.0, 8.0)
 _LINE_WIDTH = 1.5
 _DASH, _DASH_DIRECTIONS = 6.0, 6
 _LINE, _LINE_DIRECTIONS = 20.0, 16
-_SIGNIFICANT = {"lightness": 6.0, "hue": 8.0, "weave": 8.5, "rhythm": 6.5}  # z-scores, in one tile.
-# A noiseless picture has no deviation of its own.
-_LEAST_DEVIATION = {"lightness": 0.0015, "hue": 0.002, "weave": 0.015, "rhythm": 0.0002}
 _FINE_DISCOUNT = 0.92  # The smallest window has the most tries, and the longest tails.
+
+_RINGING = 10  # Of a whitening filter, at the edge of what is usable.
+_PAST_THE_STOP = 0.15
+_LEAKAGE_REACH = 16
+
 _FRINGE = 0.7  # A flaw extends as far as its strength stays above this.
+_LINE_LEAD = 1.15  # A line stands out this much more in long windows than in round ones.
+_BOLD = 2.0  # At this strength the smallest window shows a flaw's outline through the noise.
 _PEAK_REACH = 41
-_FEWEST_SAMPLES = 32
+_SKIRT, _SUMMIT = 0.3, 0.7  # Of the nearest peak: where a piece ends, and what it must rise to.
+_NEARLY = 0.85  # The strength that a further piece of a flaw needs.
 
 
 class Evidence(NamedTuple):
@@ -80,7 +102,7 @@ def weigh_evidence(planes: np.ndarray, usable: np.ndarray) -> tuple[Evidence, Ev
         for kind, spectrum, stop in _spectra(tiles, usable[span], interior[span]):
             counted = (interior if kind == "rhythm" else usable)[span]
             scores = _scores(kind, spectrum, stop, counted, rim[span])
-            scores /= math.sqrt(_SIGNIFICANT[kind] ** 2 + tries)
+            scores /= math.sqrt(_LIMITS[kind].significant ** 2 + tries)
             best = maps[int(kind in ("weave", "rhythm"))][:, span[0], span[1]]
             np.maximum(best, scores * counted, out=best)
     return Evidence(*maps[0]), Evidence(*maps[1])
@@ -136,9 +158,11 @@ def _scores(
 ) -> np.ndarray:
     """The fields of `Evidence` in one tile, as robust z-scores. `rim` falls from 1 at an edge."""
     shape = _transform_shape(usable.shape)
-    samples = np.argwhere(usable)[:: 1 + usable.sum() // 6000 * 2]  # An odd step misses the weave.
+    limits = _LIMITS[kind]
+    step = (usable.sum() // _ENOUGH_SAMPLES) | 1  # An odd one falls out of step with the rows.
+    samples = np.argwhere(usable)[::step]
     stopped = spectrum * stop
-    variances = np.abs(spectrum).ravel() ** 2 * (2 / math.prod(shape) / len(usable.flat))
+    variances = np.abs(spectrum).ravel() ** 2 * (2 / math.prod(shape) / usable.size)
 
     def strongest(windows: np.ndarray) -> np.ndarray:
         responses = fft.irfft2(stopped * windows, shape)[:, *_core(usable.shape)]
@@ -148,19 +172,20 @@ def _scores(
         responses -= middle[..., None]
         # At an edge the weave is cut, so some of it gets past the stop, and some past the window.
         passed = np.sqrt(np.square(windows).reshape(len(windows), -1) @ variances)
-        leakage = _PAST_THE_STOP * passed + _PAST_THE_WINDOW[kind] * np.sqrt(variances.sum())
-        deviation = np.maximum(deviation, _LEAST_DEVIATION[kind])
+        leakage = _PAST_THE_STOP * passed + limits.past_the_window * np.sqrt(variances.sum())
+        deviation = np.maximum(deviation, limits.least_deviation)
         responses /= np.maximum(deviation[:, None, None], leakage[:, None, None] * rim)
         return (responses if kind == "rhythm" else np.abs(responses)).max(axis=0)
 
     spots, dashes, lines = _windows(shape)
+    lined = strongest(lines)
+    if kind == "rhythm":  # Single threads stray all the time, so only a long break counts.
+        nothing = np.zeros_like(lined)
+        return np.array(Evidence(spots=nothing, lines=lined, fine=nothing, dashes=lined))
     fine = strongest(spots[:1])
     dashed = strongest(dashes)
     spotted = np.maximum(_FINE_DISCOUNT * fine, strongest(spots[1:]))
-    lined = strongest(lines)
-    if kind == "rhythm":  # Single threads stray all the time, so only a long break counts.
-        return np.array([0 * lined, lined, 0 * lined, lined])
-    return np.array([spotted, np.maximum(dashed, lined), fine, dashed])
+    return np.array(Evidence(spotted, np.maximum(dashed, lined), fine, dashed))
 
 
 def _welch_power(tile: np.ndarray, usable: np.ndarray) -> np.ndarray | None:
@@ -226,13 +251,13 @@ def outline_flaws(evidence: Evidence, least: float = 1.0) -> np.ndarray:
         box = boxes[zone - 1]
         within = zones[box] == zone
         spots, lines, fine, dashes = (each[box] * within for each in evidence)
-        if lines.max() > 1.15 * spots.max() and fine.max() < 2 * least:
+        if lines.max() > _LINE_LEAD * spots.max() and fine.max() < _BOLD * least:
             shape = dashes
         else:
-            shape = fine if fine.max() > 0.7 * spots.max() else blurred(fine, 2)
+            shape = fine if fine.max() > _SUMMIT * spots.max() else blurred(fine, 2)
         peaks = np.maximum(ndimage.maximum_filter(shape, _PEAK_REACH), 0.5 * shape.max())
         relative = shape / np.maximum(peaks, 1e-9)
-        pieces, _ = ndimage.label(relative > 0.3)
-        kept = np.unique(pieces[(relative > 0.7) & (strength[box] >= 0.85 * least)])
+        pieces, _ = ndimage.label(relative > _SKIRT)
+        kept = np.unique(pieces[(relative > _SUMMIT) & (strength[box] >= _NEARLY * least)])
         np.maximum(contrast[box], relative * np.isin(pieces, kept), out=contrast[box])
     return contrast
