@@ -25,10 +25,13 @@ class MedianEnergy(ClusteringProblem):
     def iterate(self, X):
         """Each solution's energy and next solution, from the distinct rows and their counts."""
         frame = self.points.frame
-        rows, weights = frame.leave(self.points.take()), self.points.weights * frame.heaviest
-        energies, stepped = np.empty(len(X)), np.empty_like(X)
+        rows = frame.leave(self.points.take())  # Back in the data's units.
+        weights = self.points.weights * frame.heaviest
+        energies = np.empty(len(X))
+        stepped = np.empty_like(X)
         for i, centers in enumerate(self.decode(X)):
-            d, grades = distances(rows, centers), weights[:, None] * memberships(rows, centers) ** 2
+            d = distances(rows, centers)
+            grades = weights[:, None] * memberships(rows, centers) ** 2
             energies[i] = (grades * d).sum()
             pull = grades / d  # Weiszfeld's step towards the median.
             stepped[i] = self.encode(pull.T @ rows / pull.sum(axis=0)[:, None])

@@ -14,7 +14,8 @@ class HillClimber(Algorithm):
 
     def __init__(self, neighbours=10, reach=0.2, **kwargs):
         super().__init__(**kwargs)
-        self.neighbours, self.reach = neighbours, reach
+        self.neighbours = neighbours
+        self.reach = reach
 
     def _initialize_infill(self):
         shape = self.neighbours, self.problem.n_var
