@@ -43,6 +43,9 @@ METHODS = {
     "defects": _method("scenes.defects:Defects", "sound cloth, and what is unlike it", "images"),
     # For tables.
     "mixture": _method("mixture:Mixture", "heavy-tailed clusters of any size and shape", "tables"),
+    "latent-classes": _method(
+        "latent_classes:LatentClasses", "classes in yes/no columns and categories", "tables"
+    ),
     "gustafson-kessel": _method(
         "gustafson_kessel:GustafsonKessel", "ellipsoids of equal volume", "tables"
     ),

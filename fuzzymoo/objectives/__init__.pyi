@@ -9,6 +9,7 @@ from .fcm.possibilistic import NoiseClusterEnergy as NoiseClusterEnergy
 from .fcm.possibilistic import PossibilisticEnergy as PossibilisticEnergy
 from .interval.mifca import IntervalObjectives as IntervalObjectives
 from .interval.movga import CompactnessSeparation as CompactnessSeparation
+from .latent_classes import LatentClassEnergy as LatentClassEnergy
 from .mixture.isotropic import LevelsEnergy as LevelsEnergy
 from .mixture.student_t import MixtureEnergy as MixtureEnergy
 from .mixture.union import UnionEnergy as UnionEnergy

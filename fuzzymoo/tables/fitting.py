@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Literal, TypedDict, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fuzzymoo.clustering.count_choice import CountChoice
 from fuzzymoo.clustering.data import Data
 from fuzzymoo.clustering.driver import fit
 from fuzzymoo.clustering.methods.base import Method
+from fuzzymoo.clustering.methods.latent_classes import LatentClasses
 from fuzzymoo.clustering.methods.lookup import make_method
 from fuzzymoo.clustering.settings import Settings
+from fuzzymoo.clustering.solver import Fit
 from fuzzymoo.clustering.stability import cluster_stability
 from fuzzymoo.common.progress import report
 from fuzzymoo.tables.columns.choosing import choose_preparation
@@ -27,7 +28,6 @@ from fuzzymoo.tables.columns.selection import (
 )
 from fuzzymoo.tables.io.reading import TableSource, as_table
 from fuzzymoo.tables.io.table import Table
-from fuzzymoo.tables.latent_classes import FEWEST_COLUMNS, count_classes
 from fuzzymoo.tables.model import TableModel
 from fuzzymoo.tables.result import ClusteredTable
 
@@ -36,6 +36,7 @@ if TYPE_CHECKING:
 
 _FEWEST_SUMMED_ROWS = 8
 _RESAMPLES = 20
+_FEWEST_QUESTIONS = 3  # With fewer, a latent class model can't tell one count from another.
 
 
 class FitOptions(TypedDict, total=False):
@@ -123,6 +124,7 @@ def cluster_table(
     True
     """
     checked = Settings(n_clusters, optimizer, random_state=random_state, **settings)
+    is_default = method == "auto"
     method = make_method(method, for_image=False)
     table = as_table(table)
     report("Reading the columns")
@@ -148,33 +150,27 @@ def cluster_table(
         if centers.shape[1] == len(selection.features):  # The fit refuses any other width.
             checked = replace(checked, init=preparation.transform(centers))
     data = Data(preparation.transform(selection.values), selection.weights)
-    if count := _count_of_categories(selection, preparation, checked):
-        fitted = replace(fit(data, method, replace(checked, n_clusters=count.best)), count=count)
-    else:
-        fitted = fit(data, method, checked)
+    fitted = _fit(data, method, checked, is_default, preparation)
     result = ClusteredTable(table, selection, TableModel(fitted.model, preparation), reason, fitted)
     if stability:
         report("Refitting on subsamples")
+        method = fitted.method if isinstance(fitted.method, LatentClasses) else method
         result.stability = cluster_stability(fitted.model, data, method, checked, _RESAMPLES)
     return result
 
 
-def _count_of_categories(
-    selection: Selection, preparation: Preparation, settings: Settings
-) -> CountChoice | None:
-    """The count, if it is left to us and every column is a category with no order."""
-    is_open = settings.n_clusters == "auto" and settings.index == "auto"
-    if not is_open or not FEWEST_COLUMNS <= len(selection.features) == len(preparation.unordered):
-        return None
-    report("Counting")
-    return count_classes(
-        selection.values,
-        selection.features,
-        selection.weights,
-        settings.min_clusters,
-        settings.max_clusters,
-        settings.seed(),
-    )
+def _fit(
+    data: Data, method: Method, settings: Settings, is_default: bool, preparation: Preparation
+) -> Fit:
+    """Categories with no order are latent classes, and so is their count under any method."""
+    is_categorical = _FEWEST_QUESTIONS <= len(preparation.positions) == len(preparation.unordered)
+    classes = LatentClasses(tuple(preparation.sources.tolist()) if preparation.unordered else ())
+    if isinstance(method, LatentClasses) or (is_categorical and is_default):
+        return fit(data, classes, settings)
+    if is_categorical and settings.n_clusters == "auto" and settings.index == "auto":
+        count = classes.count(data, settings)
+        return replace(fit(data, method, replace(settings, n_clusters=count.best)), count=count)
+    return fit(data, method, settings)
 
 
 def _as_list(names: Sequence[str] | None) -> list[str]:

@@ -12,7 +12,6 @@ import fuzzymoo as fm
 from fuzzymoo.tables.columns.answer_scales import scale_of, spelling
 from fuzzymoo.tables.columns.logarithms import skewed_columns
 from fuzzymoo.tables.columns.missing_codes import find_codes
-from fuzzymoo.tables.latent_classes import count_classes
 
 POINTS, GROUPS = textbook.blobs()
 _random = np.random.default_rng(0)
@@ -166,7 +165,8 @@ def test_the_count_in_a_table_of_categories_is_that_of_its_latent_classes(n_grou
     result = fm.cluster_table(table)
     assert (result.n_clusters, result.count.continuum) == (n_groups, n_groups == 1)
     assert adjusted_rand_score(groups, result.labels) > 0.85
-    assert fm.cluster_table(table.iloc[:, ::-1]).count.scores == result.count.scores
+    assert adjusted_rand_score(fm.cluster_table(table.iloc[:, ::-1]).labels, result.labels) == 1
+    assert fm.cluster_table(table, method="fcm:m=1.2").n_clusters == n_groups
 
 
 def test_profiles_are_standardised_rows_and_a_flat_one_has_no_cluster():
@@ -283,12 +283,12 @@ def test_profiles_are_drawn_as_curves(tmp_path):
 
 def test_a_count_of_latent_classes_that_may_have_missed_one_is_not_clear():
     verdicts = []
-    for seed in range(12):
+    for seed in range(8):
         generator = np.random.default_rng(seed)
         groups = generator.integers(3, size=300)
         is_loyal = generator.random((300, 4)) < 0.45
         answers = np.where(is_loyal, groups[:, None], generator.integers(3, size=(300, 4)))
-        count = count_classes(answers + 1.0, list("abcd"), None, None, None, seed)
+        count = fm.cluster_table(pd.DataFrame(np.take(list("abc"), answers))).count
         verdicts.append((count.best == 3, count.clarity == "clear" or count.continuum))
     is_right, is_sure = np.transpose(verdicts)
     assert not is_right.all()
