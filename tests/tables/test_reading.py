@@ -337,3 +337,9 @@ def test_thousands_beside_small_numbers_are_not_taken_for_fractions(read, sheet)
     ):
         with pytest.raises(ValueError, match="could be 8070"):
             select_columns(found)
+
+
+@pytest.mark.parametrize("name", ["Temp (°C)", "Blei (µg/L)", "Größe", "año"])
+def test_one_western_word_among_many_numbers_is_decoded(read, name):
+    rows = "".join(f"{a},{b}\n" for a, b, _ in MEASUREMENTS) * 8
+    assert read(f"{name},depth\n{rows}".encode("cp1252")).names[0] == name

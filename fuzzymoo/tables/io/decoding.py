@@ -20,6 +20,7 @@ _LIKELY_ENCODINGS = (
     *(f"cp{page}" for page in (874, 932, 949, *range(1250, 1258))),
     *("gb18030", "big5"),
 )
+_WITHOUT_NUMBERS = bytes.maketrans(b"0123456789.-,;\t\r\n", b" " * 17)
 _FIRST_BEYOND_ASCII = re.compile(r"[^\x00-\x7f]")
 _CELL_ENDS = re.compile(r'[\t\r\n,;|"]')
 
@@ -75,8 +76,11 @@ def _check_length(n_bytes: int) -> None:
 def _guess(raw: bytes) -> str:
     import chardet
 
-    # All of it: the first letter beyond ASCII may be in the last row.
-    found = chardet.detect(raw, max_bytes=len(raw) + 1, include_encodings=_LIKELY_ENCODINGS)
+    # chardet knows languages, and a table's numbers would drown its few words. Beside the zero
+    # bytes of UTF-16, though, a digit is only half of a character.
+    words = raw if b"\0" in raw else raw.translate(_WITHOUT_NUMBERS)
+    # All of them: the first letter beyond ASCII may be in the last row.
+    found = chardet.detect(words, max_bytes=len(words) + 1, include_encodings=_LIKELY_ENCODINGS)
     if found["encoding"] is None:
         raise ValueError("it doesn't look like text: if it is, give its --encoding, such as utf-8")
     return "utf-8" if found["encoding"] == "ascii" else found["encoding"]
