@@ -90,7 +90,7 @@ class Outputs:
         if files[0] != usual:
             taken = (each for each in self._files(usual) if each.exists())
             kept = next(taken, usual)
-            console.note(f"Kept {kept}, which is another table's result or has been edited.")
+            console.note(f"Kept {kept}, which is not this table's result, or has been edited.")
         return files
 
     def _derived_names(self) -> Iterator[Path]:

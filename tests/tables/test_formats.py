@@ -165,3 +165,14 @@ def test_a_sheet_shows_no_cell_in_another_currency_or_on_another_day(tmp_path):
     written = openpyxl.load_workbook(tmp_path / "out.xlsx").active
     assert written["A3"].number_format == "General"
     assert str(written["B2"].value) == "1900-01-01 05:00:00"
+
+
+@pytest.mark.parametrize("suffix", [".parquet", ".csv", ".xlsx"])
+def test_dates_beyond_pythons_are_carried_through(tmp_path, suffix):
+    until = pa.array([0, 2**63 - 1] * 3, pa.timestamp("us"))
+    stored = pa.table({"size": [1.0, 1.1, 1.2, 5.0, 5.1, 5.2], "until": until})
+    pyarrow.parquet.write_table(stored, tmp_path / "t.parquet")
+    result = fm.cluster_table(tmp_path / "t.parquet", 2, "fcm")
+    result.write(tmp_path / f"out{suffix}")
+    assert list(result.summary()["left_out"]) == ["until"]
+    assert len(fm.read_table(tmp_path / f"out{suffix}").cells) == 6

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet
 
 from fuzzymoo.tables.io.parsing import as_text
@@ -48,6 +49,11 @@ def _computable(column: pa.ChunkedArray) -> pa.ChunkedArray:
     kind = column.type
     if pa.types.is_dictionary(kind) and pa.types.is_string_view(kind.value_type):
         return column.cast(pa.dictionary(pa.int32(), pa.large_string(), kind.ordered))
+    if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
+        try:
+            pc.min_max(column).as_py()
+        except (OverflowError, ValueError):  # A database's "infinity" is beyond Python's dates.
+            return column.cast(pa.large_string())
     wider = {
         pa.string_view(): pa.large_string(),
         pa.binary_view(): pa.large_binary(),

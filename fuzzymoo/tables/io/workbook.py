@@ -168,7 +168,8 @@ def _naming_damage(path: Path) -> Iterator[None]:
     except (*_DAMAGE, CalamineError) as error:
         kind = path.suffix[1:].lower()
         raise ValueError(
-            f"it is damaged, protected by a password, or not an {kind} workbook ({error})"
+            f"it is damaged, protected by a password, or not an {kind} workbook ({error}). "
+            "If it is really text, rename it to .txt"
         ) from None
 
 
