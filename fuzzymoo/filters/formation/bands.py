@@ -67,6 +67,3 @@ def fit_components(pixels: np.ndarray, mask: np.ndarray | None) -> Components:
     signs = np.where(back.sum(axis=1) < 0, -1, 1)
     back = signs[:, None] * back * np.where(np.isinf(units), 0, units)
     return Components(mean, signs * forward / units[:, None], back)
-
-
-LAG, TRIMS, KEEP = 1, 0, 0.8

@@ -12,14 +12,17 @@ from fuzzymoo.filters.formation.ground import GroundFit
 # 0.06 from an unbiased brain, and up to 1 from a photograph, whose shading is part of its subject.
 _VOLUME = 0.085
 _SPECIMEN = 0.12
-_SHARED, _MOST_ROUGH_SHARED = 0.27, 2.4  # If it sharpens both dark and bright levels.
-_PLAIN, _MOST_ROUGH_PLAIN = 0.57, 3.2  # If it leaves the levels nearly plain.
+_SHARED = 0.33  # If it sharpens both dark and bright levels, each by `_AGREEMENT`.
+_AGREEMENT = 0.16
+_PLAIN = 0.57  # If it leaves the levels nearly plain, as both of these need.
+_MOST_ROUGHNESS = 3.0
 _ANY_IMAGE = 1.05
 _SMOOTH_ENOUGH = 1.3  # With more roughness, a cubic has left some of the field.
 _UNEVEN_GROUND = 0.02  # The ground's deviation, as a share of the objects' contrast.
 _DEAD_LEVEL = 0.3  # The ground's drift, over its clutter.
 _THICK = 12  # Pixels. Beside thinner objects, a wide patch is a shadow.
-_NOISY, _BLUR = 0.07, 3
+_NOISY = 0.05  # In log units. Noisier cells are blurred.
+_BLUR = 3
 _LEAST_COUPLING = 0.15
 _LEAST_GROUND = 0.5  # Of bright objects' contrast. A darker ground says little of the gain.
 
@@ -63,11 +66,9 @@ def _is_evident(bias: BiasFit) -> bool:
     if bias.is_specimen:
         return bias.sharpening > _SPECIMEN
     sharpening = min(bias.sharpening, bias.fine_sharpening)
-    return (
-        (min(sharpening, bias.agreement) > _SHARED and bias.roughness < _MOST_ROUGH_SHARED)
-        or (sharpening > _PLAIN and bias.roughness < _MOST_ROUGH_PLAIN)
-        or sharpening > _ANY_IMAGE
-    )
+    if bias.roughness > _MOST_ROUGHNESS:
+        return sharpening > _ANY_IMAGE
+    return sharpening > (_SHARED if bias.agreement > _AGREEMENT else _PLAIN)
 
 
 def ground_lighting(thumbnail: Thumbnail, ground: GroundFit) -> Lighting:
