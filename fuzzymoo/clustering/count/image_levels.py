@@ -34,6 +34,7 @@ _FEWEST_PIXELS, _THIN_SHARE = 8, 0.01
 _CORE = 0.1  # Inside a small region, values vary by less than this share of its contrast.
 _CLUMPING = 0.35  # So many impulses make small, solid clumps by chance.
 _RESOLUTION = 0.3  # In noise deviations: nearer levels than this can't be told apart.
+_FIELD_LEFT = 0.1  # Of the range, which is mostly the field if there is one level.
 _STRUCTURE = 4.0  # White noise has 1, and wide regions up to 25.
 _NORMAL_SPLIT = 0.3  # The best two centres leave 0.36 of a normal distribution's variance.
 # (difference from the centre, as a share of black to white; share of the image that shows it)
@@ -53,6 +54,8 @@ class MeasuredMethod(Protocol):
     def contrast(self) -> float: ...
     @property
     def field_kind(self) -> str: ...
+    @property
+    def grain(self) -> int: ...
     @property
     def polarity(self) -> int: ...
     @property
@@ -193,13 +196,14 @@ class _Image:
     def needs_more(self, centers: np.ndarray, with_one_more: np.ndarray) -> bool:
         if len(centers) >= _MOST_WITHOUT_PEAKS:
             return False
-        if len(centers) == 1 and self.method.field_kind and not self.method.polarity:
+        if len(centers) == 1 and self.method.field_kind and not self.method.object_width:
             # No field is fitted exactly, and what it leaves is not a second level.
             gap = np.linalg.norm(with_one_more[1] - with_one_more[0])
-            if gap < max(self.method.deviations):
+            if gap < max(*self.method.deviations, _FIELD_LEFT * self.method.contrast):
                 return False
         if len(centers) == 1 and (
-            self.unexplained(with_one_more) < _NORMAL_SPLIT or self._structure() > _STRUCTURE
+            self.unexplained(with_one_more) < _NORMAL_SPLIT
+            or self._structure() > self._structure_of_noise()
         ):
             return True
         if self.method.polarity and len(centers) > 1 and centers.shape[1] == 1:
@@ -223,6 +227,10 @@ class _Image:
             misfits -= hues[nearest] * np.sum(misfits * hues[nearest], axis=1, keepdims=True)
             misfits[nearest == ground] = 0
         return np.linalg.norm(misfits, axis=1) / self.method.contrast
+
+    def _structure_of_noise(self) -> float:
+        """The most that noise shows. A grain outlasts part of the blur."""
+        return _STRUCTURE * (1 + (self.method.grain**2 - 1) / 8)
 
     def _structure(self) -> float:
         """How much more of the variance outlasts a wide blur than would in white noise."""

@@ -256,7 +256,8 @@ def _without_glare(prepared: Data, direction: np.ndarray) -> Points:
         return points
     offsets = points.frame.leave(points.take()) - ground
     offsets *= cap / np.linalg.norm(offsets, axis=1, keepdims=True).clip(cap)
-    return Points(ground + offsets, points.weights * points.frame.heaviest)
+    rows = (ground + offsets).astype(points.tiles.dtype)  # Another type would be compiled anew.
+    return Points(rows, points.weights * points.frame.heaviest)
 
 
 class _FeatureLevels(LevelsEnergy):

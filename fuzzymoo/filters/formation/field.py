@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fuzzymoo.filters.formation.specks import bulk_range
 from fuzzymoo.filters.spacing import pixel_steps
 
 Region = tuple[slice, ...]
@@ -62,7 +63,7 @@ def thumbnail(
     middle = parts[4][inside]
     extent = np.ptp(np.ascontiguousarray(middle.T, float), axis=1)
     middle = middle[:: len(middle) // 10_000 | 1].astype(float)
-    low, high = np.quantile(middle, [0.005, 0.995], axis=0)
+    low, high = np.transpose([bulk_range(channel) for channel in middle.T])
     span = np.where(high > low, high - low, extent)
     if not span.any():
         return None

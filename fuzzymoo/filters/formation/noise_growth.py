@@ -98,7 +98,8 @@ def measure_growth(
     levels = np.array([means[band].mean() for band in bands], float)
     deviations = np.sqrt([np.median(variances[band]) for band in bands], dtype=float)
     grows = deviations[-1] > _LEAST_GROWTH * deviations[0] and deviations[-1] > 0.01
-    if not insist and (not grows or _is_impulsive(blocks[bands[-1]])):
+    is_evident = _is_sparse_counts(blocks) or (grows and not _is_impulsive(blocks[bands[-1]]))
+    if not (insist or is_evident):
         return None
     return _fit_law(levels, deviations, np.sqrt([len(band) for band in bands]), zero)
 
@@ -128,6 +129,17 @@ def _bands(means: np.ndarray, is_white: np.ndarray) -> list[np.ndarray]:
     edges = np.linspace(darkest, brightest, _BANDS + 1)[1:-1]
     numbers = np.digitize(roots, edges)
     return [white[numbers == n] for n in np.flatnonzero(np.bincount(numbers) >= _FEWEST_BLOCKS)]
+
+
+def _is_sparse_counts(blocks: np.ndarray) -> bool:
+    """Whether the image is one level of few photons, by Poisson's share of empty pixels."""
+    lit = blocks[blocks > 0]
+    if not 0 < len(lit) < 0.9 * blocks.size or lit.max() < 1.5 * lit.min():
+        return False
+    if blocks.mean(axis=(1, 2)).var() > 3 * blocks.var() / _BLOCK**2:  # It has several levels.
+        return False
+    expected = -np.expm1(-blocks.mean() / lit.min())
+    return bool(abs(len(lit) / blocks.size / expected - 1) < 0.03)
 
 
 def _is_impulsive(blocks: np.ndarray) -> bool:

@@ -13,6 +13,7 @@ GRID = 255 * 4096
 """Scaled pixels are rounded to this, so that their original type can't matter."""
 
 _ALIKE_UNITS = 4.0  # Three channels are one colour if their peaks are within this ratio. Tuned.
+_ALIKE_SPANS = 8.0  # And their ranges within this one.
 
 
 class Scale(NamedTuple):
@@ -101,5 +102,9 @@ def _is_one_unit(values: np.ndarray, mask: np.ndarray | None) -> bool:
     varying = sample[:, np.ptp(sample, axis=0) > 0]
     if varying.shape[1] != 3:
         return False
-    peaks = np.quantile(varying, 0.99, axis=0) - varying.min()
-    return bool(peaks.max() < _ALIKE_UNITS * peaks.min())
+    lows, highs = np.quantile(varying, [0.001, 0.999], axis=0)
+    peaks = highs - lows.min()
+    spans = highs - lows
+    return bool(
+        peaks.max() < _ALIKE_UNITS * peaks.min() and spans.max() < _ALIKE_SPANS * spans.min()
+    )

@@ -9,6 +9,8 @@ import numpy as np
 from fuzzymoo.filters.windows import window_mean
 
 _RARE = 0.005  # The share of the pixels, at each end, that may be specks.
+_STUCK = 0.03  # And this share, if they are `_FAR` ranges away with nothing between.
+_FAR = 10
 _FENCE = 0.75  # Of the range of the rest. Tuned: Gaussian noise passes it once in 10^10 pixels.
 _STRUCTURE = 0.25  # The share of the variance that outlasts a 5 x 5 mean. White noise keeps 0.04.
 _KNEE = 0.15  # A speck 100 ranges away is drawn in to one range away.
@@ -23,7 +25,7 @@ def range_without_specks(
     """
     values = pixels.ravel() if mask is None else pixels[mask].ravel()
     sample = values[:: len(values) // 50_000 | 1].astype(float)
-    bottom, top = np.quantile(sample, [_RARE, 1 - _RARE])
+    bottom, top = bulk_range(sample)
     floor = bottom - _FENCE * (top - bottom)
     ceiling = top + _FENCE * (top - bottom)
     if bottom == top or floor <= values.min() <= values.max() <= ceiling:
@@ -40,6 +42,17 @@ def range_without_specks(
     if not insist and not has_structure(rest if gain is None else rest / gain[..., None], mask):
         return None
     return low, high
+
+
+def bulk_range(sample: np.ndarray) -> tuple[float, float]:
+    """The range of all but the rarest values. A stuck row is left out too, if it is very far."""
+    ends = np.quantile(sample, [_RARE, 1 - _RARE])
+    inner = np.quantile(sample, [_STUCK, 1 - _STUCK])
+    width = inner[1] - inner[0]
+    beyond = abs(sample - sample.clip(*inner))
+    if width and not np.any((width < beyond) & (beyond < _FAR * width)):
+        ends = np.where(abs(ends - inner) > width, inner, ends)
+    return float(ends[0]), float(ends[1])
 
 
 def has_structure(pixels: np.ndarray, mask: np.ndarray | None) -> bool:

@@ -168,6 +168,28 @@ def test_a_small_region_and_heavy_impulses_are_counted_rightly(rng):
     assert fm.segment(image).n_clusters == 3
 
 
+@pytest.mark.parametrize("kind", ["photons", "blurred noise", "vignette"])
+def test_a_blank_frame_is_one_cluster(kind, rng):
+    frame = {
+        "photons": rng.poisson(0.3, X.shape),
+        "blurred noise": 120 + ndimage.gaussian_filter(rng.normal(0, 50, X.shape), 1.2),
+        "vignette": rng.normal(200 * LIGHT, 4),
+    }[kind]
+    assert fm.segment(frame).n_clusters == 1
+
+
+def test_a_stuck_row_does_not_hide_the_cells(rng):
+    image = rng.normal(500 + 150 * SPOTS, 25).astype(np.uint16)
+    image[2] = 65535
+    assert error(fm.segment(image, 2), SPOTS) < 0.015
+
+
+def test_three_bands_in_unlike_units_are_not_one_colour(rng):
+    bands = rng.normal(0, [0.003, 500, 3], (*X.shape, 3))
+    bands[..., 0] += REGIONS / 100
+    assert matched_accuracy(REGIONS, fm.segment(bands).labels) > 0.99
+
+
 def test_an_empty_cluster_is_reported():
     image = fm.imaging.add_noise(np.full((40, 40), 100, np.uint8), "salt-and-pepper")
     with pytest.warns(EmptyClusterWarning, match="2 of the 3 clusters got no pixels"):

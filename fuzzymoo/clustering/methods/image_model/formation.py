@@ -38,6 +38,7 @@ DENOISED_SHARE = 0.35
 _SWITCHES = ("shading", "ground", "growing_noise", "correlated_noise", "outliers")
 _WHOLE = (slice(None),)
 _GRAINS_PER_OBJECT = 5  # Thinner objects would break up among the interleaved images.
+_QUIET_NOISE = 0.03  # Of the range.
 _DROWNING_NOISE = 0.1  # Of the range. In more, one object's own strength can't be measured.
 _STRAY_IMPULSES = 0.0005  # A share so small is left to the neighbours, in labelling.
 
@@ -180,7 +181,10 @@ class ImageFormation(Method):
                 pixels = restoration.without_spikes(pixels, mask, data.steps, noise)
                 noise = restoration.measure(pixels, mask, data.steps, has_strokes)
 
-        may_be_colour = self.components is None and len(noise) <= 4
+        # Channels in unlike units are one colour only if none of them is mostly noise.
+        is_quiet = max(channel.deviation for channel in noise) < _QUIET_NOISE
+        is_alike = np.size(self.low) == 1 or is_quiet
+        may_be_colour = self.components is None and len(noise) <= 4 and is_alike
         kept = np.array(self.basis) if self.basis else None
         basis, deviations = colour_basis(pixels, mask, noise, may_be_colour, kept)
         return replace(
