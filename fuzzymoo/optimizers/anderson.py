@@ -85,12 +85,16 @@ def _anderson(
 
     `history` holds the `known` updates and their residuals, the latest first.
     """
-    updates, residuals = history[0], history[1]
+    updates = history[0]
+    residuals = history[1]
     for i in range(len(x)):
         for age in range(known - 1, 0, -1):
-            updates[age, i], residuals[age, i] = updates[age - 1, i], residuals[age - 1, i]
-        updates[0, i], residuals[0, i] = new[i], new[i] - x[i]
-    mix, along = _least_squares_mix(residuals, known - 1), 0.0
+            updates[age, i] = updates[age - 1, i]
+            residuals[age, i] = residuals[age - 1, i]
+        updates[0, i] = new[i]
+        residuals[0, i] = new[i] - x[i]
+    mix = _least_squares_mix(residuals, known - 1)
+    along = 0.0
     for i in range(len(x)):
         for age in range(1, known):
             new[i] -= mix[age - 1, -1] * (updates[age, i] - updates[0, i])

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from fuzzymoo.compute.threads import run_blocks
 _MOST_BLOCKS = 32  # Enough for the threads of a workstation; each block holds its own sums.
 
 Shape = tuple[int, ...]
+LaneValues: TypeAlias = Any
+"""One number for each row of a tile. Such a value exists only in a kernel: see `compute.lanes`."""
 
 
 class Tiled(Protocol):
@@ -29,7 +31,7 @@ class Tiled(Protocol):
 @inline
 def squared_distance(
     tiles: np.ndarray, observed: np.ndarray | None, tile: int, centers: np.ndarray, k: int
-) -> Any:
+) -> LaneValues:
     """Lanes of squared distances to centre `k`, over the observed cells."""
     summed = full(tiles, 0)
     for feature in range(tiles.shape[1]):
@@ -41,7 +43,7 @@ def squared_distance(
 
 
 @inline
-def coverage(tiles: np.ndarray, observed: np.ndarray | None, tile: int) -> Any:
+def coverage(tiles: np.ndarray, observed: np.ndarray | None, tile: int) -> LaneValues:
     """The share of each row's cells that it has, by which its partial distances are divided."""
     if observed is None:
         return full(tiles, 1)
@@ -56,7 +58,7 @@ def add_weighted_rows(
     tiles: np.ndarray,
     observed: np.ndarray | None,
     tile: int,
-    weight: Any,
+    weight: LaneValues,
     k: int,
     sums: np.ndarray,
     masses: np.ndarray,
@@ -70,7 +72,7 @@ def add_weighted_rows(
 
 
 @inline
-def _add_dots(tiles: np.ndarray, tile: int, weight: Any, sums: np.ndarray, k: int) -> None:
+def _add_dots(tiles: np.ndarray, tile: int, weight: LaneValues, sums: np.ndarray, k: int) -> None:
     n_features = tiles.shape[1]
     for pair in range(n_features // 2):
         feature = 2 * pair

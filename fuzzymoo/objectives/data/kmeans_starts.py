@@ -10,6 +10,7 @@ from fuzzymoo.objectives.data.blocks import squared_distance
 from fuzzymoo.objectives.data.nearest_centers import cell_means, cell_statistics
 from fuzzymoo.objectives.data.points import Points
 
+# Chosen: enough for a start, which an optimizer then improves.
 _TRIES = 3
 _STEPS = 3
 
@@ -75,7 +76,8 @@ def _draw(
         summed = before[tile]
         for each in range(LANES):
             if chances[tile, each] > 0 and summed <= wanted:
-                lane, summed = each, summed + chances[tile, each]
+                lane = each
+                summed += chances[tile, each]
         for feature in range(tiles.shape[1]):
             rows[i, feature] = tiles[tile, feature, lane]
             if observed is not None and not observed[tile, feature, lane]:

@@ -1,6 +1,6 @@
 """Hard assignments: each row's nearest centre, and the means of the cells that they make."""
 
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from fuzzymoo.compute.jit import inline, kernel
 from fuzzymoo.compute.lanes import LANES, full, if_less, load, maximum, minimum, store, total
 from fuzzymoo.compute.threads import run_blocks
 from fuzzymoo.objectives.data.blocks import (
+    LaneValues,
     Tiled,
     add_weighted_rows,
     coverage,
@@ -77,7 +78,7 @@ def cell_statistics(points: Tiled, candidates: np.ndarray) -> tuple[np.ndarray, 
 @inline
 def _nearest_two(
     tiles: np.ndarray, observed: np.ndarray | None, tile: int, centers: np.ndarray
-) -> tuple[Any, Any, Any]:
+) -> tuple[LaneValues, LaneValues, LaneValues]:
     """Lanes of the nearest centre, and of the squared distances to it and to the next."""
     label = full(tiles, 0)
     first = second = full(tiles, 1e30)
@@ -120,7 +121,8 @@ def _add_cells(
 ) -> None:
     for job in range(start, stop):
         block, candidate = divmod(job, len(candidates))
-        centers, job_sums = candidates[candidate], sums[block, candidate]
+        centers = candidates[candidate]
+        job_sums = sums[block, candidate]
         job_masses = masses[block, candidate]
         for tile in tiles_of_block(block, len(costs), len(tiles)):
             label, distance, _ = _nearest_two(tiles, observed, tile, centers)

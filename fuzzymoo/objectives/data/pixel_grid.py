@@ -1,7 +1,7 @@
 """An image as the windowed kernels want it: one line of tiles, with each neighbour a step away."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -53,8 +53,10 @@ class Grid:
         self, picture: MaskedPixels, radii: tuple[int, ...], origin: np.ndarray, unit: float
     ) -> None:
         pixels, mask = picture
-        self.origin, self.unit = origin, unit
-        self.shape, self.radii = pixels.shape[:3], radii
+        self.origin = origin
+        self.unit = unit
+        self.shape = pixels.shape[:3]
+        self.radii = radii
         depth, height, width = self.shape
         pitch = width + radii[2] + -(width + radii[2]) % 8  # Rows start on whole registers.
         self._padded = (depth, height + radii[1], pitch)
@@ -83,7 +85,8 @@ class Grid:
 
     def unflatten(self, lines: np.ndarray) -> np.ndarray:
         """A (z, y, x, count) view of `count` lines."""
-        first, (_, height, width) = self.reach * LANES, self.shape
+        first = self.reach * LANES
+        _, height, width = self.shape
         body = lines[:, first : first + math.prod(self._padded)].reshape(-1, *self._padded)
         return body[:, :, :height, :width].transpose(1, 2, 3, 0)
 
@@ -100,7 +103,7 @@ def chunk_scratch(tiles: np.ndarray, reach: int, *shape: int) -> np.ndarray:
 
 
 @inline
-def inner_tiles(block: int, n_blocks: int, n_tiles: int, reach: int) -> tuple[Any, Any]:
+def inner_tiles(block: int, n_blocks: int, n_tiles: int, reach: int) -> tuple[int, int]:
     """The first and last-plus-one tile of a block, among those that are not an end's gap."""
     inner = n_tiles - 2 * reach
     return reach + block * inner // n_blocks, reach + (block + 1) * inner // n_blocks

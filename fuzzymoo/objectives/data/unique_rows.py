@@ -6,8 +6,9 @@ import numpy as np
 
 from fuzzymoo.compute.jit import kernel
 
-_ALWAYS_COLLAPSE_BELOW = 10_000
-_MIX, _HALF = np.uint64(0x9E3779B97F4A7C15), np.uint64(32)  # Fibonacci hashing.
+_ALWAYS_COLLAPSE_BELOW = 10_000  # Chosen: so few rows are quick to sort.
+_MIX = np.uint64(0x9E3779B97F4A7C15)  # Derived: 2^64 over the golden ratio (Fibonacci hashing).
+_HALF = np.uint64(32)
 
 
 def collapse(rows: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
@@ -54,7 +55,8 @@ def _lexicographic_order(rows: np.ndarray) -> np.ndarray:
 
 def _distinct(bits: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The first row of each group of equal rows, and the group's weight."""
-    first, merged = np.empty(0, np.int64), np.empty(0)
+    first = np.empty(0, np.int64)
+    merged = np.empty(0)
     row = groups = 0
     while row < len(bits):
         room = min(16 * len(first) or 4096, 1 << len(bits).bit_length())
@@ -79,7 +81,8 @@ def _group_rows(
 
     `slots` is an empty hash table of group numbers plus 1. The `known` groups enter it first.
     """
-    groups, wrap = 0, np.uint64(len(slots) - 1)
+    groups = 0
+    wrap = np.uint64(len(slots) - 1)
     for position in range(start - known, len(bits)):
         if groups == len(first):
             return position, groups
@@ -90,7 +93,8 @@ def _group_rows(
             code ^= code >> _HALF
         slot = (code * _MIX >> _HALF) & wrap
         while slots[slot]:
-            other, column = np.uint64(first[slots[slot] - 1]), 0
+            other = np.uint64(first[slots[slot] - 1])
+            column = 0
             while column < bits.shape[1] and bits[other, column] == bits[row, column]:
                 column += 1
             if column == bits.shape[1]:

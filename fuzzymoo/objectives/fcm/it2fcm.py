@@ -63,7 +63,8 @@ class Type2Energy(ClusteringProblem):
         m: float = 2.0,
         sample_weight: ArrayLike | None = None,
     ) -> None:
-        self.m1, self.m2 = number_above("m1", m1, 1), number_above("m2", m2, 1)
+        self.m1 = number_above("m1", m1, 1)
+        self.m2 = number_above("m2", m2, 1)
         self.m = number_above("m", m, 1)
         super().__init__(X, n_clusters, sample_weight)
 
@@ -85,7 +86,8 @@ class Type2Energy(ClusteringProblem):
         ends = np.stack([centers, centers], axis=-1)
         for _ in range(_MOST_REDUCTIONS):
             sums, masses = self.points.summed(_statistics, centers, ends, self.m1, self.m2, self.m)
-            previous, ends = ends, np.divide(sums, masses, out=ends.copy(), where=masses > 0)
+            previous = ends
+            ends = np.divide(sums, masses, out=ends.copy(), where=masses > 0)
             if abs(ends - previous).max() < 1e-9:
                 break
         return ends
@@ -139,8 +141,10 @@ def _add_statistics(
     powered = np.empty((2, count, LANES), tiles.dtype)
     for job in range(start, stop):
         block, candidate = divmod(job, len(candidates))
-        centers, switches = candidates[candidate], ends[candidate]
-        job_sums, job_masses = sums[block, candidate], masses[block, candidate]
+        centers = candidates[candidate]
+        switches = ends[candidate]
+        job_sums = sums[block, candidate]
+        job_masses = masses[block, candidate]
         for tile in tiles_of_block(block, len(sums), len(tiles)):
             for which in range(2):
                 for k in range(count):
@@ -151,12 +155,15 @@ def _add_statistics(
                     store(powered, (which, k), u * u if m == 2 else power(u, m))
 
             for k in range(count):
-                first, second = load(powered, (0, k)), load(powered, (1, k))
+                first = load(powered, (0, k))
+                second = load(powered, (1, k))
                 for feature in range(tiles.shape[1]):
-                    weight, value = load(weights, (tile,)), load(tiles, (tile, feature))
+                    weight = load(weights, (tile,))
+                    value = load(tiles, (tile, feature))
                     if observed is not None:
                         weight *= load(observed, (tile, feature))
-                    lower, upper = weight * minimum(first, second), weight * maximum(first, second)
+                    lower = weight * minimum(first, second)
+                    upper = weight * maximum(first, second)
                     left = if_less(switches[k, feature, 0], value, lower, upper)
                     right = if_less(value, switches[k, feature, 1], lower, upper)
                     job_sums[k, feature, 0] += total(left * value)

@@ -1,7 +1,7 @@
 """The fuzzy c-means pass: distances, memberships and sums in one sweep, with no n x c matrix."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from fuzzymoo.compute.jit import inline, kernel
 from fuzzymoo.compute.lanes import LANES, full, if_less, load, minimum, power, store, total
 from fuzzymoo.compute.threads import for_each_slice
 from fuzzymoo.objectives.data.blocks import (
+    LaneValues,
     add_weighted_rows,
     kernel_pass,
     mean_shapes,
@@ -19,13 +20,13 @@ from fuzzymoo.objectives.data.points import Points
 
 
 @inline
-def _reciprocal(cost: Any, itemsize: int) -> Any:
+def _reciprocal(cost: LaneValues, itemsize: int) -> LaneValues:
     """Finite at 0, so that a row on a centre belongs to it wholly."""
     return 1 / (cost + (1e-200 if itemsize == 8 else 1e-30))
 
 
 @inline
-def affinities(costs: np.ndarray, m: float) -> tuple[Any, Any, Any]:
+def affinities(costs: np.ndarray, m: float) -> tuple[LaneValues, LaneValues, LaneValues]:
     """The FCM membership rule for one tile, from the costs d_k in `costs[0]`, (c, LANES).
 
     Returns lanes `(energy, share, pull)` and fills `costs`, (2, c, LANES), such that
@@ -77,7 +78,8 @@ def _add_statistics(
         block, candidate = divmod(job, len(candidates))
         centers = candidates[candidate]
         summed = 0.0
-        job_sums, job_masses = sums[block, candidate], masses[block, candidate]
+        job_sums = sums[block, candidate]
+        job_masses = masses[block, candidate]
         for tile in tiles_of_block(block, len(energies), len(tiles)):
             if m == 2:  # Each division then overlaps the next distance, and one store serves.
                 share = full(tiles, 0)
@@ -167,11 +169,13 @@ def _assign(
             store(observed, (0, feature), seen)
             cells += seen
 
-        label, least = full(tile, 0), full(tile, np.inf)
+        label = full(tile, 0)
+        least = full(tile, np.inf)
         for k in range(len(centers)):
             distance = minimum(squared_distance(tile, observed, 0, centers, k), 1e300)
             store(costs, (0, k), distance)
-            label, least = if_less(distance, least, k, label), minimum(distance, least)
+            label = if_less(distance, least, k, label)
+            least = minimum(distance, least)
         store(buffer, (0,), if_less(0, cells, label, -1))
         for lane in range(count):
             labels[np.uintp(start + lane)] = buffer[lane]

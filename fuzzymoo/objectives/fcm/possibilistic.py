@@ -1,6 +1,7 @@
 """Fuzzy c-means that discounts outliers: with a noise cluster, or with typicalities."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -24,11 +25,21 @@ from fuzzymoo.objectives.fcm.energy import FCMEnergy
 from fuzzymoo.objectives.fcm.kernel import affinities
 
 
+class _Terms(NamedTuple):
+    """What the kernel takes after m. The defaults make it plain FCM."""
+
+    noise: float = 0.0
+    """The noise cluster's cost, or 0 if there is none."""
+    a: float = 1.0
+    b: float = 0.0
+    eta: float = 2.0
+    gamma: float = 0.0
+
+
 class _OutlierEnergy(FCMEnergy):
     """Starts, swaps and default distances all leave out the rows that lie far from the rest."""
 
-    terms: tuple[float, float, float, float, float]
-    """What the kernel takes after m: the noise cluster's cost (or 0), a, b, eta and gamma."""
+    terms: _Terms
 
     def __init__(
         self, X: ArrayLike | Points, n_clusters: int, m: float, sample_weight: ArrayLike | None
@@ -99,10 +110,9 @@ class NoiseClusterEnergy(_OutlierEnergy):
         sample_weight: ArrayLike | None = None,
     ) -> None:
         super().__init__(X, n_clusters, m, sample_weight)
-        self.delta = number_above(
-            "delta", 4 * self._cluster_radius() if delta is None else delta, 0
-        )
-        self.terms = _squared(self.delta / self.points.frame.scale), 1.0, 0.0, 2.0, 0.0
+        delta = 4 * self._cluster_radius() if delta is None else delta
+        self.delta = number_above("delta", delta, 0)
+        self.terms = _Terms(noise=_squared(self.delta / self.points.frame.scale))
 
     def assign(self, x: np.ndarray, rows: np.ndarray) -> np.ndarray:
         return noise_cluster_membership(rows, self.decode(x), self.m, self.delta)
@@ -162,12 +172,13 @@ class PossibilisticEnergy(_OutlierEnergy):
         sample_weight: ArrayLike | None = None,
     ) -> None:
         super().__init__(X, n_clusters, m, sample_weight)
-        self.eta, self.b = number_above("eta", eta, 1), number_above("b", b, 0)
-        self.radius = number_above(
-            "radius", self._cluster_radius() if radius is None else radius, 0
-        )
+        self.eta = number_above("eta", eta, 1)
+        self.b = number_above("b", b, 0)
+        radius = self._cluster_radius() if radius is None else radius
+        self.radius = number_above("radius", radius, 0)
         gamma = _squared(self.radius / self.points.frame.scale)
-        self.terms = 0.0, number_above("a", a, 0, inclusive=True), self.b, self.eta, gamma
+        a = number_above("a", a, 0, inclusive=True)
+        self.terms = _Terms(a=a, b=self.b, eta=self.eta, gamma=gamma)
 
     def initial(self, rng: np.random.Generator) -> np.ndarray:
         return self.join(k_means(self._core, self.n_clusters, rng))
@@ -230,7 +241,8 @@ def _add_statistics(
     pulls = np.zeros((c, LANES), tiles.dtype)
     for job in range(start, stop):
         block, candidate = divmod(job, len(candidates))
-        job_sums, job_masses = sums[block, candidate], masses[block, candidate]
+        job_sums = sums[block, candidate]
+        job_masses = masses[block, candidate]
         for tile in tiles_of_block(block, len(energies), len(tiles)):
             # The weights hold the factor of the partial distances, so constant costs shed it.
             seen = coverage(tiles, observed, tile)
@@ -242,9 +254,8 @@ def _add_statistics(
                     store(pair, (0, 0), b * distance)
                     store(pair, (0, 1), gamma * seen)
                     energy, share, pull = affinities(pair, eta)
-                    store(
-                        pulls, (k,), b * (load(pair, (1, 0)) * share) * (load(pair, (0, 0)) * pull)
-                    )
+                    typical = load(pair, (1, 0)) * share
+                    store(pulls, (k,), b * typical * (load(pair, (0, 0)) * pull))
                     summed += energy
             if noise:
                 store(costs, (0, c), noise * seen)

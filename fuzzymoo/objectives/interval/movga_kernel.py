@@ -44,8 +44,10 @@ def _add_statistics(
 ) -> None:
     for job in range(start, stop):
         block, candidate = divmod(job, len(candidates))
-        centers, count = candidates[candidate], counts[candidate]
-        job_sums, job_masses = sums[block, candidate], masses[block, candidate]
+        centers = candidates[candidate]
+        count = counts[candidate]
+        job_sums = sums[block, candidate]
+        job_masses = masses[block, candidate]
         costs = np.empty((2, count, LANES), tiles.dtype)
         for tile in tiles_of_block(block, len(sizes), len(tiles)):
             for k in range(count):
@@ -68,7 +70,8 @@ def separations(candidates: np.ndarray, counts: np.ndarray, m: float) -> np.ndar
     found = np.zeros(len(candidates))
     gaps = np.empty(candidates.shape[1])
     for candidate in range(len(candidates)):
-        centers, count = candidates[candidate], counts[candidate]
+        centers = candidates[candidate]
+        count = counts[candidate]
         for p in range(count):
             least = np.inf
             for q in range(count):

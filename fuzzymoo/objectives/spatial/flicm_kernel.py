@@ -4,7 +4,6 @@ G_ki = sum_{r != i} (1 - u_kr)^m d_kr / (1 + s_ir)      u = M(d + G)      J = su
 """
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from fuzzymoo.compute.jit import inline, kernel
 from fuzzymoo.compute.lanes import LANES, full, load, maximum, power, store, total
 from fuzzymoo.filters.windows import Size, window_offsets, window_radii
 from fuzzymoo.objectives.data.blocks import (
+    LaneValues,
     add_weighted_rows,
     kernel_pass,
     mean_shapes,
@@ -52,7 +52,8 @@ class Sweeper:
         self.closeness = (1 / (1 + distances)).astype(self.grid.tiles.dtype)
 
     def settled(self, centers: np.ndarray) -> np.ndarray:
-        before, after = self.start(centers), self.grid.lines(len(centers))
+        before = self.start(centers)
+        after = self.grid.lines(len(centers))
         for _ in range(SETTLING_SWEEPS):
             self.sweep(centers, before, after, with_sums=False)
             before, after = after, before
@@ -82,7 +83,7 @@ class Sweeper:
 @inline
 def _fuzzy_factor(
     misfits: np.ndarray, k: int, at: int, offsets: np.ndarray, closeness: np.ndarray
-) -> Any:
+) -> LaneValues:
     factor = full(misfits, 0)
     for n in range(len(offsets)):
         pair = load(misfits, (k, at - offsets[n])) + load(misfits, (k, at + offsets[n]))
@@ -113,7 +114,8 @@ def _sweep(
     costs = np.empty((2, len(centers), LANES), tiles.dtype)
     chunk = misfits.shape[1] // LANES - 2 * reach
     for block in range(start, stop):
-        block_sums, block_masses = sums[block, 0], masses[block, 0]
+        block_sums = sums[block, 0]
+        block_masses = masses[block, 0]
         block_start, block_stop = inner_tiles(block, len(energies), len(tiles), reach)
         for first in range(block_start, block_stop, chunk):
             last = min(first + chunk, block_stop)
@@ -121,9 +123,8 @@ def _sweep(
                 for k in range(len(centers)):
                     rest = maximum(1 - load(before, (k, tile * LANES)), 0)
                     misfit = rest * rest if m == 2 else power(rest, m)
-                    misfit *= load(weights, (tile,)) * squared_distance(
-                        tiles, observed, tile, centers, k
-                    )
+                    distance = squared_distance(tiles, observed, tile, centers, k)
+                    misfit *= load(weights, (tile,)) * distance
                     store(misfits, (k, (tile - first + reach) * LANES), misfit)
 
             for tile in range(first, last):
@@ -131,9 +132,8 @@ def _sweep(
                 energy = full(tiles, 0)
                 for k in range(len(centers)):
                     factor = _fuzzy_factor(misfits, k, at, offsets, closeness)
-                    store(
-                        costs, (0, k), squared_distance(tiles, observed, tile, centers, k) + factor
-                    )
+                    distance = squared_distance(tiles, observed, tile, centers, k)
+                    store(costs, (0, k), distance + factor)
                     energy += factor
                 _, share, pull = affinities(costs, m)
                 weight = load(weights, (tile,))

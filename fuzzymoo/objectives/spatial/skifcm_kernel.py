@@ -4,7 +4,7 @@ The first three stages look at one row or pixel, and fill a chunk of scratch. Th
 that chunk, so no n x c matrix is ever held. Numbers in brackets are the paper's equations.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,6 +24,7 @@ from fuzzymoo.compute.lanes import (
 )
 from fuzzymoo.filters.windows import window_offsets
 from fuzzymoo.objectives.data.blocks import (
+    LaneValues,
     Tiled,
     add_weighted_rows,
     coverage,
@@ -53,7 +54,7 @@ class StageConstants(NamedTuple):
 
 
 @inline
-def _kernel_cost(t: Any, itemsize: int) -> tuple[Any, Any]:
+def _kernel_cost(t: LaneValues, itemsize: int) -> tuple[LaneValues, LaneValues]:
     """K = exp(-t) and D = 2 (1 - K), for t = d / h^2 (14, 15)."""
     similarity = exp(0 - t)
     small, tilt = (1e-4, 2e-15) if itemsize == 8 else (1e-2, 1e-6)
@@ -63,7 +64,7 @@ def _kernel_cost(t: Any, itemsize: int) -> tuple[Any, Any]:
 
 
 @inline
-def _with_hesitation(u: Any, rule: StageConstants) -> Any:
+def _with_hesitation(u: LaneValues, rule: StageConstants) -> LaneValues:
     """u* = u + pi: one less the complement of u, Yager's or Sugeno's."""
     if rule.beta != 1:
         return maximum(u, 1 - power(maximum(1 - power(u, rule.beta), 0), 1 / rule.beta))
@@ -125,7 +126,7 @@ def _compete(
     scratch: np.ndarray,
     at: int,
     work: np.ndarray,
-) -> Any:
+) -> LaneValues:
     """Store a tile's D and K. Returns the factor that turns `work[1]` into u = M(D - a) (18)."""
     seen = coverage(tiles, observed, tile)
     least = full(tiles, np.inf)
@@ -147,7 +148,7 @@ def _add_tile(
     tiles: np.ndarray,
     observed: np.ndarray | None,
     tile: int,
-    weight: Any,
+    weight: LaneValues,
     w: np.ndarray,
     rule: StageConstants,
     scratch: np.ndarray,
@@ -159,7 +160,8 @@ def _add_tile(
     energy = slack = full(tiles, 0)
     least = full(tiles, np.inf)
     for k in range(len(w)):
-        u, cost = load(w, (k,)), load(scratch, (_COST, k, at))
+        u = load(w, (k,))
+        cost = load(scratch, (_COST, k, at))
         powered = u * u if rule.m == 2 else power(u, rule.m)
         energy += powered * cost
         slack += u - powered
@@ -188,7 +190,8 @@ def _add_statistics(
     sums: np.ndarray,
     masses: np.ndarray,
 ) -> None:
-    grades, columns = scratch[_GRADE], scratch[_COLUMN]
+    grades = scratch[_GRADE]
+    columns = scratch[_COLUMN]
     c = len(grades)
     chunk = grades.shape[1] // LANES - 2 * reach
     edge = reach * LANES
@@ -196,8 +199,10 @@ def _add_statistics(
     w = work[0]
     for job in range(start, stop):
         block, candidate = divmod(job, len(candidates))
-        centers, hesitation = candidates[candidate], hesitations[block, candidate]
-        job_sums, job_masses = sums[block, candidate], masses[block, candidate]
+        centers = candidates[candidate]
+        hesitation = hesitations[block, candidate]
+        job_sums = sums[block, candidate]
+        job_masses = masses[block, candidate]
         block_start, block_stop = inner_tiles(block, len(energies), len(tiles), reach)
         for first in range(block_start, block_stop, chunk):
             last = min(first + chunk, block_stop)

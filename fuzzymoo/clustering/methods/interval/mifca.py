@@ -79,7 +79,7 @@ class MIFCA(NonLocalSettings, ParetoMethod, FuzzifiedFCM):
 
     def _range_of(self, data: Data) -> ValueRange:
         if data.is_image and self.is_adaptive:
-            low, high = _range_without_specks(data.values, data.weights)
+            low, high = _range_without_impulses(data.values, data.weights)
             if low < high:
                 return low, high
         return super()._range_of(data)
@@ -176,7 +176,7 @@ class PublishedMIFCA(MIFCA):
     is_adaptive = False
 
 
-def _range_without_specks(pixels: np.ndarray, mask: np.ndarray | None) -> tuple[float, float]:
+def _range_without_impulses(pixels: np.ndarray, mask: np.ndarray | None) -> tuple[float, float]:
     """The range of an image's regions and of nearly all its pixels, but not of its impulses."""
     inside = inside_mask(pixels, mask)
     counted = np.full(pixels.shape, True if mask is None else mask[..., None])
