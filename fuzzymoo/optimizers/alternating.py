@@ -10,7 +10,7 @@ from fuzzymoo.common.pairing import require_update
 from fuzzymoo.common.protocols import HasUpdate
 from fuzzymoo.optimizers.anderson import AndersonIteration
 from fuzzymoo.optimizers.base import Optimizer
-from fuzzymoo.optimizers.lean.populations import (
+from fuzzymoo.optimizers.populations import (
     LeanEvaluator,
     population,
     positions,

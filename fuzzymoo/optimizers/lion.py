@@ -15,7 +15,7 @@ from fuzzymoo.common.checks import number_above, whole_number
 from fuzzymoo.common.pairing import require_bounds
 from fuzzymoo.common.protocols import CodedByCluster
 from fuzzymoo.optimizers.base import Optimizer
-from fuzzymoo.optimizers.lean.populations import fitness, population, positions
+from fuzzymoo.optimizers.populations import fitness, population, positions
 from fuzzymoo.optimizers.termination import default_budget
 
 _LEAST_ADULTS = 3  # The king, and two lionesses so that each has a partner.

@@ -6,7 +6,7 @@ from pymoo.core.problem import Problem
 from fuzzymoo.common.checks import whole_number
 from fuzzymoo.common.pairing import require_update
 from fuzzymoo.common.protocols import Sortable
-from fuzzymoo.optimizers.lean.populations import LeanEvaluator, move, positions, within_bounds
+from fuzzymoo.optimizers.populations import LeanEvaluator, move, positions, within_bounds
 
 
 class MemeticEvaluator(LeanEvaluator):

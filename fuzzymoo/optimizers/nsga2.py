@@ -15,7 +15,6 @@ from fuzzymoo.common.optimizer_registry import INTERVAL_NSGA2
 from fuzzymoo.common.pairing import check_pairing
 from fuzzymoo.common.protocols import VariableCount
 from fuzzymoo.optimizers.base import refuse_unknown
-from fuzzymoo.optimizers.lean.populations import LeanEvaluator
 from fuzzymoo.optimizers.memetic import MemeticEvaluator
 from fuzzymoo.optimizers.operators import (
     CenterCrossover,
@@ -24,6 +23,7 @@ from fuzzymoo.optimizers.operators import (
     ProblemSampling,
     ScalingMutation,
 )
+from fuzzymoo.optimizers.populations import LeanEvaluator
 from fuzzymoo.optimizers.settings import apply_settings
 from fuzzymoo.optimizers.starting import Start
 

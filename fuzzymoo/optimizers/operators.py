@@ -9,7 +9,7 @@ from pymoo.core.sampling import Sampling
 
 from fuzzymoo.common.checks import number_above
 from fuzzymoo.common.protocols import HasStarts, Repairable, VariableCount
-from fuzzymoo.optimizers.lean.populations import within_bounds
+from fuzzymoo.optimizers.populations import within_bounds
 
 
 class LaplaceCrossover(Crossover):

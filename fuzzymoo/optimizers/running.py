@@ -16,7 +16,7 @@ from pymoo.termination.robust import RobustTermination
 from fuzzymoo.common.pairing import check_pairing
 from fuzzymoo.common.progress import report
 from fuzzymoo.common.protocols import Converging, LocalSearch, stages_of
-from fuzzymoo.optimizers.lean.copying import lean_copy
+from fuzzymoo.optimizers.copying import lean_copy
 from fuzzymoo.optimizers.settings import set_start
 from fuzzymoo.optimizers.starting import Solution, usable_seed
 from fuzzymoo.optimizers.termination import UntilStalled, default_budget

@@ -20,7 +20,7 @@ from fuzzymoo.common.protocols import (
     Sortable,
     WrapsCma,
 )
-from fuzzymoo.optimizers.lean.populations import move, positions, within_bounds
+from fuzzymoo.optimizers.populations import move, positions, within_bounds
 
 RANDOM = "random"
 KMEANS = "k-means++"

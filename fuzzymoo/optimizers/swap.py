@@ -9,7 +9,7 @@ from fuzzymoo.common.pairing import require_update
 from fuzzymoo.common.protocols import CodedByCluster, HasRemovals, Steppable
 from fuzzymoo.optimizers.anderson import AndersonIteration
 from fuzzymoo.optimizers.base import Optimizer
-from fuzzymoo.optimizers.lean.populations import population, set_objectives
+from fuzzymoo.optimizers.populations import population, set_objectives
 from fuzzymoo.optimizers.recombination import ROUGH_TOLERANCE, Recombination, to_beat
 from fuzzymoo.optimizers.starting import KMEANS, RANDOM, draw_start
 from fuzzymoo.optimizers.termination import UntilFinished

@@ -10,7 +10,7 @@ from pymoo.core.problem import Problem
 from fuzzymoo.common.checks import number_above, whole_number
 from fuzzymoo.common.pairing import require_bounds
 from fuzzymoo.optimizers.base import Optimizer
-from fuzzymoo.optimizers.lean.populations import best_of, population, positions, ranking
+from fuzzymoo.optimizers.populations import best_of, population, positions, ranking
 from fuzzymoo.optimizers.starting import draw_seed, is_random
 from fuzzymoo.optimizers.termination import default_budget
 

@@ -15,8 +15,8 @@ from fuzzymoo.common.pairing import require_bounds
 from fuzzymoo.common.protocols import CodedByCluster
 from fuzzymoo.optimizers.adapters.variables import Stretch, from_sorted, to_sorted
 from fuzzymoo.optimizers.base import Optimizer
-from fuzzymoo.optimizers.lean.populations import best_of, population, positions, within_bounds
 from fuzzymoo.optimizers.memetic import MemeticEvaluator
+from fuzzymoo.optimizers.populations import best_of, population, positions, within_bounds
 from fuzzymoo.optimizers.starting import draw_seed, is_random
 from fuzzymoo.optimizers.termination import GENERATION, budget_of, default_budget
 

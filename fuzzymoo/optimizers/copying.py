@@ -13,7 +13,7 @@ from pymoo.core.problem import Problem
 from pymoo.core.repair import NoRepair
 from pymoo.core.survival import Survival
 
-from fuzzymoo.optimizers.lean.populations import LeanEvaluator, positions, quicken
+from fuzzymoo.optimizers.populations import LeanEvaluator, positions, quicken
 from fuzzymoo.optimizers.starting import (
     HelpedInfill,
 )

@@ -1,1 +1,0 @@
-"""pymoo's bookkeeping with less overhead. It changes no search."""
