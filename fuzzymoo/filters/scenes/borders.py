@@ -64,7 +64,8 @@ def patch_densities(
     rows, columns = np.divmod(sites[: 4 * _PATCHES_PER_CLASS * count], shape[1])
     cells = rows // 2, columns // 2
     patches = patches_at(lab, rows, columns)
-    return Moments.of(patches, labels[cells], cores[cells], count, _QUANTISATION).densities()
+    moments = Moments.of(patches, labels[cells], cores[cells], count, _QUANTISATION)
+    return moments.densities(_QUANTISATION)
 
 
 def site_memberships(

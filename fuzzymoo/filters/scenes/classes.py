@@ -47,11 +47,16 @@ class Moments(NamedTuple):
         covariances = (self.covariances[first] + self.covariances[second]) / 2
         return (gaps * np.linalg.solve(covariances, gaps[..., None])[..., 0]).sum(axis=1)
 
-    def densities(self) -> "Densities":
-        """The t distribution with each class's mean and covariance as its location and shape."""
+    def densities(self, floor: float = 0.0) -> "Densities":
+        """The t distribution with each class's mean and covariance as its location and shape.
+
+        A direction whose variance is all `floor`, such as a grey picture's hue, is no dimension.
+        """
         whitening = np.linalg.inv(np.linalg.cholesky(self.covariances))
         log_peaks = np.log(np.diagonal(whitening, axis1=1, axis2=2)).sum(axis=1)
-        return Densities(whitening, np.einsum("kij,kj->ki", whitening, self.means), log_peaks)
+        shifts = np.einsum("kij,kj->ki", whitening, self.means)
+        rank = shifts.shape[1] - floor * np.square(whitening).sum(axis=(1, 2)).mean()
+        return Densities(whitening, shifts, log_peaks, np.full(len(shifts), rank))
 
 
 class Densities(NamedTuple):
@@ -60,15 +65,17 @@ class Densities(NamedTuple):
     whitening: np.ndarray
     shifts: np.ndarray
     log_peaks: np.ndarray
+    ranks: np.ndarray
+    """The number of dimensions, d."""
 
     def evidence(self, columns: np.ndarray) -> np.ndarray:
         """(classes, n): each class's log density less the best one's, for (features, n) values."""
-        power = (_DEGREES_OF_FREEDOM + self.shifts.shape[1]) / 2
         logs = np.empty((len(self.shifts), columns.shape[1]), np.float32)
-        for k, (whitening, shift, log_peak) in enumerate(zip(*self, strict=True)):
+        for k, (whitening, shift, log_peak, rank) in enumerate(zip(*self, strict=True)):
             scores = whitening.astype(np.float32) @ columns
             scores -= shift[:, None].astype(np.float32)
             squares = np.einsum("ij,ij->j", scores, scores)
+            power = float(_DEGREES_OF_FREEDOM + rank) / 2
             logs[k] = log_peak - power * np.log1p(squares / _DEGREES_OF_FREEDOM)
         return np.maximum(logs - logs.max(axis=0), -_MOST_DOUBT)
 

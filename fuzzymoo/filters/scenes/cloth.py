@@ -13,6 +13,7 @@ from fuzzymoo.filters.scenes.pictures import (
     opponent_planes,
     to_pixels,
 )
+from fuzzymoo.filters.windows import window_median
 
 CELL = 8  # Pixels along a cell's side.
 # These are tuned on AITEX's fabrics, whose threads are 3 to 8 pixels apart.
@@ -53,6 +54,7 @@ class Cloth(NamedTuple):
         lightness = np.maximum(lightness, 0) + _DARKEST
         smooth = blurred(lightness, _WEAVE_BLUR)
         weave = blurred(np.square(lightness / smooth - 1), _WEAVE_BLUR)
+        hues = [smooth * _despeckled(hue / lightness) for hue in hues]
         planes = np.array([lightness, *hues, np.log(weave + _FLATTEST**2) / 2])
         looks = blurred(cell_means(planes, CELL), 0.7)
         looks[1:-1] /= looks[0]
@@ -156,6 +158,11 @@ def plane_kinds(planes: np.ndarray) -> list[str]:
     list of str
     """
     return ["lightness", *["hue"] * (len(planes) - 2), "weave"]
+
+
+def _despeckled(hue: np.ndarray) -> np.ndarray:
+    """An impulse in one channel, even once repaired, leaves a pixel of the wrong hue."""
+    return window_median(hue[None, :, :, None], 3)[0, :, :, 0]
 
 
 def _grain(weave: np.ndarray) -> np.ndarray:

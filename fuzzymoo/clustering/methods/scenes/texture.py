@@ -156,13 +156,12 @@ class Texture(SceneMethod):
         cells, counted, count = textured.cells, textured.counted_cells, problem.n_clusters
         labels = np.zeros(counted.shape, np.intp)
         centers = parameters["coordinates"]
-        labels[counted] = fcm_assign(
-            energy.parts.coordinates, centers, self.fuzzifier, False
-        ).labels
+        fitted = fcm_assign(energy.parts.coordinates, centers, self.fuzzifier, fuzzy=False)
+        labels[counted] = fitted.labels
         labels = pictures.filled(labels, counted)
-        whitening, shifts, log_peaks = cells.moments(labels, count).densities()
+        whitening, shifts, *scales = cells.moments(labels, count).densities()
         whitening = whitening @ cells.axes
-        of_cells = Densities(whitening, shifts + whitening @ cells.middle, log_peaks)
+        of_cells = Densities(whitening, shifts + whitening @ cells.middle, *scales)
         cores = core_weights(labels, counted)
         of_patches = patch_densities(textured.lab, labels, cores, count)
         # A border's cells hold two textures, so the colours are those of the cores.

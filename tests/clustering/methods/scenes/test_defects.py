@@ -57,6 +57,13 @@ def test_a_spot_of_another_hue_and_the_same_lightness():
     assert overlap(fm.segment(image, method="defects"), SPOT) > 0.4
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_impulses_in_single_channels_are_no_flaw(seed):
+    dyed = (cloth((200, 200), seed)[..., None] * (1, 0.7, 0.4)).astype(np.uint8)
+    noisy = add_noise(dyed, "salt-and-pepper", amount=0.02, random_state=seed)
+    assert fm.segment(noisy, method="defects").n_clusters == 1
+
+
 def test_a_third_cluster_parts_dark_from_light():
     image = cloth()
     image[SPOT] *= 0.6
