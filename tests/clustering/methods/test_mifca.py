@@ -198,3 +198,10 @@ def test_a_fixed_count_may_exceed_the_histograms_levels():
     image = np.random.default_rng(0).random((12, 12))
     image[0, 0] = 1e4
     assert fm.segment(image, 4, "mifca:h=0,value_range=(0,1e4)", max_iter=3).sizes.all()
+
+
+def test_the_published_form_finds_a_small_object_though_its_centres_wander():
+    truth = np.pad(np.zeros((14, 14), int), 25, constant_values=1)
+    noisy = add_noise(np.uint8([25, 125])[truth], variance=0.01, random_state=0)
+    assert np.mean(segment(noisy, method="mifca-published").labels == truth) > 0.99
+    assert segment(np.full((9, 9), 7), method="mifca-published").n_clusters == 1

@@ -173,6 +173,7 @@ class PublishedMIFCA(MIFCA):
     image_rule = table_rule = "xie-beni"
     coding = "bounds"
     step_first = False
+    moves_centers_to_data = False
     is_adaptive = False
 
 

@@ -47,6 +47,8 @@ class ParetoMethod(FCM):
     image_rule: ClassVar[str] = "pbm"
     table_rule: ClassVar[str] = "pbm"
     """What `index="auto"` means. "valleys" gives the count, and Calinski-Harabasz the member."""
+    moves_centers_to_data: ClassVar[bool] = True
+    """Whether FCM steps do. Only then do idle centres show that there is one cluster."""
 
     def objectives(self, prepared: Data, most: int, least: int | None) -> CompactnessSeparation:
         """The two objectives, for counts from `least` (by default 2) to `most`."""
@@ -80,7 +82,8 @@ class ParetoMethod(FCM):
             result = solver.run(objectives, start)
             X = result.pop.get("X")
             generations = result.algorithm.n_gen - 1
-        front = self.front(objectives, X, prepared.is_image, rule, least == 1)
+        may_be_one = least == 1 and (self.moves_centers_to_data or not len(X))
+        front = self.front(objectives, X, prepared.is_image, rule, may_be_one)
         choice = _count_choice(front) if len(front.counts) > 1 else None
         valleys = {count: valleys[count] for count in front.counts if count in valleys}
         if rule == "valleys" and valleys:
