@@ -24,6 +24,7 @@ _UNLIKE = 5.0  # Deviations from the trend.
 _LEAST_CONTRAST = {"lightness": 0.12, "hue": 0.05, "weave": 0.35, "grain": 0.2}
 _ALIKE = 1.5  # Times those: how far one cloth's look moves within an image, or to the next.
 _OTHER_STUFF = 6.5  # And further than any two of the fabrics are apart, but for their lightness.
+_OTHER_LIGHT = 9.0  # Derived: three times as light or as dark is no mere change of exposure.
 _GRAIN_STEPS = ((0, 1), (1, 0), (1, 1), (1, -1), (0, 2), (2, 0))
 _DARKEST = 0.02  # Added to the lightness, so that black has a logarithm.
 _FLATTEST = 0.004  # Likewise for the weave's contrast: about one grey level.
@@ -79,7 +80,8 @@ class Cloth(NamedTuple):
     def look_nearest(self, known: np.ndarray) -> np.ndarray | None:
         """The look of the sound cloth, given how it looked before. None if this is other stuff."""
         apart = np.abs(self.looks[:, self.inside].T - known) / self.least_contrast
-        if np.quantile(apart[:, 1:].max(axis=1), 0.01) > _OTHER_STUFF:
+        is_other = (apart[:, 0] > _OTHER_LIGHT) | (apart[:, 1:].max(axis=1) > _OTHER_STUFF)
+        if is_other.mean() > 0.99:
             return None
         is_known = apart.max(axis=1) < _ALIKE
         if is_known.mean() < _LEAST_REFERENCE:  # The light or the focus has changed.

@@ -23,7 +23,8 @@ _MOST_SAMPLED = 4000
 # The power of each of `Cells._cues`: in choosing the pair to merge, and in the odds against it.
 _ORDER = {"separation": 1.0, "colour step": 1.5, "smaller": 0.27, "both": 0.35, "enclosure": -0.5}
 _STOP = {  # With the value beyond which each says no more.
-    "separation": (2.7, 70),
+    "separation": (1.35, 70),
+    "core separation": (1.35, 300),
     "step": (1.7, 250),
     "colour step": (6.0, 10),
     "spectra": (1.8, math.inf),
@@ -31,7 +32,8 @@ _STOP = {  # With the value beyond which each says no more.
     "enclosure": (-3.4, math.inf),
     "picture": (-3.2, 128 * 128),
 }
-_EVEN_ODDS = 7.2
+_EVEN_ODDS = 7.9
+_LEAST_CORE = 25
 _SMALLEST_PICTURE = 30 * 30
 _PLAIN_COLOUR = 1.6  # In tens of CIELab. No single texture in tuning had so large a step.
 _SAME_SPECTRUM = 0.003
@@ -158,7 +160,9 @@ class Cells:
         odds = -_EVEN_ODDS
         for name, (power, ample) in _STOP.items():
             odds += power * min(logs[name][pair], math.log(ample))
-        return first[pair], second[pair], float(odds)
+        # The edge between two colours is a texture of its own, but it has no inside.
+        has_inside = _STOP["core"][0] * (logs["core"][pair] - math.log(_LEAST_CORE))
+        return first[pair], second[pair], float(min(odds, has_inside))
 
     def _cues(
         self, labels: np.ndarray, first: np.ndarray, second: np.ndarray
@@ -171,17 +175,18 @@ class Cells:
         smaller = np.where(sizes[first] < sizes[second], first, second)
         members = (labels.ravel() == np.arange(count)[:, None]) & inside
         cores = members * core_weights(labels, self.inside).ravel()
-        core_sizes = cores.sum(axis=1)
-        bands = cores @ self.bands / core_sizes[:, None]
+        deep = Moments.of(self.near, labels.ravel(), cores.sum(axis=0), count, 0.1)
+        bands = cores @ self.bands / deep.sizes[:, None]
         means = members.astype(np.float32) @ self.with_colours / sizes[:, None]
         steps = np.square(self._steps(labels, means)[first, second])
         borders = self._borders(labels, count)
         return {
             "separation": windows.separation(first, second),
+            "core separation": deep.separation(first, second),
             "step": steps[:, self.n_colours :].sum(axis=1),
             "colour step": np.maximum(steps[:, : self.n_colours].sum(axis=1) / _PLAIN_COLOUR**2, 1),
             "spectra": np.square(bands[first] - bands[second]).mean(axis=1) + _SAME_SPECTRUM,
-            "core": np.minimum(core_sizes[first], core_sizes[second]),
+            "core": np.minimum(deep.sizes[first], deep.sizes[second]),
             "smaller": sizes[smaller],
             "both": sizes[first] + sizes[second],
             "enclosure": _TOUCHING + borders[first, second] / (borders.sum(axis=1)[smaller] + 1),

@@ -1,6 +1,7 @@
 """What `regions`, `texture` and `defects` share: FCM on coordinates of a picture's parts."""
 
 import math
+import warnings
 from dataclasses import dataclass, replace
 from typing import ClassVar, NamedTuple, cast
 
@@ -9,6 +10,7 @@ import numpy as np
 from fuzzymoo.clustering.count_choice import CountChoice
 from fuzzymoo.clustering.data import Data
 from fuzzymoo.clustering.methods.base import Method
+from fuzzymoo.clustering.methods.fcm import CollapseWarning
 from fuzzymoo.clustering.model import Parameters
 from fuzzymoo.clustering.solver import Fit, Solver
 from fuzzymoo.objectives.base import ClusteringProblem
@@ -103,6 +105,18 @@ class SceneMethod(Method):
                 choice, best=int(count), runner_up=choice.best, clear_margin=math.inf, rule=rule
             )
         return replace(solver.solve(choice.best), count=choice)
+
+    def review(self, fit: Fit) -> None:
+        parts = cast(SceneEnergy, fit.problem).parts
+        centers = fit.problem.decode(fit.x)
+        labels = fcm_assign(parts.coordinates, centers, self.fuzzifier, fuzzy=False).labels
+        if empty := np.count_nonzero(np.bincount(labels, parts.areas, len(centers)) == 0):
+            warnings.warn(
+                f"the search left {empty} of the {len(centers)} clusters empty. Give it more "
+                "steps, or use the default optimizer.",
+                CollapseWarning,
+                stacklevel=2,
+            )
 
     def parameters(self, problem: ClusteringProblem, x: np.ndarray) -> Parameters:
         parts = cast(SceneEnergy, problem).parts

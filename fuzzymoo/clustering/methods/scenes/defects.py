@@ -10,6 +10,7 @@ from fuzzymoo.clustering.count_choice import CountChoice
 from fuzzymoo.clustering.data import Data
 from fuzzymoo.clustering.methods.scenes.base import Parts, SceneMethod, flat_pixels
 from fuzzymoo.clustering.model import Parameters
+from fuzzymoo.clustering.solver import Fit, Solver
 from fuzzymoo.common.checks import number_above
 from fuzzymoo.common.wording import counted, list_some
 from fuzzymoo.filters.scenes.cloth import Cloth
@@ -23,6 +24,7 @@ _SHADE_AXIS = 0.3  # Short, so that two clusters are sound and flawed,
 _SHADE_STRETCH = 4  # and then long, so that further ones are dark and light.
 _USUAL_DEFECT = (0.65, 0.0)  # Where a fit puts the second centre, on average.
 _CLEAR = 0.2  # Tuned on AITEX: every wrong verdict on sound cloth was nearer to the limit.
+_HEADROOM = 1.25  # Tuned on drawn checks: another piece of the cloth stays below this.
 _LEVELS = 64  # Coordinates are rounded, so that the pixels collapse into a few rows.
 _GAP = 17  # Pixels. Marks that are closer than this are one defect.
 _MOST_LISTED = 100
@@ -124,6 +126,14 @@ class Defects(SceneMethod):
             rule="at 1: the threshold",
         )
 
+    def choose(self, solver: Solver) -> Fit:
+        """Asking for one cluster declares the cloth sound, so its model tolerates what it has."""
+        strength = float(cast(InspectedCloth, solver.prepared).inspection.strengths.max())
+        if solver.settings.n_clusters == 1 and strength >= self.threshold:
+            tolerant = replace(self, threshold=_HEADROOM * strength)
+            solver = Solver(tolerant, tolerant.prepare(solver.prepared), solver.settings)
+        return super().choose(solver)
+
     def parameters(self, problem: ClusteringProblem, x: np.ndarray) -> Parameters:
         parameters = super().parameters(problem, x)
         return parameters | {"rank": parameters["coordinates"][:, 0]}
@@ -152,7 +162,7 @@ class Defects(SceneMethod):
         """Whether there is a defect, and each one's box in pixels, the largest first."""
         cloth = cast(InspectedCloth, prepared)
         marked = cloth.inspection.contrast > 0
-        if labels.max() > 0:  # Otherwise one cluster was asked for, which must not hide a defect.
+        if labels.max() > 0:  # Otherwise max_clusters is 1, which must not hide a defect.
             marked &= labels > 0
         defects = _boxes(marked)
         places = [f"({box['x']}, {box['y']})" for box in defects]

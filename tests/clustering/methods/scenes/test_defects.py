@@ -109,11 +109,21 @@ def test_a_model_of_sound_cloth_inspects_other_pictures(tmp_path):
     assert (no_cloth["has_defect"], no_cloth["is_known_cloth"]) == (True, False)
 
 
-def test_neither_one_cluster_nor_two_changes_the_verdict():
+def test_cloth_that_is_declared_sound_sets_its_models_threshold():
+    y, x = np.indices((192, 192))
+    first, second = (cloth(y.shape, seed) + 25 * (x % 64 < 10) for seed in (0, 1))
+    assert fm.segment(first, method="defects").findings["has_defect"]
+    model = fm.segment(first, 1, "defects").model
+    assert not fm.segment(second, model=model).findings["has_defect"]
+    second[90:98, 90:98] = 0
+    assert overlap(fm.segment(second, model=model), np.s_[90:98, 90:98]) > 0.4
+
+
+def test_a_forced_count_does_not_change_the_verdict():
     sound = fm.segment(cloth(), 2, "defects")
     assert sound.sizes[0] > 0.95 * sound.labels.size
     assert not sound.findings["has_defect"]
     image = cloth()
     image[SPOT] *= 0.7
-    assert fm.segment(image, 1, "defects").findings["has_defect"]
+    assert fm.segment(image, method="defects", max_clusters=1).findings["has_defect"]
     assert not fm.segment(image, method="defects:threshold=10").findings["has_defect"]

@@ -51,6 +51,11 @@ def test_a_given_count_and_more_detail():
     assert fm.segment(photograph, method="regions", max_clusters=2).n_clusters == 2
 
 
+def test_a_search_that_leaves_clusters_empty_says_so():
+    with pytest.warns(UserWarning, match="of the 15 clusters empty"):
+        fm.segment(data.coffee()[::3, ::3], 15, "regions", "random", max_iter=1)
+
+
 def test_its_model_is_not_for_other_pictures():
     result = fm.segment(drawing()[0], method="regions")
     with pytest.raises(ValueError, match="places in one image"):

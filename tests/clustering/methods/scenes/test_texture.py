@@ -52,6 +52,14 @@ def test_one_weave_in_two_colours():
     assert matched_accuracy(truth, fm.segment(image, method="texture").labels) > 0.98
 
 
+def test_the_edges_between_flat_colours_are_no_texture():
+    y, x = np.indices((240, 240))
+    truth = np.where(y > x, 0, 1 + (x + y > 240))
+    colours = np.array([(200, 60, 60), (60, 180, 70), (90, 90, 200)])[truth]
+    image = np.random.default_rng(0).normal(colours, 5).astype(np.uint8)
+    assert fm.segment(image, method="texture").n_clusters == 3
+
+
 def test_a_model_finds_its_textures_in_another_picture():
     first, second = tiles([[0, 1, 2]]), tiles([[2, 0], [0, 2]])
     fitted = fm.segment(gratings(first), method="texture")
