@@ -36,6 +36,11 @@ def turned(rng):
     return narrow @ np.linalg.qr(rng.normal(size=(40, 40)))[0], RADII
 
 
+def turned_unevenly(rng):
+    mixing = rng.normal(size=(2, 12)) * np.geomspace(0.05, 1, 12)
+    return MOONS @ mixing + rng.normal(0, 0.01, (400, 12)), HALVES
+
+
 def necklace(rng):
     beads = np.arange(320) % 8
     angles = beads * np.pi / 4
@@ -49,6 +54,7 @@ CASES = {
     "among noise": lambda rng: (np.r_[RINGS, rng.uniform(-1.5, 1.5, (40, 2))], RADII),
     "beside unrelated columns": lambda rng: (np.c_[MOONS, rng.normal(size=(400, 6))], HALVES),
     "turned in forty columns": turned,
+    "in unlike columns of unlike noise": turned_unevenly,
     "in unlike units": lambda rng: (MOONS * [1e6, 1e-3], HALVES),
     "a necklace of blobs is no ring": necklace,
 }

@@ -13,7 +13,7 @@ _DONORS = 5  # scikit-learn's default.
 _MOST_DONORS = 1000  # It bounds the time.
 _MOST_GRAPH_AXES = 8  # Neighbours take long to find in more, and mean little.
 _UNLIKE_UNITS = 10.0  # Tuned: columns whose spreads differ by this factor have different units.
-_NEGLIGIBLE = 0.03  # Tuned: axes that together hold this share of the variance hold no shape.
+_CLIFF = 2.5  # Tuned: an axis this many times as long as the next is the last with a shape.
 
 
 def leading_axes(rows: np.ndarray) -> np.ndarray:
@@ -51,9 +51,10 @@ def graph_axes(rows: np.ndarray) -> np.ndarray:
     if rows.shape[1] <= 3:
         return rows
     components, signal = _principal_components(rows, min(_MOST_GRAPH_AXES, rows.shape[1]))
-    explained = components.var(axis=0).cumsum() / rows.var(axis=0).sum()
-    needed = 1 + np.count_nonzero(explained < 1 - _NEGLIGIBLE)
-    return components[:, : max(min(signal or needed, needed), 2)]
+    spreads = components.std(axis=0)
+    # Noise that is uneven from column to column passes for signal, but still lies below a cliff.
+    above_cliff = np.append(spreads[1:-1] > _CLIFF * spreads[2:], True).argmax() + 2
+    return components[:, : max(min(signal or above_cliff, above_cliff), 2)]
 
 
 def like_units(rows: np.ndarray) -> np.ndarray | float:
