@@ -81,6 +81,11 @@ def test_repeated_rows_within_groups_add_none():
     assert adjusted_rand_score(TRUTH, fm.FuzzyClustering().fit_predict(rows)[:360]) > 0.99
 
 
+def test_cells_heaped_at_a_ceiling_are_no_group():
+    marks = np.random.default_rng(1).normal(75, 20, (500, 3)).clip(max=100)
+    assert fm.FuzzyClustering().fit(marks).n_clusters_ == 1
+
+
 def test_empty_cells_in_a_wide_table_add_no_groups():
     rows, truth = make_blobs(300, 60, centers=4, random_state=0)
     rows[np.random.default_rng(0).random(rows.shape) < 0.2] = np.nan

@@ -41,6 +41,12 @@ def turned_unevenly(rng):
     return MOONS @ mixing + rng.normal(0, 0.01, (400, 12)), HALVES
 
 
+def bars(rng):
+    which = np.arange(500) % 4
+    rows = np.c_[rng.uniform(0, 40, 500), rng.normal(3 * which, 0.3)]
+    return rows @ [[0.6, 0.8], [-0.8, 0.6]], which
+
+
 def necklace(rng):
     beads = np.arange(320) % 8
     angles = beads * np.pi / 4
@@ -56,6 +62,7 @@ CASES = {
     "turned in forty columns": turned,
     "in unlike columns of unlike noise": turned_unevenly,
     "in unlike units": lambda rng: (MOONS * [1e6, 1e-3], HALVES),
+    "sparse bars side by side": bars,
     "a necklace of blobs is no ring": necklace,
 }
 
@@ -66,6 +73,14 @@ def test_the_count_and_the_groups_are_found(name):
     fitted = fm.FuzzyClustering().fit(rows)
     assert fitted.n_clusters_ == truth.max() + 1
     assert adjusted_rand_score(truth, fitted.labels_[: len(truth)]) > 0.92
+
+
+def test_a_dense_core_in_a_wide_blob_is_two_ellipsoids():
+    truth = np.repeat([0, 1], [400, 300])
+    rows = (
+        np.random.default_rng(0).normal(size=(700, 2)) * np.c_[[5, 0.3]][truth] + 2 * truth[:, None]
+    )
+    assert adjusted_rand_score(truth, fm.FuzzyClustering(2).fit_predict(rows)) > 0.9
 
 
 def test_a_rings_centre_is_a_point_on_it():

@@ -12,6 +12,7 @@ from fuzzymoo.clustering.count.round_clusters import gains_by_agreement
 from fuzzymoo.objectives.data.points import Points
 from fuzzymoo.objectives.mixture.model_selection import ModelSelection
 from fuzzymoo.objectives.mixture.structure import Structure, structure_of
+from fuzzymoo.objectives.shapes.cluster_tree import FEW_DIMENSIONS
 
 CLEAR_MARGIN = 3.0
 """Scores are on the scale of log-likelihoods, where this is odds of 20 to 1."""
@@ -22,6 +23,7 @@ _FIRST_PRICE = 1.5
 _LEAST_PRICE = 0.5
 _HIGHEST_PRICE = 6.0
 _REFUTED_WEIGHT = 3.0
+_FILLING = 1.5  # Components to a cluster, above which the clusters are no ellipsoids.
 _OPTIMISM = 55.0  # Times dimensions over rows: what fitting and testing on the same rows adds.
 _FEW_VALUES = 16
 _OFTEN = 10  # So many repeats of a value are no accident.
@@ -96,7 +98,8 @@ def _gains_by_valleys(structure: Structure) -> np.ndarray:
     # For each dip in the mixture that the rows refute, another passes by chance.
     chance = _REFUTED_WEIGHT * math.log1p(np.count_nonzero((evidence <= 0) & (evidence > -np.inf)))
     n_rows, dimensions = found.inliers.shape
-    price = min(_LEAST_PRICE + chance + _OPTIMISM * dimensions / n_rows, _HIGHEST_PRICE)
+    optimism = np.clip(_OPTIMISM * dimensions / n_rows, _FIRST_PRICE, 1 + dimensions / 2)
+    price = min(_LEAST_PRICE + chance + optimism, _HIGHEST_PRICE)
     first_price = _FIRST_PRICE
     if found.is_uniform:
         first_price = _HIGHEST_PRICE + price
@@ -106,6 +109,10 @@ def _gains_by_valleys(structure: Structure) -> np.ndarray:
     if evidence[0] > first_price:
         gains = evidence - price
         gains[0] = evidence[0] - first_price
+        count = 1 + np.count_nonzero(gains > 0)
+        if dimensions > FEW_DIMENSIONS and found.mixture.count > _FILLING * count:
+            # The tests are weak in many dimensions, so a lumpy cluster may well be two.
+            gains[count - 1] = max(gains[count - 1], -_FIRST_PRICE)
         return gains.clip(_LEAST_PRICE if found.are_like_blobs else -_DECISIVE, _DECISIVE)
     gains = np.maximum(evidence - first_price, -_DECISIVE)
     return _coarse_gains(structure, gains) if _is_lumpy(found) else gains

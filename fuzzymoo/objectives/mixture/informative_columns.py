@@ -25,8 +25,8 @@ _FAR = 5.0  # In robust deviations: one normal row in two million lies so far ou
 _FEW_FAR_ROWS = 5  # Derived: the mixture takes fewer for outliers.
 
 
-def informative_columns(sample: Sample) -> np.ndarray:
-    """The columns that depend on another, or have a valley of their own.
+def dependent_columns(sample: Sample) -> np.ndarray:
+    """The columns that depend on another.
 
     Parameters
     ----------
@@ -35,14 +35,31 @@ def informative_columns(sample: Sample) -> np.ndarray:
     Returns
     -------
     ndarray of bool
-        If there are none, all that hold measurements, since the mixture's own test is keener. All
-        False if every column is an independent one of codes.
+        All True if the table is too small or too wide to test.
     """
     n, d = sample.rows.shape
     if n < _FEWEST_ROWS or not 1 < d <= _MOST_COLUMNS:
         return np.ones(d, bool)
-    cells = sample.cells[:: math.ceil(n / _MOST_ROWS)]
-    is_informative = _is_dependent(cells)
+    return _is_dependent(sample.cells[:: math.ceil(n / _MOST_ROWS)])
+
+
+def informative_columns(sample: Sample, is_dependent: np.ndarray) -> np.ndarray:
+    """The columns that depend on another, or have a valley of their own.
+
+    Parameters
+    ----------
+    sample : Sample
+    is_dependent : ndarray of bool
+        From `dependent_columns`.
+
+    Returns
+    -------
+    ndarray of bool
+        If there are none, all that hold measurements, since the mixture's own test is keener. All
+        False if every column is an independent one of codes.
+    """
+    n = len(sample.rows)
+    is_informative = is_dependent.copy()
     doubtful = np.flatnonzero(~is_informative)
     measured = [column for column in doubtful if not _holds_codes(sample.cells[:, column])]
     # Tuned by simulation: one of that many even columns scores more about 2% of the time.

@@ -31,6 +31,7 @@ _FULL = 0.9  # and if this share of `_MANY` stay, they were.
 _MANY = 50
 _GROWTH = 3
 _FEW_REFUTED = 0.15
+_BLOB_ROWS = 20  # With fewer rows each, any components have valleys between them.
 _EVEN = 1.95  # Derived: the Kolmogorov-Smirnov statistic's 0.1% point.
 
 
@@ -131,7 +132,10 @@ class ModelSelection:
     def are_like_blobs(self) -> bool:
         """Whether the components are tied and nearly all have a valley, so that none is filling."""
         refuted = sum(valley.evidence <= 0 for valley in self.valleys)
-        return self.mixture.family.tied and refuted <= _FEW_REFUTED * len(self.valleys)
+        are_filled = len(self._filled) >= _BLOB_ROWS * self.mixture.count
+        return (
+            self.mixture.family.tied and are_filled and refuted <= _FEW_REFUTED * len(self.valleys)
+        )
 
     @property
     def is_uniform(self) -> bool:

@@ -8,18 +8,19 @@ from collections.abc import Callable
 import numpy as np
 
 from fuzzymoo.objectives.data.points import Points
-from fuzzymoo.objectives.mixture.informative_columns import informative_columns
+from fuzzymoo.objectives.mixture.informative_columns import dependent_columns, informative_columns
 from fuzzymoo.objectives.mixture.initialisation import Start, split
 from fuzzymoo.objectives.mixture.jittered_sample import Sample, draw_sample
 from fuzzymoo.objectives.mixture.model_selection import ModelSelection
 from fuzzymoo.objectives.mixture.principal_axes import graph_axes
-from fuzzymoo.objectives.shapes.arbitration import MANY_ROWS, are_shapes
+from fuzzymoo.objectives.shapes.arbitration import MANY_ROWS, SHARP_BEND, WINDING, are_shapes
 from fuzzymoo.objectives.shapes.cluster_tree import FEW_DIMENSIONS, ClusterTree
 from fuzzymoo.objectives.shapes.neighbour_graph import intrinsic_dimension
 
 _FEWEST_GRAPH_ROWS = 50  # Derived: three neighbourhoods.
 _MOST_WIDE_GRAPH_ROWS = 2500  # In more than three dimensions, neighbours take long to find.
 _ON_CURVES = -1.0  # The mean irregularity is about -1.5 on a thin curve, and -0.7 on a plane.
+_CHASM = 30.0  # Tuned: the evidence for a valley that no gentle curve gives.
 _ROUND = 4.0  # Tuned: a ratio of variances.
 _MANY_BLOBS = 5  # Tuned: fewer like components can also tile a thick arc.
 _THIN = 2.8  # Tuned: rows that fill more dimensions than this lie on no curve or surface.
@@ -55,8 +56,10 @@ class Structure:
     """
 
     def __init__(self, sample: Sample) -> None:
-        self.sample = sample
-        self.is_informative = informative_columns(sample)
+        is_dependent = dependent_columns(sample)
+        # A heap that goes with other columns, such as those who never buy, can be a group.
+        self.sample = sample.uncensored(~is_dependent)
+        self.is_informative = informative_columns(self.sample, is_dependent)
         self._starts: dict[int, Start] = {}
 
     @functools.cached_property
@@ -139,13 +142,19 @@ class Structure:
 
         if self.tree is None:
             return False
+        if self.is_informative.sum() == 1:  # Then only a spiral needs the other column.
+            return count <= self.tree.largest_count and self.tree.bend(self.tree.count) > WINDING
         if not are_shapes(self.tree, count, len(self.tree_sample.columns), ellipsoids):
             return False
-        # Between blobs of a few dozen rows, the tree misses necks that a tied mixture finds.
+        # Among few rows the tree misses gaps and necks that a mixture finds.
         irregularity = self.tree.graph.irregularity
-        if len(irregularity) >= MANY_ROWS or irregularity.mean() < _ON_CURVES:
+        is_sharp = self.tree.bend(self.tree.count) > SHARP_BEND
+        if len(irregularity) >= MANY_ROWS or (is_sharp and irregularity.mean() < _ON_CURVES):
             return True
         found = self.ellipsoids
+        n_chasms = sum(valley.evidence > _CHASM for valley in found.valleys)
+        if found.mixture.count <= count or (n_chasms >= self.tree.count and not is_sharp):
+            return False
         variances = np.linalg.eigvalsh(found.mixture.clusters.covariances[0])
         are_round = variances[-1] < _ROUND * variances[-2:].min()
         return not (found.mixture.count >= _MANY_BLOBS and are_round and found.are_like_blobs)

@@ -13,13 +13,15 @@ from fuzzymoo.objectives.shapes.cluster_tree import FEW_DIMENSIONS, NECK_ROWS, C
 from fuzzymoo.objectives.shapes.neighbour_graph import Saddle
 from fuzzymoo.objectives.shapes.separation import CURVED, neck_score
 
+SHARP_BEND = 0.45
+"""A bend that needs no second opinion. Tuned."""
+WINDING = 0.65
+"""A bend that no clump of convex groups has. Tuned."""
 MANY_ROWS = 4000
 """With so many, the tree finds the necks between blobs itself. Tuned."""
 
 # All tuned. A bend is the share of a group's chords that leave it.
 _SLIGHT_BEND = 0.055
-_SHARP_BEND = 0.45
-_WINDING = 0.65
 _STRADDLING = 0.05  # The share of the rows that lie across a gap from most of their ellipsoid.
 _PART = 0.25  # The share of an ellipsoid's rows that makes it a part of a group.
 _FLAT = 0.2  # The spread of the log radii in an evenly filled group.
@@ -53,9 +55,9 @@ def are_shapes(
     is_sure = 1 < min(count, tree.count) <= tree.sure_count
     bend = tree.bend(finest)
     if dimensions > FEW_DIMENSIONS:
-        return bend > (_SHARP_BEND if is_sure else _WINDING)
+        return bend > (SHARP_BEND if is_sure else WINDING)
     is_vouched_for = is_sure and (n_rows >= MANY_ROWS or count < finest)
-    if max(bend, tree.bend(tree.count)) > (CURVED if is_vouched_for else _SHARP_BEND):
+    if max(bend, tree.bend(tree.count)) > (CURVED if is_vouched_for else SHARP_BEND):
         return True
     if count < finest:
         return False
