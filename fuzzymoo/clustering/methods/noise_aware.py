@@ -39,6 +39,7 @@ _FEW_IMPULSES = 0.03
 _DOUBT = 2.0  # Memberships are those of this many times the variance within clusters.
 # Tuned on the nuclei:
 _GLARE = 1.5  # In the fit, no object is more than this many times as strong as a typical one.
+_BETTER_LIT = 0.8  # Another exposure must cut the distance to a model's levels to this share.
 # An image is outside a model's levels if nearly all of it is beyond them, or it spans a sliver.
 _MARGIN, _NEARLY_ALL, _SLIVER = 0.05, 0.9, 1 / 12
 
@@ -137,7 +138,31 @@ class NoiseAware(ImageFormation):
                 OutsideLevelsWarning,
                 stacklevel=5,
             )
-        return self.with_noise_of(sample)
+        return replace(self.with_noise_of(sample), exposure=self._exposure(parameters, sample))
+
+    def _exposure(self, parameters: Parameters, sample: Data) -> float:
+        """A field is known only up to a factor. Take the one that best suits the model's levels.
+
+        Some part of the image is assumed to be lit as the model's was.
+        """
+        if sample.gain is None or self.components:
+            return 1.0
+        stride = max(sample.values.shape[1:3]) // 128 + 1
+        thinned = sample.crop((slice(None, None, stride),) * 3)
+        colours = inside_mask(thinned.values, thinned.weights) - self.black
+        if not len(colours):
+            return 1.0
+        colours /= inside_mask(np.asarray(thinned.gain)[..., None], thinned.weights)
+        colours = colours[:: len(colours) // 4000 | 1]
+        levels = parameters["centers"] - self.black
+
+        def misfit(factor: float) -> float:
+            gaps = (colours[:, None] - factor * levels) / self.span
+            return float(np.linalg.norm(gaps, axis=-1).min(axis=1).mean())
+
+        darkest, brightest = self.field_range
+        best = min(np.geomspace(1 / brightest, 1 / darkest, 41), key=misfit)
+        return float(best) if misfit(best) < _BETTER_LIT * misfit(1) else 1.0
 
     def _is_outside_levels(self, sample: Data) -> bool:
         pixels = self.scale.pixels(sample.values, sample.weights)

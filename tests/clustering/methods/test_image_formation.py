@@ -228,6 +228,8 @@ def test_a_model_measures_each_images_noise_and_field(rng, tmp_path):
     assert error(result, REGIONS) < 0.01
     assert_array_equal(result.centers, fitted.centers)
     assert result.findings["noise"] == pytest.approx([18], rel=0.1)
+    darkened = rng.normal((60 + 60 * REGIONS) * LIGHT, 4)
+    assert error(fm.segment(darkened, model=model), REGIONS) < 0.01
     fixed = replace(model, method=replace(model.method, remeasures=False))
     assert error(fm.segment(image, model=fixed), REGIONS) > 0.1
 

@@ -11,7 +11,12 @@ def describe(method: ImageFormation) -> dict[str, object]:
     ground = {1: "dark", -1: "bright"}.get(method.polarity)
     field = None
     if method.field_kind:
-        field = {"kind": method.field_kind, "range": method.field_range, "black": method.black}
+        field = {
+            "kind": method.field_kind,
+            "range": method.field_range,
+            "black": method.black,
+            "exposure": method.exposure,
+        }
     power = max((law.power for law in method.growth), default=None)
     # Where the noise grows, it is given at the darkest level.
     fractions = [each.deviation for each in method.growth or method.noise]

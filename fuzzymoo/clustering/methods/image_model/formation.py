@@ -58,6 +58,8 @@ class ImageFormation(Method):
     field_range: Numbers = field(default=(1.0, 1.0), repr=False)
     black: Numbers = field(default=(), repr=False)
     """The colour that the field leaves unchanged."""
+    exposure: float = field(default=1.0, repr=False)
+    """What a ready model multiplies an image's field by, so that the levels meet its own."""
     polarity: int = field(default=0, repr=False)
     """1 for bright objects on a ground, -1 for dark ones, and 0 if there is no ground."""
     object_width: float = field(default=0.0, repr=False)
@@ -97,7 +99,7 @@ class ImageFormation(Method):
     # The field.
 
     def survey(self, data: Data, n_clusters: int | str | None) -> tuple[Self, Data]:
-        method = replace(self, field_kind="", field_range=(1.0, 1.0), black=())
+        method = replace(self, field_kind="", field_range=(1.0, 1.0), black=(), exposure=1.0)
         if n_clusters is not None:
             method = replace(method, polarity=0, object_width=0.0)
         # A ready model keeps the ground that it was fitted with.
@@ -231,7 +233,7 @@ class ImageFormation(Method):
         if self.grain > 1:
             denoised = window_mean(denoised, grain_window(self.grain), data.weights)
         if data.gain is not None:
-            gain = data.gain[_WHOLE][..., None]
+            gain = data.gain[_WHOLE][..., None] * np.float32(self.exposure)
             linear = self.scale._replace(has_specks=False)  # Black may lie far outside the range.
             black = linear.to_fractions(np.array(self.black)).astype(np.float32)
             denoised = black + (denoised - black) / gain
