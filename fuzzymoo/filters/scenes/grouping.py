@@ -22,9 +22,9 @@ _FEWEST_CELLS = 150  # For each of them.
 _MOST_SAMPLED = 4000
 # The power of each of `Cells._cues`: in choosing the pair to merge, and in the odds against it.
 _ORDER = {"separation": 1.0, "colour step": 1.5, "smaller": 0.27, "both": 0.35, "enclosure": -0.5}
+_AMPLE_SEPARATION = 70
 _STOP = {  # With the value beyond which each says no more.
-    "separation": (1.35, 70),
-    "core separation": (1.35, 300),
+    "separation": (2.7, _AMPLE_SEPARATION),
     "step": (1.7, 250),
     "colour step": (6.0, 10),
     "spectra": (1.8, math.inf),
@@ -32,7 +32,12 @@ _STOP = {  # With the value beyond which each says no more.
     "enclosure": (-3.4, math.inf),
     "picture": (-3.2, 128 * 128),
 }
-_EVEN_ODDS = 7.9
+_EVEN_ODDS = 7.2
+# In a clean picture, it counts that the classes' cores are further apart than their borders are.
+_CORES_POWER, _AMPLE_CORE_SEPARATION, _CORES_ODDS = 1.35, 300, 0.7
+# In a noisy one, differences are hidden, so one that still shows is likelier to be real.
+_NOISE_ODDS = 5.0
+_NOISY = (0.04, 0.1)  # Deviations, of white: from what a fine texture shows, to plain noise.
 _LEAST_CORE = 25
 _SMALLEST_PICTURE = 30 * 30
 _PLAIN_COLOUR = 1.6  # In tens of CIELab. No single texture in tuning had so large a step.
@@ -119,12 +124,13 @@ class Cells:
         """Of the unsmoothed cells in each class."""
         return Moments.of(self.own, labels.ravel(), self.inside.ravel(), count, 1e-3)
 
-    def groupings(self) -> list[Grouping]:
-        """Every step, from many classes to one."""
+    def groupings(self, noise: float) -> list[Grouping]:
+        """Every step, from many classes to one. `noise` is the deviation of the picture's."""
+        noisiness = float(np.interp(noise, _NOISY, (0, 1)))
         labels = self._refitted(self._refitted(self._first_labels()))
         steps = []
         while labels.max() > 0:
-            kept, gone, distinctness = self._most_alike(labels)
+            kept, gone, distinctness = self._most_alike(labels, noisiness)
             steps.append(Grouping(labels, int(labels.max()) + 1, distinctness))
             labels = self._refitted(np.where(labels == gone, kept, labels))
         return [*steps, Grouping(labels, 1, np.inf)]
@@ -152,7 +158,7 @@ class Cells:
         is_used = np.bincount(labels[self.inside], minlength=labels.max() + 1) > 0
         return np.maximum(np.cumsum(is_used) - 1, 0)[labels]
 
-    def _most_alike(self, labels: np.ndarray) -> tuple[int, int, float]:
+    def _most_alike(self, labels: np.ndarray, noisiness: float) -> tuple[int, int, float]:
         """The pair to merge next, and the log odds that they are different textures."""
         first, second = np.triu_indices(labels.max() + 1, 1)
         logs = {name: np.log(cue + 1e-6) for name, cue in self._cues(labels, first, second).items()}
@@ -160,6 +166,10 @@ class Cells:
         odds = -_EVEN_ODDS
         for name, (power, ample) in _STOP.items():
             odds += power * min(logs[name][pair], math.log(ample))
+        of_cores = min(logs["core separation"][pair], math.log(_AMPLE_CORE_SEPARATION))
+        of_all = min(logs["separation"][pair], math.log(_AMPLE_SEPARATION))
+        odds += (1 - noisiness) * (_CORES_POWER * (of_cores - of_all) - _CORES_ODDS)
+        odds += noisiness * _NOISE_ODDS
         # The edge between two colours is a texture of its own, but it has no inside.
         has_inside = _STOP["core"][0] * (logs["core"][pair] - math.log(_LEAST_CORE))
         return first[pair], second[pair], float(min(odds, has_inside))

@@ -23,8 +23,6 @@ from fuzzymoo.objectives.fcm.kernel import Assignment, fcm_assign
 
 _MOST_PIXELS = 1024 * 1024  # A larger image is reduced, by default.
 # Tuned on two thirds of the Outex mosaics.
-_NOISY = (0.04, 0.1)  # Deviations, of white: from what a fine texture shows, to plain noise.
-_NOISE_ODDS = 5.0  # Noise hides differences, so one that still shows is likelier to be real.
 _CLEAR = 3.0  # Log odds.
 _PULL_TO_CLASS = 0.5
 _FIRST_BLUR = 2.5  # Cells.
@@ -50,7 +48,7 @@ class Textured(Data):
 
     @functools.cached_property
     def groupings(self) -> list[Grouping]:
-        return self.cells.groupings()
+        return self.cells.groupings(self.noise)
 
 
 @dataclass(frozen=True)
@@ -111,8 +109,7 @@ class Texture(SceneMethod):
     def count(self, prepared: Data) -> CountChoice:
         """Merging stops when even the most alike two classes are likelier two textures than one."""
         textured = cast(Textured, prepared)
-        allowance = float(np.interp(textured.noise, _NOISY, (0, _NOISE_ODDS)))
-        odds = {step.n_classes: step.distinctness + allowance for step in textured.groupings}
+        odds = {step.n_classes: step.distinctness for step in textured.groupings}
         count = max(count for count in odds if odds[count] > 0)
         # A count scores by how sure we are to reach it, and to stop there.
         scores = {c: min([odds[c], *(-odds[more] for more in odds if more > c)]) for c in odds}

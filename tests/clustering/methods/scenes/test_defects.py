@@ -116,7 +116,7 @@ def test_cloth_that_is_declared_sound_sets_its_models_threshold():
     model = fm.segment(first, 1, "defects").model
     assert not fm.segment(second, model=model).findings["has_defect"]
     second[90:98, 90:98] = 0
-    assert overlap(fm.segment(second, model=model), np.s_[90:98, 90:98]) > 0.4
+    assert fm.segment(second, model=model).labels[92:96, 92:96].all()
 
 
 def test_a_forced_count_does_not_change_the_verdict():
