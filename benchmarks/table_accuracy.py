@@ -118,7 +118,7 @@ def main() -> None:
     parser.add_argument("--data", type=Path)
     parser.add_argument("--peers", action="store_true")
     arguments = parser.parse_args()
-    cases = [*(public(arguments.data) if arguments.data else ()), *generated([0, 2, 4, 21, 23, 25])]
+    cases = [*(public(arguments.data) if arguments.data else ()), *generated([0, 2, 4, 41, 43, 45])]
     names = [case.name for case in cases]
     results = pd.DataFrame([scores(case, arguments.peers) for case in cases], names)
     for keys in ["Tables", "Used in tuning"], ["Tables"]:

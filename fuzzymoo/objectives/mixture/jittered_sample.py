@@ -62,7 +62,9 @@ class Sample(NamedTuple):
         for column in np.flatnonzero(columns):
             cells = self.cells[:, column]
             rows[:, column] += _beyond_the_floor(-cells, rng) - _beyond_the_floor(cells, rng)
-        return self._replace(rows=rows)
+        # The spread counts as rounding, so that no cluster can narrow onto the heap.
+        spreads = np.sqrt(12 * np.mean(np.nan_to_num(rows - self.rows) ** 2, axis=0))
+        return self._replace(rows=rows, steps=np.maximum(self.steps, spreads))
 
     def in_rows(self, kept: np.ndarray | slice) -> "Sample":
         """Some of its rows."""
