@@ -88,21 +88,21 @@ def add_ours(lab: Lab, trials: Trials, name: str, method: str, count: Count = 2)
         found, seconds = lab.segment(picture, count, method)
         # The paper's tasks have two classes: every kind of defect is one.
         labels = np.minimum(found.labels, 1)
-        trials.add(picture, name, labels, regions=_count_regions(labels), seconds=seconds)
+        trials.add(picture, name, labels, **_measures(found, seconds))
 
 
 def _run(lab: Lab, picture: Picture, method: str) -> _Run:
     found, seconds = lab.segment(picture, 2, method, optimizer=_ITERATION)
+    return _Run(found.labels, _measures(found, seconds), _unnormalised_indices(found))
+
+
+def _measures(found: Segmentation, seconds: float) -> dict[str, float]:
     assert found.fit
     measures = {title: 100 * found.index(index) for title, index in _INDICES.items()}
-    measures["regions"] = _count_regions(found.labels)
+    measures["regions"] = skimage.measure.label(found.labels, background=-1).max()
     measures["iterations"] = found.fit.n_iter
     measures["seconds"] = seconds
-    return _Run(found.labels, measures, _unnormalised_indices(found))
-
-
-def _count_regions(labels: np.ndarray) -> int:
-    return int(skimage.measure.label(labels, background=-1).max())
+    return measures
 
 
 def _unnormalised_indices(found: Segmentation) -> dict[str, float]:
