@@ -29,6 +29,7 @@ class AndersonIteration:
         self.energy = self._movement = np.inf
         self.converged = self._extrapolated = False
         self._history = np.empty((2, _MEMORY + 1, len(start)))
+        self._system = np.empty((_MEMORY, _MEMORY + 1))
         self._known = 0
 
     def record(self, energy: float, stepped: np.ndarray) -> bool:
@@ -58,7 +59,7 @@ class AndersonIteration:
         mixed = self._stepped.astype(float)
         self._known = min(self._known, _MEMORY) + 1
         bounds = self.problem.xl, self.problem.xu
-        if leads_on := _anderson(self.x, self._history, self._known, *bounds, mixed):
+        if leads_on := _anderson(self.x, self._history, self._system, self._known, *bounds, mixed):
             self.proposal = mixed
         return leads_on
 
@@ -76,6 +77,7 @@ class AndersonIteration:
 def _anderson(
     x: np.ndarray,
     history: np.ndarray,
+    system: np.ndarray,
     known: int,
     low: np.ndarray,
     high: np.ndarray,
@@ -93,20 +95,22 @@ def _anderson(
             residuals[age, i] = residuals[age - 1, i]
         updates[0, i] = new[i]
         residuals[0, i] = new[i] - x[i]
-    mix = _least_squares_mix(residuals, known - 1)
+    _solve_for_mix(residuals, known - 1, system)
     along = 0.0
     for i in range(len(x)):
         for age in range(1, known):
-            new[i] -= mix[age - 1, -1] * (updates[age, i] - updates[0, i])
+            new[i] -= system[age - 1, known - 1] * (updates[age, i] - updates[0, i])
         new[i] = min(max(new[i], low[i]), high[i])
         along += (new[i] - x[i]) * residuals[0, i]
     return known > 1 and along >= 0  # The other way lies a saddle.
 
 
 @inline
-def _least_squares_mix(residuals: np.ndarray, size: int) -> np.ndarray:
-    """The normal equations for r_0 = sum_a mix_a (r_a - r_0), solved into their last column."""
-    system = np.zeros((size, size + 1))
+def _solve_for_mix(residuals: np.ndarray, size: int, system: np.ndarray) -> None:
+    """The normal equations for r_0 = sum_a mix_a (r_a - r_0), solved into column `size`."""
+    for a in range(size):
+        for b in range(size + 1):
+            system[a, b] = 0
     for i in range(residuals.shape[1]):
         for a in range(size):
             change = residuals[a + 1, i] - residuals[0, i]
@@ -121,4 +125,3 @@ def _least_squares_mix(residuals: np.ndarray, size: int) -> np.ndarray:
             for other in range(size):
                 if other != a:
                     system[other, b] -= system[other, a] * system[a, b]
-    return system

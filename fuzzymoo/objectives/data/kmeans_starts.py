@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from fuzzymoo.compute.jit import inline, kernel
-from fuzzymoo.compute.lanes import LANES, full, load, minimum, store, total
+from fuzzymoo.compute.lanes import LANES, load, minimum, store, total
 from fuzzymoo.objectives.data.blocks import squared_distance
 from fuzzymoo.objectives.data.nearest_centers import cell_means, cell_statistics
 from fuzzymoo.objectives.data.points import Points
@@ -38,7 +38,10 @@ def greedy_kmeans_plus_plus(points: Points, count: int, rng: np.random.Generator
     tiles = points.tiles
     trials = greedy_trials(count)
     centers = np.empty((count, points.n_features))
-    scratch = np.empty_like(points.weight_tiles), np.empty((trials, points.n_features), tiles.dtype)
+    # Kernels that allocate take longer to compile.
+    cost = np.full_like(points.weight_tiles, np.inf)
+    candidates = np.empty((trials, points.n_features), tiles.dtype)
+    scratch = cost, candidates, np.zeros(len(tiles) + 1), np.empty(trials)
     draws = rng.random(1 + (count - 1) * trials)
     _seed(tiles, points.observed, points.weight_tiles, points.mean, draws, *scratch, centers)
     return centers
@@ -51,7 +54,8 @@ def draw_rows(
     rows = np.empty((count, points.n_features), points.tiles.dtype)
     padded = np.zeros_like(points.weight_tiles)
     padded.reshape(-1)[: len(chances)] = chances / (chances.max() or 1)
-    _draw(points.tiles, points.observed, points.mean, padded, rng.random(count), rows)
+    before = np.zeros(len(padded) + 1)
+    _draw(points.tiles, points.observed, points.mean, padded, rng.random(count), before, rows)
     return rows
 
 
@@ -62,10 +66,10 @@ def _draw(
     mean: np.ndarray,
     chances: np.ndarray,
     draws: np.ndarray,
+    before: np.ndarray,
     rows: np.ndarray,
 ) -> None:
     """For each of the uniform `draws`, the row at that share of the summed `chances`."""
-    before = np.zeros(len(tiles) + 1)
     for tile in range(len(tiles)):
         before[tile + 1] = before[tile] + total(load(chances, (tile,)))
     for i, draw in enumerate(draws):
@@ -93,14 +97,14 @@ def _seed(
     draws: np.ndarray,
     cost: np.ndarray,
     candidates: np.ndarray,
+    before: np.ndarray,
+    summed: np.ndarray,
     centers: np.ndarray,
 ) -> None:
-    for tile in range(len(tiles)):
-        store(cost, (tile,), full(cost, np.inf))
     for k in range(len(centers)):
         own = draws[max(1 + (k - 1) * len(candidates), 0) : 1 + k * len(candidates)]
-        _draw(tiles, observed, mean, cost if k else weights, own, candidates)
-        best = _most_useful(tiles, observed, weights, candidates[: len(own)], cost) if k else 0
+        _draw(tiles, observed, mean, cost if k else weights, own, before, candidates)
+        best = _most_useful(tiles, observed, weights, candidates, cost, summed) if k else 0
         for tile in range(len(tiles) if k + 1 < len(centers) else 0):
             new = load(weights, (tile,)) * squared_distance(tiles, observed, tile, candidates, best)
             store(cost, (tile,), minimum(new, load(cost, (tile,))))
@@ -115,9 +119,11 @@ def _most_useful(
     weights: np.ndarray,
     candidates: np.ndarray,
     cost: np.ndarray,
+    summed: np.ndarray,
 ) -> int:
     """The candidate that lowers the summed `cost` most."""
-    summed = np.zeros(len(candidates))
+    for k in range(len(candidates)):
+        summed[k] = 0
     best = 0
     for tile in range(len(tiles)):
         for k in range(len(candidates)):
