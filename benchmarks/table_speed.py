@@ -48,7 +48,7 @@ def automatic_count(table):
     peer = len(counts) * np.mean([once(partial(judge, count)) for count in counts[3::6]])
     for kind in FuzzyClustering, FuzzyCMeans:
         ours = fastest(partial(kind(random_state=0).fit, table.rows), 2)
-        print_row(f"`{kind.__name__}()`, {table.name}", ours, peer, "k-means and silhouette", 3)
+        print_row(f"`{kind.__name__}()`, {table.name}", ours, peer, "k-means and silhouette")
 
 
 def optimum(tables):
@@ -58,7 +58,7 @@ def optimum(tables):
     for table in tables:
         ours += fastest(partial(FuzzyCMeans(table.count, 2, random_state=0).fit, table.rows), 1)
         peer += once(partial(skfuzzy.cmeans, table.rows.T, table.count, 2, 1e-5, 1000, seed=0))
-    print_row(f"`FuzzyCMeans(c)`, summed over {len(tables)} tables", ours, peer, "scikit-fuzzy", 5)
+    print_row(f"`FuzzyCMeans(c)`, summed over {len(tables)} tables", ours, peer, "scikit-fuzzy")
 
 
 def million_rows():
@@ -76,13 +76,13 @@ def million_rows():
         found = f"finds {model.n_clusters_}; {peak:.1f}x the data's memory"
         peer = few + (more - few) / 3 * 19
         work = f"`{kind.__name__}()`, 1,000,000 x 10 ({found})"
-        print_row(work, ours, peer, "20 scikit-fuzzy iterations", 1)
+        print_row(work, ours, peer, "20 scikit-fuzzy iterations")
 
 
 def mixture(name, X, count):
     ours = fastest(partial(FuzzyClustering(count, random_state=0).fit, X), 3)
     theirs = fastest(partial(GaussianMixture(count, random_state=0).fit_predict, X), 3)
-    print_row(f"`mixture`, {name}, c={count}", ours, theirs, "`GaussianMixture`", 2)
+    print_row(f"`mixture`, {name}, c={count}", ours, theirs, "`GaussianMixture`")
 
 
 def small_table(name, X, count):
@@ -94,7 +94,7 @@ def small_table(name, X, count):
     name = f"{name} ({len(X):,} x {X.shape[1]})"
     mixture(name, X, count)
     ours, theirs = fastest(partial(FuzzyClustering().fit, X), 3), fastest(sweep, 3)
-    print_row(f"`FuzzyClustering()`, {name}", ours, theirs, "k-means and silhouette", 2)
+    print_row(f"`FuzzyClustering()`, {name}", ours, theirs, "k-means and silhouette")
 
 
 def methods(rows, features, count):
@@ -113,7 +113,7 @@ def methods(rows, features, count):
     for name, peer in peers.items():
         ours = fastest(partial(FuzzyClustering(count, name, random_state=0).fit, X), 3)
         theirs = once(partial(peer(n_clusters=count, init="k-means++", random_state=0).fit, X))
-        print_row(f"`{name}`, {rows:,} x {features}, c={count}", ours, theirs, "fuzzy-c-means", 2)
+        print_row(f"`{name}`, {rows:,} x {features}, c={count}", ours, theirs, "fuzzy-c-means")
 
 
 def against_a_sweep_by_bic(name, X, count):
@@ -122,13 +122,13 @@ def against_a_sweep_by_bic(name, X, count):
     ours = fastest(partial(FuzzyClustering().fit, X), 3)
     peer = once(lambda: [GaussianMixture(c, random_state=0).fit(X).bic(X) for c in counts])
     work = f"`FuzzyClustering()`, {name} ({len(X):,} x {X.shape[1]})"
-    print_row(work, ours, peer, "`GaussianMixture` by BIC", 5)
+    print_row(work, ours, peer, "`GaussianMixture` by BIC")
 
 
 def against_hdbscan(name, X):
     ours = fastest(partial(FuzzyClustering().fit, X), 3)
     peer = fastest(partial(HDBSCAN(copy=True).fit, X), 2, warm_up=False)
-    print_row(f"`FuzzyClustering()`, {name} of {len(X):,} rows", ours, peer, "HDBSCAN", 2)
+    print_row(f"`FuzzyClustering()`, {name} of {len(X):,} rows", ours, peer, "HDBSCAN")
 
 
 def many_groups(features):

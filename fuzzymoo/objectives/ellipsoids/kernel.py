@@ -11,39 +11,10 @@ import numpy as np
 
 from fuzzymoo.compute.jit import inline, kernel
 from fuzzymoo.compute.lanes import LANES, exp, full, load, log, minimum, store, total
-from fuzzymoo.objectives.ellipsoids.matrices import eliminate, workspace
+from fuzzymoo.objectives.ellipsoids.matrices import eliminate
 from fuzzymoo.objectives.fcm.kernel import affinities
 
 _NEGLIGIBLE = 1e-3  # Of one row's weight: all that a cluster out of reach had of a tile.
-
-
-@kernel
-def density_terms(
-    shares: np.ndarray,
-    log_determinants: np.ndarray,
-    side: int,
-    spans: np.ndarray,
-    unit: float,
-    rule: tuple[float, bool, float, bool, float],
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The logarithms that a density adds: by cluster, by a row's number of cells, and by column."""
-    _, _, freedom, _, background = rule
-    d = len(spans)
-    half = freedom / 2
-    offsets = np.empty(len(shares) + 1)
-    log_norms = np.empty(d + 1)
-    log_spans = np.empty(d)
-    for k, share in enumerate(shares):
-        offsets[k] = log_determinants[k] / 2 * (d / side) - math.log(share * (1 - background))
-    offsets[-1] = -math.log(max(background, 1e-300))
-    for cells in range(d + 1):
-        log_norms[cells] = cells * (math.log(2 * math.pi) / 2 + math.log(unit))
-        if freedom < math.inf:
-            tails = math.lgamma(half) - math.lgamma(half + cells / 2)
-            log_norms[cells] += tails + cells / 2 * math.log(half)
-    for column in range(d):
-        log_spans[column] = math.log(spans[column] * unit)
-    return offsets, log_norms, log_spans
 
 
 @kernel
@@ -56,7 +27,7 @@ def _complete(
     cells still have, times `notes[1]`.
     """
     empty = np.empty(len(gaps), np.intp)
-    block = workspace(len(precision))
+    block = np.zeros((len(precision), len(precision) + -len(precision) % LANES))
     for lane in range(LANES):
         count = 0
         for feature in range(len(gaps)):
@@ -71,7 +42,7 @@ def _complete(
         for a in range(count):
             for b in range(count):
                 block[a, b] = precision[empty[a], empty[b]]
-        notes[0, lane] = eliminate(block, count, True) / 2
+        notes[0, lane] = eliminate(block, count, np.bool_(True)) / 2
         for a in range(count):
             pull = 0.0
             for feature in range(len(gaps)):
@@ -163,16 +134,18 @@ def sweep(
     sums: np.ndarray,
     squares: np.ndarray,
     membership: np.ndarray,
+    near: np.ndarray,
 ) -> None:
-    """Fill `membership` if it has room, and otherwise add to the moments."""
+    """Fill `membership` if it has room, and otherwise add to the moments. `near` is scratch."""
     m, density, freedom, powered, background = rule
     c = len(centers)
-    room = np.empty(2 * (c + 1) * LANES)
-    discounts = np.ones((c, LANES))
-    near = np.empty(c, np.intp)
-    gaps = np.empty(tiles.shape[1:])
-    notes = np.zeros((2, LANES))
+    # Each kind of allocation takes time to compile, so these are all of one kind.
+    room = np.empty((2 * (c + 1), LANES))
+    discounts = np.empty((c, LANES))
+    gaps = np.empty((tiles.shape[1], LANES))
+    notes = np.empty((2, LANES))
     cells = np.empty((3, LANES))
+    store(notes, (0,), full(notes, 0))
     for tile in range(len(tiles)):
         if observed is not None or tile == 0:
             _measure_cells(observed, tile, log_norms, log_spans, cells)
@@ -182,7 +155,7 @@ def sweep(
             near[count] = k
             count += not len(reach) or reach[tile, k]
         rivals = count + (background > 0)
-        costs = room[: 2 * rivals * LANES].reshape((2, rivals, LANES))
+        costs = room[: 2 * rivals].reshape((2, rivals, LANES))
         for i in range(count):
             k = near[i]
             _subtract(tiles, tile, centers, k, gaps)
@@ -196,7 +169,7 @@ def sweep(
                 cost = cost * 0.5 + offsets[k] + load(cells, (1,)) + load(notes, (0,))
             store(costs, (0, i), cost)
         if background:
-            store(costs, (0, count), load(cells, (2,)) + offsets[c])
+            store(costs, (0, count), load(cells, (2,)) - math.log(background))
         least = _exponentiate(costs) if density else full(costs, 0)
         cost, share, power = affinities(costs, m)
         if len(membership):

@@ -8,13 +8,12 @@ from fuzzymoo.compute.jit import inline, kernel
 from fuzzymoo.compute.lanes import LANES, load, store
 
 
-@inline
 def workspace(side: int) -> np.ndarray:
     """Room for one matrix, with each row padded to whole lanes."""
     return np.zeros((side, side + -side % LANES))
 
 
-@kernel
+@inline
 def eliminate(work: np.ndarray, side: int, fully: bool) -> float:
     """Gaussian elimination of `work[:side, :side]`, in place. Returns its log determinant.
 
@@ -36,14 +35,24 @@ def eliminate(work: np.ndarray, side: int, fully: bool) -> float:
     return log_determinant
 
 
-@kernel
 def invert_each(matrices: np.ndarray, whiten: bool) -> tuple[np.ndarray, np.ndarray]:
     """Each inverse and log determinant; with `whiten`, the inverse of each Cholesky factor."""
-    count, side, _ = matrices.shape
     found = np.zeros(matrices.shape)
-    log_determinants = np.empty(count)
-    work = workspace(side)
-    for k in range(count):
+    log_determinants = np.empty(len(matrices))
+    _invert_each(matrices, whiten, workspace(matrices.shape[1]), found, log_determinants)
+    return found, log_determinants
+
+
+@kernel
+def _invert_each(
+    matrices: np.ndarray,
+    whiten: bool,
+    work: np.ndarray,
+    found: np.ndarray,
+    log_determinants: np.ndarray,
+) -> None:
+    side = matrices.shape[1]
+    for k in range(len(matrices)):
         for i in range(side):
             for j in range(side):
                 work[i, j] = matrices[k, i, j]
@@ -52,7 +61,6 @@ def invert_each(matrices: np.ndarray, whiten: bool) -> tuple[np.ndarray, np.ndar
             factor = 1 / math.sqrt(work[i, i]) if whiten else 1.0
             for j in range(i + 1 if whiten else side):
                 found[k, i, j] = work[i, j] * factor
-    return found, log_determinants
 
 
 def log_determinant(matrices: np.ndarray) -> np.ndarray:

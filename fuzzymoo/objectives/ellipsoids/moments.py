@@ -1,14 +1,16 @@
 """One pass over the rows for clusters that have a shape: their moments, or their memberships."""
 
+import functools
 import math
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import gammaln
 
 from fuzzymoo.compute.lanes import LANES
 from fuzzymoo.objectives.data.blocks import sum_over_blocks, tiles_of_block
 from fuzzymoo.objectives.data.points import Points, to_tiles
-from fuzzymoo.objectives.ellipsoids.kernel import density_terms, sweep
+from fuzzymoo.objectives.ellipsoids.kernel import sweep
 from fuzzymoo.objectives.ellipsoids.matrices import invert_each
 
 _BLOCK_TILES = 128  # Each block is a call from Python, and holds its own matrices.
@@ -85,7 +87,8 @@ def ellipsoid_moments(
             own = tiles_of_block.py_func(block, len(parts[0]), len(points.tiles))
             tiles = slice(own.start, own.stop)
             sums = [part[block, 0] for part in parts]
-            sweep(*_block(points, tiles, used), reach[tiles], *model, *sums, _NO_MEMBERSHIP)
+            near = np.empty(len(clusters.centers), np.intp)
+            sweep(*_block(points, tiles, used), reach[tiles], *model, *sums, _NO_MEMBERSHIP, near)
 
     shapes = _moment_shapes(clusters)
     sums = sum_over_blocks(add_blocks, points.tiles, clusters.centers[None], shapes, _BLOCK_TILES)
@@ -130,9 +133,9 @@ def ellipsoid_membership(
         observed = ~empty
     model = _prepare(clusters, rule, spans, 1.0, observed is not None)
     found = np.zeros((len(tiles), len(clusters.centers), LANES))
-    sweep(
-        tiles, observed, _NO_WEIGHTS, reach, *model, *map(np.zeros, _moment_shapes(clusters)), found
-    )
+    unused = map(np.zeros, _moment_shapes(clusters))
+    near = np.empty(len(clusters.centers), np.intp)
+    sweep(tiles, observed, _NO_WEIGHTS, reach, *model, *unused, found, near)
     return found.mT.reshape(-1, len(clusters.centers))[: len(rows)]
 
 
@@ -152,5 +155,17 @@ def _prepare(
     shares, centers, covariances = (np.ascontiguousarray(each, float) for each in clusters)
     whiteners, log_determinants = invert_each(covariances, True)
     precisions = whiteners.mT @ whiteners if has_empty_cells else whiteners
-    terms = density_terms(shares, log_determinants, whiteners.shape[1], spans, unit, tuple(rule))
-    return centers, whiteners, precisions, *terms, tuple(rule)
+    offsets = log_determinants * (len(spans) / whiteners.shape[1] / 2) - np.log(shares)
+    log_norms = _log_norms(len(spans), unit, rule.freedom, rule.background)
+    return centers, whiteners, precisions, offsets, log_norms, np.log(spans * unit), tuple(rule)
+
+
+@functools.lru_cache(maxsize=16)
+def _log_norms(n_features: int, unit: float, freedom: float, background: float) -> np.ndarray:
+    """Minus the logarithm of a density's constant factor, for each number of cells in a row."""
+    cells = np.arange(n_features + 1)
+    log_norms = cells * (math.log(2 * math.pi) / 2 + math.log(unit)) - math.log1p(-background)
+    if freedom == math.inf:
+        return log_norms
+    half = freedom / 2
+    return log_norms + gammaln(half) - gammaln(half + cells / 2) + cells / 2 * math.log(half)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fuzzymoo.compute.jit import inline, kernel
-from fuzzymoo.objectives.ellipsoids.matrices import invert_each, traces
+from fuzzymoo.objectives.ellipsoids.matrices import eliminate, invert_each, traces, workspace
 from fuzzymoo.objectives.ellipsoids.moments import Ellipsoids, MembershipRule
 from fuzzymoo.objectives.ellipsoids.scatter_matrices import Scatters
 
@@ -46,9 +46,15 @@ class ShrinkagePrior:
         side = squares.shape[1]
         self.strength = side * (side + 1.0)
         self._prior = _SIZE_PRIOR / self.cells
-        self.covariance, self.precision, self._log_determinant, self._independence = _common_shape(
-            sizes, squares, tied, self._prior, self.strength
+        size = sum(sizes.tolist())
+        self._independence = float(min(self.strength, max(size / 4, side)))
+        self.covariance = np.empty((side, side))
+        work = workspace(side)
+        weights = size, self._prior, self._independence
+        self._log_determinant = _common_shape(
+            sizes, squares, tied, *weights, np.empty(len(sizes)), self.covariance, work
         )
+        self.precision = work[:, :side].copy()
 
     def clusters(self, groups: Scatters) -> Ellipsoids:
         """The groups' shares, centres and shrunk covariances."""
@@ -56,8 +62,10 @@ class ShrinkagePrior:
         if self.tied:
             shares = np.full(len(sizes), 1 / len(sizes))
             return Ellipsoids(shares, centers, self.covariance[None].repeat(len(sizes), axis=0))
+        shares = np.empty(len(sizes))
+        covariances = np.empty(squares.shape)
         common = self.covariance, self.precision, self._prior, self.strength
-        shares, covariances = _drawn_to_common(sizes, squares, *common)
+        _draw_to_common(sizes, squares, *common, shares, covariances)
         return Ellipsoids(shares, centers, covariances)
 
     def unlikeness(self, precisions: np.ndarray, log_determinants: np.ndarray) -> np.ndarray:
@@ -82,74 +90,77 @@ class ShrinkagePrior:
 
 @kernel
 def _common_shape(
-    sizes: np.ndarray, squares: np.ndarray, tied: bool, prior: float, strength: float
-) -> tuple[np.ndarray, np.ndarray, float, float]:
-    """The covariance, its inverse and log determinant, and the weight of its own prior."""
-    side = squares.shape[1]
-    volumes = np.ones(len(sizes))
-    size = 0.0
-    for each in sizes:
-        size += each
-    independence = min(strength, max(size / 4, side))
-    covariance = _pooled(squares, volumes, size, independence)
-    if not tied:  # Let wide and narrow clusters have the same say in the shape.
-        precision = invert_each(covariance, False)[0][0]
+    sizes: np.ndarray,
+    squares: np.ndarray,
+    tied: bool,
+    size: float,
+    prior: float,
+    independence: float,
+    volumes: np.ndarray,
+    covariance: np.ndarray,
+    precision: np.ndarray,
+) -> float:
+    """Fill in the common `covariance` and its `precision`, and return its log determinant.
+
+    Unless they are tied, the groups are pooled a second time, each in units of its own volume, so
+    that wide and narrow ones have the same say in the shape.
+    """
+    side = len(covariance)
+    for k in range(len(sizes)):
+        volumes[k] = 1.0
+    is_final = tied
+    while True:
+        for k in range(len(sizes)):
+            weight = 1 / (volumes[k] * (size + independence))
+            for i in range(side):
+                for j in range(side):
+                    covariance[i, j] = (covariance[i, j] if k else 0.0) + weight * squares[k, i, j]
+        for i in range(side):
+            own = max(covariance[i, i], 0.0)
+            covariance[i, i] += independence * (own / size + _TINY / (size + independence))
+            for j in range(side):
+                precision[i, j] = covariance[i, j]
+        # A literal True would compile `eliminate` once more.
+        log_determinant = eliminate(precision, side, np.bool_(True))
+        if is_final:
+            return log_determinant
+        is_final = True
         log_typical = 0.0
         for k in range(len(sizes)):
-            volumes[k] = _spread(squares[k], precision)
+            volumes[k] = _spread(squares, k, precision)
             log_typical += sizes[k] / size * math.log(max(volumes[k] / sizes[k], 1e-9))
         for k in range(len(sizes)):
             volumes[k] = (volumes[k] / math.exp(log_typical) + prior) / (sizes[k] + prior)
-        covariance = _pooled(squares, volumes, size, independence)
-    precision, log_determinant = invert_each(covariance, False)
-    return covariance[0], precision[0], log_determinant[0], independence
 
 
 @inline
-def _pooled(
-    squares: np.ndarray, volumes: np.ndarray, size: float, independence: float
-) -> np.ndarray:
-    side = squares.shape[1]
-    covariance = np.zeros((1, side, side))
-    for k in range(len(squares)):
-        weight = 1 / (volumes[k] * (size + independence))
-        for i in range(side):
-            for j in range(side):
-                covariance[0, i, j] += weight * squares[k, i, j]
-    for i in range(side):
-        own = covariance[0, i, i]
-        covariance[0, i, i] += independence * (max(own, 0.0) / size + _TINY / (size + independence))
-    return covariance
-
-
-@inline
-def _spread(squares: np.ndarray, precision: np.ndarray) -> float:
+def _spread(squares: np.ndarray, k: int, precision: np.ndarray) -> float:
     """A group's summed squares in one cell, in units of the common shape."""
     summed = 0.0
-    for i in range(len(squares)):
+    for i in range(len(precision)):
         for j in range(i):
-            summed += 2 * precision[i, j] * squares[i, j]
-        summed += precision[i, i] * squares[i, i]
-    return summed / len(squares)
+            summed += 2 * precision[i, j] * squares[k, i, j]
+        summed += precision[i, i] * squares[k, i, i]
+    return summed / len(precision)
 
 
 @kernel
-def _drawn_to_common(
+def _draw_to_common(
     sizes: np.ndarray,
     squares: np.ndarray,
     covariance: np.ndarray,
     precision: np.ndarray,
     prior: float,
     strength: float,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each group's share and covariance."""
-    shares = np.empty(len(sizes))
-    covariances = np.empty(squares.shape)
+    shares: np.ndarray,
+    covariances: np.ndarray,
+) -> None:
+    """Fill in each group's share and covariance."""
     size = 0.0
     for each in sizes:
         size += each + 1
     for k in range(len(sizes)):
-        volume = (_spread(squares[k], precision) + prior) / (sizes[k] + prior)
+        volume = (_spread(squares, k, precision) + prior) / (sizes[k] + prior)
         shares[k] = (sizes[k] + 1) / size
         own = 1 / (sizes[k] + strength)
         for i in range(len(covariance)):
@@ -157,4 +168,3 @@ def _drawn_to_common(
                 covariances[k, i, j] = (
                     squares[k, i, j] + strength * volume * covariance[i, j]
                 ) * own
-    return shares, covariances

@@ -162,8 +162,8 @@ def _gather(
             outside = maximum(outside, product)
         store(lanes, (0,), place)
         store(lanes, (1,), outside)
-        for lane in range(min(LANES, len(membership) - tile * LANES)):
-            if lanes[1, lane] < 1:
+        for lane in range(LANES):
+            if lanes[1, lane] < 1 and tile * LANES + lane < len(membership):
                 at = lanes[0, lane]
                 stray = 1.0
                 for k in range(len(near)):
