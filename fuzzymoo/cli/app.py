@@ -12,6 +12,7 @@ from typing import Annotated, Protocol, runtime_checkable
 
 import typer
 
+import fuzzymoo
 from fuzzymoo.cli import console
 from fuzzymoo.cli.cluster import cluster
 from fuzzymoo.cli.compare import compare
@@ -45,9 +46,7 @@ def _start(
 ) -> None:
     """Fuzzy clustering and noisy-image segmentation, with any optimizer. Try: fuzzymoo demo"""
     if version:
-        from importlib import metadata
-
-        console.out.print(f"fuzzymoo {metadata.version('fuzzymoo')}")
+        console.out.print(f"fuzzymoo {fuzzymoo.__version__}")
         raise typer.Exit
     if context.invoked_subcommand is None:
         typer.echo(context.get_help())

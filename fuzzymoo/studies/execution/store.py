@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+import fuzzymoo
 from fuzzymoo.common.atomic import StrPath, atomic_path
 from fuzzymoo.common.records import jsonable
 from fuzzymoo.studies.execution.design import Design
@@ -34,8 +35,8 @@ _DIGEST_LENGTH = 16  # Hexadecimal digits, for each of the problem and the optim
 @functools.cache
 def versions() -> dict[str, str]:
     """The software that a run's result depends on."""
-    packages = "fuzzymoo", "pymoo", "numpy", "numba", "scipy"
-    return {"Python": platform.python_version()} | {
+    packages = "pymoo", "numpy", "numba", "scipy"
+    return {"Python": platform.python_version(), "fuzzymoo": fuzzymoo.__version__} | {
         name: metadata.version(name) for name in packages
     }
 
