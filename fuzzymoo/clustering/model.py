@@ -115,7 +115,8 @@ class Model:
         labels, membership = self.method.assign(self.parameters, prepared, fuzzy)
         if prepared.is_image and prepared.weights is not None:
             outside = ~prepared.weights
-            labels[outside], membership[outside] = -1, 0
+            labels[outside] = -1
+            membership[outside] = 0
         return Assignment(labels, membership)
 
 

@@ -1,7 +1,7 @@
 """What a user may ask of a fit, checked once for every interface."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypedDict
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,6 +10,17 @@ from fuzzymoo.clustering.specs import OptimizerLike, make_optimizer, plain_name,
 from fuzzymoo.common.checks import number_above, whole_number
 from fuzzymoo.objectives.base import MAX_CLUSTERS
 from fuzzymoo.objectives.validity.indices import INDICES
+
+
+class SearchSettings(TypedDict, total=False):
+    """The further keywords of `segment` and `cluster_table`."""
+
+    index: str
+    min_clusters: int | None
+    max_clusters: int | None
+    init: ArrayLike | None
+    max_iter: int | None
+    tol: float | None
 
 
 @dataclass

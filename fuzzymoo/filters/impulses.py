@@ -66,7 +66,8 @@ def measure_noise(
     has_strokes = has_strokes or deviation > _ABSURD
     if _is_line_art(values, inside, usable, windows, (low, high), has_strokes):
         # The greys beside a stroke are no noise, and the stroke's core is no impulse.
-        deviation, inside = 0.0, inside & (window_sum(usable[..., None], windows.near)[..., 0] == 0)
+        deviation = 0.0
+        inside = inside & (window_sum(usable[..., None], windows.near)[..., 0] == 0)
     extremes = []
     for value in (low, high):
         company = _company(values, median, inside, windows, value, deviation)[inside]
@@ -126,7 +127,8 @@ def repair(
         return values
     inside = np.ones(values.shape, bool) if mask is None else mask
     median = mirrored_median(values, windows.wide, mask)
-    repaired, doubt = values.copy(), np.zeros_like(values)
+    repaired = values.copy()
+    doubt = np.zeros_like(values)
     for outward, (value, share, company) in (-1, low), (1, high):
         hits = inside & (values == value)
         around = median[hits]

@@ -126,7 +126,8 @@ def _filter(
     if inside.size == 0:
         return layout.restore(pixels.copy())
     low, high = float(inside.min()), float(inside.max())
-    origin, spread = min(max(low, 0), high), high - low
+    origin = min(max(low, 0), high)
+    spread = high - low
     if spread > 1e30 * h:
         raise ValueError(f"h={h:g} is too small for an image that spans {low:g} to {high:g}")
     if 0 < spread < h:
@@ -250,7 +251,8 @@ def _tiles(shape: tuple[int, ...], top: int, bottom: int) -> Iterator[Tile]:
 
 def _cut(pixels: np.ndarray, tile: Tile, halo: np.ndarray) -> np.ndarray:
     """A tile with its halo, channels first."""
-    inner, margins = [], [(0, 0)]
+    inner = []
+    margins = [(0, 0)]
     for part, size, reach in zip(tile, pixels.shape[:3], halo, strict=True):
         start, stop = max(part.start - reach, 0), min(part.stop + reach, size)
         inner.append(slice(start, stop))

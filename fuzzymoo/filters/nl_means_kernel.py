@@ -49,7 +49,8 @@ def weighted_sums(
         unflattened(lines)[: len(planes), ..., : shape[2]] = planes
         return lines
 
-    lines, sums = flattened(values, len(values)), flattened(values, len(values) + total_weights)
+    lines = flattened(values, len(values))
+    sums = flattened(values, len(values) + total_weights)
     sums[len(values) :] = 1  # A pixel's weight for itself.
     slices = sorted(range(1 - len(taps[0]), len(taps[0])), key=abs)
     layers = [channel * length + z * steps[0] for z in slices for channel in range(len(guide))]
@@ -103,9 +104,12 @@ def _add_similar(
     Squares are taken `ahead` of the weights and summed down columns `lag` ahead, so that each stage
     reads finished values. Each writes over what the stage before no longer needs, to stay in cache.
     """
-    (start, stop), (pitch, lag) = span, steps
+    start, stop = span
+    pitch, lag = steps
     ahead = lag + (len(taps_y) - 1) * pitch
-    squares, columns, weights = scratch[ahead:], scratch[lag:], scratch
+    squares = scratch[ahead:]
+    columns = scratch[lag:]
+    weights = scratch
     channels = 1 if layers is None else len(values)
     for offset in offsets:
         for i in range((start - offset - 2 * ahead) // LANES * LANES, stop, LANES):

@@ -12,7 +12,8 @@ _HAZARD = np.exp(-(_SCORES**2) / 2) / math.sqrt(2 * math.pi) / _BELOW
 
 _CALMEST_SHARE = 0.1
 _CHEQUERED = 2.0  # Diagonal detail over slopes. Noise has 1, and pictures less.
-_FEWEST_CELLS, _ENOUGH_CELLS = 16, 1000
+_FEWEST_CELLS = 16
+_ENOUGH_CELLS = 1000
 
 
 def clipping_chance(score: np.ndarray) -> np.ndarray:
@@ -45,7 +46,8 @@ def noise_level(values: np.ndarray, usable: np.ndarray, room: np.ndarray) -> flo
     slopes = ((a + b - c - d) ** 2 + (a - b + c - d) ** 2) / 8
     sums = window_sum(np.stack([slopes, a + b + c + d, whole], axis=-1), (1, 5, 5), whole)[whole]
     activity, brightness = sums[:, :2].T / sums[:, 2]
-    details, room = (a - b - c + d)[whole] / 2, _corners(room)[0][whole]
+    details = (a - b - c + d)[whole] / 2
+    room = _corners(room)[0][whole]
     if robust_deviation(details) > _CHEQUERED * (sloping := math.sqrt(activity.mean())):
         return sloping  # The diagonal detail holds a pattern, and the slopes only the noise.
     white = _noise_by_brightness(details, activity, brightness)
@@ -77,7 +79,8 @@ def _noise_by_brightness(
         own = np.flatnonzero(bands == band)
         variance = robust_deviation(details[own]) ** 2
         if np.median(activity[own]) < 1.2 * variance:
-            cells, squares = cells + len(own), squares + len(own) * variance
+            cells += len(own)
+            squares += len(own) * variance
     return math.sqrt(squares / cells) if cells > len(details) / 2 else 0.0
 
 

@@ -29,7 +29,8 @@ def _opened(pixels: np.ndarray, size: Size, mask: np.ndarray | None) -> np.ndarr
         np.copyto(ceiling[inner], pixels[..., channel], where=True if mask is None else mask)
         np.minimum(eroded[..., channel], ceiling[inner], out=level[inner])
         steps = window_offsets(radii) @ level.strides // level.itemsize
-        waiting, queued = np.empty(level.size, np.intp), np.zeros(level.size, bool)
+        waiting = np.empty(level.size, np.intp)
+        queued = np.zeros(level.size, bool)
         _flood(level.ravel(), ceiling.ravel(), steps[steps > 0], waiting, queued)
         eroded[..., channel] = level[inner]
 
@@ -50,7 +51,9 @@ def _flood(
     Two scans do most of it, and a queue the rest (Vincent, 1993). `steps` lead to the later
     neighbours, in rising order.
     """
-    first, stop, count = steps[-1], len(level) - steps[-1], 0
+    first = steps[-1]
+    stop = len(level) - steps[-1]
+    count = 0
     for i in range(first, stop):
         highest = level[i]
         for step in steps[::-1]:
@@ -58,14 +61,16 @@ def _flood(
         level[i] = min(highest, ceiling[i])
 
     for i in range(stop - 1, first - 1, -1):
-        highest, lowest_unfilled = level[i], np.inf
+        highest = level[i]
+        lowest_unfilled = np.inf
         for step in steps[::-1]:
             j = np.uintp(i + step)
             highest = max(highest, level[j])
             lowest_unfilled = min(lowest_unfilled, level[j] if level[j] < ceiling[j] else np.inf)
         level[i] = min(highest, ceiling[i])
         if lowest_unfilled < level[i]:
-            waiting[count], queued[i] = i, True
+            waiting[count] = i
+            queued[i] = True
             count += 1
 
     done = 0
@@ -78,5 +83,6 @@ def _flood(
                 if level[j] < min(level[i], ceiling[j]):
                     level[j] = min(level[i], ceiling[j])
                     if not queued[j]:
-                        waiting[count % len(waiting)], queued[j] = j, True
+                        waiting[count % len(waiting)] = j
+                        queued[j] = True
                         count += 1

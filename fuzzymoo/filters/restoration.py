@@ -24,7 +24,9 @@ _FAINT_NOISE = 0.02  # Of the range. Tuned, like the next two.
 _PATTERN = 1.6  # The median distance from the local mean, in deviations. Noise has 0.64.
 _RARE_IMPULSES = 0.01
 
-_NEAR, _WIDE = 9, 25  # Pixels in each window.
+# Pixels in each window.
+_NEAR = 9
+_WIDE = 25
 _STRENGTH = 1.2  # h, in deviations of the noise that is left in the blurred guide.
 
 

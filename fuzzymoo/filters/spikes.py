@@ -9,8 +9,11 @@ import numpy as np
 from fuzzymoo.filters.impulses import ChannelNoise, Windows, mirrored_median
 from fuzzymoo.filters.windows import window_offsets, window_sum
 
-_DEVIATIONS, _LEAST_HEIGHT = 3.0, 0.08
-_TALL, _COMMON = 0.35, 0.002  # Clean photographs have fewer lone spikes of this height.
+_DEVIATIONS = 3.0
+_LEAST_HEIGHT = 0.08
+# Clean photographs have fewer lone spikes of this height.
+_TALL = 0.35
+_COMMON = 0.002
 
 
 def range_without_outliers(
@@ -23,7 +26,8 @@ def range_without_outliers(
     values = pixels.ravel() if mask is None else pixels[mask].ravel()
     low, high = float(values.min()), float(values.max())
     bottom, top = np.quantile(values[:: len(values) // 50_000 | 1].astype(float), [0.005, 0.995])
-    floor, ceiling = bottom - 2 * (top - bottom), top + 2 * (top - bottom)
+    floor = bottom - 2 * (top - bottom)
+    ceiling = top + 2 * (top - bottom)
     if bottom == top or floor <= low <= high <= ceiling:
         return low, high, False
     inside = True if mask is None else mask[..., None]
@@ -84,6 +88,7 @@ def _alike(
     padded = np.pad(known, [(radius, radius) for radius in radii], constant_values=np.inf)
     corners = np.ravel_multi_index(np.nonzero(chosen), padded.shape)
     shifts = np.ravel_multi_index(tuple((window_offsets(radii) + radii).T), padded.shape)
-    own, tolerance = values[chosen], heights[chosen] / 4
+    own = values[chosen]
+    tolerance = heights[chosen] / 4
     alike = [np.abs(padded.take(corners + shift) - own) < tolerance for shift in shifts]
     return np.sum(alike, axis=0) - 1

@@ -169,7 +169,8 @@ def _median_network(count: int) -> np.ndarray:
     A row names two wires to read and the same two to write. If LLVM can see that they are the same,
     it emits masked stores, which are several times slower on AMD processors.
     """
-    needed, kept = {count // 2}, []
+    needed = {count // 2}
+    kept = []
     for pair in reversed(list(_merge_exchanges(count))):
         if needed.intersection(pair):
             needed.update(pair)
@@ -189,7 +190,9 @@ def _median_rows(
     _, depth, height, width = medians.shape
     wires = np.empty((len(offsets), LANES), padded.dtype)
     for row in range(start, stop):
-        channel, z, y = row // (depth * height), row // height % depth, row % height
+        channel = row // (depth * height)
+        z = row // height % depth
+        y = row % height
         for x in range(0, width, LANES):
             # Masked pixels go to each end in turn, so the middle is the median of the rest.
             end = full(padded, np.inf)

@@ -56,8 +56,8 @@ def patch_regions(data: Data, n_pixels: int) -> list[Region]:
     image is not left out.
     """
     sides = (1, 96, 96) if len(data.values) == 1 else (24, 24, 24)
-    survey = _survey(data, sides)
-    cells = survey.reshape(-1, survey.shape[-1])
+    extremes = _patch_extremes(data, sides)
+    cells = extremes.reshape(-1, extremes.shape[-1])
     occupied = np.flatnonzero(np.isfinite(cells[:, 0]))
     if not len(occupied):
         raise ValueError(NO_PIXELS)
@@ -67,13 +67,14 @@ def patch_regions(data: Data, n_pixels: int) -> list[Region]:
         spread = (strata * len(occupied)).astype(int)
         occupied = occupied[_with_oddest(cells[occupied], spread, wanted // _ODD_ONE_IN)]
 
-    corners = np.transpose(np.unravel_index(occupied, survey.shape[:3])) * sides
+    corners = np.transpose(np.unravel_index(occupied, extremes.shape[:3])) * sides
     return [tuple(map(slice, corner, corner + sides)) for corner in corners]
 
 
 def _with_oddest(cells: np.ndarray, chosen: np.ndarray, count: int) -> np.ndarray:
     """The chosen cells and `count` more, each the farthest from all those before it."""
-    nearest, taken = np.full(len(cells), np.inf), []
+    nearest = np.full(len(cells), np.inf)
+    taken = []
     for turn in range(len(chosen) + count):
         taken.append(chosen[turn] if turn < len(chosen) else nearest.argmax())
         nearest = np.minimum(nearest, abs(cells - cells[taken[-1]]).max(axis=1))
@@ -100,7 +101,7 @@ def mosaic(pieces: list[Data]) -> Data:
     return Data(values, mask, pieces[0].spacing, gain=gain)
 
 
-def _survey(data: Data, sides: tuple[int, ...]) -> np.ndarray:
+def _patch_extremes(data: Data, sides: tuple[int, ...]) -> np.ndarray:
     """For each patch, each channel's highest block mean and minus its lowest; -inf if masked."""
     if is_chunked(data.values):
         from fuzzymoo.clustering.chunked import aligned
@@ -115,10 +116,10 @@ def _survey(data: Data, sides: tuple[int, ...]) -> np.ndarray:
         chunks = (*map(tuple, cells), (2 * data.values.shape[-1],))
         meta = np.empty((0,) * 4)
         return data.values.map_blocks(
-            _survey_chunk, mask, sides, chunks=chunks, meta=meta
+            _chunk_extremes, mask, sides, chunks=chunks, meta=meta
         ).compute()
 
-    def survey_strip(corner: tuple[int, int]) -> np.ndarray:
+    def of_strip(corner: tuple[int, int]) -> np.ndarray:
         region = tuple(
             slice(start, start + side) for start, side in zip(corner, sides, strict=False)
         )
@@ -126,11 +127,11 @@ def _survey(data: Data, sides: tuple[int, ...]) -> np.ndarray:
 
     depth, height = data.values.shape[:2]
     starts = range(0, depth, sides[0]), range(0, height, sides[1])
-    strips = parallel_map(survey_strip, [(z, y) for z in starts[0] for y in starts[1]])
+    strips = parallel_map(of_strip, [(z, y) for z in starts[0] for y in starts[1]])
     return np.reshape(strips, (*map(len, starts), *strips[0].shape[2:]))
 
 
-def _survey_chunk(
+def _chunk_extremes(
     values: np.ndarray,
     mask: np.ndarray | None,
     sides: tuple[int, ...],
@@ -138,7 +139,7 @@ def _survey_chunk(
 ) -> np.ndarray:
     corner = [start for start, _ in block_info[0]["array-location"][:3]]  # type: ignore[index]
     usable = usable_pixels(values, None if mask is None else mask[..., 0], corner)
-    return _survey(Data(values, usable), sides)
+    return _patch_extremes(Data(values, usable), sides)
 
 
 def _extremes(strip: Data, sides: tuple[int, ...]) -> np.ndarray:

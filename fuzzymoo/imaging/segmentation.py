@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
-from typing import Literal, TypedDict, Unpack, cast
+from typing import Literal, Unpack, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,7 +13,7 @@ from fuzzymoo.clustering.methods.base import Method
 from fuzzymoo.clustering.methods.lookup import make_method
 from fuzzymoo.clustering.model import Model
 from fuzzymoo.clustering.model import OutsideLevelsWarning as OutsideLevelsWarning
-from fuzzymoo.clustering.settings import Settings
+from fuzzymoo.clustering.settings import SearchSettings, Settings
 from fuzzymoo.clustering.solver import Fit
 from fuzzymoo.clustering.specs import OptimizerLike
 from fuzzymoo.filters.layout import ChannelAxis, Layout
@@ -28,17 +28,6 @@ _WHOLE = (slice(None),)
 
 class EmptyClusterWarning(UserWarning):
     """A cluster that was asked for got no pixels."""
-
-
-class SearchSettings(TypedDict, total=False):
-    """The further keywords of `segment`."""
-
-    index: str
-    min_clusters: int | None
-    max_clusters: int | None
-    init: ArrayLike | None
-    max_iter: int | None
-    tol: float | None
 
 
 def segment(

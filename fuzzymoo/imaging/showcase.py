@@ -15,7 +15,10 @@ from fuzzymoo.plotting.figures import add_panel, drawing
 from fuzzymoo.plotting.palette import label_colours
 
 _SIDE = 400  # Pixels.
-_PANEL, _GAP, _TITLE = 3.3, 0.12, 0.32  # Inches.
+# Inches.
+_PANEL = 3.3
+_GAP = 0.12
+_TITLE = 0.32
 
 
 class Exhibit(NamedTuple):

@@ -15,11 +15,14 @@ from fuzzymoo.common.progress import report
 from fuzzymoo.compute.threads import parallel_map
 from fuzzymoo.filters.layout import usable_pixels
 
-LABEL_TYPE, MEMBERSHIP_TYPE = np.int16, np.float32
+LABEL_TYPE = np.int16
+MEMBERSHIP_TYPE = np.float32
 MOST_MEMBERSHIPS = 2**25
 """Pixels times clusters in one piece of labelling."""
 
-_FLAT_SIDE, _VOLUME_SIDE, _HALOS_PER_SIDE = 640, 96, 8
+_FLAT_SIDE = 640
+_VOLUME_SIDE = 96
+_HALOS_PER_SIDE = 8
 
 
 def assign_by_tiles(model: Model, data: Data, fuzzy: bool) -> Any:

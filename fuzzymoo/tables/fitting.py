@@ -2,17 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Literal, TypedDict, Unpack
+from typing import TYPE_CHECKING, Literal, Unpack
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from fuzzymoo.clustering.data import Data
 from fuzzymoo.clustering.driver import fit
 from fuzzymoo.clustering.methods.base import Method
 from fuzzymoo.clustering.methods.latent_classes import LatentClasses
 from fuzzymoo.clustering.methods.lookup import make_method
-from fuzzymoo.clustering.settings import Settings
+from fuzzymoo.clustering.settings import SearchSettings, Settings
 from fuzzymoo.clustering.solver import Fit
 from fuzzymoo.clustering.stability import cluster_stability
 from fuzzymoo.common.progress import report
@@ -39,17 +38,6 @@ _RESAMPLES = 20
 _FEWEST_QUESTIONS = 3  # With fewer, a latent class model can't tell one count from another.
 
 
-class FitOptions(TypedDict, total=False):
-    """The estimators' further parameters, which `cluster_table` passes on."""
-
-    index: str
-    min_clusters: int | None
-    max_clusters: int | None
-    init: ArrayLike | None
-    max_iter: int | None
-    tol: float | None
-
-
 def cluster_table(
     table: TableSource,
     n_clusters: int | Literal["auto"] = "auto",
@@ -69,7 +57,7 @@ def cluster_table(
     profiles: bool = False,
     distances: bool | None = None,
     stability: bool = False,
-    **settings: Unpack[FitOptions],
+    **settings: Unpack[SearchSettings],
 ) -> ClusteredTable[TableModel]:
     """Cluster a table's rows, choosing and preparing its columns and carrying the others along.
 

@@ -21,7 +21,8 @@ from fuzzymoo.filters.spacing import window_holding
 from fuzzymoo.filters.windows import window_mean, window_sum
 from fuzzymoo.objectives.data.nearest_centers import squared_distances
 
-_USUAL_MOST, _MOST_WITHOUT_PEAKS = 10, 6
+_USUAL_MOST = 10
+_MOST_WITHOUT_PEAKS = 6
 _MOST_PLAIN = 64  # Levels, which are looked for among `_TRAVERSED` pixels.
 _TRAVERSED = 2000
 _SHARP_DROP = 1.5  # Tuned. The valleys then confirm the count.
@@ -30,7 +31,8 @@ _SAMPLE = 32_768
 _VALLEY = 0.6  # The density between two centres, over the lower of the densities at them.
 _DEEP_VALLEY = 0.15  # Among objects of unequal strength, a shallower one comes by chance.
 _BAND = 0.3  # Densities are counted in bands this wide, as a share of the centres' distance.
-_FEWEST_PIXELS, _THIN_SHARE = 8, 0.01
+_FEWEST_PIXELS = 8
+_THIN_SHARE = 0.01
 _CORE = 0.1  # Inside a small region, values vary by less than this share of its contrast.
 _CLUMPING = 0.35  # So many impulses make small, solid clumps by chance.
 _RESOLUTION = 0.3  # In noise deviations: nearer levels than this can't be told apart.
@@ -38,7 +40,8 @@ _FIELD_LEFT = 0.1  # Of the range, which is mostly the field if there is one lev
 _STRUCTURE = 4.0  # White noise has 1, and wide regions up to 25.
 _NORMAL_SPLIT = 0.3  # The best two centres leave 0.36 of a normal distribution's variance.
 # (difference from the centre, as a share of black to white; share of the image that shows it)
-_PLAIN_AREA, _GLARING_SPOT = (0.12, 0.05), (0.2, 0.001)
+_PLAIN_AREA = (0.12, 0.05)
+_GLARING_SPOT = (0.2, 0.001)
 
 
 class MeasuredMethod(Protocol):

@@ -10,11 +10,17 @@ from fuzzymoo.filters.spacing import window_of_width
 from fuzzymoo.filters.windows import window_mean, window_minimum
 
 # All tuned on the pages and the nuclei. Heights are 0 on the ground, and 1 on a typical object.
-_NEAR, _AROUND = 0.7, 12.0  # The windows, in object widths.
-_EDGE, _EDGE_PER_PEAK, _EDGE_PER_TROUGH = 0.15, 0.25, 0.38
+_NEAR = 0.7  # A window, in object widths.
+_AROUND = 12.0  # Likewise.
+_EDGE = 0.15
+_EDGE_PER_PEAK = 0.25
+_EDGE_PER_TROUGH = 0.38
 _HIGHEST_TROUGH = 0.3  # A higher one is the inside of a wide object, not a gap between strokes.
 _PEAK_PER_CLUTTER = 2.5
-_BLUR, _THIN, _THICK = 0.75, 4, 6  # The blur rises from none to this share between these widths.
+# The blur rises from none to this share between these widths.
+_BLUR = 0.75
+_THIN = 4
+_THICK = 6
 # By polarity: a faint cell is a cell, but faint ink is often the other side's, showing through.
 _LEAST_PEAK = {1: 0.22, -1: 0.35}
 _OBJECT = {1: 0.33, -1: 0.6}  # Near a peak this high, the ground is not bare.

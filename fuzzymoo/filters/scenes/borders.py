@@ -5,8 +5,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage
 from scipy.special import softmax
 
-from fuzzymoo.filters.scenes.classes import Densities, Moments, local_shares
-from fuzzymoo.filters.scenes.pictures import blurred, cell_means, to_pixels
+from fuzzymoo.filters.scenes.classes import ClassMoments, Densities, local_shares
+from fuzzymoo.filters.scenes.pictures import block_means, blurred, to_pixels
 
 SITE = 2  # Pixels along the side of a site: a quarter of a cell.
 # Tuned on two thirds of the Outex mosaics. Lengths are in sites.
@@ -37,7 +37,7 @@ def patches_at(lab: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.nda
     """
     before = (_FINE_PATCH - SITE) // 2
     fine = sliding_window_view(np.pad(lab[0], (before, before + 1), "edge"), (_FINE_PATCH,) * 2)
-    sites = np.pad(cell_means(lab, SITE), [(0, 0), *[(_COARSE_PATCH // 2,) * 2] * 2], "edge")
+    sites = np.pad(block_means(lab, SITE), [(0, 0), *[(_COARSE_PATCH // 2,) * 2] * 2], "edge")
     coarse = sliding_window_view(sites, (_COARSE_PATCH,) * 2, (1, 2))
     parts = fine[SITE * rows, SITE * columns], *coarse[:, rows, columns]
     return np.hstack([part.reshape(len(rows), part.shape[1] ** 2) for part in parts])
@@ -64,7 +64,7 @@ def patch_densities(
     rows, columns = np.divmod(sites[: 4 * _PATCHES_PER_CLASS * count], shape[1])
     cells = rows // 2, columns // 2
     patches = patches_at(lab, rows, columns)
-    moments = Moments.of(patches, labels[cells], cores[cells], count, _QUANTISATION)
+    moments = ClassMoments.of(patches, labels[cells], cores[cells], count, _QUANTISATION)
     return moments.densities(_QUANTISATION)
 
 
@@ -87,7 +87,7 @@ def site_memberships(
     -------
     ndarray of shape (classes, rows of sites, columns of sites)
     """
-    counted = cell_means(inside, SITE)
+    counted = block_means(inside, SITE)
     count = len(densities.shifts)
     shares = to_pixels(local_shares(labels, count, _REACH), 2, counted.shape)
     rows, columns = np.nonzero(ndimage.maximum_filter(shares.max(axis=0) < 0.99, 5))

@@ -10,12 +10,13 @@ from fuzzymoo.filters.scenes.pictures import blurred
 _DEGREES_OF_FREEDOM = 8.0
 _POOLED_ROWS = 45.0  # A class's covariance is shrunk to the pooled one by this many rows' worth.
 _MOST_DOUBT = 12.0  # Nats. One slub can't outvote the cloth around it.
-_EVIDENCE_BLUR, _NEIGHBOUR_BLUR = 1.5, 3.0  # Cells.
+_EVIDENCE_BLUR = 1.5  # Cells.
+_NEIGHBOUR_BLUR = 3.0  # Cells.
 _FRAME = 5  # Cells around the picture that are of no class.
 _NEIGHBOUR_PULL = 6.0  # Nats.
 
 
-class Moments(NamedTuple):
+class ClassMoments(NamedTuple):
     """Each class's weight, mean and covariance."""
 
     sizes: np.ndarray
@@ -25,7 +26,7 @@ class Moments(NamedTuple):
     @classmethod
     def of(
         cls, rows: np.ndarray, labels: np.ndarray, weights: np.ndarray, count: int, floor: float
-    ) -> "Moments":
+    ) -> "ClassMoments":
         """Of weighted rows in `count` classes. `floor` is added to every variance."""
         sizes = np.bincount(labels, weights, count) + 1e-9
         means = np.zeros((count, rows.shape[1]))

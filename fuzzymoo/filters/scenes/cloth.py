@@ -7,8 +7,8 @@ from scipy import ndimage
 
 from fuzzymoo.filters.scenes.pictures import (
     MAD_TO_DEVIATION,
+    block_means,
     blurred,
-    cell_means,
     filled,
     opponent_planes,
     to_pixels,
@@ -57,11 +57,11 @@ class Cloth(NamedTuple):
         weave = blurred(np.square(lightness / smooth - 1), _WEAVE_BLUR)
         hues = [smooth * _despeckled(hue / lightness) for hue in hues]
         planes = np.array([lightness, *hues, np.log(weave + _FLATTEST**2) / 2])
-        looks = blurred(cell_means(planes, CELL), 0.7)
+        looks = blurred(block_means(planes, CELL), 0.7)
         looks[1:-1] /= looks[0]
         looks[0] = np.log(looks[0])
         looks = np.concatenate([looks, _grain(lightness / smooth)])
-        share = cell_means(inside, CELL)
+        share = block_means(inside, CELL)
         return cls(planes, looks, share >= share.max() / 2)
 
     @property
@@ -131,7 +131,7 @@ class Cloth(NamedTuple):
         shape = self.planes.shape[1:]
         flat = self.planes.copy()
         flat[:-1] /= to_pixels(np.exp(trend[0]), CELL, shape)
-        cells = filled(np.moveaxis(cell_means(flat, CELL), 0, -1), sound)
+        cells = filled(np.moveaxis(block_means(flat, CELL), 0, -1), sound)
         cells = ndimage.gaussian_filter(cells, 0.8, axes=(0, 1))  # Stripes would have two medians.
         levels = ndimage.median_filter(cells, _SHADING_CELLS, axes=(0, 1))
         levels = to_pixels(blurred(np.moveaxis(levels, -1, 0), 1.5), CELL, shape)
@@ -171,7 +171,7 @@ def _grain(weave: np.ndarray) -> np.ndarray:
     """The log contrast across each of a few small steps, less their mean: the threads' lie."""
     padded = np.pad(weave, 2, "reflect")
     changes = [np.roll(padded, step, (0, 1))[2:-2, 2:-2] - weave for step in _GRAIN_STEPS]
-    logs = np.log(blurred(cell_means(np.square(changes), CELL), 0.7) + (3 * _FLATTEST) ** 2) / 2
+    logs = np.log(blurred(block_means(np.square(changes), CELL), 0.7) + (3 * _FLATTEST) ** 2) / 2
     return logs - logs.mean(axis=0)
 
 

@@ -37,12 +37,15 @@ _TILE = 256  # Focus and weave drift along a strip, so each tile is its own yard
 _CONTEXT = 32
 _AROUND = ((_CONTEXT, _CONTEXT),) * 2
 _SPECTRUM = 32
-_FEWEST_SAMPLES, _ENOUGH_SAMPLES = 32, 3000
+_FEWEST_SAMPLES = 32
+_ENOUGH_SAMPLES = 3000
 
 _SPOTS = (1.5, 2.5, 4.0, 8.0)
 _LINE_WIDTH = 1.5
-_DASH, _DASH_DIRECTIONS = 6.0, 6
-_LINE, _LINE_DIRECTIONS = 20.0, 16
+_DASH = 6.0
+_DASH_DIRECTIONS = 6
+_LINE = 20.0
+_LINE_DIRECTIONS = 16
 _FINE_DISCOUNT = 0.92  # The smallest window has the most tries, and the longest tails.
 
 _RINGING = 10  # Of a whitening filter, at the edge of what is usable.
@@ -53,11 +56,13 @@ _FRINGE = 0.7  # A flaw extends as far as its strength stays above this.
 _LINE_LEAD = 1.15  # A line stands out this much more in long windows than in round ones.
 _BOLD = 2.0  # At this strength the smallest window shows a flaw's outline through the noise.
 _PEAK_REACH = 41
-_SKIRT, _SUMMIT = 0.3, 0.7  # Of the nearest peak: where a piece ends, and what it must rise to.
+# Of the nearest peak: where a piece ends, and what it must rise to.
+_SKIRT = 0.3
+_SUMMIT = 0.7
 _NEARLY = 0.85  # The strength that a further piece of a flaw needs.
 
 
-class Evidence(NamedTuple):
+class FlawEvidence(NamedTuple):
     """Maps of z-scores, each over the score at which it is significant."""
 
     spots: np.ndarray
@@ -70,7 +75,7 @@ class Evidence(NamedTuple):
     """The strongest response to a dash, which outlines a faint line."""
 
 
-def weigh_evidence(planes: np.ndarray, usable: np.ndarray) -> tuple[Evidence, Evidence]:
+def weigh_evidence(planes: np.ndarray, usable: np.ndarray) -> tuple[FlawEvidence, FlawEvidence]:
     """Score every pixel against the cloth around it.
 
     Parameters
@@ -81,7 +86,7 @@ def weigh_evidence(planes: np.ndarray, usable: np.ndarray) -> tuple[Evidence, Ev
 
     Returns
     -------
-    colour, weave : Evidence
+    colour, weave : FlawEvidence
         Of a change in lightness or hue; and of one in the weave's contrast or its rhythm.
     """
     # Cutting the weave off sharply would ring like a flaw.
@@ -94,7 +99,7 @@ def weigh_evidence(planes: np.ndarray, usable: np.ndarray) -> tuple[Evidence, Ev
     rim = np.exp(-depth / _LEAKAGE_REACH, dtype=np.float32)
     # More pixels give chance more tries, and heavy tails make that twice as bad as it should be.
     tries = 4 * math.log(max(np.count_nonzero(usable) / _TILE**2, 1))
-    maps = np.zeros((2, len(Evidence._fields), *usable.shape), np.float32)
+    maps = np.zeros((2, len(FlawEvidence._fields), *usable.shape), np.float32)
     for span in _tiles(usable.shape):
         if np.count_nonzero(usable[span]) < _FEWEST_SAMPLES:
             continue
@@ -105,7 +110,7 @@ def weigh_evidence(planes: np.ndarray, usable: np.ndarray) -> tuple[Evidence, Ev
             scores /= math.sqrt(_LIMITS[kind].significant ** 2 + tries)
             best = maps[int(kind in ("weave", "rhythm"))][:, span[0], span[1]]
             np.maximum(best, scores * counted, out=best)
-    return Evidence(*maps[0]), Evidence(*maps[1])
+    return FlawEvidence(*maps[0]), FlawEvidence(*maps[1])
 
 
 def _tiles(shape: tuple[int, ...]) -> Iterator[tuple[slice, ...]]:
@@ -156,7 +161,7 @@ def _spectra(
 def _scores(
     kind: str, spectrum: np.ndarray, stop: np.ndarray | float, usable: np.ndarray, rim: np.ndarray
 ) -> np.ndarray:
-    """The fields of `Evidence` in one tile, as robust z-scores. `rim` falls from 1 at an edge."""
+    """One tile's `FlawEvidence`, as robust z-scores. `rim` falls from 1 at an edge."""
     shape = _transform_shape(usable.shape)
     limits = _LIMITS[kind]
     step = (usable.sum() // _ENOUGH_SAMPLES) | 1  # An odd one falls out of step with the rows.
@@ -181,11 +186,11 @@ def _scores(
     lined = strongest(lines)
     if kind == "rhythm":  # Single threads stray all the time, so only a long break counts.
         nothing = np.zeros_like(lined)
-        return np.array(Evidence(spots=nothing, lines=lined, fine=nothing, dashes=lined))
+        return np.array(FlawEvidence(spots=nothing, lines=lined, fine=nothing, dashes=lined))
     fine = strongest(spots[:1])
     dashed = strongest(dashes)
     spotted = np.maximum(_FINE_DISCOUNT * fine, strongest(spots[1:]))
-    return np.array(Evidence(spotted, np.maximum(dashed, lined), fine, dashed))
+    return np.array(FlawEvidence(spotted, np.maximum(dashed, lined), fine, dashed))
 
 
 def _welch_power(tile: np.ndarray, usable: np.ndarray) -> np.ndarray | None:
@@ -229,12 +234,12 @@ def _windows(shape: tuple[int, int]) -> tuple[np.ndarray, ...]:
     return spots, turned(_DASH, _DASH_DIRECTIONS), turned(_LINE, _LINE_DIRECTIONS)
 
 
-def outline_flaws(evidence: Evidence, least: float = 1.0) -> np.ndarray:
+def outline_flaws(evidence: FlawEvidence, least: float = 1.0) -> np.ndarray:
     """Each flaw's contrast as a fraction of its own peak, so that faint and bold are cut alike.
 
     Parameters
     ----------
-    evidence : Evidence
+    evidence : FlawEvidence
     least : float, default 1.0
         The strength that a flaw must reach somewhere.
 

@@ -5,7 +5,7 @@ import functools
 import numpy as np
 from scipy import fft
 
-from fuzzymoo.filters.scenes.pictures import blurred, cell_means
+from fuzzymoo.filters.scenes.pictures import block_means, blurred
 
 CELL = 4  # Pixels along a cell's side.
 # Tuned on two thirds of the Outex mosaics.
@@ -32,11 +32,11 @@ def texture_features(lab: np.ndarray, inside: np.ndarray) -> np.ndarray:
     -------
     ndarray of shape (features, rows of cells, columns of cells)
     """
-    features = [cell_means(lab, CELL) / 10]  # A step of 10 in Lab is about as plain as a factor e.
-    amplitudes = [cell_means(np.abs(hue - blurred(hue, 2)), CELL)[None] for hue in lab[1:]]
+    features = [block_means(lab, CELL) / 10]  # A step of 10 in Lab is about as plain as a factor e.
+    amplitudes = [block_means(np.abs(hue - blurred(hue, 2)), CELL)[None] for hue in lab[1:]]
     for octave in range(_OCTAVES):
-        lightness = cell_means(lab[0], 2**octave)
-        detail = (lightness - blurred(lightness, 3)) * (cell_means(inside, 2**octave) > 0)
+        lightness = block_means(lab[0], 2**octave)
+        detail = (lightness - blurred(lightness, 3)) * (block_means(inside, 2**octave) > 0)
         amplitudes += _band_amplitudes(detail, CELL >> octave)
     smooth = blurred(np.concatenate(amplitudes), 0.7)
     features.append(np.log(smooth + _FAINTEST + _LEAKAGE * smooth.max(axis=0)))
@@ -51,7 +51,7 @@ def _band_amplitudes(plane: np.ndarray, side: int) -> list[np.ndarray]:
     core = tuple(slice(_MARGIN, _MARGIN + n) for n in plane.shape)
     radial, angular = _filters(shape)
     return [
-        cell_means(np.abs(fft.ifft2(ring * wedge, overwrite_x=True)[core]), side)[None]
+        block_means(np.abs(fft.ifft2(ring * wedge, overwrite_x=True)[core]), side)[None]
         for ring in spectrum * radial
         for wedge in angular
     ]

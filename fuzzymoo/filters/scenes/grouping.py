@@ -7,12 +7,13 @@ import numpy as np
 from scipy import linalg
 from scipy.cluster.vq import vq
 
-from fuzzymoo.filters.scenes.classes import Moments, core_weights, smoothed_labels
+from fuzzymoo.filters.scenes.classes import ClassMoments, core_weights, smoothed_labels
 from fuzzymoo.filters.scenes.pictures import blurred
 
 # Tuned on two thirds of the Outex mosaics, and on mosaics cut from them. Lengths are in cells.
 _AXES = 12
-_NEAR_BLUR, _WIDE_BLUR = 2.5, 4.0
+_NEAR_BLUR = 2.5
+_WIDE_BLUR = 4.0
 _LAG = 6  # Windows this far apart share few pixels, but mostly one texture.
 _CALM_SHARE = 0.75
 _SHRINKAGE = 0.1
@@ -34,7 +35,9 @@ _STOP = {  # With the value beyond which each says no more.
 }
 _EVEN_ODDS = 7.2
 # In a clean picture, it counts that the classes' cores are further apart than their borders are.
-_CORES_POWER, _AMPLE_CORE_SEPARATION, _CORES_ODDS = 1.35, 300, 0.7
+_CORES_POWER = 1.35
+_AMPLE_CORE_SEPARATION = 300
+_CORES_ODDS = 0.7
 # In a noisy one, differences are hidden, so one that still shows is likelier to be real.
 _NOISE_ODDS = 5.0
 _NOISY = (0.04, 0.1)  # Deviations, of white: from what a fine texture shows, to plain noise.
@@ -93,7 +96,9 @@ def _thinned(rows: np.ndarray, most: int) -> np.ndarray:
 def _lagged(cells: np.ndarray) -> list[tuple[tuple[slice, slice], tuple[slice, slice]]]:
     """Indices of the pairs of cells that are a lag apart, down and then across."""
     lag = min(_LAG, max(max(cells.shape) // 4, 1))
-    near, far, every = slice(None, -lag), slice(lag, None), slice(None)
+    near = slice(None, -lag)
+    far = slice(lag, None)
+    every = slice(None)
     return [((near, every), (far, every)), ((every, near), (every, far))]
 
 
@@ -120,9 +125,9 @@ class Cells:
         self.near = _rows(blurred(self.planes, _NEAR_BLUR))
         self.wide = _rows(blurred(self.planes, _WIDE_BLUR))
 
-    def moments(self, labels: np.ndarray, count: int) -> Moments:
+    def moments(self, labels: np.ndarray, count: int) -> ClassMoments:
         """Of the unsmoothed cells in each class."""
-        return Moments.of(self.own, labels.ravel(), self.inside.ravel(), count, 1e-3)
+        return ClassMoments.of(self.own, labels.ravel(), self.inside.ravel(), count, 1e-3)
 
     def groupings(self, noise: float) -> list[Grouping]:
         """Every step, from many classes to one. `noise` is the deviation of the picture's."""
@@ -180,12 +185,12 @@ class Cells:
         """What speaks for or against each pair of classes being one texture."""
         count = labels.max() + 1
         inside = self.inside.ravel()
-        windows = Moments.of(self.near, labels.ravel(), inside, count, 1e-3)
+        windows = ClassMoments.of(self.near, labels.ravel(), inside, count, 1e-3)
         sizes = windows.sizes
         smaller = np.where(sizes[first] < sizes[second], first, second)
         members = (labels.ravel() == np.arange(count)[:, None]) & inside
         cores = members * core_weights(labels, self.inside).ravel()
-        deep = Moments.of(self.near, labels.ravel(), cores.sum(axis=0), count, 0.1)
+        deep = ClassMoments.of(self.near, labels.ravel(), cores.sum(axis=0), count, 0.1)
         bands = cores @ self.bands / deep.sizes[:, None]
         means = members.astype(np.float32) @ self.with_colours / sizes[:, None]
         steps = np.square(self._steps(labels, means)[first, second])

@@ -13,7 +13,9 @@ from fuzzymoo.filters import restoration
 MAD_TO_DEVIATION = 1.4826  # Derived: for a normal distribution.
 _FLAT_STEPS = np.array([np.inf, 1.0, 1.0])
 # Tuned on clean photographs, whose highlights pass for salt, and whose grain for noise.
-_FEWEST_OF_BOTH, _FEWEST_OF_ONE = 0.0005, 0.01  # Shares of salt and of pepper.
+# Shares of salt and of pepper.
+_FEWEST_OF_BOTH = 0.0005
+_FEWEST_OF_ONE = 0.01
 _SAMPLED_BANDS = 6
 _SAMPLED_PIXELS = 12_000  # Enough to tell 0.1% of impulses from none.
 
@@ -141,7 +143,7 @@ def opponent_planes(picture: np.ndarray) -> np.ndarray:
     return np.tensordot(basis, picture, (1, 2))
 
 
-def cell_means(planes: np.ndarray, side: int) -> np.ndarray:
+def block_means(planes: np.ndarray, side: int) -> np.ndarray:
     """The mean of each square cell. Those at the far edges may be cut short.
 
     Parameters
@@ -159,7 +161,7 @@ def cell_means(planes: np.ndarray, side: int) -> np.ndarray:
 
 
 def to_pixels(cells: np.ndarray, side: int, shape: tuple[int, ...]) -> np.ndarray:
-    """Interpolate between the middles of cells: the way back from `cell_means`.
+    """Interpolate between the middles of cells: the way back from `block_means`.
 
     Parameters
     ----------

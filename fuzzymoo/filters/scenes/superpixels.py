@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage, sparse
 
-from fuzzymoo.filters.scenes.pictures import blurred, cell_means
+from fuzzymoo.filters.scenes.pictures import block_means, blurred
 
 # Tuned on two thirds of Berkeley's training photographs. Lengths are in pixels at half size.
 _EDGE_BLUR = 0.8
@@ -58,8 +58,8 @@ def superpixel_graph(lab: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, 
         At half the size, numbered from 0.
     graph : RegionGraph
     """
-    half = cell_means(lab, 2)
-    weights = np.maximum(cell_means(weights, 2), _MASKED_WEIGHT).ravel()
+    half = block_means(lab, 2)
+    weights = np.maximum(block_means(weights, 2), _MASKED_WEIGHT).ravel()
     down, across = np.gradient(blurred(half, _EDGE_BLUR), axis=(1, 2))
     squares = down**2 + across**2
     hue_squares = squares[1] + squares[2]
@@ -71,7 +71,7 @@ def superpixel_graph(lab: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, 
         return np.bincount(owners * n_bins + bins.ravel(), weights, size).reshape(-1, n_bins)
 
     colours, palette_shares = _palette(half)
-    detail = cell_means(np.abs(lab[0] - blurred(lab[0], 1)), 2)
+    detail = block_means(np.abs(lab[0] - blurred(lab[0], 1)), 2)
     roughness = (2.4 * np.log1p(10 * detail)).astype(int).clip(max=_ROUGHNESS_BINS - 1)
     direction = np.floor(np.arctan2(down[0], across[0]) * (_DIRECTIONS / np.pi)).astype(int)
     histograms = [
@@ -84,7 +84,7 @@ def superpixel_graph(lab: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, 
     within = [1, np.sqrt(squares[0]).ravel(), np.sqrt(hue_squares).ravel()]
     sums = np.column_stack([np.bincount(owners, weights * each) for each in within])
 
-    sharp = np.sqrt(cell_means(_squared_gradient(lab[:1]), 2))
+    sharp = np.sqrt(block_means(_squared_gradient(lab[:1]), 2))
     hue_edges = np.sqrt(_squared_gradient(blurred(half[1:], _HUE_EDGE_BLUR)))
     one, other = _facing_pixels(superpixels)
     along = [1, *(np.maximum(each.flat[one], each.flat[other]) for each in (sharp, hue_edges))]

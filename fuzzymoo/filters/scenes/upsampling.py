@@ -89,7 +89,8 @@ def _vote(
 ) -> np.ndarray:
     """For each of these fine pixels, the part of the likest voter in the winning region."""
     steps = np.arange(-_REACH, _REACH + 1)
-    places, squares = [], []
+    places = []
+    squares = []
     for at, small, large in zip((rows, columns), parts.shape, fine.shape[1:], strict=True):
         middle = (at[:, None] + 0.5) * small / large - 0.5
         near = (np.rint(middle).astype(np.intp) + steps).clip(0, small - 1)

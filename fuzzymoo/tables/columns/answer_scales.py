@@ -51,7 +51,7 @@ _NUMBERED = re.compile(r"(?P<side><|under|less than)? ?[$€£]?(?P<number>\d[\d
 _OPPOSITES = ("dis", "un", "in", "not ")
 
 
-class Scale(NamedTuple):
+class AnswerScale(NamedTuple):
     """Answers with an order."""
 
     name: str  # the same for all questions that use the scale
@@ -69,7 +69,7 @@ def is_no_answer(answer: str) -> bool:
     return bool(_NO_ANSWER.fullmatch(answer))
 
 
-def scale_of(answers: Sequence[str]) -> Scale | None:
+def scale_of(answers: Sequence[str]) -> AnswerScale | None:
     """The scale that all these answers, in their plain spelling, are on, if there is one."""
     if numbered := _numbered_scale(answers):
         return numbered
@@ -84,10 +84,10 @@ def scale_of(answers: Sequence[str]) -> Scale | None:
         step = steps[part["word"]]
         strength = _STRENGTHS.get(part["before"] or part["after"], 1.0)
         scores[answer] = step + np.sign(step) * (strength - 1)
-    return Scale(name, scores)
+    return AnswerScale(name, scores)
 
 
-def _numbered_scale(answers: Sequence[str]) -> Scale | None:
+def _numbered_scale(answers: Sequence[str]) -> AnswerScale | None:
     """Like "1 - poor" or "18-24". Bare numbers that were called categories have no order."""
     scores = {}
     for answer in answers:
@@ -98,7 +98,7 @@ def _numbered_scale(answers: Sequence[str]) -> Scale | None:
         scores[answer] = float(found["number"].replace(",", "")) + nudge
     if all(map(str.isdecimal, answers)) or len(set(scores.values())) < len(scores):
         return None
-    return Scale(" | ".join(sorted(answers)), scores)
+    return AnswerScale(" | ".join(sorted(answers)), scores)
 
 
 def _steps(words: set[str]) -> tuple[str, dict[str, int]] | None:

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fuzzymoo.tables.columns.answer_scales import Scale, is_no_answer, scale_of, spelling
+from fuzzymoo.tables.columns.answer_scales import AnswerScale, is_no_answer, scale_of, spelling
 from fuzzymoo.tables.columns.preparation import Categories
 from fuzzymoo.tables.io.parsing import as_text, is_missing, sample
 
@@ -89,7 +89,7 @@ def _levels(cells: pd.Series) -> dict[str, str]:
     return dict(sorted(levels.items()))
 
 
-def _scale_without_slips(answers: Sequence[str], cells: pd.Series) -> Scale | None:
+def _scale_without_slips(answers: Sequence[str], cells: pd.Series) -> AnswerScale | None:
     """An answer or two that only one row has, such as a typo, don't undo a scale."""
     counts: Counter[str] = Counter()
     for each in pc.value_counts(as_text(cells).drop_null()).to_pylist():

@@ -17,7 +17,7 @@ import pyarrow.csv
 
 from fuzzymoo.common.wording import counted
 from fuzzymoo.tables.io.decoding import MAX_TEXT_BYTES, Text, read_text
-from fuzzymoo.tables.io.header import HEAD_ROWS, Start, find_start
+from fuzzymoo.tables.io.header import HEAD_ROWS, TableStart, find_start
 from fuzzymoo.tables.io.parsing import holds_any, looks_like_number
 from fuzzymoo.tables.io.table import Dialect, Table, check_size
 
@@ -108,7 +108,7 @@ def _pads_cells(lines: Sequence[str], separator: str) -> bool:
     return 0 < first.count(separator) == first.count(separator + " ")
 
 
-def _header_and_width(head: list[list[str]], start: Start) -> tuple[list[str] | None, int]:
+def _header_and_width(head: list[list[str]], start: TableStart) -> tuple[list[str] | None, int]:
     rows = [row for row in head[start.first_data :] if "".join(row).strip()]
     if not rows and len(head) < HEAD_ROWS:
         raise ValueError("it has a header but no rows")
@@ -128,7 +128,7 @@ def _header_and_width(head: list[list[str]], start: Start) -> tuple[list[str] | 
     return (header + [""] * width)[:width], width
 
 
-def _read_regular(text: Text, separator: str, start: Start, width: int) -> pa.Table | None:
+def _read_regular(text: Text, separator: str, start: TableStart, width: int) -> pa.Table | None:
     """The fast path, for one full row on every line; None for any other file."""
     names = [str(position) for position in range(width)]
     reading = pyarrow.csv.ReadOptions(

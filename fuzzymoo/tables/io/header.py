@@ -22,7 +22,7 @@ _FAR_RANGES = 5  # Tuned: no first row of the suite's tables comes near.
 
 
 @dataclass(frozen=True)
-class Start:
+class TableStart:
     """Positions among the file's rows, from 0."""
 
     header: int | None
@@ -30,20 +30,20 @@ class Start:
     notes: tuple[str, ...] = ()
 
 
-def find_start(head: Sequence[Row], header_row: int | None = None) -> Start:
+def find_start(head: Sequence[Row], header_row: int | None = None) -> TableStart:
     """Where the table starts. `header_row` is the user's word: a row from 1, or 0 for none."""
     if not any(map(_filled, head)):
         raise ValueError("there is no table in it: it is empty")
     if header_row is not None and not 0 <= header_row <= len(head):
         raise ValueError(f"header must be from 0 (none) to {len(head)}, got {header_row}")
     if header_row == 0:
-        return Start(None, 0)
+        return TableStart(None, 0)
     rows = _Rows([row[:_HEAD_COLUMNS] for row in head])
     header = rows.find_header() if header_row is None else header_row - 1
     if header is None:
         first = rows.find_first_data()
         note = "Found no header: the columns are named column_1, column_2, ... (see --header)."
-        return Start(None, first, (*_skipped(head[:first]), note))
+        return TableStart(None, first, (*_skipped(head[:first]), note))
     notes = _skipped(head[:header])
     if any(map(looks_like_number, head[header])):
         notes += (f"Took the numbers in row {header + 1} as column names (see --header).",)
@@ -52,7 +52,7 @@ def find_start(head: Sequence[Row], header_row: int | None = None) -> Start:
         notes += (f"Skipped row {first}, a row of units.",)
     elif first > header + 1:
         notes += (f"Skipped {row_range(header + 2, first)}, more of the header.",)
-    return Start(header, first, notes)
+    return TableStart(header, first, notes)
 
 
 class _Rows:

@@ -44,7 +44,8 @@ def _follows_memberships(stored: Table, added: list[str]) -> bool:
 
 
 def _same_rows(stored: Table, table: Table) -> bool:
-    stored, table = _filled(stored), _filled(table)
+    stored = _filled(stored)
+    table = _filled(table)
     # A result may still hold rows that are now read as part of the header.
     n_extra = len(stored.cells) - len(table.cells)
     if not 0 <= n_extra <= max(0, table.row_numbers[0] - 2):

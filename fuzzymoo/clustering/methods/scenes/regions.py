@@ -72,7 +72,7 @@ class Photograph(NamedTuple):
 
 def _gain(lab: np.ndarray, noise: float) -> float:
     """Raises a dull picture's contrast, and flattens one that holds nothing but noise."""
-    cells = pictures.cell_means(lab, _CONTRAST_CELL)
+    cells = pictures.block_means(lab, _CONTRAST_CELL)
     broad, overall = (
         math.sqrt(each.var(axis=(1, 2)).sum()) + 1e-6 for each in (cells, lab[:, ::3, ::3])
     )

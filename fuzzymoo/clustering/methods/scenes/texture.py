@@ -15,7 +15,7 @@ from fuzzymoo.clustering.model import Parameters
 from fuzzymoo.common.checks import whole_number
 from fuzzymoo.filters.scenes import pictures
 from fuzzymoo.filters.scenes.borders import SITE, patch_densities, site_memberships
-from fuzzymoo.filters.scenes.classes import Densities, Moments, core_weights, smoothed_labels
+from fuzzymoo.filters.scenes.classes import ClassMoments, Densities, core_weights, smoothed_labels
 from fuzzymoo.filters.scenes.gabor import CELL, texture_features
 from fuzzymoo.filters.scenes.grouping import Cells, Grouping
 from fuzzymoo.objectives.base import ClusteringProblem
@@ -88,11 +88,11 @@ class Texture(SceneMethod):
         pixels, inside = flat_pixels(data)
         scale = int(self.scale)
         picture, noise = pictures.without_impulses(pictures.scaled(pixels, inside, *self.levels))
-        reduced = pictures.cell_means(np.moveaxis(picture, -1, 0), scale)
+        reduced = pictures.block_means(np.moveaxis(picture, -1, 0), scale)
         lab = pictures.lab_planes(np.moveaxis(reduced, 0, -1))
-        shares = pictures.cell_means(inside, scale)
+        shares = pictures.block_means(inside, scale)
         features = texture_features(lab, shares)
-        of_cells = pictures.cell_means(shares, CELL)
+        of_cells = pictures.block_means(shares, CELL)
         counted = of_cells >= 0.6 * of_cells.max()
         features = np.moveaxis(pictures.filled(np.moveaxis(features, 0, -1), counted), -1, 0)
         return Textured(
@@ -131,8 +131,8 @@ class Texture(SceneMethod):
         counted = textured.counted_cells
         windows = textured.cells.wide[counted.ravel()]
         labels = grouping.labels[counted]
-        areas = pictures.cell_means(textured.inside, CELL)[counted] * (CELL * int(self.scale)) ** 2
-        sizes, means, covariances = Moments.of(
+        areas = pictures.block_means(textured.inside, CELL)[counted] * (CELL * int(self.scale)) ** 2
+        sizes, means, covariances = ClassMoments.of(
             windows, labels, areas / areas.max(), grouping.n_classes, 0.1
         )
         drawn = windows + _PULL_TO_CLASS * (means[labels] - windows)
@@ -140,8 +140,8 @@ class Texture(SceneMethod):
         axes = linalg.eigh(np.cov(drawn.T, bias=True), within)[1][:, ::-1]
         pixels, inside = flat_pixels(textured)
         side = CELL * int(self.scale)
-        sums = pictures.cell_means(np.where(inside, np.moveaxis(pixels, -1, 0), 0), side)
-        colours = sums[:, counted] / pictures.cell_means(inside, side)[counted]
+        sums = pictures.block_means(np.where(inside, np.moveaxis(pixels, -1, 0), 0), side)
+        colours = sums[:, counted] / pictures.block_means(inside, side)[counted]
         weights = 1 / sizes[labels]  # Or FCM would halve a large class, and lose a small one.
         return Parts(drawn @ axes[:, : max(n_clusters - 1, 1)], weights, areas, colours.T)
 
@@ -150,7 +150,9 @@ class Texture(SceneMethod):
         parameters = super().parameters(problem, x)
         energy = cast(SceneEnergy, problem)
         textured = cast(Textured, energy.prepared)
-        cells, counted, count = textured.cells, textured.counted_cells, problem.n_clusters
+        cells = textured.cells
+        counted = textured.counted_cells
+        count = problem.n_clusters
         labels = np.zeros(counted.shape, np.intp)
         centers = parameters["coordinates"]
         fitted = fcm_assign(energy.parts.coordinates, centers, self.fuzzifier, fuzzy=False)
@@ -175,7 +177,8 @@ class Texture(SceneMethod):
             Densities(*(parameters[f"{prefix}_{name}"] for name in Densities._fields))
             for prefix in ("cell", "patch")
         )
-        features, counted = textured.features, textured.counted_cells
+        features = textured.features
+        counted = textured.counted_cells
         evidence = of_cells.evidence(features.reshape(len(features), -1))
         evidence = evidence.reshape(-1, *counted.shape) * counted
         labels = pictures.filled(pictures.blurred(evidence, _FIRST_BLUR).argmax(axis=0), counted)

@@ -6,7 +6,7 @@ from skimage import data
 
 import fuzzymoo as fm
 from fuzzymoo.clustering import matched_accuracy
-from fuzzymoo.filters.scenes.classes import Moments
+from fuzzymoo.filters.scenes.classes import ClassMoments
 from fuzzymoo.filters.scenes.gabor import texture_features
 from fuzzymoo.imaging import add_noise
 
@@ -86,7 +86,7 @@ def test_evidence_matches_scipys_t_distribution():
     rng = np.random.default_rng(0)
     labels = np.arange(400) % 2
     rows = (rng.normal(size=(400, 3)) * (1 + labels[:, None]) + labels[:, None]).astype(np.float32)
-    moments = Moments.of(rows, labels, np.ones(400), 2, 0.0)
+    moments = ClassMoments.of(rows, labels, np.ones(400), 2, 0.0)
     assert_allclose(moments.means[1], rows[1::2].mean(axis=0), rtol=1e-5)
     pairs = zip(moments.means, moments.covariances, strict=True)
     logs = np.array([stats.multivariate_t(mean, shape, 8).logpdf(rows) for mean, shape in pairs])
