@@ -14,11 +14,13 @@ from fuzzymoo.clustering.model import MethodStages, Model, numbered
 from fuzzymoo.clustering.pareto_front import Front
 from fuzzymoo.clustering.settings import Settings
 from fuzzymoo.clustering.specs import make_optimizer
-from fuzzymoo.common.protocols import Converging, iterates, stages_of
+from fuzzymoo.common.protocols import Converging, HasSetup, iterates, stages_of
 from fuzzymoo.objectives.base import ClusteringProblem
 from fuzzymoo.objectives.fcm.kernel import Assignment
 from fuzzymoo.objectives.validity.indices import Partition
 from fuzzymoo.optimizers.running import run
+from fuzzymoo.optimizers.settings import conditions, with_settings
+from fuzzymoo.optimizers.starting import KMEANS, RANDOM
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,5 +99,10 @@ class Solver:
             algorithm.max_iter = settings.max_iter
         elif settings.max_iter is not None:
             termination = ("n_gen", settings.max_iter)
+        # A table's mixture has found its start already. Blind draws alone can end far worse.
+        is_set_up = isinstance(problem, HasSetup) and problem.setup_passes > 0
+        is_table = not self.prepared.is_image
+        if is_set_up and is_table and conditions(algorithm, problem).start == RANDOM:
+            algorithm = with_settings(algorithm, KMEANS, override=False)
         task = f"Fitting {problem.n_clusters} clusters" if problem.n_obj == 1 else "Searching"
         return run(problem, algorithm, self.seed, termination, start, task)

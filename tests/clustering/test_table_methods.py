@@ -94,3 +94,20 @@ def test_a_count_that_the_data_lacks_still_gives_that_many_clusters(count):
     rows = np.random.default_rng(0).normal(size=(500, 2))
     labels = FuzzyClustering(count, random_state=0).fit_predict(rows)
     assert np.bincount(labels, minlength=count).min() > 5
+
+
+def test_a_search_begins_with_the_mixtures_start_unless_it_is_told_not_to():
+    X = make_blobs(200, centers=4, random_state=2)[0]
+
+    def energy(optimizer):
+        fitted = FuzzyClustering(4, optimizer=optimizer, max_iter=2, random_state=0).fit(X)
+        return fitted.objective_
+
+    assert energy("pso") == pytest.approx(FuzzyClustering(4).fit(X).objective_, rel=1e-3)
+    assert energy("pso:start=random") > energy("pso") + 10
+
+
+def test_nine_even_squares_are_nine_clusters():
+    square = np.arange(900) % 9
+    X = 1.25 * np.c_[square // 3, square % 3] + np.random.default_rng(3).random((900, 2))
+    assert FuzzyClustering().fit(X).n_clusters_ == 9

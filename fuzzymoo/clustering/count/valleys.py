@@ -110,12 +110,27 @@ def _gains_by_valleys(structure: Structure) -> np.ndarray:
         gains = evidence - price
         gains[0] = evidence[0] - first_price
         count = 1 + np.count_nonzero(gains > 0)
+        if (finer := _evidence_at_the_trees_count(structure, count)).min() > price:
+            # A second look is never clear against one more.
+            return np.append(np.minimum(finer - price, _DECISIVE), -_FIRST_PRICE)
         if dimensions > FEW_DIMENSIONS and found.mixture.count > _FILLING * count:
             # The tests are weak in many dimensions, so a lumpy cluster may well be two.
             gains[count - 1] = max(gains[count - 1], -_FIRST_PRICE)
         return gains.clip(_LEAST_PRICE if found.are_like_blobs else -_DECISIVE, _DECISIVE)
     gains = np.maximum(evidence - first_price, -_DECISIVE)
     return _coarse_gains(structure, gains) if _is_lumpy(found) else gains
+
+
+def _evidence_at_the_trees_count(structure: Structure, count: int) -> np.ndarray:
+    """The valleys between as many ellipsoids as the tree has groups, if that is above `count`.
+
+    A mixture spends several components on each flat-topped group, so each test has few rows.
+    """
+    tree = structure.tree
+    if tree is None or not count < tree.count < structure.ellipsoids.mixture.count:
+        return np.zeros(1)
+    valleys = structure.for_ellipsoids().valleys_of(structure.start(tree.count).mixture)
+    return np.array([valley.evidence for valley in valleys])
 
 
 def _is_lumpy(found: ModelSelection) -> bool:

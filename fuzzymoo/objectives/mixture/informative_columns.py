@@ -100,11 +100,13 @@ def _is_dependent(cells: np.ndarray) -> np.ndarray:
 def _mid_ranks(cells: np.ndarray) -> np.ndarray:
     """Each cell's place in its column, from -1/2 to 1/2. Ties share one, and empty cells get 0."""
     ranks = np.zeros(cells.shape)
-    for column, (values, ranked) in enumerate(zip(cells.T, np.sort(cells.T), strict=True)):
-        is_filled = ~np.isnan(values)
-        filled = values[is_filled]
-        places = ranked.searchsorted(filled) + ranked.searchsorted(filled, side="right")
-        ranks[is_filled, column] = places / (2 * len(filled) or 1) - 0.5
+    order = cells.T.argsort()
+    counts = np.count_nonzero(~np.isnan(cells), axis=0).tolist()
+    for column, count in enumerate(counts):
+        filled = order[column, :count]
+        ranked = cells[filled, column]
+        places = ranked.searchsorted(ranked) + ranked.searchsorted(ranked, side="right")
+        ranks[filled, column] = places / (2 * count or 1) - 0.5
     return ranks
 
 

@@ -10,6 +10,7 @@ from fuzzymoo.objectives.data.points import Points
 from fuzzymoo.objectives.ellipsoids.moments import spans_of
 from fuzzymoo.objectives.mixture.canonical_order import canonical_order
 from fuzzymoo.objectives.mixture.principal_axes import MOST_SHAPED_FEATURES
+from fuzzymoo.objectives.mixture.rounding import cell_steps, rounding_steps
 
 # These bound the time.
 _MOST_ROWS = 10_000
@@ -24,7 +25,6 @@ _FILLED = 0.4  # Tuned: the share of a lattice's rows that have a next one.
 _MOSTLY_SINGLE = 0.8  # Tuned: with this share of single rows, the rest are repeats and not weights.
 _MOST_COPIES = 8  # Tuned: enough to be a group, and too few to make a peak inside one.
 _FEWEST_OBSERVATIONS = 12  # Even if one row has nearly all the weight.
-_ROUNDING_ERROR = 1e-13  # 0.1 + 0.2 is 0.3.
 _FEWEST_ISOLATED = 8  # Tuned: fewer rows are outliers, and not a group.
 _ISOLATION = 2.0  # Tuned: the distance to any other row, over the distance across the group.
 
@@ -90,7 +90,7 @@ def draw_sample(points: Points) -> Sample:
     most = min(_MOST_ROWS, max(_MOST_CELLS // points.n_features, 500))
     distinct = order[_draw(np.ones(points.n_rows), min(points.n_rows, most), rng)]
     cells = points.take(distinct)[:, columns]
-    steps = np.array([_step(column) for column in cells.T])
+    steps = rounding_steps(cells)
     observations = _observations(points.weights, cells, steps)
     worth = float(observations.sum())
 
@@ -101,13 +101,14 @@ def draw_sample(points: Points) -> Sample:
     cells = points.take(rng.permutation(drawn))[:, columns]
     is_empty = np.isnan(cells).all(axis=0)
     cells[:, is_empty] = points.mean[columns][is_empty]
-    if (
-        len(columns) > MOST_SHAPED_FEATURES
-    ):  # Spheres would take their size from a rare flag's step.
+    if len(columns) > MOST_SHAPED_FEATURES:
+        # Spheres would take their size from a rare flag's step.
         steps = np.minimum(steps, np.sqrt(12 * np.nanvar(cells, axis=0)))
     # Even if a single row has nearly all the weight, no column is flat.
     steps = np.maximum(steps, 1e-14 * spans_of(points, columns))
-    rows = cells + steps * rng.uniform(-0.5, 0.5, cells.shape)
+    own_steps = cell_steps(cells, steps)
+    rows = cells + own_steps * rng.uniform(-0.5, 0.5, cells.shape)
+    steps = steps * np.sqrt(np.mean((own_steps / steps) ** 2, axis=0))
     sample = Sample(rows, cells, columns, steps, worth, np.arange(len(rows)))
     return sample.in_rows(~np.isnan(rows).all(axis=1))  # Some have only constant cells.
 
@@ -150,15 +151,6 @@ def _draw(weights: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarra
     cumulative = np.cumsum(weights)
     places = (np.arange(size) + rng.uniform(0.001, 0.999, size)) * (cumulative[-1] / size)
     return np.searchsorted(cumulative, places)
-
-
-def _step(column: np.ndarray) -> float:
-    values = np.unique(column[~np.isnan(column)])
-    gaps = np.diff(values)
-    if not len(gaps):
-        return 0.0
-    is_real = gaps > _ROUNDING_ERROR * np.maximum(abs(values[1:]), np.median(gaps))
-    return gaps[is_real].min() if is_real.any() else 0.0
 
 
 def _fills_a_lattice(rows: np.ndarray, steps: np.ndarray) -> bool:
