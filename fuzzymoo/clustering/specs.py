@@ -84,7 +84,8 @@ def _one_optimizer(spec: str) -> Algorithm:
         shared.add("n_gen")
     elif name in OPTIMIZERS and "n_gen" in settings:
         raise ValueError(f"{name} has no parameter 'n_gen': set max_iter, or a study's budget")
-    shared -= set(_own_parameters(factory))
+    if settings:  # Reading signatures takes as long as a small fit's iterations.
+        shared -= set(_own_parameters(factory))
     common = {key: settings.pop(key) for key in shared & settings.keys()}
     return _with_common(_built_optimizer(name, factory, settings), **common)
 
@@ -104,7 +105,9 @@ def _built_optimizer(name: str, factory: object, settings: dict[str, object]) ->
     if supplied and adapting.is_search(factory):
         raise _unknown_setting(name, min(supplied), factory)
     settings = stock.with_directions(factory, settings)
-    for key in settings.keys() - inspect.signature(factory).parameters.keys():
+    for key in settings:
+        if key in inspect.signature(factory).parameters:
+            continue
         is_open = _takes_any_keyword(factory) and not adapting.is_mealpy_class(factory)
         if not is_open or stock.is_ignored(factory, settings, key):
             raise _unknown_setting(name, key, factory)

@@ -82,17 +82,24 @@ def ellipsoid_moments(
     )
     model = _prepare(clusters, rule, spans, points.frame.scale, points.observed is not None)
 
+    def add_tiles(tiles: slice, sums: list[np.ndarray]) -> None:
+        near = np.empty(len(clusters.centers), np.intp)
+        sweep(*_block(points, tiles, used), reach[tiles], *model, *sums, _NO_MEMBERSHIP, near)
+
     def add_blocks(start: int, stop: int, *parts: np.ndarray) -> None:
         for block in range(start, stop):
             own = tiles_of_block.py_func(block, len(parts[0]), len(points.tiles))
-            tiles = slice(own.start, own.stop)
-            sums = [part[block, 0] for part in parts]
-            near = np.empty(len(clusters.centers), np.intp)
-            sweep(*_block(points, tiles, used), reach[tiles], *model, *sums, _NO_MEMBERSHIP, near)
+            add_tiles(slice(own.start, own.stop), [part[block, 0] for part in parts])
 
     shapes = _moment_shapes(clusters)
-    sums = sum_over_blocks(add_blocks, points.tiles, clusters.centers[None], shapes, _BLOCK_TILES)
-    return Moments(sums[0][0, 0], *[summed[0] for summed in sums[1:]])
+    if len(points.tiles) <= _BLOCK_TILES:  # Model selection makes hundreds of such short passes.
+        sums = list(map(np.zeros, shapes))
+        add_tiles(slice(0, len(points.tiles)), sums)
+    else:
+        candidates = clusters.centers[None]
+        parts = sum_over_blocks(add_blocks, points.tiles, candidates, shapes, _BLOCK_TILES)
+        sums = [part[0] for part in parts]
+    return Moments(sums[0][0], *sums[1:])
 
 
 def spans_of(points: Points, columns: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from fuzzymoo.objectives.mixture.model_selection import SURE, ModelSelection
 from fuzzymoo.objectives.mixture.priors import Family
 
 # All tuned.
-_FREEDOMS = 2.5, 8.0, 32.0  # Very heavy tails, the usual ones, and all but normal.
+_FREEDOMS = 32.0, 8.0, 2.5  # All but normal tails, the usual ones, and very heavy ones.
 _TRIES = 4
 _STEPS = 8
 _INSIDE = 0.01  # A row with less membership than this belongs to the background.
@@ -81,10 +81,15 @@ def _in_best_family(found: ModelSelection, start: Scatters) -> FittedMixture:
 
 
 def _with_best_tails(found: ModelSelection, mixture: FittedMixture) -> FittedMixture:
+    """The tails are made heavier for as long as that lowers the cost."""
     families = (mixture.family._replace(freedom=freedom) for freedom in _FREEDOMS)
-    return min(
-        (found.em.settle(mixture.groups, family, _STEPS) for family in families), key=cost_of
-    )
+    candidates = (found.em.settle(mixture.groups, family, _STEPS) for family in families)
+    best = next(candidates)
+    for heavier in candidates:
+        if heavier.cost > best.cost:
+            break
+        best = heavier
+    return best
 
 
 def _between_valleys(found: ModelSelection, count: int) -> Scatters:

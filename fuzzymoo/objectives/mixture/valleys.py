@@ -55,9 +55,10 @@ def find_valleys(rows: np.ndarray, clusters: Ellipsoids, membership: np.ndarray)
         close = rough.argsort()[:_CANDIDATES]
         pulls = np.linalg.solve(covariances[denser[close]] + covariances[low], gaps[close, :, None])
         nearest = denser[close[(gaps[close] * pulls[..., 0]).sum(axis=1).argsort()[:_NEIGHBOURS]]]
+        is_denser = heights > heights[low]
         least = Valley(math.inf, low, low)
         for high in nearest:
-            evidence = test.evidence(low, high, heights > heights[low])
+            evidence = test.evidence(low, high, is_denser)
             least = min(least, Valley(evidence, low, high))
             if evidence == -math.inf:
                 break

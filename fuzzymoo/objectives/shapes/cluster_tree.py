@@ -169,7 +169,8 @@ def _leaves(graph: NeighbourGraph) -> tuple[list[np.ndarray], list[dict[int, Sad
     Returns each leaf's rows, and its saddles with the other leaves.
     """
     order = graph.basins.argsort(kind="stable")
-    members = dict(enumerate(np.split(order, np.bincount(graph.basins).cumsum()[:-1])))
+    bounds = itertools.pairwise([0, *np.bincount(graph.basins).cumsum().tolist()])
+    members = {basin: order[start:stop] for basin, (start, stop) in enumerate(bounds)}
     basins = graph.basins.tolist()
     parents = list(members)
 

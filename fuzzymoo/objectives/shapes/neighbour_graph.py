@@ -69,7 +69,7 @@ class NeighbourGraph:
         self.search = KDTree(rows, balanced_tree=False)
         distances, neighbours = self.search.query(rows, NEIGHBOURS + 1)
         self._distances = distances[:, 1:] + 1e-12 * rows.std()
-        self._neighbours = neighbours[:, 1:]
+        self._neighbours = np.ascontiguousarray(neighbours[:, 1:])
         close = self._log_radii(_CLOSE_NEIGHBOURS)
         self.irregularity = close - self._log_radii(NEIGHBOURS)
         own = self._log_radii(_DENSITY_NEIGHBOURS)
@@ -98,14 +98,20 @@ class NeighbourGraph:
         middle = (self.rows[saddle.first] + self.rows[saddle.second]) / 2
         nearest = np.empty((len(groups), min(most, *map(len, groups))), np.intp)
         for found, group in zip(nearest, groups, strict=True):
-            offsets = self.rows[group] - middle
-            found[:] = group[np.einsum("ij,ij->i", offsets, offsets).argsort()[: len(found)]]
+            offsets = self.rows.take(group, axis=0) - middle
+            squares = np.einsum("ij,ij->i", offsets, offsets)
+            close = squares.argpartition(len(found) - 1)[: len(found)]
+            found[:] = group[close[squares[close].argsort()]]
         return nearest
 
     def edges_between(self, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The two ends of the edges that join rows with different labels."""
-        first, rank = np.nonzero(labels[:, None] != labels[self._neighbours])
-        return first, self._neighbours[first, rank]
+        edges = self._crossing(labels)
+        return edges // NEIGHBOURS, self._neighbours.take(edges)
+
+    def _crossing(self, labels: np.ndarray) -> np.ndarray:
+        """The same edges, as flat indices into the table of neighbours."""
+        return np.flatnonzero(labels[:, None] != labels.take(self._neighbours))
 
     def saddles(self) -> list[Saddle]:
         """The saddles between basins, which together connect them all.
@@ -115,9 +121,9 @@ class NeighbourGraph:
         list of Saddle
             The densest first.
         """
-        first, second = self.edges_between(self.basins)
-        lengths = self._distances[self.basins[:, None] != self.basins[self._neighbours]]
-        saddles = self._densest(first, second, lengths)
+        edges = self._crossing(self.basins)
+        second = self._neighbours.take(edges)
+        saddles = self._densest(edges // NEIGHBOURS, second, self._distances.take(edges))
         first, second = self._bridges(*saddles[1:])
         lengths = np.linalg.norm(self.rows[first] - self.rows[second], axis=1)
         both = zip(saddles, self._densest(first, second, lengths), strict=True)
@@ -131,7 +137,10 @@ class NeighbourGraph:
         basins = self.basins[first], self.basins[second]
         pairs = np.minimum(*basins) * len(self._peaks) + np.maximum(*basins)
         order = radii.argsort()
-        kept = order[np.unique(pairs[order], return_index=True)[1]]
+        # Sorting by pair and then by rank, as one number, is far quicker than a stable sort.
+        keys = np.sort(pairs[order] * len(order) + np.arange(len(order)))
+        pairs, ranks = np.divmod(keys, len(order))
+        kept = order[ranks[np.diff(pairs, prepend=-1) > 0]]
         return radii[kept], first[kept], second[kept]
 
     def _bridges(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
