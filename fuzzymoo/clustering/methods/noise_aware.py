@@ -17,6 +17,7 @@ from fuzzymoo.clustering.model import OutsideLevelsWarning, Parameters
 from fuzzymoo.clustering.solver import Fit, Solver
 from fuzzymoo.filters import restoration
 from fuzzymoo.filters.formation import objects
+from fuzzymoo.filters.formation.border import page_pixels
 from fuzzymoo.filters.formation.grain import grain_window, interleaved
 from fuzzymoo.filters.formation.ground import object_level
 from fuzzymoo.filters.formation.scale import GRID
@@ -104,8 +105,11 @@ class NoiseAware(ImageFormation):
             colours = cast(Denoised, prepared).source.points
             rows = self.to_features(colours.frame.leave(colours.take()))
             points = Points.of(rows, colours.weights)
-        elif n_clusters == 2 and self.object_width:
-            points = _without_glare(prepared, self.polarity * np.sum(self.basis, axis=0))
+        elif n_clusters == 2 and (self.object_width or self.border_share):
+            direction = self.polarity * np.sum(self.basis, axis=0)
+            if self.border_share:
+                prepared = _without_border(prepared, direction, self.border_share)
+            points = _without_glare(prepared, direction)
         return _FeatureLevels(self, points, n_clusters)
 
     def choose(self, solver: Solver) -> Fit:
@@ -267,6 +271,12 @@ def _softened(membership: np.ndarray, labels: np.ndarray, powers: np.ndarray) ->
     is_label = labels[..., None] == np.arange(membership.shape[-1])
     softer[is_label] *= np.float32(1 + 1e-6)  # Or rounding could make a tie.
     return softer / softer.sum(axis=-1, keepdims=True).clip(1e-30)
+
+
+def _without_border(prepared: Data, direction: np.ndarray, share: float) -> Data:
+    darkness = prepared.values @ direction.astype(np.float32)
+    inside = np.ones(darkness.shape, bool) if prepared.weights is None else prepared.weights
+    return replace(prepared, weights=page_pixels(darkness, inside, share))
 
 
 def _without_glare(prepared: Data, direction: np.ndarray) -> Points:

@@ -1,10 +1,10 @@
-"""A cubic field that multiplies every level, fitted without knowing how many levels there are.
+"""A polynomial field that multiplies every level, fitted without knowing how many levels there are.
 
 On the logarithm y of the brightness, EM maximises
 
     mean_i log sum_k p_k N(y_i - f(place_i); m_k, s_k^2)  -  penalty(f)
 
-over six free Gaussians and the polynomial f.
+over some free Gaussians and the polynomial f.
 """
 
 import itertools
@@ -15,15 +15,32 @@ import numpy as np
 from fuzzymoo.filters.formation.field import Thumbnail
 from fuzzymoo.filters.windows import window_mean
 
-_DEGREE = 3
-_COMPONENTS = 6
 _SAMPLE = 6000
 _STEPS = 20
-_PENALTY = 1.3  # Times a term's degree squared. Tuned on the brains: less absorbs their anatomy.
 _DARK = 0.12  # Of the bright end. Below it the logarithm is mostly noise.
 _LEAST_LEVEL = 0.05  # The share of the cells on each side of a valley.
 _VALLEY = 0.7  # Its density, over that of the lower peak beside it.
 _LEAST_SPREAD = 0.01  # In log units: a field of 1% is of no account.
+
+
+class Freedom(NamedTuple):
+    """How closely a fit may follow the image."""
+
+    degree: int
+    n_components: int
+    penalty: float
+    """Times a term's degree squared."""
+    reach: float
+    """How much of the image's side lies between the two cells that give a slope."""
+    n_rounds: int
+    """Of EM. Each spreads the Gaussians afresh over what the last has flattened."""
+
+
+STIFF = Freedom(degree=3, n_components=6, penalty=1.3, reach=1 / 80, n_rounds=1)
+"""Tuned on the brains: more freedom absorbs their anatomy."""
+
+SUPPLE = Freedom(degree=4, n_components=12, penalty=0.3, reach=0.0, n_rounds=2)
+"""Tuned on phantoms, whose levels may be many and close, and lie in narrow bands."""
 
 
 class BiasFit(NamedTuple):
@@ -43,7 +60,7 @@ class BiasFit(NamedTuple):
     """Whether what is lit stands clear of the image's borders, as a scanned organ does."""
 
 
-def fit_bias_field(thumbnail: Thumbnail, blur: int = 1) -> BiasFit | None:
+def fit_bias_field(thumbnail: Thumbnail, freedom: Freedom, blur: int = 1) -> BiasFit | None:
     """The field and the evidence for it, or None if too few cells are lit.
 
     The cells are first averaged over windows of `blur` x `blur`.
@@ -52,26 +69,29 @@ def fit_bias_field(thumbnail: Thumbnail, blur: int = 1) -> BiasFit | None:
     mask = None if thumbnail.inside.all() else thumbnail.inside
     brightness = window_mean(thumbnail.brightness[..., None], window, mask)[..., 0]
     lit = thumbnail.inside & (brightness > _DARK * np.quantile(brightness[thumbnail.inside], 0.98))
-    lag = max(brightness.shape[1:]) // 80 + 3 // max(thumbnail.strides[1:]) or 1
+    lag = int(freedom.reach * max(brightness.shape[1:])) + 3 // max(thumbnail.strides[1:]) or 1
     pairs = _pairs(lit, lag + blur - 1)
     if pairs.shape[1] < 200:
         return None
-    legendre = _legendre_tables(lit)
-    degrees = _term_degrees(brightness.shape)
+    legendre = _legendre_tables(lit, freedom.degree)
+    degrees = _term_degrees(brightness.shape, freedom.degree)
     logs, other_logs = np.log(brightness.take(pairs))
     terms, other_terms = (_terms(legendre, degrees, cells, lit.shape) for cells in pairs)
-    penalty = np.diag(_PENALTY * degrees.sum(axis=1) ** 2.0)
+    penalty = np.diag(freedom.penalty * degrees.sum(axis=1) ** 2.0)
 
     slopes, noise = _fit_slopes(other_logs - logs, other_terms - terms, penalty)
     mean_terms = terms.mean(axis=0)
     terms = terms - mean_terms
     # Slopes find a field that is stronger than the steps between levels, where EM would not.
     starts = np.zeros_like(slopes), slopes
-    start = min(starts, key=lambda each: _entropy(logs - terms @ each))
-    coefficients, spreads = _fit_mixture(logs, terms, penalty, start)
+    coefficients = min(starts, key=lambda each: _entropy(logs - terms @ each))
+    for _ in range(freedom.n_rounds):
+        coefficients, spreads = _fit_mixture(
+            logs, terms, penalty, coefficients, freedom.n_components
+        )
     field = terms @ coefficients
 
-    cube = np.zeros((_DEGREE + 1,) * 3)
+    cube = np.zeros((freedom.degree + 1,) * 3)
     cube[tuple(degrees.T)] = coefficients
     whole = np.einsum("abc,za,yb,xc->zyx", cube, *legendre, optimize=True)
     whole = (whole - mean_terms @ coefficients).clip(field.min(), field.max())
@@ -104,20 +124,20 @@ def _pairs(lit: np.ndarray, lag: int) -> np.ndarray:
     return np.array([cells, others])[:, lit.take(others) & (others != cells)]
 
 
-def _legendre_tables(lit: np.ndarray) -> list[np.ndarray]:
+def _legendre_tables(lit: np.ndarray, degree: int) -> list[np.ndarray]:
     """For each axis, the Legendre polynomials at each cell, with -1 to 1 spanning the lit ones."""
     tables = []
     for axis, size in enumerate(lit.shape):
         used = np.flatnonzero(lit.any(axis=tuple({0, 1, 2} - {axis})))
         places = np.interp(np.arange(size), [used[0], used[-1] + 1e-9], [-1, 1])
-        tables.append(np.polynomial.legendre.legvander(places, _DEGREE))
+        tables.append(np.polynomial.legendre.legvander(places, degree))
     return tables
 
 
-def _term_degrees(shape: tuple[int, ...]) -> np.ndarray:
+def _term_degrees(shape: tuple[int, ...], degree: int) -> np.ndarray:
     """Each term's degree in z, y and x."""
-    choices = itertools.product(*(range(min(size, _DEGREE + 1)) for size in shape))
-    return np.array([each for each in choices if 0 < sum(each) <= _DEGREE])
+    choices = itertools.product(*(range(min(size, degree + 1)) for size in shape))
+    return np.array([each for each in choices if 0 < sum(each) <= degree])
 
 
 def _terms(
@@ -149,12 +169,16 @@ def _fit_slopes(
 
 
 def _fit_mixture(
-    logs: np.ndarray, terms: np.ndarray, penalty: np.ndarray, coefficients: np.ndarray
+    logs: np.ndarray,
+    terms: np.ndarray,
+    penalty: np.ndarray,
+    coefficients: np.ndarray,
+    n_components: int,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The field after EM, and the deviation of each cell's component."""
     flat = logs - terms @ coefficients
-    means = np.quantile(flat, (np.arange(_COMPONENTS) + 0.5) / _COMPONENTS).astype(np.float32)
-    variances = np.full_like(means, flat.var() / _COMPONENTS + _LEAST_SPREAD**2)
+    means = np.quantile(flat, (np.arange(n_components) + 0.5) / n_components).astype(np.float32)
+    variances = np.full_like(means, flat.var() / n_components + _LEAST_SPREAD**2)
     shares = np.ones_like(means)
     for _ in range(_STEPS):
         costs = np.minimum((flat - means[:, None]) ** 2 / (2 * variances[:, None]), 30)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fuzzymoo.filters.formation.bias_field import BiasFit, fit_bias_field
+from fuzzymoo.filters.formation.bias_field import STIFF, SUPPLE, BiasFit, fit_bias_field
 from fuzzymoo.filters.formation.field import Thumbnail
 from fuzzymoo.filters.formation.ground import GroundFit
 
@@ -17,6 +17,9 @@ _AGREEMENT = 0.16
 _PLAIN = 0.57  # If it leaves the levels nearly plain, as both of these need.
 _MOST_ROUGHNESS = 3.0
 _ANY_IMAGE = 1.05
+_ANY_SIGN = 0.1  # With less, a supple field isn't tried.
+_EVERY_LEVEL = 0.3  # What a supple field must take from the dark levels and from the bright,
+_PER_ROUGHNESS = 0.07  # and this much more, the less plain it leaves them.
 _SMOOTH_ENOUGH = 1.3  # With more roughness, a cubic has left some of the field.
 _UNEVEN_GROUND = 0.02  # The ground's deviation, as a share of the objects' contrast.
 _DEAD_LEVEL = 0.3  # The ground's drift, over its clutter.
@@ -43,14 +46,37 @@ def find_lighting(thumbnail: Thumbnail, ground: GroundFit | None, insist: bool) 
     if ground is not None and not ground.is_plain:
         is_uneven = ground.surface[thumbnail.inside].std() > _UNEVEN_GROUND * ground.contrast
         return ground_lighting(thumbnail, ground) if insist or is_uneven else None
-    bias = fit_bias_field(thumbnail)
-    if bias and bias.noise > _NOISY and not (bias.is_specimen or len(bias.gains) > 1):
-        bias = fit_bias_field(thumbnail, _BLUR)  # Such noise hides how sharp the levels become.
-    if bias is None or not (insist or _is_evident(bias)):
+    bias = fit_bias_field(thumbnail, STIFF)
+    if bias and bias.noise > _NOISY and _fills_picture(bias):
+        bias = fit_bias_field(thumbnail, STIFF, _BLUR)  # Such noise hides how sharp levels become.
+    if bias is None:
+        return None
+    may_gain = _fills_picture(bias) and bias.sharpening > _ANY_SIGN
+    if may_gain and (supple := _evident_supple_field(thumbnail)):
+        bias = supple
+    elif not (insist or _is_evident(bias)):
         return None
     if ground is not None and bias.roughness > _SMOOTH_ENOUGH:
         return ground_lighting(thumbnail, ground)
     return Lighting("cubic", bias.gains, thumbnail.black)
+
+
+def _fills_picture(bias: BiasFit) -> bool:
+    return len(bias.gains) == 1 and not bias.is_specimen
+
+
+def _evident_supple_field(thumbnail: Thumbnail) -> BiasFit | None:
+    """Such a field can follow a photograph's subject, so it must sharpen every level alike."""
+    for blur in 1, _BLUR:
+        bias = fit_bias_field(thumbnail, SUPPLE, blur)
+        if bias is None:
+            break
+        sharpening = min(bias.sharpening, bias.fine_sharpening, bias.agreement)
+        if sharpening > _EVERY_LEVEL + _PER_ROUGHNESS * bias.roughness:
+            return bias
+        if bias.noise < _NOISY / 2:
+            break
+    return None
 
 
 def _is_terraced(thumbnail: Thumbnail, ground: GroundFit) -> bool:

@@ -19,6 +19,7 @@ from fuzzymoo.clustering.methods.image_model.samples import noise_sample, thumbn
 from fuzzymoo.filters import restoration
 from fuzzymoo.filters.colour_basis import colour_basis
 from fuzzymoo.filters.formation.bands import MOST_COMPONENTS, Components
+from fuzzymoo.filters.formation.border import extended, fit_page
 from fuzzymoo.filters.formation.field import Field
 from fuzzymoo.filters.formation.grain import grain_window, interleaved, measure_grain
 from fuzzymoo.filters.formation.ground import WIDEST_STROKE, fit_ground
@@ -64,6 +65,8 @@ class ImageFormation(Method):
     """1 for bright objects on a ground, -1 for dark ones, and 0 if there is no ground."""
     object_width: float = field(default=0.0, repr=False)
     """In pixels; 0 unless the objects differ in strength."""
+    border_share: float = field(default=0.0, repr=False)
+    """How much of the image is a dark border around a page."""
 
     # What `calibrate` finds. A model keeps the first five for every image.
     components: tuple[Numbers, Matrix, Matrix] | None = field(default=None, repr=False)
@@ -99,7 +102,9 @@ class ImageFormation(Method):
     # The field.
 
     def survey(self, data: Data, n_clusters: int | str | None) -> tuple[Self, Data]:
-        method = replace(self, field_kind="", field_range=(1.0, 1.0), black=(), exposure=1.0)
+        method = replace(
+            self, field_kind="", field_range=(1.0, 1.0), black=(), exposure=1.0, border_share=0.0
+        )
         if n_clusters is not None:
             method = replace(method, polarity=0, object_width=0.0)
         # A ready model keeps the ground that it was fitted with.
@@ -112,7 +117,15 @@ class ImageFormation(Method):
         if small is None:
             return method, replace(data, gain=None)
 
-        ground = fit_ground(small, has_ground, method.polarity) if seeks_ground else None
+        page = (
+            fit_page(small, method.polarity < 0) if seeks_ground and method.polarity < 1 else None
+        )
+        if page is None:
+            ground = fit_ground(small, has_ground, method.polarity) if seeks_ground else None
+        else:
+            n_cells = np.count_nonzero(small.inside)
+            small, ground = page
+            method = replace(method, border_share=1 - np.count_nonzero(small.inside) / n_cells)
         if ground is not None and n_clusters is not None:
             width = 0.0 if ground.is_plain else ground.width
             method = replace(method, polarity=ground.polarity, object_width=width)
@@ -125,14 +138,15 @@ class ImageFormation(Method):
         lighting = find_lighting(small, ground, insist=self.shading == "on")
         if lighting is None:
             return method, data
-        gains = lighting.gains[small.inside]
+        known = lighting.gains[small.inside]
         method = replace(
             method,
             field_kind=lighting.kind,
-            field_range=(float(gains.min()), float(gains.max())),
+            field_range=(float(known.min()), float(known.max())),
             black=tuple(lighting.black.tolist()),
         )
-        gain = Field(lighting.gains.astype(np.float32), small.strides, data.values.shape[:3])
+        gains = lighting.gains if page is None else extended(lighting.gains, small.inside)
+        gain = Field(gains.astype(np.float32), small.strides, data.values.shape[:3])
         return method, replace(data, gain=gain)
 
     # The range and the noise.

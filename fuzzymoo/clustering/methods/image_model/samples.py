@@ -3,6 +3,7 @@
 import numpy as np
 
 from fuzzymoo.clustering.data import Data
+from fuzzymoo.filters.formation.border import within_border
 from fuzzymoo.filters.formation.field import FINE_STRIDE, Thumbnail, thumbnail, thumbnail_regions
 from fuzzymoo.filters.formation.ground import has_finer_objects
 
@@ -23,7 +24,8 @@ def thumbnail_of(data: Data, shows_objects: bool) -> Thumbnail | None:
     coarse = _thumbnail(data, is_fine=False)
     if coarse is None or not shows_objects or coarse.strides[2] <= FINE_STRIDE:
         return coarse
-    return _thumbnail(data, is_fine=True) if has_finer_objects(coarse) else coarse
+    page = within_border(coarse) or coarse
+    return _thumbnail(data, is_fine=True) if has_finer_objects(page) else coarse
 
 
 def _thumbnail(data: Data, is_fine: bool) -> Thumbnail | None:

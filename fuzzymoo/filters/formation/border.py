@@ -1,0 +1,96 @@
+"""The dark border that a scanner's lid or a desk leaves around a page.
+
+It is neither paper nor ink, so the ground and the ink are measured without it.
+"""
+
+import numpy as np
+
+from fuzzymoo.filters.formation.field import Thumbnail
+from fuzzymoo.filters.formation.ground import GroundFit, fit_ground
+
+# All tuned on the pages, with borders added.
+_DARK = 0.4  # Of the paper's brightness.
+_LEAST_SIDE = 0.85  # The share of one of the image's sides that a border runs along.
+_LEAST_PAGE = 0.2  # Of the image.
+_SQUARE = 0.82  # Of its bounding box. A disc fills 0.79, and a page turned by 5 degrees 0.84.
+_WIDEST_INK = 0.05  # Of the page's side.
+_RIM = 2  # Cells, over which the page's edge is blurred.
+_SHARP = 0.4  # The border is darker than this share of the paper beside it. A shadow fades.
+_BLURRED_EDGE = 7  # Pixels.
+
+_MARGIN = (0, 0), (1, 1), (1, 1)
+_SIDES = np.s_[0, :], np.s_[-1, :], np.s_[:, 0], np.s_[:, -1]
+
+
+def fit_page(thumbnail: Thumbnail, insist: bool) -> tuple[Thumbnail, GroundFit] | None:
+    """What lies within a border and its ground, or None unless that is writing on paper."""
+    page = within_border(thumbnail)
+    if page is None:
+        return None
+    ground = fit_ground(page, insist, -1 if insist else 0)
+    if ground is None or ground.polarity > 0:
+        return None
+    side = np.sqrt(np.count_nonzero(page.inside)) * page.strides[2]
+    return (page, ground) if ground.width < _WIDEST_INK * side else None
+
+
+def within_border(thumbnail: Thumbnail) -> Thumbnail | None:
+    """The thumbnail with only the page inside, or None if no border runs along a side."""
+    if len(thumbnail.inside) > 1:
+        return None
+    [brightness] = thumbnail.brightness
+    [inside] = thumbnail.inside
+    paper = np.quantile(brightness[inside], 1 - _LEAST_PAGE / 2)
+    is_dark = inside & (brightness < _DARK * paper)
+    sides = [side for side in _SIDES if is_dark[side].mean() > _LEAST_SIDE]
+    if not sides:
+        return None
+
+    from scipy import ndimage
+
+    patches, _ = ndimage.label(is_dark)
+    border = is_dark & np.isin(patches, np.concatenate([patches[side] for side in sides]))
+    with_rim = ndimage.maximum_filter(border, 2 * _RIM + 1)
+    page = inside & ~with_rim
+    if not _is_sheet(page):
+        return None
+    beside = page & ndimage.maximum_filter(with_rim, 3)
+    within = border & ndimage.maximum_filter(page, 4 * _RIM + 3)
+    if not beside.any() or np.median(brightness[within]) > _SHARP * np.median(brightness[beside]):
+        return None
+    return thumbnail._replace(inside=page[None])
+
+
+def _is_sheet(page: np.ndarray) -> bool:
+    """Whether the largest piece is large and four-sided, unlike cells, an organ or a dish."""
+    from scipy import ndimage
+
+    if page.mean() < _LEAST_PAGE:
+        return False
+    pieces, _ = ndimage.label(page)
+    sheet = pieces == np.bincount(pieces[page]).argmax()
+    box = sheet.any(axis=0).sum() * sheet.any(axis=1).sum()
+    return bool(sheet.sum() > max(_LEAST_PAGE * page.size, _SQUARE * box))
+
+
+def page_pixels(darkness: np.ndarray, inside: np.ndarray, share: float) -> np.ndarray:
+    """The pixels that are clear of a border, which covers about `share` of those `inside`.
+
+    The (z, y, x) image may be a mosaic, so a dark patch is left out if it meets any edge.
+    """
+    from scipy import ndimage
+
+    paper, border = np.quantile(darkness[inside], [(1 - share) / 2, 1 - share / 4])
+    is_dark = np.pad(~inside | (darkness > (paper + border) / 2), _MARGIN, constant_values=True)
+    patches, _ = ndimage.label(is_dark)
+    is_outer = patches[:, 1:-1, 1:-1] == patches[0, 0, 0]
+    page = inside & ~ndimage.maximum_filter(is_outer, (1, _BLURRED_EDGE, _BLURRED_EDGE))
+    return page if page.any() else inside
+
+
+def extended(gains: np.ndarray, page: np.ndarray) -> np.ndarray:
+    """The gains, with those of the page's edge carried on across the border."""
+    from scipy import ndimage
+
+    nearest = ndimage.distance_transform_edt(~page, return_distances=False, return_indices=True)
+    return gains[tuple(nearest)]
