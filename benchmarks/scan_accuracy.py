@@ -36,7 +36,7 @@ def segmented(scan: Scan, method: str, is_count_given: bool = True) -> fm.imagin
 
 def dice_of(label: int) -> Callable[[Scan, str], float]:
     def dice(scan: Scan, method: str) -> float:
-        found = segmented(scan, method).labels == label
+        found = (segmented(scan, method).labels == label) & (scan.classes >= 0)
         true = scan.classes == label
         return 2 * np.sum(found & true) / (found.sum() + true.sum())
 
@@ -90,6 +90,9 @@ def rows(data: Path) -> dict[str, Row]:
         "nuclei": ("Nuclei, Dice", images.nuclei, dice_of(1), min),
         "shaded": ("Shaded, noisy nuclei, Dice", images.shaded_nuclei, dice_of(1), min),
         "pages": ("Pages, Dice of the ink", images.documents, dice_of(0), min),
+        "borders": ("Pages in a dark border, Dice", images.bordered_documents, dice_of(0), min),
+        "phantoms": ("Shaded phantoms, error", images.shaded_phantoms, error, max),
+        "levels": ("Close levels under a field, error", images.close_levels, error, max),
         "brains": ("Real T1 scans, error", images.real_brains, error, max),
         "brainweb": ("BrainWeb, error", images.brainweb, error, max),
         "biased": ("BrainWeb with a field, error", images.shaded_brainweb, error, max),

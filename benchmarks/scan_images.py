@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from noisy_images import blobs
+from noisy_images import blobs, phantoms
 from PIL import Image
+from scipy import ndimage
 
 
 class Scan(NamedTuple):
@@ -59,6 +60,20 @@ def documents(data: Path) -> Iterator[Scan]:
         yield scan._replace(classes=1 - scan.classes)
 
 
+def bordered_documents(data: Path) -> Iterator[Scan]:
+    """The pages with a dark border, thin or wide, on one side or all. It is not scored."""
+    rng = np.random.default_rng(0)
+    for index, scan in enumerate(documents(data)):
+        side = min(scan.image.shape)
+        margins = [side // 12, ((0, 0), (0, side // 5)), side // 4, 8][index % 4]
+        classes = np.pad(scan.classes, margins, constant_values=-1)
+        page = ndimage.gaussian_filter((classes >= 0).astype(float), 1)
+        classes[page < 0.99] = -1  # Nor is the edge that it darkens.
+        border = rng.normal(rng.uniform(-10, 30), 3, page.shape).clip(0)
+        image = page * np.pad(scan.image, margins, "edge") + (1 - page) * border
+        yield scan._replace(image=image.round().astype(np.uint8), classes=classes)
+
+
 def _brain(path: Path, is_kept_aside: bool) -> Scan:
     stored = np.load(path)
     classes = stored["labels"].astype(int) - 1
@@ -89,6 +104,26 @@ def salinas(data: Path) -> Iterator[Scan]:
     stored = np.load(data / "bands" / "salinas_a.npz")
     classes = np.unique(stored["labels"], return_inverse=True)[1] - 1
     yield Scan("Salinas-A", stored["image"], classes, is_kept_aside=False)
+
+
+def shaded_phantoms(data: Path) -> Iterator[Scan]:
+    """The phantoms under a field of 0.6 to 1.4, with noise of 4, 10 and 20 levels."""
+    rng = np.random.default_rng(1)
+    for name, clean, classes in phantoms(data, 1):
+        for deviation in 4, 10, 20:
+            image = rng.normal(clean * smooth_field(clean.shape, 0.4, rng), deviation)
+            yield Scan(name, image, classes, is_kept_aside=False)
+
+
+def close_levels(data: Path) -> Iterator[Scan]:
+    """Terraces of 5 to 8 levels from 40 to 190, under a field of 0.6 to 1.4, with noise of 3."""
+    rng = np.random.default_rng(1)
+    for index in range(24):
+        count = 5 + index // 6
+        heights = ndimage.gaussian_filter(rng.normal(size=(256, 256)), rng.uniform(9, 14))
+        classes = np.digitize(heights, np.quantile(heights, np.arange(1, count) / count))
+        lit = np.linspace(40, 190, count)[classes] * smooth_field(classes.shape, 0.4, rng)
+        yield Scan(f"terraces {index}", rng.normal(lit, 3), classes, is_kept_aside=False)
 
 
 def speckled_phantoms(data: Path) -> Iterator[Scan]:

@@ -8,7 +8,7 @@ from fuzzymoo.filters.formation.bias_field import STIFF, SUPPLE, BiasFit, fit_bi
 from fuzzymoo.filters.formation.field import Thumbnail
 from fuzzymoo.filters.formation.ground import GroundFit
 
-# How far a cubic field must lower the entropy, in nats. All are tuned. A polynomial takes about
+# How far a field must lower the entropy, in nats. All are tuned. A polynomial takes about
 # 0.06 from an unbiased brain, and up to 1 from a photograph, whose shading is part of its subject.
 _VOLUME = 0.085
 _SPECIMEN = 0.12
@@ -20,7 +20,7 @@ _ANY_IMAGE = 1.05
 _ANY_SIGN = 0.1  # With less, a supple field isn't tried.
 _EVERY_LEVEL = 0.3  # What a supple field must take from the dark levels and from the bright,
 _PER_ROUGHNESS = 0.07  # and this much more, the less plain it leaves them.
-_SMOOTH_ENOUGH = 1.3  # With more roughness, a cubic has left some of the field.
+_SMOOTH_ENOUGH = 1.3  # With more roughness, a polynomial has left some of the field.
 _UNEVEN_GROUND = 0.02  # The ground's deviation, as a share of the objects' contrast.
 _DEAD_LEVEL = 0.3  # The ground's drift, over its clutter.
 _THICK = 12  # Pixels. Beside thinner objects, a wide patch is a shadow.
@@ -32,7 +32,7 @@ _LEAST_GROUND = 0.5  # Of bright objects' contrast. A darker ground says little 
 
 class Lighting(NamedTuple):
     kind: str
-    """Either "ground" or "cubic"."""
+    """Either "ground" or "polynomial"."""
     gains: np.ndarray
     """At a thumbnail's cells."""
     black: np.ndarray
@@ -40,7 +40,7 @@ class Lighting(NamedTuple):
 
 
 def find_lighting(thumbnail: Thumbnail, ground: GroundFit | None, insist: bool) -> Lighting | None:
-    """The ground's own field if there is a ground, or else a cubic one. None without evidence."""
+    """The ground's own field if there is a ground, or else a polynomial. None without evidence."""
     if ground is not None and not insist and _is_terraced(thumbnail, ground):
         ground = None
     if ground is not None and not ground.is_plain:
@@ -58,7 +58,7 @@ def find_lighting(thumbnail: Thumbnail, ground: GroundFit | None, insist: bool) 
         return None
     if ground is not None and bias.roughness > _SMOOTH_ENOUGH:
         return ground_lighting(thumbnail, ground)
-    return Lighting("cubic", bias.gains, thumbnail.black)
+    return Lighting("polynomial", bias.gains, thumbnail.black)
 
 
 def _fills_picture(bias: BiasFit) -> bool:

@@ -49,7 +49,35 @@ def test_a_field_over_three_levels_is_found_and_divided_out(rng):
     assert result.n_clusters == 3
     assert error(result, REGIONS) < 0.002
     assert np.std(np.log(result.field / LIGHT)) < 0.02
-    assert result.findings["field"]["kind"] == "cubic"
+    assert result.findings["field"]["kind"] == "polynomial"
+
+
+def test_a_strong_field_over_seven_close_levels(rng):
+    heights = np.sin(X / 17) + np.cos(Y / 14 + X / 40)
+    classes = np.digitize(heights, np.quantile(heights, np.arange(1, 7) / 7))
+    result = fm.segment(rng.normal((40 + 25 * classes) * LIGHT, 2), 7)
+    assert error(result, classes) < 0.03
+    assert np.std(np.log(result.field / LIGHT)) < 0.02
+
+
+@pytest.mark.parametrize("margins", [30, ((0, 0), (0, 60))])
+@pytest.mark.parametrize("count", [2, "auto"])
+def test_a_black_border_leaves_faint_writing_as_it_was(margins, count, rng):
+    ink = 1 - np.kron(text(20), np.ones((2, 2))) / 255
+    page = rng.normal((200 - 70 * ink) * np.linspace(0.7, 1, ink.shape[1]), 3)
+    is_page = np.pad(np.ones(page.shape, bool), margins)
+    result = fm.segment(np.pad(page, margins), count)
+    assert result.n_clusters == 2
+    assert np.mean(result.labels[is_page] != fm.segment(page, 2).labels.ravel()) < 0.01
+    assert np.mean(result.labels[is_page] != (ink.ravel() < 0.5)) < 0.06
+    assert (result.labels[~is_page] == 0).all()
+    assert result.findings["border"] == pytest.approx(1 - is_page.mean(), abs=0.04)
+
+
+def test_a_speckled_disc_on_black_is_no_page(rng):
+    disc = np.hypot(Y - 72, X - 72) < 65
+    marks = (Y % 12 < 3) & (X % 12 < 3)
+    assert error(fm.segment(rng.normal(disc * (200 - 50 * marks), 3), 2), disc) < 0.002
 
 
 def test_a_field_in_a_masked_volume(rng):

@@ -25,6 +25,8 @@ def describe(method: ImageFormation) -> dict[str, object]:
     phrases = []
     if ground:
         phrases.append(f"objects on a {ground} ground")
+    if method.border_share:
+        phrases.append("a dark border")
     if field:
         phrases.append("a field of {:.2f} to {:.2f}".format(*method.field_range))
     if method.components:
@@ -47,6 +49,7 @@ def describe(method: ImageFormation) -> dict[str, object]:
         "summary": f"Found {', '.join(phrases) or 'no field and no noise'}.",
         "field": field,
         "ground": ground,
+        "border": method.border_share or None,
         "noise": deviations,
         "noise_power": power,
         "grain": method.grain,

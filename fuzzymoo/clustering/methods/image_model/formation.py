@@ -125,7 +125,7 @@ class ImageFormation(Method):
         else:
             n_cells = np.count_nonzero(small.inside)
             small, ground = page
-            method = replace(method, border_share=1 - np.count_nonzero(small.inside) / n_cells)
+            method = replace(method, border_share=float(1 - small.inside.sum() / n_cells))
         if ground is not None and n_clusters is not None:
             width = 0.0 if ground.is_plain else ground.width
             method = replace(method, polarity=ground.polarity, object_width=width)
