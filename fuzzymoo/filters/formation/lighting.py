@@ -18,8 +18,8 @@ _PLAIN = 0.57  # If it leaves the levels nearly plain, as both of these need.
 _MOST_ROUGHNESS = 3.0
 _ANY_IMAGE = 1.05
 _ANY_SIGN = 0.1  # With less, a supple field isn't tried.
-_EVERY_LEVEL = 0.3  # What a supple field must take from the dark levels and from the bright,
-_PER_ROUGHNESS = 0.07  # and this much more, the less plain it leaves them.
+_EVERY_LEVEL = 0.36  # What a supple field must take from the dark levels and from the bright,
+_PER_ROUGHNESS = 0.017  # and this much more, times the square of the roughness that it leaves.
 _SMOOTH_ENOUGH = 1.3  # With more roughness, a polynomial has left some of the field.
 _UNEVEN_GROUND = 0.02  # The ground's deviation, as a share of the objects' contrast.
 _DEAD_LEVEL = 0.3  # The ground's drift, over its clutter.
@@ -72,7 +72,7 @@ def _evident_supple_field(thumbnail: Thumbnail) -> BiasFit | None:
         if bias is None:
             break
         sharpening = min(bias.sharpening, bias.fine_sharpening, bias.agreement)
-        if sharpening > _EVERY_LEVEL + _PER_ROUGHNESS * bias.roughness:
+        if sharpening > _EVERY_LEVEL + _PER_ROUGHNESS * bias.roughness**2:
             return bias
         if bias.noise < _NOISY / 2:
             break
