@@ -109,7 +109,7 @@ def _gains_by_valleys(structure: Structure) -> np.ndarray:
     if evidence[0] > first_price:
         gains = evidence - price
         gains[0] = evidence[0] - first_price
-        count = 1 + np.count_nonzero(gains > 0)
+        count = 1 + int(np.count_nonzero(gains > 0))
         if (finer := _evidence_at_the_trees_count(structure, count)).min() > price:
             # A second look is never clear against one more.
             return np.append(np.minimum(finer - price, _DECISIVE), -_FIRST_PRICE)

@@ -53,10 +53,18 @@ def _invert_each(
 ) -> None:
     side = matrices.shape[1]
     for k in range(len(matrices)):
+        # A tied mixture's matrices are all the same, and `work` still holds the last result.
+        is_new = k == 0
         for i in range(side):
-            for j in range(side):
-                work[i, j] = matrices[k, i, j]
-        log_determinants[k] = eliminate(work, side, not whiten)
+            for j in range(0 if is_new else side):
+                is_new |= matrices[k, i, j] != matrices[k - 1, i, j]
+        if is_new:
+            for i in range(side):
+                for j in range(side):
+                    work[i, j] = matrices[k, i, j]
+            log_determinants[k] = eliminate(work, side, not whiten)
+        else:
+            log_determinants[k] = log_determinants[k - 1]
         for i in range(side):
             factor = 1 / math.sqrt(work[i, i]) if whiten else 1.0
             for j in range(i + 1 if whiten else side):

@@ -130,6 +130,18 @@ def ellipsoid_membership(
     reach: np.ndarray = _EVERYWHERE,
 ) -> np.ndarray:
     """The (n, c) memberships of `rows`. The background takes its part only if it has `spans`."""
+    found = tiled_membership(rows, clusters, rule, spans, reach)
+    return found.mT.reshape(-1, len(clusters.centers))[: len(rows)]
+
+
+def tiled_membership(
+    rows: np.ndarray,
+    clusters: Ellipsoids,
+    rule: MembershipRule,
+    spans: np.ndarray | None,
+    reach: np.ndarray,
+) -> np.ndarray:
+    """`ellipsoid_membership` as (tiles, c, LANES), with 0 past the last row."""
     if spans is None:
         rule = rule._replace(background=0.0)
         spans = np.ones(rows.shape[1])
@@ -143,7 +155,8 @@ def ellipsoid_membership(
     unused = map(np.zeros, _moment_shapes(clusters))
     near = np.empty(len(clusters.centers), np.intp)
     sweep(tiles, observed, _NO_WEIGHTS, reach, *model, *unused, found, near)
-    return found.mT.reshape(-1, len(clusters.centers))[: len(rows)]
+    found[-1:, :, len(rows) % LANES or LANES :] = 0
+    return found
 
 
 def _moment_shapes(clusters: Ellipsoids) -> list[tuple[int, ...]]:

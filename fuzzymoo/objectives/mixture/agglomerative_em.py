@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from fuzzymoo.objectives.data.points import Points
 from fuzzymoo.objectives.ellipsoids.matrices import invert_each, traces
@@ -11,6 +12,7 @@ from fuzzymoo.objectives.ellipsoids.moments import (
     Ellipsoids,
     ellipsoid_membership,
     ellipsoid_moments,
+    tiled_membership,
 )
 from fuzzymoo.objectives.ellipsoids.scatter_matrices import Scatters
 from fuzzymoo.objectives.mixture.priors import Family, ShrinkagePrior
@@ -120,10 +122,8 @@ class AgglomerativeEM:
         joined = groups.take(first).joined(groups.take(second))
         both = Scatters(*map(np.concatenate, zip(groups, joined, strict=True)))
         costs = self._costs(both, prior)
-        shared = self.membership(mixture).astype(np.float32)
-        shared[shared < 1e-9] = 0
         # A merge also removes the doubt between the two.
-        doubt = _DOUBT * (shared.T @ shared)[first, second]
+        doubt = _DOUBT * self._overlaps(mixture, first, second)
         changes = costs[mixture.count :] - costs[first] - costs[second] + doubt
 
         free = set(range(mixture.count))
@@ -135,6 +135,18 @@ class AgglomerativeEM:
                 free -= parts
                 chosen.append(mixture.count + pair)
         return both.take(np.array(sorted(free) + chosen))
+
+    def _overlaps(
+        self, mixture: FittedMixture, first: np.ndarray, second: np.ndarray
+    ) -> np.ndarray:
+        """Each pair's summed product of memberships, over the tiles that both of them reach."""
+        self.passes += 1
+        reach = mixture.reach
+        _, spans = self.points.varying_columns
+        found = tiled_membership(self.rows, mixture.clusters, mixture.family.rule, spans, reach)
+        tiles, pairs = (reach[:, first] & reach[:, second]).nonzero()
+        products = np.einsum("ij,ij->i", found[tiles, first[pairs]], found[tiles, second[pairs]])
+        return np.bincount(pairs, products, len(first))
 
     def _costs(self, groups: Scatters, prior: ShrinkagePrior) -> np.ndarray:
         """Each group's part of the cost, were its rows wholly its own."""
@@ -158,7 +170,7 @@ def _neighbours(groups: Scatters, prior: ShrinkagePrior) -> tuple[np.ndarray, ..
         return (numbers[:, None] < numbers).nonzero()
     white = groups.centers @ invert_each(prior.covariance[None], True)[0][0].T
     widths = traces(prior.clusters(groups).covariances, prior.precision)
-    distances = ((white[:, None] - white) ** 2).sum(axis=2) / (widths[:, None] + widths)
+    distances = cdist(white, white, "sqeuclidean") / (widths[:, None] + widths)
     near = np.zeros(distances.shape, bool)
     near[numbers[:, None], distances.argsort()[:, : _NEIGHBOURS + 1]] = True  # Itself, too.
     return ((near | near.T) & (numbers[:, None] < numbers)).nonzero()
