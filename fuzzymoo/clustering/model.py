@@ -7,7 +7,6 @@ import numpy as np
 
 from fuzzymoo.clustering.data import Data
 from fuzzymoo.objectives.base import ClusteringProblem
-from fuzzymoo.objectives.ellipsoids.parameters import column_weights
 from fuzzymoo.objectives.fcm.kernel import Assignment
 
 Parameters = dict[str, np.ndarray]
@@ -76,6 +75,8 @@ class Model:
         It is the share of the column's variance that lies between the model's ellipsoids. A column
         that carries no groups has exactly 0, and takes no part in the memberships.
         """
+        from fuzzymoo.objectives.ellipsoids.parameters import column_weights  # Slow to import.
+
         return column_weights(self.parameters) if "freedom" in self.parameters else None
 
     def check_input(self, data: Data) -> None:
