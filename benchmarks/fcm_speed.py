@@ -125,7 +125,7 @@ def lion(grey):
 
 def print_median(work, times, name):
     ours, peer = np.transpose(times)
-    print_row(work, np.median(ours), np.median(peer), name, np.median(peer / ours))
+    print_row(work, np.median(ours), np.median(peer), name, ratio=np.median(peer / ours))
 
 
 if __name__ == "__main__":

@@ -23,7 +23,7 @@ def print_header():
     print("| Work | fuzzymoo | Peer | Ratio |\n|---|---|---|---|")
 
 
-def print_row(work, ours, peer, peer_name, ratio=None):
+def print_row(work, ours, peer, peer_name, *, ratio=None):
     """`ratio` is for a median of ratios; by default it is that of the two times."""
     ratio = ratio or peer / ours
     shown = f"{ratio:.0f}x" if ratio >= 10 else f"{ratio:.1f}x"
