@@ -12,7 +12,8 @@ from fuzzymoo.filters.formation.ground import GroundFit, fit_ground
 _DARK = 0.4  # Of the paper's brightness.
 _LEAST_SIDE = 0.85  # The share of one of the image's sides that a border runs along.
 _LEAST_PAGE = 0.2  # Of the image.
-_SQUARE = 0.82  # Of its bounding box. A disc fills 0.79, and a page turned by 5 degrees 0.84.
+_SQUARE = 0.82  # Of the least rectangle around it. A disc fills 0.79.
+_TURN = 3  # Degrees between the rectangles that are tried.
 _WIDEST_INK = 0.05  # Of the page's side.
 _RIM = 2  # Cells, over which the page's edge is blurred.
 _SHARP = 0.4  # The border is darker than this share of the paper beside it. A shadow fades.
@@ -69,7 +70,10 @@ def _is_sheet(page: np.ndarray) -> bool:
         return False
     pieces, _ = ndimage.label(page)
     sheet = pieces == np.bincount(pieces[page]).argmax()
-    box = sheet.any(axis=0).sum() * sheet.any(axis=1).sum()
+    y, x = np.nonzero(sheet & ~ndimage.binary_erosion(sheet))
+    angles = np.radians(np.arange(0, 180, _TURN))
+    widths = np.ptp(np.outer(np.cos(angles), x) + np.outer(np.sin(angles), y), axis=1) + 1
+    box = widths.reshape(2, -1).prod(axis=0).min()  # Widths at right angles, at the best turn.
     return bool(sheet.sum() > max(_LEAST_PAGE * page.size, _SQUARE * box))
 
 
