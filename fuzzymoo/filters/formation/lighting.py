@@ -17,7 +17,7 @@ _AGREEMENT = 0.16
 _PLAIN = 0.57  # If it leaves the levels nearly plain, as both of these need.
 _MOST_ROUGHNESS = 3.0
 _ANY_IMAGE = 1.05
-_ANY_SIGN = 0.1  # With less, a supple field isn't tried.
+_ANY_SIGN = 0.05  # With less, a supple field isn't tried.
 _EVERY_LEVEL = 0.36  # What a supple field must take from the dark levels and from the bright,
 _PER_ROUGHNESS = 0.017  # and this much more, times the square of the roughness that it leaves.
 _SMOOTH_ENOUGH = 1.3  # With more roughness, a polynomial has left some of the field.
@@ -53,8 +53,8 @@ def find_lighting(thumbnail: Thumbnail, ground: GroundFit | None, insist: bool) 
         return None
     may_gain = _fills_picture(bias) and bias.sharpening > _ANY_SIGN
     if may_gain and (supple := _evident_supple_field(thumbnail)):
-        bias = supple
-    elif not (insist or _is_evident(bias)):
+        return Lighting("polynomial", supple.gains, thumbnail.black)
+    if not (insist or _is_evident(bias)):
         return None
     if ground is not None and bias.roughness > _SMOOTH_ENOUGH:
         return ground_lighting(thumbnail, ground)
@@ -67,16 +67,17 @@ def _fills_picture(bias: BiasFit) -> bool:
 
 def _evident_supple_field(thumbnail: Thumbnail) -> BiasFit | None:
     """Such a field can follow a photograph's subject, so it must sharpen every level alike."""
-    for blur in 1, _BLUR:
-        bias = fit_bias_field(thumbnail, SUPPLE, blur)
-        if bias is None:
-            break
-        sharpening = min(bias.sharpening, bias.fine_sharpening, bias.agreement)
-        if sharpening > _EVERY_LEVEL + _PER_ROUGHNESS * bias.roughness**2:
-            return bias
-        if bias.noise < _NOISY / 2:
-            break
-    return None
+    fits = [fit_bias_field(thumbnail, SUPPLE)]
+    if fits[0] and fits[0].noise > _NOISY / 2:
+        fits.append(fit_bias_field(thumbnail, SUPPLE, _BLUR))
+    best = max(filter(None, fits), key=_surplus, default=None)
+    return best if best and _surplus(best) > 0 else None
+
+
+def _surplus(bias: BiasFit) -> float:
+    """How much more a supple field sharpens the levels than it must."""
+    needed = _EVERY_LEVEL + _PER_ROUGHNESS * bias.roughness**2
+    return min(bias.fine_sharpening, bias.agreement) - needed
 
 
 def _is_terraced(thumbnail: Thumbnail, ground: GroundFit) -> bool:

@@ -107,9 +107,12 @@ class ImageFormation(Method):
         )
         if n_clusters is not None:
             method = replace(method, polarity=0, object_width=0.0)
-        # A ready model keeps the ground that it was fitted with.
-        has_ground = bool(method.polarity) or (self.ground == "on" and n_clusters is not None)
-        seeks_ground = has_ground or (self.ground == "auto" and n_clusters in ("auto", 2))
+        # A ready model keeps its ground. But plain objects don't need one, so it must show again.
+        has_ground = bool(method.object_width) or (
+            self.ground == "on" and (n_clusters is not None or bool(method.polarity))
+        )
+        may_have_ground = self.ground == "auto" and n_clusters in ("auto", 2)
+        seeks_ground = has_ground or may_have_ground or bool(method.polarity)
         is_wanted = seeks_ground or self.shading != "off"
         if data.values.shape[-1] > MOST_COMPONENTS:
             is_wanted = "on" in (self.shading, self.ground)
