@@ -73,6 +73,13 @@ def test_a_black_border_leaves_faint_writing_as_it_was(margins, count, rng):
     assert result.findings["border"] == pytest.approx(1 - is_page.mean(), abs=0.04)
 
 
+def test_a_page_that_lies_turned_on_a_dark_desk(rng):
+    ink = np.kron(text(20), np.ones((2, 2))) < 128
+    kinds = ndimage.rotate(np.pad(2 - np.pad(ink, 10), 20), 25, order=0)  # Desk, ink and paper.
+    result = fm.segment(rng.normal(np.array([15, 130, 200])[kinds], 3), 2)
+    assert error(result, kinds == 2) < 0.005
+
+
 def test_a_speckled_disc_on_black_is_no_page(rng):
     disc = np.hypot(Y - 72, X - 72) < 65
     marks = (Y % 12 < 3) & (X % 12 < 3)

@@ -120,9 +120,8 @@ class ImageFormation(Method):
         if small is None:
             return method, replace(data, gain=None)
 
-        page = (
-            fit_page(small, method.polarity < 0) if seeks_ground and method.polarity < 1 else None
-        )
+        may_be_page = seeks_ground and method.polarity <= 0
+        page = fit_page(small, insist=method.polarity < 0) if may_be_page else None
         if page is None:
             ground = fit_ground(small, has_ground, method.polarity) if seeks_ground else None
         else:
