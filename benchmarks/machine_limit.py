@@ -28,6 +28,19 @@ def multiply_add(start):
 
 
 @kernel
+def multiply_add_thrice(start):
+    """With AVX-512, one value fills too few registers to keep the multipliers busy."""
+    first = load(start, (0,))
+    second = first + 1
+    third = first + 2
+    for _ in range(ROUNDS):
+        first = first * 0.5 + 1
+        second = second * 0.5 + 1
+        third = third * 0.5 + 1
+    return total(first + second + third)
+
+
+@kernel
 def divide(start):
     value = load(start, (0,))
     for _ in range(ROUNDS):
@@ -37,9 +50,10 @@ def divide(start):
 
 fm.set_threads(1)
 start = np.linspace(1, 2, LANES)
-multiplies, divisions = (
-    ROUNDS * LANES / fastest(partial(f, start)) for f in (multiply_add, divide)
+once, thrice, divisions = (
+    ROUNDS * LANES / fastest(partial(f, start)) for f in (multiply_add, multiply_add_thrice, divide)
 )
+multiplies = max(once, 3 * thrice)
 print(
     f"Billions a second: {multiplies / 1e9:.1f} multiply-adds, {divisions / 1e9:.1f} divisions.\n"
 )
