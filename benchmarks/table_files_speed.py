@@ -102,7 +102,7 @@ def time_predict(source, rows, output):
     sample = pd.read_csv(source, nrows=5000).drop(columns="id")
     fm.save_model(fm.FuzzyClustering(N_GROUPS).fit(sample), ours)
     theirs.write_bytes(pickle.dumps(GaussianMixture(N_GROUPS, random_state=0).fit(sample)))
-    seconds = time_python(["-m", "fuzzymoo", "predict", ours, source, "-o", output])
+    seconds = time_python(["-m", "fuzzymoo", "predict", ours, source, "-o", output, "--force"])
     peer = time_python(["-c", PREDICTING_SCRIPT, theirs, source, output])
     print_row(f"`fuzzymoo predict`, {rows:,} rows", seconds, peer, "scikit-learn script")
 
@@ -113,11 +113,11 @@ def main(folder):
         time_file(write_sample(folder / name, *shape))
     small, output = write_sample(folder / "small.csv", 300, 4), folder / "out.csv"
     for source, rows in (small, 300), (folder / "long.csv", FILES["long.csv"][0]):
-        ours = time_python(["-m", "fuzzymoo", "cluster", source, "-o", output])
+        ours = time_python(["-m", "fuzzymoo", "cluster", source, "-o", output, "--force"])
         peer = time_python(["-c", SCRIPT, source, output], 2 if source == small else 1)
         print_row(f"`fuzzymoo cluster`, {rows:,} rows", ours, peer, "scikit-learn script")
         time_predict(source, rows, output)
-    command = ["-m", "fuzzymoo", "cluster", small, "-o", output]
+    command = ["-m", "fuzzymoo", "cluster", small, "-o", output, "--force"]
     first = time_python(command, 1, NUMBA_CACHE_DIR=str(folder / "cache"))
     print(f"\nThe first `fuzzymoo cluster`, which compiles: {duration(first)}")
 
