@@ -1,5 +1,6 @@
 """Segmenting an image."""
 
+import contextlib
 import warnings
 from collections.abc import Sequence
 from typing import Literal, Unpack, cast
@@ -16,6 +17,7 @@ from fuzzymoo.clustering.model import OutsideLevelsWarning as OutsideLevelsWarni
 from fuzzymoo.clustering.settings import SearchSettings, Settings
 from fuzzymoo.clustering.solver import Fit
 from fuzzymoo.clustering.specs import OptimizerLike
+from fuzzymoo.compute.blas import one_blas_thread
 from fuzzymoo.filters.layout import ChannelAxis, Layout
 from fuzzymoo.imaging.io.image import Image
 from fuzzymoo.imaging.mosaic import is_one_piece, is_small, surveyed
@@ -124,7 +126,9 @@ def _segment_data(
     if model is not None:
         model.check_input(data)
         return applied(model, data, layout)
-    fitted, data = _fit_image(data, method, settings)
+    solves_small_systems = method.sees_whole_image or method.measures_each_image
+    with one_blas_thread() if solves_small_systems else contextlib.nullcontext():
+        fitted, data = _fit_image(data, method, settings)
     result = Segmentation(data, layout, fitted.model, fitted)
     if not is_chunked(data.values) and not method.sees_whole_image:
         _warn_of_empty_clusters(result)
