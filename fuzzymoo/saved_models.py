@@ -148,6 +148,10 @@ def load_model(path: StrPath, methods: Sequence[type[Method]] = ()) -> TableMode
     -------
     TableModel or ImageModel
         The first labels tables with `predict` and `apply`. Give the second to `segment`.
+
+    See Also
+    --------
+    save_model : Writes the file. Its example loads it again.
     """
     document = _read_document(Path(path))
     try:
