@@ -289,7 +289,7 @@ def test_tiles_and_chunks_leave_no_seams(kind, rng, monkeypatch):
     for stored in image, da.from_array(image, 75):
         tiled = fm.segment(stored, model=whole.model)
         assert_allclose(tiled.membership, whole.membership, atol=1e-4)
-        assert_allclose(tiled.field, whole.field)
+        assert_allclose(tiled.field, whole.field, rtol=1e-6)  # float32.
 
 
 def test_a_large_image_is_fitted_on_patches_that_carry_their_field(rng, monkeypatch):
