@@ -123,11 +123,11 @@ def _segment_data(
 ) -> Segmentation:
     if (is_small(data) and not is_chunked(data.values)) or method.sees_whole_image:
         data = require_pixels(*data.read([_WHOLE]))  # A copy, as memberships are computed later.
-    if model is not None:
-        model.check_input(data)
-        return applied(model, data, layout)
     solves_small_systems = method.sees_whole_image or method.measures_each_image
     with one_blas_thread() if solves_small_systems else contextlib.nullcontext():
+        if model is not None:
+            model.check_input(data)
+            return applied(model, data, layout)
         fitted, data = _fit_image(data, method, settings)
     result = Segmentation(data, layout, fitted.model, fitted)
     if not is_chunked(data.values) and not method.sees_whole_image:
