@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import itertools
 import os
 import platform
 import re
@@ -52,18 +53,20 @@ def atomic_path(path: StrPath) -> Iterator[Path]:
 
 @contextlib.contextmanager
 def staging(folder: StrPath) -> Iterator[Path]:
-    """A hidden folder inside `folder`, where files wait until all of a result is whole."""
+    """A hidden folder inside `folder`, where files wait until all of a result is whole.
+
+    A run that publishes nothing leaves no new folder.
+    """
     folder = Path(folder)
-    is_new = not folder.exists()
+    new = list(itertools.takewhile(lambda path: not path.exists(), (folder, *folder.parents)))
     try:
         with _unfinished(folder, folder) as waiting:
             waiting.mkdir(parents=True)  # Another run that failed may just have removed `folder`.
             yield waiting
-    except BaseException:
-        if is_new:
-            with contextlib.suppress(OSError):  # It holds another run's results.
-                folder.rmdir()
-        raise
+    finally:
+        with contextlib.suppress(OSError):  # It is not empty.
+            for path in new:
+                path.rmdir()
 
 
 def replace(finished: Path, path: Path) -> None:

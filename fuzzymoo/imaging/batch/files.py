@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-import itertools
 import os
 import shutil
 import traceback
@@ -137,7 +136,6 @@ def segment_files(
 
     outcomes = []
     with (
-        _made_if_used(folder),
         staging(folder) as waiting,
         saver.staged() if saver else contextlib.nullcontext() as model_file,
     ):
@@ -177,7 +175,7 @@ class _ModelSaver:
     @contextlib.contextmanager
     def staged(self) -> Iterator[Path]:
         """Where to write the model. It is on the disk of its name, so a rename takes it there."""
-        with _made_if_used(self.path.parent), staging(self.path.parent) as waiting:
+        with staging(self.path.parent) as waiting:
             self._finished = waiting / self.path.name
             yield self._finished
 
@@ -202,18 +200,6 @@ def _check_folder(folder: Path) -> None:
         raise ValueError(f"{nearest} is a file: the output must be a folder")
     if not os.access(nearest, os.W_OK):
         raise ValueError(f"{nearest} is read-only: choose another output folder")
-
-
-@contextlib.contextmanager
-def _made_if_used(folder: Path) -> Iterator[None]:
-    """A run that wrote nothing leaves no new folder."""
-    new = list(itertools.takewhile(lambda path: not path.exists(), (folder, *folder.parents)))
-    try:
-        yield
-    finally:
-        with contextlib.suppress(OSError):  # It is not empty.
-            for path in new:
-                path.rmdir()
 
 
 def _with_shared_model(
