@@ -4,13 +4,16 @@ Any pymoo Problem has `evaluate`. Each further ability is a Protocol here, teste
 so that a user's class gains it by defining the members, with no base class of ours.
 """
 
-from collections.abc import Sequence
-from typing import Protocol, Self, runtime_checkable
+from collections.abc import Callable, Sequence
+from typing import Protocol, Self, TypeAlias, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike
 from pymoo.core.algorithm import Algorithm
 from pymoo.core.problem import Problem
+
+EnergyFunction: TypeAlias = Callable[[np.ndarray], float]
+"""The value of one solution, which is a contiguous (n_var,) array of float64."""
 
 # Problems.
 
@@ -71,6 +74,14 @@ class HasEnergies(Protocol):
 
     def energies(self, X: np.ndarray) -> np.ndarray:
         """The energy of each row of X."""
+
+
+@runtime_checkable
+class HasEnergyFunction(Protocol):
+    """An objective that has a quick way for searches that try one solution at a time."""
+
+    def energy_function(self) -> EnergyFunction | None:
+        """A function that gives what `evaluate` does, or None if only `evaluate` can."""
 
 
 @runtime_checkable

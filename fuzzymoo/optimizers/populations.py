@@ -14,6 +14,8 @@ from pymoo.core.individual import Individual
 from pymoo.core.population import Population
 from pymoo.core.problem import Problem
 
+from fuzzymoo.common.protocols import EnergyFunction, HasEnergyFunction
+
 _EMPTY = np.array([])
 _NO_VIOLATION = np.zeros(1)
 _NO_VIOLATION.flags.writeable = False
@@ -158,12 +160,28 @@ def move(pop: Population, X: np.ndarray, proposer: object = None) -> None:
 class LeanEvaluator(Evaluator):
     """Gives what pymoo's evaluator gives, several times sooner on an unconstrained problem."""
 
+    _shortcut: tuple[Problem | None, EnergyFunction | None] = None, None
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if name != "_shortcut"}
+
+    def energy_function(self, problem: Problem) -> EnergyFunction | None:
+        """The problem's quick way to score one solution, if this evaluator adds nothing to it."""
+        if self._shortcut[0] is not problem:
+            is_offered = type(self) is LeanEvaluator and isinstance(problem, HasEnergyFunction)
+            self._shortcut = problem, problem.energy_function() if is_offered else None
+        return None if self.callback else self._shortcut[1]
+
     def eval(self, problem: Problem, pop: Any, **kwargs: Any) -> Any:
         """Evaluate a Population or an Individual, count it, and return it."""
         if self.callback or not kwargs.keys() <= {"algorithm"}:
             return super().eval(problem, pop, **kwargs)
         batch = pop
         if isinstance(pop, Individual):
+            if not pop.evaluated and (energy := self.energy_function(problem)):
+                _set_objectives(pop, np.array([energy(np.array(pop.X, float))]))
+                self.n_eval += 1
+                return pop
             batch = np.fromiter([pop], object, 1).view(_Candidates)
         done = sum(map(bool, map(_is_evaluated, batch.tolist())))
         if done == 0 < len(batch):
@@ -200,8 +218,12 @@ def quicken(pop: object) -> None:
 def set_objectives(pop: Population, F: np.ndarray) -> None:
     """Mark the individuals of an unconstrained problem as evaluated, with these rows of F."""
     for individual, values in zip(pop.tolist(), F, strict=True):
-        if type(individual) is Individual:
-            individual.__class__ = _Candidate
-        individual._F = values
-        individual._CV = _NO_VIOLATION
-        individual.evaluated.update(_EVERYTHING)
+        _set_objectives(individual, values)
+
+
+def _set_objectives(individual: Individual, values: np.ndarray) -> None:
+    if type(individual) is Individual:
+        individual.__class__ = _Candidate
+    individual._F = values
+    individual._CV = _NO_VIOLATION
+    individual.evaluated.update(_EVERYTHING)

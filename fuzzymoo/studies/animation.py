@@ -21,6 +21,7 @@ from fuzzymoo.common.checks import whole_number
 from fuzzymoo.common.optimizer_registry import ALTERNATING, GA, LION, NELDER_MEAD
 from fuzzymoo.common.protocols import HasRoles
 from fuzzymoo.common.wording import number
+from fuzzymoo.optimizers.adapters.function import FunctionSearch
 from fuzzymoo.optimizers.running import run
 from fuzzymoo.plotting.figures import ACCENT, INK, plain
 from fuzzymoo.studies.landscape import draw_surface, is_two_centers, places, surface
@@ -65,7 +66,7 @@ def trace_search(
     trace = []
 
     def record(algorithm: Algorithm) -> None:
-        X = algorithm.pop.get("X")
+        X = algorithm.tried if isinstance(algorithm, FunctionSearch) else algorithm.pop.get("X")
         best = algorithm.opt[0]
         roles = list(algorithm.roles) if isinstance(algorithm, HasRoles) else ["member"] * len(X)
         trace.append(Generation(X, roles, best.X.copy(), best.f, algorithm.evaluator.n_eval))

@@ -81,6 +81,39 @@ def test_an_endless_function_is_cut_at_the_budget_and_unwound():
     assert unwound == [130, 130, 500]
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("n_rows", [50, 3000])
+def test_the_energy_function_gives_what_evaluate_does(n_rows, dtype):
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(n_rows, 3)).astype(dtype)
+    rows[:, 1] = 7
+    for m in 2, 1.5:
+        problem = FCMEnergy(rows, 4, m)
+        solutions = rng.random((3, problem.n_var))
+        expected = problem.evaluate(solutions)[:, 0].tolist()
+        assert list(map(problem.energy_function(), solutions)) == expected
+
+
+@pytest.mark.parametrize("optimizer", [climb, "pattern-search"])
+def test_a_problem_that_changes_its_evaluation_is_not_gone_round(optimizer):
+    class Raised(FCMEnergy):
+        def _evaluate(self, X, out, *args, **kwargs):
+            out["F"] = self.energies(X) + 1e6
+
+    class Lifted(FCMEnergy):
+        def energies(self, X):
+            return super().energies(X) + 1e6
+
+    for problem in Raised(X, 3), Lifted(X, 3):
+        assert run(problem, make_optimizer(optimizer), 0, ("n_eval", 60)).F > 1e6
+        assert fm.compare(problem, [optimizer], seeds=1, budget=60).runs.best[0] > 1e6
+    watched = FCMEnergy(X, 3)
+    seen = []
+    watched.callback = lambda X, out: seen.extend(out["F"])
+    result = run(watched, make_optimizer(optimizer), 0, ("n_eval", 60))
+    assert len(seen) == result.algorithm.evaluator.n_eval
+
+
 def test_a_point_outside_the_bounds_is_no_answer():
     class Slope(Problem):
         def _evaluate(self, X, out, *args, **kwargs):

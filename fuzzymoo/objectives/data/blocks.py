@@ -94,6 +94,11 @@ def mean_shapes(points: Tiled, n_clusters: int) -> list[Shape]:
     return [(n_clusters, n_features), (n_clusters, 1 if points.observed is None else n_features)]
 
 
+def block_count(tiles: np.ndarray, block_tiles: int = 32) -> int:
+    """How many blocks a pass sums apart. It depends on the data alone, not on the threads."""
+    return min(len(tiles) // block_tiles or 1, _MOST_BLOCKS)
+
+
 def kernel_pass(
     add_jobs: Callable[..., None],
     points: Tiled,
@@ -125,7 +130,7 @@ def sum_over_blocks(
     where `block, candidate = divmod(job, len(candidates))`.
     """
     count, c, d = candidates.shape
-    n_blocks = min(len(tiles) // block_tiles or 1, _MOST_BLOCKS)
+    n_blocks = block_count(tiles, block_tiles)
     parts = [np.zeros((n_blocks, count, *shape)) for shape in shapes]
     operations = len(tiles) * LANES * count * c * (d + 4)
     run_blocks(lambda start, stop: add_jobs(start, stop, *parts), n_blocks * count, operations)

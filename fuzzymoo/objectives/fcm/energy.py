@@ -6,9 +6,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fuzzymoo.common.checks import number_above
+from fuzzymoo.common.protocols import EnergyFunction
 from fuzzymoo.objectives.base import ClusteringProblem
 from fuzzymoo.objectives.data.points import Points
-from fuzzymoo.objectives.fcm.kernel import fcm_assign, fcm_statistics
+from fuzzymoo.objectives.encoding import decode_centers
+from fuzzymoo.objectives.fcm.kernel import bound_energy, fcm_assign, fcm_statistics
+
+_SHORT_PASS = 1_000_000  # Operations. Measured: a longer pass gains more from threads.
 
 
 class FCMEnergy(ClusteringProblem):
@@ -65,6 +69,22 @@ class FCMEnergy(ClusteringProblem):
     def energies(self, X: np.ndarray) -> np.ndarray:
         energies = self.points.summed(fcm_statistics, self.centers(X), self.m, False)[0]
         return energies * self.points.frame.energy_unit
+
+    def _energy_function(self) -> EnergyFunction:
+        is_plain = type(self) is FCMEnergy and type(self.points) is Points
+        if not is_plain or self.pass_operations > _SHORT_PASS or "energies" in vars(self):
+            return super()._energy_function()
+        centers = np.empty((self.n_clusters, self.points.n_features))
+        coding = self._free, self._low, self._spans, centers
+        shape = self.n_clusters, len(self._free)
+        energy_at_centers = bound_energy(self.points, centers, self.m)
+        unit = self.points.frame.energy_unit
+
+        def energy(x: np.ndarray) -> float:
+            decode_centers(x.reshape(shape), *coding)
+            return energy_at_centers() * unit
+
+        return energy
 
     def iterate(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         centers = self.centers(X)

@@ -1,6 +1,7 @@
 """The fuzzy c-means pass: distances, memberships and sums in one sweep, with no n x c matrix."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from fuzzymoo.compute.threads import for_each_slice
 from fuzzymoo.objectives.data.blocks import (
     LaneValues,
     add_weighted_rows,
+    block_count,
     kernel_pass,
     mean_shapes,
     squared_distance,
@@ -108,6 +110,23 @@ def fcm_statistics(
     """For each set of centres in (candidates, c, d): J, sum_i w u^m x, and sum_i w u^m."""
     shapes = [(), *mean_shapes(points, candidates.shape[1] if with_sums else 0)]
     return kernel_pass(_add_statistics, points, candidates, (m,), shapes)
+
+
+def bound_energy(points: Points, centers: np.ndarray, m: float) -> Callable[[], float]:
+    """J at whatever `centers` holds at each call. On few rows, setting up is most of a pass."""
+    n_blocks = block_count(points.tiles)
+    energies, *no_sums = (
+        np.zeros((n_blocks, 1, *shape)) for shape in [(), *mean_shapes(points, 0)]
+    )
+    rows = points.tiles, points.observed, points.weight_tiles
+    candidates = centers[None]
+    dtype = points.tiles.dtype
+
+    def energy() -> float:
+        _add_statistics(*rows, np.asarray(candidates, dtype), m, 0, n_blocks, energies, *no_sums)
+        return (energies if n_blocks == 1 else np.add.reduce(energies)).item()
+
+    return energy
 
 
 class Assignment(NamedTuple):

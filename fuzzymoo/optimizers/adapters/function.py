@@ -12,11 +12,17 @@ from pymoo.core.population import Population
 from pymoo.core.problem import Problem
 
 from fuzzymoo.common.pairing import require_bounds
-from fuzzymoo.common.protocols import CodedByCluster
+from fuzzymoo.common.protocols import CodedByCluster, EnergyFunction
 from fuzzymoo.optimizers.adapters.variables import Stretch, from_sorted, to_sorted
 from fuzzymoo.optimizers.base import Optimizer
 from fuzzymoo.optimizers.memetic import MemeticEvaluator
-from fuzzymoo.optimizers.populations import best_of, population, positions, within_bounds
+from fuzzymoo.optimizers.populations import (
+    LeanEvaluator,
+    best_of,
+    population,
+    set_objectives,
+    within_bounds,
+)
 from fuzzymoo.optimizers.starting import draw_seed, is_random
 from fuzzymoo.optimizers.termination import GENERATION, budget_of, default_budget
 
@@ -43,6 +49,11 @@ class FunctionSearch(Optimizer):
         If true, the box that it searches is mapped onto the solutions whose clusters are in order.
     **kwargs
         Those of pymoo's `Algorithm`.
+
+    Attributes
+    ----------
+    tried : (n, n_var) array
+        The points of the latest generation. `pop` holds only the best so far.
 
     Examples
     --------
@@ -85,73 +96,84 @@ class FunctionSearch(Optimizer):
         x0 = inspect.signature(self.search).parameters.get("x0")
         wants_start = not is_random(self.start) or (x0 is not None and x0.default is x0.empty)
         start = self._start_in_box() if wants_start else None
-        given = {} if start is None or x0 is None else {"x0": start}
+        given = {} if start is None or x0 is None else {"x0": start.copy()}
         self._call = _PausedCall(
             functools.partial(self.search, **given),
             np.column_stack(problem.bounds()).astype(float),
             self._calls_left,
             draw_seed(self.random_state) if self.seed is None else self.seed,
         )
-        self._asked = self._call.resume()
-        if self._asked is None:
-            raise ValueError(f"{function_name(self.search)} returned without calling f")
+        first = self._call.first_point
         if start is not None and not given:
-            self._stretch = Stretch(self._checked(self._asked), start, *problem.bounds())
+            self._stretch = Stretch(first, start, *problem.bounds())
         # A function may never evaluate its `x0`, and a chain must not lose it.
-        self._pending: list[np.ndarray] = []
-        if start is not None and given and not is_random(self.start):
-            self._pending = [] if np.array_equal(self._asked, start) else [start]
-        return self._infill()
+        is_kept = given and not is_random(self.start) and not np.array_equal(first, start)
+        return self._infill(start if is_kept else None)
 
     def _start_in_box(self) -> np.ndarray:
         x = within_bounds(self.problem, self.first_solution(self.problem))
         return from_sorted(self.problem, x) if self.sort else x
 
-    def _infill(self) -> Population:
+    def _infill(self, start: np.ndarray | None = None) -> Population:
+        """Answer a generation of the function's calls. Only its best point goes on to pymoo."""
         if self._call is None:
             raise ValueError("a search function can't be resumed from a copy of its run")
-        evaluated: list[Population] = []
-        try:
-            while self._asked is not None and self._calls_left and len(evaluated) < GENERATION:
-                if self._pending:
-                    evaluated.append(self._evaluate(self._pending.pop()))
-                    continue
-                evaluated.append(self._evaluate(self._checked(self._asked)))
-                self._asked = self._call.resume(float(evaluated[-1][0].f))
-        except BaseException:  # A study ends a run this way.
-            self._call.close()
-            raise
-        if self._asked is None or not self._calls_left:
+        problem = self.problem
+        evaluate = self._evaluation()
+        stretch = self._stretch
+        points: list[np.ndarray] = []
+        values: list[float] = []
+
+        def answer(x: np.ndarray) -> float:
+            x = x if stretch is None else stretch(x)
+            x = to_sorted(problem, x) if self.sort else x
+            value = evaluate(x)
+            points.append(x)
+            values.append(value)
+            return value
+
+        if start is not None:
+            answer(start)
+        self._call.resume(answer, min(GENERATION, self._calls_left) - len(points))
+        self._calls_left -= len(points)
+        if self._call.has_ended or not self._calls_left:
             self._call.close()
             self.finish()
-        return np.concatenate(evaluated).view(Population)
+        self.tried = np.array(points)
+        return self._best_inside(self.tried, np.array(values))
 
-    def _checked(self, x: np.ndarray) -> np.ndarray:
-        if x.shape != (self.problem.n_var,):
-            raise ValueError(
-                f"f takes one solution of shape ({self.problem.n_var},), but "
-                f"{function_name(self.search)} gave it shape {x.shape}"
-            )
-        return x
+    def _evaluation(self) -> EnergyFunction:
+        """Scores one solution and counts it. Alternating steps move the solution in place."""
+        problem = self.problem
+        evaluator = self.evaluator
+        energy = isinstance(evaluator, LeanEvaluator) and evaluator.energy_function(problem)
 
-    def _evaluate(self, x: np.ndarray) -> Population:
-        if self._stretch is not None:
-            x = self._stretch(x)
-        if self.sort:
-            x = to_sorted(self.problem, x)
-        self._calls_left -= 1
-        return self.evaluator.eval(self.problem, population(x[None]), algorithm=self)
+        def by_evaluator(x: np.ndarray) -> float:
+            (scored,) = evaluator.eval(problem, population(x[None]), algorithm=self).tolist()
+            x[:] = scored.X
+            return float(scored.F[0])
 
-    def _advance(self, infills: Population, **kwargs: object) -> None:
-        self.pop = infills
+        def directly(x: np.ndarray) -> float:
+            evaluator.n_eval += 1
+            return energy(x)
 
-    def _set_optimum(self) -> None:
-        X = positions(self.pop)
-        inside = self.pop[(within_bounds(self.problem, X) == X).all(axis=1)]
+        return directly if energy else by_evaluator
+
+    def _best_inside(self, X: np.ndarray, values: np.ndarray) -> Population:
+        inside = np.flatnonzero((within_bounds(self.problem, X) == X).all(axis=1))
         if self.opt is None and not len(inside):
             name = function_name(self.search)
             raise ValueError(f"none of the first {len(X)} points of {name} is within the bounds")
-        self.opt = best_of(self.problem, self.opt, inside)
+        row = inside[values[inside].argsort(kind="stable")[:1]]
+        best = population(X[row])
+        set_objectives(best, values[row, None])
+        return best
+
+    def _advance(self, infills: Population, **kwargs: object) -> None:
+        self.pop = best_of(self.problem, self.opt, infills)
+
+    def _set_optimum(self) -> None:
+        self.opt = self.pop
 
     def _finalize(self) -> None:
         if self._call is not None:
@@ -159,23 +181,65 @@ class FunctionSearch(Optimizer):
 
 
 class _PausedCall:
-    """A call of a search function, which pauses whenever it asks for a value.
-
-    The objective then runs outside the function, which so can't catch its errors or its budget's.
-    """
+    """A call of a search function, which pauses between generations."""
 
     def __init__(self, search: Search, bounds: np.ndarray, budget: int, seed: int) -> None:
-        # It holds no reference to the optimizer, so a run that is dropped is unwound.
-        self._call = greenlet(bound_call(search, _ask, bounds, budget, seed))
+        self._calls = _Calls(function_name(search), len(bounds))
+        self._call = greenlet(bound_call(search, self._calls.f, bounds, budget, seed))
+        self.first_point: np.ndarray = self._call.switch()
+        if self.has_ended:
+            raise ValueError(f"{function_name(search)} returned without calling f")
 
-    def resume(self, *value: float) -> np.ndarray | None:
-        """Answer the last question, and return the next, or None once the function has ended."""
-        asked = self._call.switch(*value)
-        return None if self._call.dead else asked
+    @property
+    def has_ended(self) -> bool:
+        """Whether the function has returned."""
+        return self._call.dead
+
+    def resume(self, answer: EnergyFunction, count: int) -> None:
+        """Let the function go on until it has had `count` answers and wants another, or ends."""
+        self._calls.answer = answer
+        self._calls.allowed = count
+        try:
+            if count:
+                self._call.switch()
+        except BaseException:  # A study ends a run this way.
+            self.close()
+            raise
+        finally:
+            del self._calls.answer  # It holds the optimizer, and a dropped run must be unwound.
 
     def close(self) -> None:
         """Unwind the function, so that its `finally` clauses run."""
+        self._calls.allowed = 0
         self._call.throw()
+
+
+class _Calls:
+    """The search function's side of a `_PausedCall`."""
+
+    answer: EnergyFunction
+
+    def __init__(self, name: str, n_var: int) -> None:
+        self.name = name
+        self.shape = (n_var,)
+        self.allowed = 0
+
+    def f(self, x: ArrayLike) -> float:
+        """Errors, and the end of the budget, go past the function, so that it can't catch them."""
+        caller = getcurrent().parent
+        if caller is None:
+            raise ValueError("f must be called in the thread and process of the search function")
+        x = np.array(x, float)
+        if x.shape != self.shape:
+            wanted = f"f takes one solution of shape {self.shape}"
+            caller.throw(ValueError(f"{wanted}, but {self.name} gave it shape {x.shape}"))
+        if not self.allowed:
+            caller.switch(x)
+        self.allowed -= 1
+        try:
+            return self.answer(x)
+        except BaseException as error:
+            return caller.throw(type(error), error, error.__traceback__)
 
 
 def bound_call(
@@ -187,14 +251,6 @@ def bound_call(
     if {"budget", "seed"} <= names:
         return functools.partial(search, f, bounds, budget=budget, seed=seed)
     return functools.partial(search, f, bounds, budget, seed)
-
-
-def _ask(x: ArrayLike) -> float:
-    """The `f` that a search function is given."""
-    caller = getcurrent().parent
-    if caller is None:
-        raise ValueError("f must be called in the thread and process of the search function")
-    return caller.switch(np.array(x, float))
 
 
 def function_name(search: Search) -> str:

@@ -15,27 +15,25 @@ class Stretch:
     def __init__(
         self, first: np.ndarray, start: np.ndarray, low: np.ndarray, high: np.ndarray
     ) -> None:
-        self.first = first.clip(low, high)
+        first = first.clip(low, high)
+        self.first = first
         self.start = start
         self.low = low
         self.high = high
+        # From a first point on a bound, the one way to go leads by that bound to the other. That
+        # is a straight way to the other's mirror image, folded back into the box.
+        top = np.where(first == low, 2 * low - high, high)
+        bottom = np.where(first == high, 2 * high - low, low)
+        self._slope_up = (top - start) / np.where(first < high, high - first, np.inf)
+        self._slope_down = (start - bottom) / np.where(first > low, first - low, np.inf)
 
     def __call__(self, x: np.ndarray) -> np.ndarray:
         """The solution that x stands for. Beyond the bounds, that is x itself."""
-        low, high = self.low, self.high
-        first = self.first
-        start = self.start
-        bound = np.where(x < first, low, high)
-        way = np.divide(x - first, bound - first, out=np.zeros(len(x)), where=bound != first)
-        moved = start + way * (bound - start)
-        # From a first point on a bound, the one way to go leads by that bound to the other.
-        near = np.where(first == low, low, high)
-        to_near = abs(near - start)
-        travelled = way * (to_near + high - low)
-        folded = near + np.sign(bound - near) * abs(travelled - to_near)
-        is_folded = ((first == low) | (first == high)) & (way > 0)
-        moved = np.where(is_folded, folded, moved).clip(low, high)
-        return np.where((x < low) | (x > high), x, moved)
+        step = x - self.first
+        moved = self.start + step * np.where(step < 0, self._slope_down, self._slope_up)
+        inside = np.minimum(np.maximum(moved, self.low), self.high)
+        folded = np.minimum(np.maximum(2 * inside - moved, self.low), self.high)
+        return np.where((x < self.low) | (x > self.high), x, folded)
 
 
 def to_sorted(problem: CodedByCluster, x: np.ndarray) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import math
 from collections.abc import Callable
 from typing import Any, TypeAlias, TypeVar
 
@@ -105,6 +106,10 @@ class Domain:
             return np.zeros(len(X), bool)
         return np.logical_not(((self._least <= X) & (self._most >= X)).all(axis=1))
 
+    def includes(self, x: np.ndarray) -> bool:
+        """Whether one solution lies within the bounds, in a third of the time of `excludes`."""
+        return np.count_nonzero(self._least <= x) == len(x) == np.count_nonzero(x <= self._most)
+
     def clipped(self, X: np.ndarray) -> np.ndarray:
         """Without the rounding errors that `excludes` forgives."""
         return X.clip(self.low, self.high) if X.dtype.kind == "f" else X
@@ -130,14 +135,15 @@ class Meter:
         self.saw_disorder = False
         """Whether an optimizer that was told to sort got round it, by evaluating for itself."""
 
-    def around(self, problem: Problem, found: Best | None = None) -> Problem:
+    def around(self, problem: Problem, found: Best | BestFront | None = None) -> Problem:
         """A twin of `problem` that pays for each pass and leaves the work to `problem` itself.
 
         A pass that calls another, as `energies` calls `iterate`, is therefore charged once.
         """
         twin = _twin_of(problem)
         domain = Domain(problem)
-        score = functools.partial(self._scored, domain, found or self.found)
+        found = found or self.found
+        score = functools.partial(self._scored, domain, found)
 
         def do(X: np.ndarray, *args: Any, **kwargs: Any) -> dict[str, np.ndarray]:
             def work(rows: np.ndarray) -> dict[str, np.ndarray]:
@@ -162,9 +168,33 @@ class Meter:
             twin.energies = functools.partial(score, problem.energies, np.asarray)
         if isinstance(problem, protocols.Steppable):
             twin.sample = sample
+        if isinstance(problem, protocols.HasEnergyFunction):
+            twin.energy_function = functools.partial(self._one_at_a_time, problem, domain, found)
         self._price_other_passes(problem, twin)
         self._watch_for_help(problem, twin)
         return twin
+
+    def _one_at_a_time(
+        self, problem: Problem, domain: Domain, found: Best | BestFront
+    ) -> protocols.EnergyFunction | None:
+        """What `_scored` does, for one solution, unless the run needs more than that."""
+        if self.watch or self.expects_order or domain.is_whole or not isinstance(found, Best):
+            return None
+        energy = problem.energy_function()
+        if energy is None:
+            return None
+
+        def scored(x: np.ndarray) -> float:
+            self.charge(1)
+            value = energy(x)
+            self.has_scored = True
+            if not domain.includes(x):
+                self.outside += 1
+            elif -math.inf < value < found.value:
+                found.keep(x, value, self.spent)
+            return value
+
+        return scored
 
     def _price_other_passes(self, problem: Problem, twin: Problem) -> None:
         def priced(

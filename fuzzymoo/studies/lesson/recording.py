@@ -49,7 +49,7 @@ def record(name: str, problem: Problem, algorithm: Algorithm, budget: int, seed:
 
     def note_generation(running: Algorithm) -> None:
         own_callback(running)
-        # A plain function's `pop` is only its latest trials.
+        # A plain function keeps its members to itself.
         if isinstance(running, FunctionSearch) or running.pop is None or not at:
             return
         found = [trial_numbers.get(np.asarray(each.X, float).tobytes()) for each in running.pop]
