@@ -3,6 +3,7 @@
 python benchmarks/startup.py DATA     (DATA/berkeley holds the photographs)
 """
 
+import compileall
 import os
 import subprocess
 import sys
@@ -12,9 +13,12 @@ from pathlib import Path
 from sklearn.datasets import load_iris
 from timing import duration, fastest
 
+import fuzzymoo
+
 PHOTOGRAPH = Path(sys.argv[1], "berkeley", "42049.jpg")
 COMMAND = Path(sys.executable).with_name("fuzzymoo")
 
+compileall.compile_dir(Path(fuzzymoo.__file__).parent, quiet=1)  # As pip does when it installs.
 with tempfile.TemporaryDirectory() as folder:
     table = Path(folder, "iris.csv")
     load_iris(as_frame=True).data.to_csv(table, index=False)

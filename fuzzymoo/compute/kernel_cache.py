@@ -18,6 +18,7 @@ from typing import Any
 import numba
 from numba.core.caching import FunctionCache
 from numba.core.dispatcher import Dispatcher
+from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
 from fuzzymoo.common.atomic import atomic_path
@@ -32,9 +33,11 @@ class KernelCache(FunctionCache):
         delattr(self, "_cache_file")  # Raises if numba no longer keeps its files there.
         self._cache_file = _Files(Path(self.cache_path), function)
 
-    def load_overload(self, *args: Any, **kwargs: Any) -> object:
+    def load_overload(self, signature: object, context: object) -> object:
+        """numba's own first imports all of its compiler, which finished code has no use for."""
         with contextlib.suppress(Exception):
-            return super().load_overload(*args, **kwargs)
+            rtsys.initialize(context)
+            return self._load_overload(signature, context)
         return None
 
     def save_overload(self, *args: Any, **kwargs: Any) -> None:

@@ -34,22 +34,26 @@ class Text(NamedTuple):
 
 
 def read_text(path: Path, encoding: str | None) -> Text:
-    """A file's text. With no `encoding`, chardet guesses it, and a note says what it guessed."""
+    """A file's text. If it is not UTF-8, chardet guesses the `encoding`, and a note says so."""
     raw = _read_bytes(path)
-    is_guess = encoding is None
-    encoding = _codec(encoding or _guess(raw))
-    if encoding == "utf-8" and raw.startswith(codecs.BOM_UTF8):
-        encoding = "utf-8-sig"
+    if encoding is None and _is_utf8(raw):
+        return _from_utf8(raw)
+    codec = _codec(encoding or _guess(raw))
     try:
-        text = raw.decode(encoding)
+        text = raw.decode(codec)
     except UnicodeError:
         raise ValueError(
-            f"it is not {encoding} text: save it as CSV UTF-8, or give its --encoding"
+            f"it is not {codec} text: save it as CSV UTF-8, or give its --encoding"
         ) from None
-    if encoding.startswith("utf-8"):
-        return Text(raw.removeprefix(codecs.BOM_UTF8), encoding)
-    notes = (_note_on_guess(text, encoding),) if is_guess else ()
-    return Text(text.removeprefix("\ufeff").encode(), encoding, notes)
+    if codec.startswith("utf-8"):
+        return _from_utf8(raw)
+    notes = () if encoding else (_note_on_guess(text, codec),)
+    return Text(text.removeprefix("\ufeff").encode(), codec, notes)
+
+
+def _from_utf8(raw: bytes) -> Text:
+    has_mark = raw.startswith(codecs.BOM_UTF8)
+    return Text(raw.removeprefix(codecs.BOM_UTF8), "utf-8-sig" if has_mark else "utf-8")
 
 
 def _read_bytes(path: Path) -> bytes:
@@ -71,6 +75,15 @@ def _read_bytes(path: Path) -> bytes:
 def _check_length(n_bytes: int) -> None:
     if n_bytes > MAX_TEXT_BYTES:
         raise ValueError(f"it is past the limit of {MAX_TEXT_BYTES // 10**9} GB for a text file")
+
+
+def _is_utf8(raw: bytes) -> bool:
+    """No other encoding's text is valid UTF-8 by chance, but for the zero bytes of UTF-16."""
+    try:
+        raw.decode()
+    except UnicodeError:
+        return False
+    return b"\0" not in raw
 
 
 def _guess(raw: bytes) -> str:
