@@ -17,7 +17,7 @@ from .studies.method_comparison import compare_methods as compare_methods
 from .tables.fitting import cluster_table as cluster_table
 from .tables.io.reading import read_table as read_table
 from .tables.model import TableModel as TableModel
-from .tables.plots import plot_table as plot_table
+from .tables.plots.views import plot_table as plot_table
 from .tables.result import ClusteredTable as ClusteredTable
 
 __version__: str

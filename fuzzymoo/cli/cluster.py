@@ -9,6 +9,7 @@ from typer.models import OptionInfo
 
 from fuzzymoo.cli import console, options, table_options
 from fuzzymoo.cli.summaries.table import show_summary
+from fuzzymoo.plotting.painter import standing_by
 
 _CHOOSING = "Choosing columns"
 _PREPARING = "Preparing columns"
@@ -97,7 +98,7 @@ def cluster(
 ) -> None:
     """Cluster the rows of a table, choosing its columns, their scaling and the count."""
     codes = table_options.missing_codes(missing)
-    with console.showing_progress():
+    with standing_by(pictures), console.showing_progress():
         from fuzzymoo.cli.table_outputs import Outputs
         from fuzzymoo.tables.fitting import cluster_table
         from fuzzymoo.tables.io.reading import read_table

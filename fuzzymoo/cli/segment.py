@@ -8,6 +8,7 @@ import typer
 
 from fuzzymoo.cli import console, options
 from fuzzymoo.cli.summaries.image import batch_summary, brief_summary, full_summary, headline
+from fuzzymoo.plotting.painter import standing_by
 
 if TYPE_CHECKING:
     from fuzzymoo.imaging.batch.files import Outcome
@@ -139,7 +140,8 @@ def segment(
 def run_batch(inputs: Sequence[Path], output: Path | None, as_json: bool, **choices: Any) -> None:
     """Run `segment_files`, show each outcome as it comes, and exit with 2 if an image failed."""
     output = output or _DEFAULT_OUTPUT
-    with console.showing_progress():
+    is_one_file = choices["bands"] or (len(inputs) == 1 and inputs[0].is_file())
+    with standing_by(choices["pictures"] and is_one_file), console.showing_progress():
         from fuzzymoo.imaging.batch.files import segment_files
 
         def show(outcome: "Outcome") -> None:

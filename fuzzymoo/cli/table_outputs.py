@@ -11,11 +11,13 @@ from fuzzymoo.cli import console
 from fuzzymoo.common.atomic import staging
 from fuzzymoo.common.ownership import Ownership, exclusively, source_from
 from fuzzymoo.common.progress import report
+from fuzzymoo.plotting.painter import painting
 from fuzzymoo.saved_models import check_model_path, is_model_file, save_model
 from fuzzymoo.tables import uncompressed
 from fuzzymoo.tables.io.recognising import is_result
 from fuzzymoo.tables.io.table import Table
 from fuzzymoo.tables.io.writing import check_output, default_suffix
+from fuzzymoo.tables.plots.views import picture_of
 from fuzzymoo.tables.result import ClusteredTable
 
 _PICTURE_SUFFIX = ".summary.png"
@@ -57,12 +59,12 @@ class Outputs:
         with contextlib.ExitStack() as stack:
             waiting = stack.enter_context(staging(self.folder))
             drafts = self._files(waiting / (self.given or next(self._derived_names())).name)
-            result.write(drafts[0])
             if self.picture:
-                report("Drawing")
-                from fuzzymoo.tables.plots import plot_table
-
-                plot_table(result, drafts[1], self.input.name)
+                with painting(picture_of(result, self.input.name), drafts[1]):
+                    result.write(drafts[0])
+                    report("Drawing")
+            else:
+                result.write(drafts[0])
             saved = {}
             if self.model:
                 saved[self.model] = (

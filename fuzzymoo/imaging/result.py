@@ -187,10 +187,10 @@ class Segmentation:
         -------
         matplotlib.figure.Figure
         """
-        from fuzzymoo.imaging.plots.summary import draw_summary
+        from fuzzymoo.imaging.plots.views import picture_of
 
         refuse_overwriting([path] if path else [], self._inputs)
-        return draw_summary(self, path, title)
+        return picture_of(self, title)(path)
 
     def plot_front(self, path: StrPath | None = None, title: str | None = None) -> "Figure":
         """Draw the front by cluster count, with a segmentation for each count.

@@ -1,12 +1,13 @@
 """The plot of how the number of clusters was chosen."""
 
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
 
 from fuzzymoo.plotting.figures import ACCENT, INK
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 class CountCurve(Protocol):
@@ -26,8 +27,10 @@ class CountCurve(Protocol):
     def rule(self) -> str | None: ...
 
 
-def draw_count(axes: Axes, choice: CountCurve) -> None:
+def draw_count(axes: "Axes", choice: CountCurve) -> None:
     """The index against the count, with the choice and the runner-up marked."""
+    from matplotlib.ticker import MaxNLocator
+
     counts = sorted(choice.scores)
     scores = np.array([choice.scores[count] for count in counts])
     axes.plot(counts, np.where(np.isfinite(scores), scores, np.nan), ".-", color=INK, lw=1.2)

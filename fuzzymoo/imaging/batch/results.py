@@ -1,5 +1,6 @@
 """What is kept of a segmentation: maps, pictures, a table of clusters and a record."""
 
+import contextlib
 import math
 import re
 from pathlib import Path
@@ -10,7 +11,9 @@ import numpy as np
 from fuzzymoo.common.atomic import atomic_path
 from fuzzymoo.imaging.io.image import Image
 from fuzzymoo.imaging.io.maps import write_field, write_labels, write_membership
+from fuzzymoo.imaging.plots.views import picture_of
 from fuzzymoo.imaging.result import Segmentation, TimeLapse
+from fuzzymoo.plotting.painter import painting
 
 _INDICES = ("partition-coefficient", "partition-entropy", "xie-beni")
 
@@ -36,17 +39,21 @@ def write_results(
     is_flat = len(image.shape) == 2
     is_scan = image.nifti_header is not None or (image.affine is not None and not is_flat)
     extension = ".nii.gz" if is_scan else ".tif"
-    if is_scan or image.georeference or image.spacing or not is_flat:
-        write_labels(named(f".labels{extension}"), result.labels, image)
-    if is_flat:
-        write_labels(named(".labels.png"), result.labels)
-    if wanted.memberships:
-        write_membership(named(f".membership{extension}"), result.membership, image)
-    if wanted.field:
-        write_field(named(f".field{extension}"), result.field, image)
-    _write_cluster_table(named(".clusters.csv"), result, image)
+    with contextlib.ExitStack() as meanwhile:
+        if wanted.pictures:
+            picture = prefix.with_name(prefix.name + ".summary.png")
+            meanwhile.enter_context(painting(picture_of(result), picture))
+        if is_scan or image.georeference or image.spacing or not is_flat:
+            write_labels(named(f".labels{extension}"), result.labels, image)
+        if is_flat:
+            write_labels(named(".labels.png"), result.labels)
+        if wanted.memberships:
+            write_membership(named(f".membership{extension}"), result.membership, image)
+        if wanted.field:
+            write_field(named(f".field{extension}"), result.field, image)
+        _write_cluster_table(named(".clusters.csv"), result, image)
     if wanted.pictures:
-        result.plot(named(".summary.png"))
+        written[".summary.png"] = picture
     if wanted.pictures and result.front:
         result.plot_front(named(".front.png"))
     return written

@@ -52,7 +52,7 @@ def displayable(pixels: np.ndarray, mask: np.ndarray) -> np.ndarray:
         return shown
     n_channels = values.shape[1]
     if n_channels > 3:
-        values = _principal_components(values)
+        values = _false_colours(values)
     low, high = _limits(values)
     spans = high - low
     is_8_bit = pixels.dtype == np.uint8
@@ -76,8 +76,8 @@ def _limits(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.where(is_flat, values.min(axis=0), low), np.where(is_flat, values.max(axis=0), high)
 
 
-def _principal_components(values: np.ndarray) -> np.ndarray:
-    """The first three, of the standardised bands, so that no band's unit matters."""
+def _false_colours(values: np.ndarray) -> np.ndarray:
+    """Three principal components of the standardised bands, so that no band's unit matters."""
     sample = values[:: -(-len(values) // _SAMPLE_PIXELS)].astype(float)
     sample -= sample.mean(axis=0)
     spread = sample.std(axis=0)
