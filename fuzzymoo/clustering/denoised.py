@@ -6,10 +6,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from fuzzymoo.clustering.data import Data
+from fuzzymoo.filters.robust import thinned
 from fuzzymoo.filters.windows import inside_mask
 from fuzzymoo.objectives.data.points import Points
 
 _SAMPLE = 4096
+_MOST_ROUNDED = 200_000  # In noise, a class that so many pixels miss could not be told anyway.
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,5 +31,5 @@ class Denoised(Data):
     def points(self) -> Points:
         rows = inside_mask(self.values, self.weights)
         if self.step:
-            rows = np.rint(rows / self.step) * self.step
+            rows = np.rint(thinned(rows, _MOST_ROUNDED) / self.step) * self.step
         return Points.of(rows).sample(_SAMPLE)

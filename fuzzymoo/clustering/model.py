@@ -116,8 +116,9 @@ class Model:
         labels, membership = self.method.assign(self.parameters, prepared, fuzzy)
         if prepared.is_image and prepared.weights is not None:
             outside = ~prepared.weights
-            labels[outside] = -1
-            membership[outside] = 0
+            np.copyto(labels, -1, where=outside)
+            if fuzzy:
+                membership[outside] = 0
         return Assignment(labels, membership)
 
 

@@ -3,13 +3,14 @@
 Functions here take one channel, (z, y, x), and an optional mask.
 """
 
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from fuzzymoo.filters.noise_level import clipped_excess, clipping_chance, noise_level
-from fuzzymoo.filters.windows import window_median, window_sum
+from fuzzymoo.filters.windows import mirrored_median, window_count
 
 _NEVER = 27  # More neighbours than any pixel has.
 _DRAWN_DOTS = 0.002  # In a clean image, dots of one kind and rarer than this are part of it.
@@ -59,7 +60,8 @@ def measure_noise(
 ) -> ChannelNoise:
     """One channel's noise. `has_strokes` says that it is known to be thin marks on a ground."""
     inside = np.ones(values.shape, bool) if mask is None else mask
-    low, high = float(values[inside].min()), float(values[inside].max())
+    known = values[inside]
+    low, high = float(known.min()), float(known.max())
     median = mirrored_median(values, windows.wide, mask)
     usable = inside & (values > low) & (values < high)
     deviation = noise_level(values, usable, np.minimum(median - low, high - median))
@@ -67,10 +69,11 @@ def measure_noise(
     if _is_line_art(values, inside, usable, windows, (low, high), has_strokes):
         # The greys beside a stroke are no noise, and the stroke's core is no impulse.
         deviation = 0.0
-        inside = inside & (window_sum(usable[..., None], windows.near)[..., 0] == 0)
+        inside = inside & (window_count(usable, windows.near) == 0)
     extremes = []
     for value in (low, high):
-        company = _company(values, median, inside, windows, value, deviation)[inside]
+        close = inside & _is_close(values, median, value, deviation)
+        company = (window_count(close, windows.near) - close)[inside]
         clipping = _clipping(median[inside], value, deviation)
         extremes.append(Extreme(value, *_impulse_share(values[inside] == value, company, clipping)))
     shares = [extreme.share for extreme in extremes]
@@ -90,7 +93,7 @@ def _is_line_art(
     """Whether the ground is plain, and values between the extremes only fringe what is on it."""
 
     def filled(pixels: np.ndarray) -> int:
-        return int(np.sum(window_sum(pixels[..., None], windows.near) == np.prod(windows.near)))
+        return np.count_nonzero(window_count(pixels, windows.near) == math.prod(windows.near))
 
     ground = max((inside & (values == end) for end in ends), key=np.count_nonzero)
     plain = filled(ground)
@@ -107,9 +110,13 @@ def _impulse_share(
 ) -> tuple[float, int]:
     """Impulses fall without regard to their neighbours, but detail and clipping keep company."""
     far = clipping <= min(max(clipping.mean(), 0.01), 0.4)
-    pixels = np.bincount(company[far], minlength=_NEVER)
+    # Most pixels have no company, and a count of so many equal values is slow.
+    joined = far & (company > 0)
+    pixels = np.bincount(company[joined], minlength=_NEVER)
+    pixels[0] = np.count_nonzero(far) - pixels.sum()
+    clipped = np.bincount(company[joined], clipping[joined], minlength=_NEVER).astype(float)
+    clipped[0] = clipping[far & ~joined].sum()
     found = np.bincount(company[far & hits], minlength=_NEVER)
-    clipped = np.bincount(company[far], clipping[far], minlength=_NEVER)
     share = max(found[0] - clipped[0], 0) / (pixels[0] if found[0] > _BY_CHANCE else len(hits))
     crowded = np.flatnonzero(found > 3 * (share * pixels + clipped) + _BY_CHANCE)
     return float(share), int(crowded[0]) if len(crowded) else _NEVER
@@ -126,22 +133,30 @@ def repair(
     if not (deviation or low.share or high.share):
         return values
     inside = np.ones(values.shape, bool) if mask is None else mask
-    median = mirrored_median(values, windows.wide, mask)
-    repaired = values.copy()
-    doubt = np.zeros_like(values)
+    extremes = ((values == low.value) | (values == high.value)) & inside
+    places = np.flatnonzero(extremes)
+    own = values.take(places)
+    medians = mirrored_median(values, windows.wide, mask, places)
+    expected = own.copy()
+    doubt = np.zeros_like(own)
     for outward, (value, share, company) in (-1, low), (1, high):
-        hits = inside & (values == value)
-        around = median[hits]
+        hits = np.flatnonzero(own == value)
+        around = medians[hits]
         if deviation:
-            repaired[hits] += outward * deviation * clipped_excess(abs(around - value) / deviation)
+            expected[hits] += outward * deviation * clipped_excess(abs(around - value) / deviation)
         if share:
-            alone = _company(values, median, inside, windows, value, deviation)[hits] < company
-            doubt[hits] = alone * share / (share + _clipping(around, value, deviation))
+            doubt[hits] = share / (share + _clipping(around, value, deviation))
+        if share and company < math.prod(windows.near):
+            neighbours = _like_neighbours(values, mask, windows, value, deviation, places[hits])
+            doubt[hits[neighbours >= company]] = 0
     if doubt.any():
-        sound = inside & (doubt < 0.5)
-        has_neighbours = window_sum(sound[..., None], windows.near)[..., 0] > 0
-        fill = np.where(has_neighbours, mirrored_median(values, windows.near, sound), median)
-        repaired = doubt * fill + (1 - doubt) * repaired
+        sound = inside.copy()
+        sound.put(places[doubt >= 0.5], False)
+        has_neighbours = window_count(sound, windows.near).take(places) > 0
+        nearby = mirrored_median(values, windows.near, sound, places)
+        expected = doubt * np.where(has_neighbours, nearby, medians) + (1 - doubt) * expected
+    repaired = values.copy()
+    repaired.put(places, expected)
     return repaired
 
 
@@ -152,24 +167,24 @@ def _clipping(median: np.ndarray, value: float, deviation: float) -> np.ndarray:
     return clipping_chance(np.abs(median - value) / deviation)
 
 
-def _company(
+def _like_neighbours(
     values: np.ndarray,
-    median: np.ndarray,
-    inside: np.ndarray,
+    mask: np.ndarray | None,
     windows: Windows,
     value: float,
     deviation: float,
+    hits: np.ndarray,
 ) -> np.ndarray:
-    """How many of each pixel's neighbours have this value, or stand out to within noise of it."""
-    close = inside & (np.abs(values - value) <= np.minimum(2 * deviation, abs(median - value) / 3))
-    return (window_sum(close[..., None], windows.near)[..., 0] - close).astype(np.uint8)
+    """For the pixels at the flat places `hits`, which have this value: their company."""
+    close = np.zeros(values.shape, bool)
+    close.put(hits, True)
+    candidates = (window_count(close, windows.near) > 0) & (abs(values - value) <= 2 * deviation)
+    places = np.flatnonzero(candidates & ~close & (True if mask is None else mask))
+    medians = mirrored_median(values, windows.wide, mask, places)
+    close.put(places, _is_close(values.take(places), medians, value, deviation))
+    return window_count(close, windows.near).take(hits) - 1
 
 
-def mirrored_median(
-    values: np.ndarray, size: tuple[int, ...], mask: np.ndarray | None
-) -> np.ndarray:
-    """Mirrored at the borders: repeating an impulse there could make it the majority."""
-    margins = [(side // 2, side // 2) for side in size]
-    mask = None if mask is None else np.pad(mask, margins, "reflect")
-    medians = window_median(np.pad(values, margins, "reflect")[..., None], size, mask)[..., 0]
-    return medians[tuple(slice(m, m + n) for (m, _), n in zip(margins, values.shape, strict=True))]
+def _is_close(values: np.ndarray, median: np.ndarray, value: float, deviation: float) -> np.ndarray:
+    """Whether each pixel has this value, or stands out from its median to within noise of it."""
+    return np.abs(values - value) <= np.minimum(2 * deviation, abs(median - value) / 3)

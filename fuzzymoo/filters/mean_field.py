@@ -6,12 +6,13 @@ This is the mean-field iteration for a Potts prior on the labels:
     cost_ik = |x_i - v_k|^2 / (2 variance)
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from fuzzymoo.compute.jit import kernel
-from fuzzymoo.compute.lanes import LANES, exp, full, load, maximum, minimum, store, total
+from fuzzymoo.compute.lanes import LANES, aligned_zeros, exp, full, load, maximum, minimum, store
 from fuzzymoo.compute.threads import run_blocks
 
 SWEEPS = 8
@@ -23,7 +24,7 @@ _TOTAL_COUPLING = 9.0
 _SELF_COUPLING = -1.0  # Neighbours partly echo a pixel's own membership: take that back.
 
 
-class Evidence(NamedTuple):
+class DataTerm(NamedTuple):
     """What the pixels say for themselves."""
 
     values: np.ndarray
@@ -49,47 +50,54 @@ def neighbour_coupling(steps: np.ndarray) -> np.ndarray:
 
 def mean_field(
     centers: np.ndarray,
-    start: Evidence,
-    evidence: Evidence,
+    start: DataTerm,
+    evidence: DataTerm,
     coupling: np.ndarray,
     mask: np.ndarray | None,
 ) -> np.ndarray:
     """The (c, z, y, x) memberships, 0 outside the mask. They begin as those of `start` alone."""
-    depth, height, width = grid = evidence.values.shape[:3]
-    inside = _planes(np.broadcast_to(True, grid) if mask is None else mask)
-    offsets = np.argwhere(coupling).copy()
+    grid = evidence.values.shape[:3]
+    # The image and a rim of zeros are one line, so that each neighbour is a fixed step away.
+    rim = np.array([coupling[0].any(), 1, 1])
+    padded = tuple((grid + 2 * rim).tolist())
+    inner = tuple(map(slice, rim, rim + grid))
+    steps = (np.argwhere(coupling) - 1) @ [padded[1] * padded[2], padded[2], 1]
     weights = coupling[coupling != 0].astype(np.float32)
-    rim = int(coupling[0].any())
-    offsets[:, 0] -= 1 - rim
-    shape = len(centers), depth + 2 * rim, height + 2, inside.shape[-1] + 2
-    old = np.zeros(shape, np.float32)
-    new = np.zeros(shape, np.float32)
+    size = math.prod(padded)
+    margin = LANES  # A run reads past each end of the image.
+    length = (size // LANES + 3) * LANES
 
-    def laid_out(given: Evidence) -> tuple[np.ndarray, ...]:
-        values, variance, priors, limits = given
-        unit = np.float32(1) / np.sqrt(2 * variance, dtype=np.float32)
-        planes = _planes(np.moveaxis(values * unit, -1, 0)), _planes(np.broadcast_to(limits, grid))
-        return *planes, np.ascontiguousarray(centers * unit, np.float32), priors.astype(np.float32)
+    def images(lines: np.ndarray) -> np.ndarray:
+        return lines[:, margin : margin + size].reshape(-1, *padded)[:, *inner]
 
-    def sweep(given: tuple[np.ndarray, ...], step: float) -> None:
-        args = *given, inside, offsets, weights, step, old, new
-        operations = old.size * (len(weights) + centers.shape[1])
-        run_blocks(lambda first, last: _sweep(*args, first, last), depth * height, operations)
+    def lines_of(planes: np.ndarray | float, count: int = 1) -> np.ndarray:
+        lines = aligned_zeros((count, length), np.float32)
+        images(lines)[...] = planes
+        return lines
 
-    sweep(laid_out(start), 1.0)
-    given = laid_out(evidence)
+    inside = lines_of(1.0 if mask is None else mask)
+    runs = LANES * np.flatnonzero(inside.reshape(-1, LANES) @ np.ones(LANES, np.float32))
+    old, new = aligned_zeros((2, len(centers), length), np.float32)
+
+    def laid_out(term: DataTerm) -> tuple[np.ndarray, ...]:
+        unit = np.float32(1) / np.sqrt(2 * term.variance, dtype=np.float32)
+        values = lines_of(np.moveaxis(term.values * unit, -1, 0), centers.shape[1])
+        scaled_centers = np.ascontiguousarray(centers * unit, np.float32)
+        return values, lines_of(term.limits), scaled_centers, term.priors.astype(np.float32)
+
+    def sweep(term: tuple[np.ndarray, ...], steps: np.ndarray, damping: float) -> None:
+        def sweep_runs(first: int, last: int) -> None:
+            scores = aligned_zeros((len(centers), LANES), np.float32)
+            _sweep(*term, inside, runs[first:last], steps, weights, damping, scores, old, new)
+
+        run_blocks(sweep_runs, len(runs), old.size * (len(steps) + centers.shape[1]))
+
+    sweep(laid_out(start), steps[:0], 1.0)
+    term = laid_out(evidence)
     for _ in range(SWEEPS):
         old, new = new, old
-        sweep(given, _STEP)
-    return new[:, rim : rim + depth, 1:-1, 1 : 1 + width]
-
-
-def _planes(values: np.ndarray) -> np.ndarray:
-    """As float32, with each row padded to whole lanes."""
-    width = values.shape[-1]
-    padded = np.zeros((*values.shape[:-1], width + -width % LANES), np.float32)
-    padded[..., :width] = values
-    return padded
+        sweep(term, steps, _STEP)
+    return images(new)
 
 
 @kernel
@@ -99,41 +107,33 @@ def _sweep(
     centers: np.ndarray,
     priors: np.ndarray,
     inside: np.ndarray,
-    offsets: np.ndarray,
+    runs: np.ndarray,
+    steps: np.ndarray,
     weights: np.ndarray,
-    step: float,
+    damping: float,
+    scores: np.ndarray,
     old: np.ndarray,
     new: np.ndarray,
-    first: int,
-    last: int,
 ) -> None:
-    depth, height, width = inside.shape
-    rim = (old.shape[1] - depth) // 2
-    scores = np.empty((len(centers), LANES), np.float32)
-    for row in range(first, last):
-        z, y = divmod(row, height)
-        for x in range(0, width, LANES):
-            if total(load(inside, (z, y, x))) == 0:  # Their memberships stay at 0.
-                continue
-            best = full(old, -np.inf)
-            for k in range(len(centers)):
-                cost = full(old, 0)
-                for feature in range(len(values)):
-                    gap = load(values, (feature, z, y, x)) - centers[k, feature]
-                    cost += gap * gap
-                score = priors[k] - minimum(cost, load(limits, (z, y, x)))
-                for j in range(len(weights)):
-                    at = (k, z + offsets[j, 0], y + offsets[j, 1], x + offsets[j, 2])
-                    score += weights[j] * load(old, at)
-                store(scores, (k,), score)
-                best = maximum(best, score)
-            summed = full(old, 0)
-            for k in range(len(centers)):
-                # The floor keeps damped memberships from decaying into slow subnormal numbers.
-                odds = exp(maximum(load(scores, (k,)) - best, -50))
-                store(scores, (k,), odds)
-                summed += odds
-            share = step * load(inside, (z, y, x)) / summed
-            for k in range(len(centers)):
-                at = (k, z + rim, y + 1, x + 1)
-                store(new, at, (1 - step) * load(old, at) + share * load(scores, (k,)))
+    for run in range(len(runs)):
+        at = runs[run]
+        best = full(old, -np.inf)
+        for k in range(len(centers)):
+            cost = full(old, 0)
+            for feature in range(len(values)):
+                gap = load(values, (feature, at)) - centers[k, feature]
+                cost += gap * gap
+            score = priors[k] - minimum(cost, load(limits, (0, at)))
+            for j in range(len(steps)):
+                score += weights[j] * load(old, (k, at + steps[j]))
+            store(scores, (k,), score)
+            best = maximum(best, score)
+        summed = full(old, 0)
+        for k in range(len(centers)):
+            # The floor keeps damped memberships from decaying into slow subnormal numbers.
+            odds = exp(maximum(load(scores, (k,)) - best, -50))
+            store(scores, (k,), odds)
+            summed += odds
+        share = damping * load(inside, (0, at)) / summed
+        for k in range(len(centers)):
+            store(new, (k, at), (1 - damping) * load(old, (k, at)) + share * load(scores, (k,)))

@@ -22,11 +22,11 @@ from fuzzymoo.filters.windows import (
     window_radii,
 )
 
-Tile = tuple[slice, ...]
+Block = tuple[slice, ...]
 
 # Large enough to repay their halo, small enough for the processor's cache.
-_FLAT_TILE = (1, 384, 640)
-_DEEP_TILE = (32, 64, 128)
+_FLAT_BLOCK = (1, 384, 640)
+_DEEP_BLOCK = (32, 64, 128)
 
 
 def nl_means(
@@ -64,7 +64,7 @@ def nl_means(
     --------
     >>> import numpy as np
     >>> from fuzzymoo.imaging import nl_means
-    >>> clean = np.tile(np.repeat([50, 200], 20), (40, 1))
+    >>> clean = np.block(np.repeat([50, 200], 20), (40, 1))
     >>> noisy = np.random.default_rng(0).normal(clean, 20)
     >>> bool(np.std(nl_means(noisy, h=25) - clean) < 4)
     True
@@ -216,20 +216,20 @@ def nl_means_pixels(
     taps[1] /= guide.shape[-1] * h**2
     result = (guide if guide.shape == pixels.shape else pixels).astype(np.float32)
 
-    def filter_tile(tile: Tile) -> None:
-        values = _cut(pixels, tile, halo)
-        patches = values if guide is pixels else _cut(guide, tile, halo)
+    def filter_block(block: Block) -> None:
+        values = _cut(pixels, block, halo)
+        patches = values if guide is pixels else _cut(guide, block, halo)
         if lenders is not None:
-            lends = _cut(lenders, tile, halo)
+            lends = _cut(lenders, block, halo)
             values = np.concatenate([np.where(lends, values, 0), lends])
         sums = weighted_sums(values, patches, taps, search, lenders is None)
         totals, weights = np.split(sums, [pixels.shape[-1]])
-        np.divide(totals, weights, out=np.moveaxis(result[tile], -1, 0), where=weights > 1e-30)
+        np.divide(totals, weights, out=np.moveaxis(result[block], -1, 0), where=weights > 1e-30)
 
     def filter_rows(start: int, stop: int) -> None:
-        for tile in _tiles(pixels.shape, start, stop):
-            if mask is None or mask[tile].any():
-                filter_tile(tile)
+        for block in _blocks(pixels.shape, start, stop):
+            if mask is None or mask[block].any():
+                filter_block(block)
 
     run_blocks(filter_rows, pixels.shape[1], pixels.size * math.prod(r + 1 for r in search))
     return result
@@ -240,20 +240,20 @@ def _patch_taps(radius: int, sigma: float) -> np.ndarray:
     return (taps[radius:] / taps.sum()).astype(np.float32)
 
 
-def _tiles(shape: tuple[int, ...], top: int, bottom: int) -> Iterator[Tile]:
+def _blocks(shape: tuple[int, ...], top: int, bottom: int) -> Iterator[Block]:
     def cuts(start: int, stop: int, longest: int) -> list[slice]:
         edges = np.linspace(start, stop, math.ceil((stop - start) / longest) + 1, dtype=int)
         return list(itertools.starmap(slice, itertools.pairwise(edges)))
 
-    longest = _FLAT_TILE if shape[0] == 1 else _DEEP_TILE
+    longest = _FLAT_BLOCK if shape[0] == 1 else _DEEP_BLOCK
     return itertools.product(*map(cuts, (0, top, 0), (shape[0], bottom, shape[2]), longest))
 
 
-def _cut(pixels: np.ndarray, tile: Tile, halo: np.ndarray) -> np.ndarray:
-    """A tile with its halo, channels first."""
+def _cut(pixels: np.ndarray, block: Block, halo: np.ndarray) -> np.ndarray:
+    """A block with its halo, channels first."""
     inner = []
     margins = [(0, 0)]
-    for part, size, reach in zip(tile, pixels.shape[:3], halo, strict=True):
+    for part, size, reach in zip(block, pixels.shape[:3], halo, strict=True):
         start, stop = max(part.start - reach, 0), min(part.stop + reach, size)
         inner.append(slice(start, stop))
         margins.append((start - part.start + reach, part.stop + reach - stop))

@@ -1,10 +1,10 @@
-"""The weighted sums of non-local means, for one tile.
+"""The weighted sums of non-local means, for one block of an image.
 
 The work is ordered by offset, not by pixel. For one offset, the patch distances of all pixels are a
 separable filter of the squared differences, and each weight serves both pixels of its pair. Patches
-are summed afresh, since running sums would round differently in each tile.
+are summed afresh, since running sums would round differently in each block.
 
-A tile and its halo are flattened into one line of float32, so a neighbour is a fixed step away and
+A block and its halo are flattened into one line of float32, so a neighbour is a fixed step away and
 each offset is one long loop. What that loop computes in the halo is never used.
 """
 

@@ -4,26 +4,42 @@ import math
 
 import numpy as np
 
-from fuzzymoo.filters.windows import window_sum
+from fuzzymoo.filters.robust import median, quantile, robust_deviation
+from fuzzymoo.filters.windows import window_count, window_sum
 
-_SCORES = np.linspace(-6, 6, 241)
+_FARTHEST = 6  # In deviations. The normal distribution is tabulated this far.
+_SCORES = np.linspace(-_FARTHEST, _FARTHEST, 241)
 _BELOW = np.array([math.erfc(-score / math.sqrt(2)) / 2 for score in _SCORES])
 _HAZARD = np.exp(-(_SCORES**2) / 2) / math.sqrt(2 * math.pi) / _BELOW
 
+_AROUND = (1, 5, 5)  # The cells that say how calm and how bright a cell is.
 _CALMEST_SHARE = 0.1
 _CHEQUERED = 2.0  # Diagonal detail over slopes. Noise has 1, and pictures less.
+_BANDS = 8
 _FEWEST_CELLS = 16
 _ENOUGH_CELLS = 1000
 
 
 def clipping_chance(score: np.ndarray) -> np.ndarray:
     """The chance that standard normal noise carries a value past a bound `score` away."""
-    return np.interp(-score, _SCORES, _BELOW, left=0)
+    return _looked_up(_BELOW, -score) * (score <= _FARTHEST)
 
 
 def clipped_excess(score: np.ndarray) -> np.ndarray:
     """How far past that bound it then lands, on average."""
-    return np.interp(-score, _SCORES, _HAZARD + _SCORES, left=0)
+    return _looked_up(_HAZARD + _SCORES, -score) * (score <= _FARTHEST)
+
+
+def _looked_up(table: np.ndarray, score: np.ndarray) -> np.ndarray:
+    """Linear interpolation in a table of `_SCORES`. They are evenly spaced, so need no search."""
+    places = score.clip(-_FARTHEST, _FARTHEST).astype(float)
+    places += _FARTHEST
+    places *= (len(table) - 1) / (2 * _FARTHEST)
+    below = places.astype(np.intp)
+    places -= below
+    places *= np.diff(table, append=table[-1]).take(below)
+    places += table.take(below)
+    return places
 
 
 def noise_level(values: np.ndarray, usable: np.ndarray, room: np.ndarray) -> float:
@@ -44,8 +60,11 @@ def noise_level(values: np.ndarray, usable: np.ndarray, room: np.ndarray) -> flo
     if np.count_nonzero(whole) < max(_FEWEST_CELLS, 0.005 * np.count_nonzero(usable)):
         return 0.0
     slopes = ((a + b - c - d) ** 2 + (a - b + c - d) ** 2) / 8
-    sums = window_sum(np.stack([slopes, a + b + c + d, whole], axis=-1), (1, 5, 5), whole)[whole]
-    activity, brightness = sums[:, :2].T / sums[:, 2]
+    counts = window_count(whole, _AROUND)[whole]
+    activity, brightness = (
+        window_sum((each * whole)[..., None], _AROUND)[..., 0][whole] / counts
+        for each in (slopes, a + b + c + d)
+    )
     details = (a - b - c + d)[whole] / 2
     room = _corners(room)[0][whole]
     if robust_deviation(details) > _CHEQUERED * (sloping := math.sqrt(activity.mean())):
@@ -57,10 +76,12 @@ def noise_level(values: np.ndarray, usable: np.ndarray, room: np.ndarray) -> flo
 def _noise_where_calm(details: np.ndarray, activity: np.ndarray, room: np.ndarray) -> float:
     # Clipping calms the noise too, so cells with little room come last.
     rank = activity / _surviving_variance(room, np.sqrt(activity.mean()))
-    calm = rank <= np.quantile(rank, max(_CALMEST_SHARE, min(1, _ENOUGH_CELLS / len(rank))))
+    calm = rank <= quantile(rank, max(_CALMEST_SHARE, min(1, _ENOUGH_CELLS / len(rank))))
+    details = details[calm]
+    room = room[calm]
     deviation = 0.0
     for _ in range(3):
-        restored = details[calm] / np.sqrt(_surviving_variance(room[calm], deviation))
+        restored = details / np.sqrt(_surviving_variance(room, deviation))
         deviation = robust_deviation(restored)
     return deviation
 
@@ -73,12 +94,15 @@ def _noise_by_brightness(
     Speckle and photon noise grow with brightness, so there the calmest cells are just the darkest.
     Detail in a picture makes stronger slopes than diagonals; white noise makes them equal.
     """
-    bands = np.digitize(brightness, np.linspace(brightness.min(), brightness.max(), 9)[1:-1])
+    bands = (brightness - brightness.min()) * (_BANDS / (1.001 * np.ptp(brightness) or 1))
+    bands = bands.astype(np.uint8)
     cells = squares = 0.0
-    for band in np.flatnonzero(np.bincount(bands) >= _ENOUGH_CELLS / 4):
+    for band in range(_BANDS):
         own = np.flatnonzero(bands == band)
+        if len(own) < _ENOUGH_CELLS / 4:
+            continue
         variance = robust_deviation(details[own]) ** 2
-        if np.median(activity[own]) < 1.2 * variance:
+        if median(activity[own]) < 1.2 * variance:
             cells += len(own)
             squares += len(own) * variance
     return math.sqrt(squares / cells) if cells > len(details) / 2 else 0.0
@@ -87,17 +111,12 @@ def _noise_by_brightness(
 def _corners(values: np.ndarray) -> list[np.ndarray]:
     """The four pixels of each 2 x 2 cell."""
     _, height, width = values.shape
-    return [
-        values[:, y : height - 1 + y : 2, x : width - 1 + x : 2] for y in (0, 1) for x in (0, 1)
+    parts = [
+        np.s_[:, y : height - 1 + y : 2, x : width - 1 + x : 2] for y in (0, 1) for x in (0, 1)
     ]
+    return [values[part].copy() for part in parts]
 
 
 def _surviving_variance(room: np.ndarray, deviation: float) -> np.ndarray:
     """The variance of standard normal noise, once its clipped values are left out."""
-    return np.interp(room / (deviation + 1e-12), _SCORES, 1 - _HAZARD * (_HAZARD + _SCORES))
-
-
-def robust_deviation(details: np.ndarray) -> float:
-    """The root mean square without outliers. A median would be coarse on whole numbers."""
-    sizes = np.abs(details)
-    return float(np.sqrt(np.mean(sizes[sizes <= 3.5 * np.quantile(sizes, 0.68)] ** 2)))
+    return _looked_up(1 - _HAZARD * (_HAZARD + _SCORES), room / (deviation + 1e-12))

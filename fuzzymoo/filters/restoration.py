@@ -12,6 +12,7 @@ import numpy as np
 
 from fuzzymoo.filters.impulses import ChannelNoise, Windows, measure_noise, repair
 from fuzzymoo.filters.nl_means import nl_means_pixels
+from fuzzymoo.filters.robust import median, thinned
 from fuzzymoo.filters.spacing import window_holding
 from fuzzymoo.filters.spikes import has_spikes, remove_spikes
 from fuzzymoo.filters.windows import inside_mask, window_mean
@@ -47,7 +48,7 @@ def search_size(pixels: np.ndarray, mask: np.ndarray | None, noise: Sequence[Cha
     deviation = max(channel.deviation for channel in noise)
     if not any(channel.low.share + channel.high.share > _RARE_IMPULSES for channel in noise):
         detail = inside_mask(abs(pixels - window_mean(pixels, (1, 3, 3), mask)), mask)
-        if np.median(detail[:: len(detail) // 20_000 | 1]) > _PATTERN * deviation:
+        if median(thinned(detail, 20_000)) > _PATTERN * deviation:
             return 1
     return _FEW_SEARCHED if deviation < _FAINT_NOISE else SEARCHED
 

@@ -6,8 +6,15 @@ at the channel's two extremes are left to `impulses`, which can tell more about 
 
 import numpy as np
 
-from fuzzymoo.filters.impulses import ChannelNoise, Windows, mirrored_median
-from fuzzymoo.filters.windows import window_offsets, window_sum
+from fuzzymoo.filters.impulses import ChannelNoise, Windows
+from fuzzymoo.filters.robust import quantile, thinned
+from fuzzymoo.filters.windows import (
+    inside_mask,
+    mirrored_median,
+    window_count,
+    window_offsets,
+    window_sum,
+)
 
 _DEVIATIONS = 3.0
 _LEAST_HEIGHT = 0.08
@@ -23,9 +30,9 @@ def range_without_outliers(
 
     One hot pixel would otherwise squeeze the whole picture into a sliver of its range.
     """
-    values = pixels.ravel() if mask is None else pixels[mask].ravel()
+    values = inside_mask(pixels, mask).ravel()
     low, high = float(values.min()), float(values.max())
-    bottom, top = np.quantile(values[:: len(values) // 50_000 | 1].astype(float), [0.005, 0.995])
+    bottom, top = (quantile(thinned(values, 50_000), share) for share in (0.005, 0.995))
     floor = bottom - 2 * (top - bottom)
     ceiling = top + 2 * (top - bottom)
     if bottom == top or floor <= low <= high <= ceiling:
@@ -48,10 +55,10 @@ def has_spikes(
     if tall[inside].mean() < _COMMON:
         return False
     texture = mirrored_median(heights, windows.wide, mask)
-    calm = inside & (texture <= np.median(texture[inside]))
+    calm = inside & (texture <= quantile(texture[inside], 0.5))
     tall &= calm & (heights > 5 * texture)
     stands_out = inside & (heights > max(_DEVIATIONS * noise.deviation, _LEAST_HEIGHT))
-    tall &= window_sum(stands_out[..., None], windows.near)[..., 0] <= np.prod(windows.near) / 4
+    tall &= window_count(stands_out, windows.near) <= np.prod(windows.near) / 4
     lone = np.count_nonzero(_alike(values, heights, tall, mask, windows) == 0)
     return bool(lone > max(_COMMON * np.count_nonzero(calm), 8))
 

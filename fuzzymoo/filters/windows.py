@@ -13,7 +13,16 @@ from typing import Literal
 import numpy as np
 
 from fuzzymoo.compute.jit import kernel
-from fuzzymoo.compute.lanes import LANES, full, if_less, load, maximum, minimum, store
+from fuzzymoo.compute.lanes import (
+    LANES,
+    aligned_zeros,
+    full,
+    if_less,
+    load,
+    maximum,
+    minimum,
+    store,
+)
 from fuzzymoo.compute.threads import run_blocks
 
 Size = int | tuple[int, ...]
@@ -21,6 +30,7 @@ Size = int | tuple[int, ...]
 _LONGEST_SIDE = 101
 _MOST_PIXELS = 31**3
 _MOST_IN_A_MEDIAN = 11**3
+_SPARSE = 0.25  # Tuned: for a smaller share of the pixels, gathering their windows is quicker.
 _WIDEST_SHIFTED = 7  # A radius. Beyond it, doubling takes fewer passes.
 
 
@@ -58,7 +68,10 @@ def window_offsets(radii: tuple[int, ...]) -> np.ndarray:
 
 def inside_mask(pixels: np.ndarray, mask: np.ndarray | None) -> np.ndarray:
     """The pixels that count, as rows of channels."""
-    return pixels.reshape(-1, pixels.shape[-1]) if mask is None else pixels[mask]
+    if mask is None:
+        return pixels.reshape(-1, pixels.shape[-1])
+    # NumPy is several times faster with a mask of the array's whole shape.
+    return pixels[..., 0][mask][:, None] if pixels.shape[-1] == 1 else pixels[mask]
 
 
 def float_type(pixels: np.ndarray) -> np.dtype:
@@ -69,6 +82,11 @@ def float_type(pixels: np.ndarray) -> np.dtype:
 def window_sum(pixels: np.ndarray, size: Size, mask: np.ndarray | None = None) -> np.ndarray:
     """The sum over each window, which is cut off at the image's borders."""
     return _reduce(np.add, _masked(pixels, mask, 0), window_radii(size, len(pixels)))
+
+
+def window_count(marked: np.ndarray, size: Size) -> np.ndarray:
+    """How many pixels of (z, y, x) are marked in each window, which holds at most 255."""
+    return _reduce(np.add, marked.view(np.uint8), window_radii(size, len(marked), most=255))
 
 
 def window_mean(pixels: np.ndarray, size: Size, mask: np.ndarray | None = None) -> np.ndarray:
@@ -92,20 +110,62 @@ def window_median(pixels: np.ndarray, size: Size, mask: np.ndarray | None = None
     Where the mask leaves an even number of pixels, it is the upper of the middle two.
     """
     radii = window_radii(size, len(pixels), most=_MOST_IN_A_MEDIAN)
-    depth, height, width, channels = pixels.shape
     planes = np.moveaxis(_masked(pixels, mask, np.inf), -1, 0)
-    spare = -width % LANES
-    margins = [(0, 0), *((r, r) for r in radii[:2]), (radii[2], radii[2] + spare)]
-    padded = np.ascontiguousarray(np.pad(planes, margins, mode="edge"))
-    offsets = window_offsets(radii) + radii
-    network = _median_network(len(offsets))
-    medians = np.empty((channels, depth, height, width + spare), padded.dtype)
+    padded = np.ascontiguousarray(np.pad(planes, [(0, 0), *((r, r) for r in radii)], "edge"))
+    medians = _medians(padded.ravel(), _flat_steps(radii, padded), mask is not None)
+    corners = medians.reshape(padded.shape)[tuple(map(slice, planes.shape))]
+    return np.ascontiguousarray(np.moveaxis(corners, 0, -1))
 
-    run = functools.partial(_median_rows, padded, offsets, network, medians)
-    run_blocks(run, channels * depth * height, medians.size * len(network))
-    if mask is not None:
+
+def mirrored_median(
+    values: np.ndarray, size: Size, mask: np.ndarray | None, places: np.ndarray | None = None
+) -> np.ndarray:
+    """The medians of one channel, (z, y, x), or only those at some flat `places`.
+
+    The borders are mirrored, since repeating an impulse there could make it the majority.
+    """
+    radii = window_radii(size, len(values), most=_MOST_IN_A_MEDIAN)
+    known = _masked(values[..., None], mask, np.inf)[..., 0]
+    padded = np.ascontiguousarray(np.pad(known, [(r, r) for r in radii], "reflect"))
+    line = padded.ravel()
+    steps = _flat_steps(radii, padded)
+    if places is None or len(places) > _SPARSE * values.size:
+        medians = _medians(line, steps, mask is not None).reshape(padded.shape)
+        medians = np.ascontiguousarray(medians[tuple(map(slice, values.shape))])
+        return medians if places is None else medians.take(places)
+
+    _, height, width = values.shape
+    rows = places // width
+    corners = places + 2 * radii[2] * rows + 2 * radii[1] * padded.shape[2] * (rows // height)
+    windows = np.empty((len(steps), len(places)), line.dtype)
+    for step, members in zip(steps, windows, strict=True):
+        line[step:].take(corners, out=members, mode="clip")
+    row_starts = len(places) * np.arange(len(steps))
+    return _medians(windows.ravel(), row_starts, mask is not None)[: len(places)]
+
+
+def _flat_steps(radii: tuple[int, ...], padded: np.ndarray) -> np.ndarray:
+    """From a window's first corner to each of its pixels, in the flattened array."""
+    _, height, width = padded.shape[-3:]
+    return (window_offsets(radii) + radii) @ [height * width, width, 1]
+
+
+def _medians(line: np.ndarray, steps: np.ndarray, has_gaps: bool) -> np.ndarray:
+    """At each i, the median of the finite `line[i + steps]`. The last few mean nothing."""
+    n_runs = -(-(len(line) - steps[-1]) // LANES)
+    network = _median_network(len(steps))
+    spare = np.zeros(LANES, line.dtype)
+    padded = np.concatenate([line, spare])
+    medians = np.zeros_like(padded)
+
+    def run(start: int, stop: int) -> None:
+        wires = aligned_zeros((len(steps), LANES), line.dtype)
+        _median_runs(padded, steps, network, wires, medians, start, stop)
+
+    run_blocks(run, n_runs, LANES * n_runs * len(network))
+    if has_gaps:
         medians[np.isinf(medians)] = 0
-    return np.ascontiguousarray(np.moveaxis(medians[..., :width], 0, -1))
+    return medians[: len(line)]
 
 
 def _masked(pixels: np.ndarray, mask: np.ndarray | None, fill: float) -> np.ndarray:
@@ -121,14 +181,16 @@ def _reduce(
         if radius > _WIDEST_SHIFTED:
             values = _reduce_by_doubling(combine, values, axis, radius, replicate)
             continue
-        line = np.moveaxis(values, axis, 0)
-        result = line.copy(order="K") if radius or not any(radii) else line
+        if not radius and (axis or any(radii)):
+            continue
+        line = values.swapaxes(axis, 0)
+        result = line.copy(order="K")
         for shift in range(1, radius + 1):
             pairs = [(result[shift:], line[:-shift]), (result[:-shift], line[shift:])]
             borders = [(result[:shift], line[0]), (result[-shift:], line[-1])]
             for target, source in pairs + borders * replicate:
                 combine(target, source, out=target)
-        values = np.moveaxis(result, 0, axis)
+        values = result.swapaxes(0, axis)
     return values
 
 
@@ -179,30 +241,25 @@ def _median_network(count: int) -> np.ndarray:
 
 
 @kernel
-def _median_rows(
-    padded: np.ndarray,
-    offsets: np.ndarray,
+def _median_runs(
+    line: np.ndarray,
+    steps: np.ndarray,
     network: np.ndarray,
+    wires: np.ndarray,
     medians: np.ndarray,
     start: int,
     stop: int,
 ) -> None:
-    _, depth, height, width = medians.shape
-    wires = np.empty((len(offsets), LANES), padded.dtype)
-    for row in range(start, stop):
-        channel = row // (depth * height)
-        z = row // height % depth
-        y = row % height
-        for x in range(0, width, LANES):
-            # Masked pixels go to each end in turn, so the middle is the median of the rest.
-            end = full(padded, np.inf)
-            for i in range(len(offsets)):
-                at = (channel, z + offsets[i, 0], y + offsets[i, 1], x + offsets[i, 2])
-                value = load(padded, at)
-                store(wires, (i,), if_less(value, np.inf, value, end))
-                end = if_less(value, np.inf, end, 0.0 - end)
-            for i in range(len(network)):
-                a, b = load(wires, (network[i, 0],)), load(wires, (network[i, 1],))
-                store(wires, (network[i, 2],), minimum(a, b))
-                store(wires, (network[i, 3],), maximum(a, b))
-            store(medians, (channel, z, y, x), load(wires, (len(offsets) // 2,)))
+    for run in range(start, stop):
+        # Masked pixels go to each end in turn, so the middle is the median of the rest.
+        end = full(line, np.inf)
+        for i in range(len(steps)):
+            value = load(line, (run * LANES + steps[i],))
+            store(wires, (i,), if_less(value, np.inf, value, end))
+            end = if_less(value, np.inf, end, 0.0 - end)
+        for i in range(len(network)):
+            a = load(wires, (network[i, 0],))
+            b = load(wires, (network[i, 1],))
+            store(wires, (network[i, 2],), minimum(a, b))
+            store(wires, (network[i, 3],), maximum(a, b))
+        store(medians, (run * LANES,), load(wires, (len(steps) // 2,)))

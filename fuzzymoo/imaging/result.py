@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from fuzzymoo.clustering.pareto_front import Front
 
 _WHOLE = (slice(None),)
+_FEW_CLUSTERS = 32  # A pass for each is then quicker than one histogram.
 
 
 class Segmentation:
@@ -120,6 +121,8 @@ class Segmentation:
     @functools.cached_property
     def sizes(self) -> np.ndarray:
         """The number of pixels in each cluster."""
+        if self.n_clusters <= _FEW_CLUSTERS and not is_chunked(self.labels):
+            return np.array([np.count_nonzero(self.labels == k) for k in range(self.n_clusters)])
         span = -0.5, self.n_clusters - 0.5  # Unlike `bincount`, this works in blocks, on Dask too.
         return np.asarray(np.histogram(self.labels, bins=self.n_clusters, range=span)[0])
 

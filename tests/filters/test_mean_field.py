@@ -3,7 +3,7 @@ import pytest
 from scipy import ndimage
 from scipy.special import softmax
 
-from fuzzymoo.filters.mean_field import SWEEPS, Evidence, mean_field, neighbour_coupling
+from fuzzymoo.filters.mean_field import SWEEPS, DataTerm, mean_field, neighbour_coupling
 from fuzzymoo.filters.spacing import pixel_steps
 
 
@@ -11,9 +11,9 @@ from fuzzymoo.filters.spacing import pixel_steps
 def test_follows_the_formula(grid):
     rng = np.random.default_rng(0)
     centers, mask = rng.normal(size=(3, 2)), rng.random(grid) < 0.9
-    start = Evidence(rng.normal(size=(*grid, 2)), 0.5, rng.normal(size=3))
+    start = DataTerm(rng.normal(size=(*grid, 2)), 0.5, rng.normal(size=3))
     limits = rng.uniform(1, 5, grid)
-    own = Evidence(rng.normal(size=(*grid, 2)), np.array([0.3, 2]), rng.normal(size=3), limits)
+    own = DataTerm(rng.normal(size=(*grid, 2)), np.array([0.3, 2]), rng.normal(size=3), limits)
     coupling = neighbour_coupling(pixel_steps(grid[0], (1.5, 1, 1)))
 
     def scores(values, variance, priors, limits):

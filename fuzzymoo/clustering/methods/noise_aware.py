@@ -22,7 +22,7 @@ from fuzzymoo.filters.formation.grain import grain_window, interleaved
 from fuzzymoo.filters.formation.ground import object_level
 from fuzzymoo.filters.formation.scale import GRID
 from fuzzymoo.filters.formation.specks import has_structure
-from fuzzymoo.filters.mean_field import SWEEPS, Evidence, mean_field, neighbour_coupling
+from fuzzymoo.filters.mean_field import SWEEPS, DataTerm, mean_field, neighbour_coupling
 from fuzzymoo.filters.windows import inside_mask, window_mean
 from fuzzymoo.objectives.base import ClusteringProblem
 from fuzzymoo.objectives.data.points import Points
@@ -49,8 +49,8 @@ class _Labelling(NamedTuple):
     """What the mean-field iteration works from."""
 
     centers: np.ndarray
-    start: Evidence
-    own: Evidence
+    start: DataTerm
+    own: DataTerm
     scatter: float
     """The variance within clusters, in the units of the evidence."""
 
@@ -213,8 +213,8 @@ class NoiseAware(ImageFormation):
         if self.follows_shares and self.impulse_share < _FEW_IMPULSES:
             # This puts each boundary where the fitted mixture has it.
             prior_share = max(prior_share, fitted / variance.max())
-        start = Evidence(prepared.values, fitted, priors)
-        own = Evidence(prepared.evidence, variance, prior_share * priors, prepared.limits)
+        start = DataTerm(prepared.values, fitted, priors)
+        own = DataTerm(prepared.evidence, variance, prior_share * priors, prepared.limits)
         labelling = _Labelling(centers, start, own, scatter)
         if len(centers) == 2 and self.object_width:
             top = int(np.argmax(self.polarity * parameters["centers"].sum(axis=1)))
@@ -249,8 +249,8 @@ class NoiseAware(ImageFormation):
         variance = max(noise, _TEXTURE_SHARE * scatter, GRID**-2)
         return _Labelling(
             heights(centers),
-            Evidence(denoised, variance, start.priors),
-            Evidence(
+            DataTerm(denoised, variance, start.priors),
+            DataTerm(
                 evidence, variance, _PRIOR_SHARE * start.priors, np.full_like(own.limits, np.inf)
             ),
             scatter,

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fuzzymoo.filters.formation.field import Thumbnail
+from fuzzymoo.filters.robust import MAD_TO_DEVIATION, median
 from fuzzymoo.filters.windows import window_mean
 
 _SAMPLE = 6000
@@ -161,7 +162,7 @@ def _fit_slopes(
     """The field that suits the differences between near cells, edges apart, and their noise."""
     residuals = differences
     for _ in range(4):
-        deviation = max(1.48 * float(np.median(abs(residuals))), _LEAST_SPREAD / 5)
+        deviation = max(MAD_TO_DEVIATION * median(abs(residuals)), _LEAST_SPREAD / 5)
         weights = (1 + (residuals / (3 * deviation)) ** 2) ** -3 / deviation**2
         coefficients = _weighted_fit(terms, differences, weights, penalty / len(terms))
         residuals = differences - terms @ coefficients

@@ -10,7 +10,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fuzzymoo.filters.noise_level import robust_deviation
+from fuzzymoo.filters.robust import quantile, robust_deviation
 
 _COARSEST = 4  # Beyond this, noise can't be told from a mottled subject.
 _SAMPLE = 12_000
@@ -52,7 +52,7 @@ def measure_grain(pixels: np.ndarray, mask: np.ndarray | None, insist: bool = Fa
             slopes = slopes[slopes > 0]
         if len(slopes) < max(200, len(a) / 4):
             return 0.0, 0.0
-        gentle = np.quantile(slopes, 0.3)
+        gentle = quantile(slopes, 0.3)
         # Noise puts that quantile at 1.7 deviations. Edges and impulses put it higher.
         overall = max(robust_deviation(diagonals), gentle / 2)
         # A chequered pattern puts it lower.

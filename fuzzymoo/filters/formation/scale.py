@@ -4,14 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fuzzymoo.compute.threads import for_each_slice
 from fuzzymoo.filters.formation import specks
 from fuzzymoo.filters.formation.bands import MOST_COMPONENTS, Components, fit_components
+from fuzzymoo.filters.robust import thinned
 from fuzzymoo.filters.spikes import range_without_outliers
 from fuzzymoo.filters.windows import inside_mask
 
 GRID = 255 * 4096
 """Scaled pixels are rounded to this, so that their original type can't matter."""
 
+_BLOCK_VALUES = 2**16  # So many stay in the cache, in double precision.
 _ALIKE_UNITS = 4.0  # Three channels are one colour if their peaks are within this ratio. Tuned.
 _ALIKE_SPANS = 8.0  # And their ranges within this one.
 
@@ -46,12 +49,21 @@ class Scale(NamedTuple):
 
     def pixels(self, values: np.ndarray, mask: np.ndarray | None) -> np.ndarray:
         """A whole image on this scale, as float32, with 0 outside the mask."""
-        scaled = np.subtract(self._channels(values, mask), self.low, dtype=float)
-        if mask is not None:
-            scaled[~mask] = 0
-        scaled *= GRID / self.span
-        pixels = np.rint(scaled, out=scaled).astype(np.float32) / np.float32(GRID)
-        return specks.draw_in(pixels) if self.has_specks else pixels
+        channels = self._channels(values, mask)
+        rows = channels.reshape(-1, channels.shape[-1])
+        outside = None if mask is None else ~mask.reshape(-1, 1)
+        pixels = np.empty(rows.shape, np.float32)
+
+        def convert(part: slice) -> None:
+            scaled = np.subtract(rows[part], self.low, dtype=float)
+            if outside is not None:
+                np.copyto(scaled, 0, where=outside[part])
+            scaled *= GRID / self.span
+            fractions = np.rint(scaled, out=scaled).astype(np.float32) / np.float32(GRID)
+            pixels[part] = specks.draw_in(fractions) if self.has_specks else fractions
+
+        for_each_slice(convert, len(rows), _BLOCK_VALUES // rows.shape[1])
+        return pixels.reshape(channels.shape)
 
     def has_lone_outliers(self, values: np.ndarray, mask: np.ndarray | None) -> bool:
         """Whether single pixels lie far beyond all the others."""
@@ -63,7 +75,7 @@ class Scale(NamedTuple):
 
 
 def measure_scale(
-    values: np.ndarray, mask: np.ndarray | None, gain: np.ndarray | None, outliers: str
+    values: np.ndarray, mask: np.ndarray | None, gain: specks.Gain | None, outliers: str
 ) -> Scale:
     """The scale of a (z, y, x, channels) image. `outliers` is "auto", "on" or "off"."""
     components = None
@@ -80,7 +92,7 @@ def measure_scale(
 
 
 def _range(
-    values: np.ndarray, mask: np.ndarray | None, gain: np.ndarray | None, outliers: str
+    values: np.ndarray, mask: np.ndarray | None, gain: specks.Gain | None, outliers: str
 ) -> tuple[float, float, bool]:
     """The lowest and highest value, and whether specks are left out of that."""
     if outliers == "off":
@@ -98,7 +110,7 @@ def _is_one_unit(values: np.ndarray, mask: np.ndarray | None) -> bool:
     if values.shape[-1] == 1 or (values.shape[-1] == 3 and values.dtype == np.uint8):
         return True
     rows = inside_mask(values, mask)
-    sample = rows[:: len(rows) // 20_000 | 1].astype(float)
+    sample = thinned(rows, 20_000).astype(float)
     varying = sample[:, np.ptp(sample, axis=0) > 0]
     if varying.shape[1] != 3:
         return False

@@ -4,9 +4,12 @@ Left alone, one would set the image's range and claim a cluster. So the range is
 and values beyond it are drawn in by a logarithm, which keeps their order and can be undone.
 """
 
+from typing import Protocol
+
 import numpy as np
 
-from fuzzymoo.filters.windows import window_mean
+from fuzzymoo.filters.robust import thinned
+from fuzzymoo.filters.windows import inside_mask, window_mean
 
 _RARE = 0.005  # The share of the pixels, at each end, that may be specks.
 _STUCK = 0.03  # And this share, if they are `_FAR` ranges away with nothing between.
@@ -16,16 +19,21 @@ _STRUCTURE = 0.25  # The share of the variance that outlasts a 5 x 5 mean. White
 _KNEE = 0.15  # A speck 100 ranges away is drawn in to one range away.
 
 
+class Gain(Protocol):
+    """A field, which is computed only when it is indexed."""
+
+    def __getitem__(self, region: tuple[slice, ...], /) -> np.ndarray: ...
+
+
 def range_without_specks(
-    pixels: np.ndarray, mask: np.ndarray | None, gain: np.ndarray | None, insist: bool = False
+    pixels: np.ndarray, mask: np.ndarray | None, gain: Gain | None, insist: bool = False
 ) -> tuple[float, float] | None:
     """The lowest and highest value but for specks, or None if there are none.
 
     Rare, far pixels on a ground of mere noise are no specks: they are the subject.
     """
-    values = pixels.ravel() if mask is None else pixels[mask].ravel()
-    sample = values[:: len(values) // 50_000 | 1].astype(float)
-    bottom, top = bulk_range(sample)
+    values = inside_mask(pixels, mask).ravel()
+    bottom, top = bulk_range(thinned(values, 50_000))
     floor = bottom - _FENCE * (top - bottom)
     ceiling = top + _FENCE * (top - bottom)
     if bottom == top or floor <= values.min() <= values.max() <= ceiling:
@@ -39,15 +47,16 @@ def range_without_specks(
     if not (is_low or is_high or insist):
         return None
     rest = pixels.clip(bottom, top)
-    if not insist and not has_structure(rest if gain is None else rest / gain[..., None], mask):
-        return None
-    return low, high
+    if gain is not None:
+        rest = rest / gain[(slice(None),)][..., None]
+    return (low, high) if insist or has_structure(rest, mask) else None
 
 
 def bulk_range(sample: np.ndarray) -> tuple[float, float]:
     """The range of all but the rarest values. A stuck row is left out too, if it is very far."""
-    ends = np.quantile(sample, [_RARE, 1 - _RARE])
-    inner = np.quantile(sample, [_STUCK, 1 - _STUCK])
+    sample = np.sort(sample.astype(float))
+    ranks = np.rint((len(sample) - 1) * np.array([[_RARE, 1 - _RARE], [_STUCK, 1 - _STUCK]]))
+    ends, inner = sample[ranks.astype(int)]
     width = inner[1] - inner[0]
     beyond = abs(sample - sample.clip(*inner))
     if width and not np.any((width < beyond) & (beyond < _FAR * width)):
@@ -57,9 +66,8 @@ def bulk_range(sample: np.ndarray) -> tuple[float, float]:
 
 def has_structure(pixels: np.ndarray, mask: np.ndarray | None) -> bool:
     """Whether the image holds more than noise."""
-    inside = np.s_[:] if mask is None else mask
     smooth = window_mean(pixels, (1, 5, 5), mask)
-    before, after = (each[inside].reshape(-1, pixels.shape[-1]) for each in (pixels, smooth))
+    before, after = (inside_mask(each, mask) for each in (pixels, smooth))
     return bool(after.var(axis=0).sum() > _STRUCTURE * before.var(axis=0, dtype=float).sum())
 
 

@@ -118,11 +118,17 @@ def _statistics(
 ) -> tuple[np.ndarray, ...]:
     """For each set of centres: the negative log-likelihood, sum_i w u x, and sum_i w u."""
     shapes = [(), *mean_shapes(points, candidates.shape[1])]
-    return kernel_pass(_add_statistics, points, candidates, (log_shares, precision), shapes)
+
+    def add_statistics(*args: object) -> None:
+        # Each thread needs its own scores, and a kernel that allocates compiles slowly.
+        _add_statistics(np.empty((candidates.shape[1], LANES), points.tiles.dtype), *args)
+
+    return kernel_pass(add_statistics, points, candidates, (log_shares, precision), shapes)
 
 
 @kernel
 def _add_statistics(
+    scores: np.ndarray,
     tiles: np.ndarray,
     observed: None,
     weights: np.ndarray,
@@ -135,7 +141,6 @@ def _add_statistics(
     sums: np.ndarray,
     masses: np.ndarray,
 ) -> None:
-    scores = np.empty((log_shares.shape[1], LANES), tiles.dtype)
     for job in range(start, stop):
         block, candidate = divmod(job, len(candidates))
         centers = candidates[candidate]

@@ -154,9 +154,8 @@ class ImageFormation(Method):
     # The range and the noise.
 
     def calibrate(self, data: Data) -> Self:
-        gain = None if data.gain is None else data.gain[_WHOLE]
         components, low, span, has_specks = measure_scale(
-            data.values, data.weights, gain, self.outliers
+            data.values, data.weights, data.gain, self.outliers
         )
         method = replace(
             self,
@@ -252,8 +251,10 @@ class ImageFormation(Method):
             gain = data.gain[_WHOLE][..., None] * np.float32(self.exposure)
             linear = self.scale._replace(has_specks=False)  # Black may lie far outside the range.
             black = linear.to_fractions(np.array(self.black)).astype(np.float32)
-            denoised = black + (denoised - black) / gain
-            evidence = black + (evidence - black) / gain
+            for values in denoised, evidence:
+                values -= black
+                values /= gain
+                values += black
         if self._is_stabilised:
             # Near the denoised level, the log-likelihood of photons or of speckle is linear in
             # the pixel. So the evidence follows the tangent, and its mean stays on the curve.
@@ -293,7 +294,9 @@ class ImageFormation(Method):
             bounds=None if self.growth or self.has_specks else (0, 1),
             searched=self.searched,
         )
-        evidence = repaired + DENOISED_SHARE * (denoised - repaired)
+        evidence = denoised - repaired
+        evidence *= DENOISED_SHARE
+        evidence += repaired
         limits = np.full(pixels.shape[:3], np.inf, np.float32)
         if len(self.noise) == 1:
             # A possible impulse speaks weakly for a cluster at its value, and for no other.
