@@ -1,1 +1,1 @@
-"""The filters behind the methods `regions`, `texture` and `defects`, on flat pictures."""
+"""The filters behind the methods `regions`, `texture` and `defects`, on flat images."""

@@ -1,1 +1,1 @@
-"""Methods for what is in a picture: its regions, its textures and its defects."""
+"""Methods for what is in an image: its regions, its textures and its defects."""

@@ -1,4 +1,4 @@
-"""What `regions`, `texture` and `defects` share: FCM on coordinates of a picture's parts."""
+"""What `regions`, `texture` and `defects` share: FCM on coordinates of an image's parts."""
 
 import math
 import warnings
@@ -13,10 +13,13 @@ from fuzzymoo.clustering.methods.base import Method
 from fuzzymoo.clustering.methods.fcm import CollapseWarning
 from fuzzymoo.clustering.model import Parameters
 from fuzzymoo.clustering.solver import Fit, Solver
+from fuzzymoo.clustering.specs import make_optimizer
+from fuzzymoo.common.optimizer_registry import ALTERNATING
 from fuzzymoo.objectives.base import ClusteringProblem
 from fuzzymoo.objectives.data.points import Points
 from fuzzymoo.objectives.fcm.energy import FCMEnergy
 from fuzzymoo.objectives.fcm.kernel import fcm_assign
+from fuzzymoo.optimizers.settings import with_settings
 
 
 class Parts(NamedTuple):
@@ -30,6 +33,8 @@ class Parts(NamedTuple):
     """The number of pixels that each stands for."""
     colours: np.ndarray
     """(parts, channels), in the image's units."""
+    start: np.ndarray | None = None
+    """(clusters, axes): the centres that every optimizer starts from, if any are known."""
 
     def cluster_means(self, values: np.ndarray, centers: np.ndarray, m: float) -> np.ndarray:
         """Each cluster's mean of `values`, which have a row for each part."""
@@ -39,7 +44,7 @@ class Parts(NamedTuple):
 
 
 class SceneEnergy(FCMEnergy):
-    """FCM's energy on the coordinates x_i of a picture's parts, with weights w_i.
+    """FCM's energy on the coordinates x_i of an image's parts, with weights w_i.
 
     J = sum_i w_i sum_k u_ik^m |x_i - v_k|^2
 
@@ -82,7 +87,7 @@ class SceneMethod(Method):
         raise NotImplementedError
 
     def count(self, prepared: Data) -> CountChoice:
-        """The number of clusters that the picture has."""
+        """The number of clusters that the image has."""
         raise NotImplementedError
 
     def problem(self, prepared: Data, n_clusters: int) -> SceneEnergy:
@@ -96,7 +101,7 @@ class SceneMethod(Method):
                 "takes neither init nor index"
             )
         if settings.n_clusters != "auto":
-            return solver.solve(settings.n_clusters)
+            return self._solve(solver, settings.n_clusters)
         choice = self.count(solver.prepared)
         count = max(min(choice.best, settings.max_clusters or math.inf), settings.min_clusters or 1)
         if count != choice.best:
@@ -104,7 +109,17 @@ class SceneMethod(Method):
             choice = replace(
                 choice, best=int(count), runner_up=choice.best, clear_margin=math.inf, rule=rule
             )
-        return replace(solver.solve(choice.best), count=choice)
+        return replace(self._solve(solver, choice.best), count=choice)
+
+    def _solve(self, solver: Solver, n_clusters: int) -> Fit:
+        """A blind search of hundreds of variables leaves clusters empty, so it gets a start."""
+        problem = self.problem(solver.prepared, n_clusters)
+        if problem.parts.start is not None:
+            chosen = solver.settings.optimizer
+            optimizer = make_optimizer(ALTERNATING if chosen == "auto" else chosen)
+            optimizer = with_settings(optimizer, problem.parts.start, override=False)
+            solver = Solver(self, solver.prepared, replace(solver.settings, optimizer=optimizer))
+        return solver.solve_problem(problem)
 
     def review(self, fit: Fit) -> None:
         parts = cast(SceneEnergy, fit.problem).parts
@@ -125,11 +140,20 @@ class SceneMethod(Method):
         return {"centers": colours, "coordinates": coordinates}
 
 
+def group_means(
+    coordinates: np.ndarray, weights: np.ndarray, groups: np.ndarray, n_groups: int
+) -> np.ndarray | None:
+    """The weighted mean of each group's coordinates, or None unless there are `n_groups`."""
+    members = (groups == np.unique(groups[weights > 0])[:, None]) * weights
+    means = members @ coordinates / members.sum(axis=1)[:, None]
+    return means if len(means) == n_groups else None
+
+
 def flat_pixels(data: Data) -> tuple[np.ndarray, np.ndarray]:
     """An image's (rows, columns, channels), and which pixels count. A volume is refused."""
     if (depth := len(data.values)) > 1:
         raise ValueError(
-            f"this method is for flat pictures, but the image is a volume of {depth} slices: "
+            f"this method is for flat images, but the image is a volume of {depth} slices: "
             "give it one slice, or use the default method"
         )
     pixels = data.values[0]

@@ -13,9 +13,9 @@ from fuzzymoo.clustering.model import Parameters
 from fuzzymoo.clustering.solver import Fit, Solver
 from fuzzymoo.common.checks import number_above
 from fuzzymoo.common.wording import counted, list_some
-from fuzzymoo.filters.scenes.cloth import Cloth
-from fuzzymoo.filters.scenes.inspection import Inspection, inspect_cloth
-from fuzzymoo.filters.scenes.pictures import scaled, value_range, without_impulses
+from fuzzymoo.filters.scenes.defects.anomalies import Inspection, inspect_cloth
+from fuzzymoo.filters.scenes.defects.cloth import Cloth
+from fuzzymoo.filters.scenes.images import scaled, value_range, without_impulses
 from fuzzymoo.objectives.base import ClusteringProblem
 from fuzzymoo.objectives.fcm.kernel import Assignment, fcm_assign
 
@@ -75,15 +75,15 @@ class Defects(SceneMethod):
         return replace(ranged, look=tuple(ranged._cloth(data).usual_look().tolist()))
 
     def _cloth(self, data: Data) -> Cloth:
-        pixels, inside = flat_pixels(data)
-        picture, _ = without_impulses(scaled(pixels, inside, *self.levels))
-        return Cloth.of(picture, inside)
+        pixels, mask = flat_pixels(data)
+        image, _ = without_impulses(scaled(pixels, mask, *self.levels))
+        return Cloth.of(image, mask)
 
     def prepare(self, data: Data) -> InspectedCloth:
-        pixels, inside = flat_pixels(data)
+        pixels, mask = flat_pixels(data)
         cloth = self._cloth(data)
         look = cloth.look_nearest(np.array(self.look))
-        inspection = inspect_cloth(cloth, look, inside, self.threshold)
+        inspection = inspect_cloth(cloth, look, mask, self.threshold)
 
         contrast = inspection.contrast
         if not contrast.any():  # If the user asks for more clusters, they get the likeliest flaws.
@@ -94,9 +94,9 @@ class Defects(SceneMethod):
         grid = np.indices((_LEVELS + 1, _LEVELS + 1)).reshape(2, -1).T / _LEVELS
         # Sound pixels keep a trace of their shade, so that a given count can still be fitted.
         shade_axis = (2 * grid[:, 1] - 1) * (_SHADE_AXIS * grid[:, 0] + 0.001)
-        counted_parts = parts[inside]
+        counted_parts = parts[mask]
         areas = np.bincount(counted_parts, minlength=len(grid))
-        sums = [np.bincount(counted_parts, each, len(grid)) for each in pixels[inside].T]
+        sums = [np.bincount(counted_parts, each, len(grid)) for each in pixels[mask].T]
         coordinates = np.column_stack([grid[:, 0], shade_axis])
         return InspectedCloth(
             data.values,

@@ -9,22 +9,22 @@ from scipy import linalg, ndimage
 
 from fuzzymoo.clustering.count_choice import CountChoice
 from fuzzymoo.clustering.data import Data
-from fuzzymoo.clustering.methods.scenes.base import Parts, SceneMethod, flat_pixels
+from fuzzymoo.clustering.methods.scenes.base import Parts, SceneMethod, flat_pixels, group_means
 from fuzzymoo.clustering.model import Parameters
 from fuzzymoo.common.checks import number_above
-from fuzzymoo.filters.scenes import pictures
-from fuzzymoo.filters.scenes.merging import Hierarchies, merge_hierarchies
-from fuzzymoo.filters.scenes.superpixels import RegionGraph, superpixel_graph
-from fuzzymoo.filters.scenes.upsampling import follow_edges
+from fuzzymoo.filters.scenes import images
+from fuzzymoo.filters.scenes.regions.merging import Hierarchies, merge_hierarchies
+from fuzzymoo.filters.scenes.regions.superpixels import RegionGraph, superpixel_graph
+from fuzzymoo.filters.scenes.regions.upsampling import follow_edges
 from fuzzymoo.objectives.fcm.kernel import Assignment, fcm_assign
 
 # Tuned on two thirds of Berkeley's training photographs.
 _WORKING_PIXELS = 481 * 321
 _STRENGTH = 0.11  # People draw about half of the borders that are this strong.
 _COLOURLESS = 0.4  # Without hue, the same borders are this much weaker.
-_COLOURFUL = 0.5  # The mean gradient of hue, below which a picture is on its way to grey.
+_COLOURFUL = 0.5  # The mean gradient of hue, below which an image is on its way to grey.
 _NOISE_DULLS = 6.0  # And denoising weakens them by exp(-this x the noise's deviation).
-_USUAL_CONTRAST = 15.0  # The deviation in CIELab, to which a duller picture is raised.
+_USUAL_CONTRAST = 15.0  # The deviation in CIELab, to which a duller image is raised.
 _MOST_GAIN = 4.0
 _CONTRAST_CELL = 8
 _NOISY = 0.025  # The deviation, of white, above which it is noise and not grain.
@@ -35,7 +35,7 @@ _CLEAR = 0.75  # A lead in the share of the runs.
 
 
 class Photograph(NamedTuple):
-    """A picture made ready for finding regions."""
+    """An image made ready for finding regions."""
 
     planes: np.ndarray
     """(channels, rows, columns) at full size, in 0..1."""
@@ -49,30 +49,30 @@ class Photograph(NamedTuple):
     """The deviation that denoising took from `lab`."""
 
     @classmethod
-    def of(cls, pixels: np.ndarray, inside: np.ndarray) -> "Photograph":
-        picture = pictures.scaled(pixels, inside, *pictures.value_range(pixels, inside))
-        picture, noise = pictures.without_impulses(picture)
-        planes = np.ascontiguousarray(np.moveaxis(picture, -1, 0))
-        zoom = math.sqrt(_WORKING_PIXELS / inside.size)
-        shape = tuple(max(round(zoom * side), 4) for side in inside.shape)
+    def of(cls, pixels: np.ndarray, mask: np.ndarray) -> "Photograph":
+        image = images.scaled(pixels, mask, *images.value_range(pixels, mask))
+        image, noise = images.without_impulses(image)
+        planes = np.ascontiguousarray(np.moveaxis(image, -1, 0))
+        zoom = math.sqrt(_WORKING_PIXELS / mask.size)
+        shape = tuple(max(round(zoom * side), 4) for side in mask.shape)
         removed = min(zoom, 1) * noise if min(zoom, 1) * noise > _NOISY else 0.0
         if zoom >= 1 and removed:  # Enlarged noise could not be told from texture.
-            planes = np.moveaxis(pictures.denoised(picture, noise), -1, 0)
-        working = np.moveaxis(pictures.resized(planes, shape), 0, -1)
+            planes = np.moveaxis(images.denoised(image, noise), -1, 0)
+        working = np.moveaxis(images.resized(planes, shape), 0, -1)
         if zoom < 1 and removed:
-            working = pictures.denoised(working, removed)
+            working = images.denoised(working, removed)
 
         lab = np.zeros((3, *shape), np.float32)
-        found = pictures.lab_planes(working)
+        found = images.lab_planes(working)
         lab[: len(found)] = found
         lab *= _gain(lab, 100 * noise * zoom)
-        weights = pictures.resized(inside[None], shape)[0].clip(0, 1)
+        weights = images.resized(mask[None], shape)[0].clip(0, 1)
         return cls(planes, noise - removed * (zoom >= 1), lab, weights, removed)
 
 
 def _gain(lab: np.ndarray, noise: float) -> float:
-    """Raises a dull picture's contrast, and flattens one that holds nothing but noise."""
-    cells = pictures.block_means(lab, _CONTRAST_CELL)
+    """Raises a dull image's contrast, and flattens one that holds nothing but noise."""
+    cells = images.block_means(lab, _CONTRAST_CELL)
     broad, overall = (
         math.sqrt(each.var(axis=(1, 2)).sum()) + 1e-6 for each in (cells, lab[:, ::3, ::3])
     )
@@ -123,17 +123,17 @@ class Regions(SceneMethod):
         number_above("detail", self.detail, 0)
 
     def prepare(self, data: Data) -> Pieces:
-        pixels, inside = flat_pixels(data)
-        (box,) = ndimage.find_objects(inside.view(np.uint8))
-        photograph = Photograph.of(pixels[box], inside[box])
+        pixels, mask = flat_pixels(data)
+        (box,) = ndimage.find_objects(mask.view(np.uint8))
+        photograph = Photograph.of(pixels[box], mask[box])
         superpixels, graph = superpixel_graph(photograph.lab, photograph.weights)
         hierarchies = merge_hierarchies(graph)
         parts = hierarchies.pieces[superpixels].astype(np.int16)
 
-        counted = np.where(inside[box], np.moveaxis(pixels[box], -1, 0), 0)
-        shares = pictures.resized(inside[box][None], parts.shape)[0].clip(0, 1)
+        counted = np.where(mask[box], np.moveaxis(pixels[box], -1, 0), 0)
+        shares = images.resized(mask[box][None], parts.shape)[0].clip(0, 1)
         areas = np.bincount(parts.ravel(), shares.ravel())
-        colours = pictures.resized(counted, parts.shape)
+        colours = images.resized(counted, parts.shape)
         sums = [np.bincount(parts.ravel(), each.ravel()) for each in colours]
         return Pieces(
             data.values,
@@ -144,7 +144,7 @@ class Regions(SceneMethod):
             piece_map=parts,
             hierarchies=hierarchies,
             dullness=_dullness(photograph, graph),
-            areas=areas * inside.sum() / areas.sum(),
+            areas=areas * mask.sum() / areas.sum(),
             colours=np.transpose(sums / np.maximum(areas, 1e-9)),
         )
 
@@ -174,7 +174,8 @@ class Regions(SceneMethod):
             weights = areas / np.bincount(regions, areas)[regions]
             coordinates = principal_coordinates(kernel, weights, n_clusters + _SPARE_AXES)
             weights *= pieces.areas > 0
-            parts = Parts(coordinates, weights, pieces.areas, pieces.colours)
+            start = group_means(coordinates, weights, regions, n_clusters)
+            parts = Parts(coordinates, weights, pieces.areas, pieces.colours, start)
             pieces.parts_by_count[n_clusters] = parts
         return pieces.parts_by_count[n_clusters]
 

@@ -13,11 +13,16 @@ from fuzzymoo.clustering.data import Data
 from fuzzymoo.clustering.methods.scenes.base import Parts, SceneEnergy, SceneMethod, flat_pixels
 from fuzzymoo.clustering.model import Parameters
 from fuzzymoo.common.checks import whole_number
-from fuzzymoo.filters.scenes import pictures
-from fuzzymoo.filters.scenes.borders import SITE, patch_densities, site_memberships
-from fuzzymoo.filters.scenes.classes import ClassMoments, Densities, core_weights, smoothed_labels
-from fuzzymoo.filters.scenes.gabor import CELL, texture_features
-from fuzzymoo.filters.scenes.grouping import Cells, Grouping
+from fuzzymoo.filters.scenes import images
+from fuzzymoo.filters.scenes.texture.agglomeration import Cells, Grouping
+from fuzzymoo.filters.scenes.texture.borders import SITE, patch_densities, site_memberships
+from fuzzymoo.filters.scenes.texture.gabor import CELL, texture_features
+from fuzzymoo.filters.scenes.texture.potts import (
+    ClassMoments,
+    Densities,
+    core_weights,
+    smoothed_labels,
+)
 from fuzzymoo.objectives.base import ClusteringProblem
 from fuzzymoo.objectives.fcm.kernel import Assignment, fcm_assign
 
@@ -35,7 +40,7 @@ class Textured(Data):
 
     lab: np.ndarray
     """(planes, rows, columns), reduced by the method's scale."""
-    inside: np.ndarray
+    mask: np.ndarray
     """The share of each of those pixels that counts."""
     features: np.ndarray
     """(features, rows of cells, columns of cells)."""
@@ -79,28 +84,28 @@ class Texture(SceneMethod):
             whole_number("scale", self.scale, 1)
 
     def calibrate(self, data: Data) -> Self:
-        pixels, inside = flat_pixels(data)
-        fitting = math.ceil(math.sqrt(inside.size / _MOST_PIXELS))
+        pixels, mask = flat_pixels(data)
+        fitting = math.ceil(math.sqrt(mask.size / _MOST_PIXELS))
         scale = fitting if self.scale == "auto" else self.scale
-        return replace(self, scale=scale, levels=pictures.value_range(pixels, inside))
+        return replace(self, scale=scale, levels=images.value_range(pixels, mask))
 
     def prepare(self, data: Data) -> Textured:
-        pixels, inside = flat_pixels(data)
+        pixels, mask = flat_pixels(data)
         scale = int(self.scale)
-        picture, noise = pictures.without_impulses(pictures.scaled(pixels, inside, *self.levels))
-        reduced = pictures.block_means(np.moveaxis(picture, -1, 0), scale)
-        lab = pictures.lab_planes(np.moveaxis(reduced, 0, -1))
-        shares = pictures.block_means(inside, scale)
+        image, noise = images.without_impulses(images.scaled(pixels, mask, *self.levels))
+        reduced = images.block_means(np.moveaxis(image, -1, 0), scale)
+        lab = images.lab_planes(np.moveaxis(reduced, 0, -1))
+        shares = images.block_means(mask, scale)
         features = texture_features(lab, shares)
-        of_cells = pictures.block_means(shares, CELL)
+        of_cells = images.block_means(shares, CELL)
         counted = of_cells >= 0.6 * of_cells.max()
-        features = np.moveaxis(pictures.filled(np.moveaxis(features, 0, -1), counted), -1, 0)
+        features = np.moveaxis(images.filled(np.moveaxis(features, 0, -1), counted), -1, 0)
         return Textured(
             data.values,
             data.weights,
             data.spacing,
             lab=lab,
-            inside=shares,
+            mask=shares,
             features=np.ascontiguousarray(features),
             counted_cells=counted,
             noise=noise / scale,
@@ -131,17 +136,17 @@ class Texture(SceneMethod):
         counted = textured.counted_cells
         windows = textured.cells.wide[counted.ravel()]
         labels = grouping.labels[counted]
-        areas = pictures.block_means(textured.inside, CELL)[counted] * (CELL * int(self.scale)) ** 2
+        areas = images.block_means(textured.mask, CELL)[counted] * (CELL * int(self.scale)) ** 2
         sizes, means, covariances = ClassMoments.of(
             windows, labels, areas / areas.max(), grouping.n_classes, 0.1
         )
         drawn = windows + _PULL_TO_CLASS * (means[labels] - windows)
         within = np.average(covariances, axis=0, weights=sizes)
         axes = linalg.eigh(np.cov(drawn.T, bias=True), within)[1][:, ::-1]
-        pixels, inside = flat_pixels(textured)
+        pixels, mask = flat_pixels(textured)
         side = CELL * int(self.scale)
-        sums = pictures.block_means(np.where(inside, np.moveaxis(pixels, -1, 0), 0), side)
-        colours = sums[:, counted] / pictures.block_means(inside, side)[counted]
+        sums = images.block_means(np.where(mask, np.moveaxis(pixels, -1, 0), 0), side)
+        colours = sums[:, counted] / images.block_means(mask, side)[counted]
         weights = 1 / sizes[labels]  # Or FCM would halve a large class, and lose a small one.
         return Parts(drawn @ axes[:, : max(n_clusters - 1, 1)], weights, areas, colours.T)
 
@@ -157,7 +162,7 @@ class Texture(SceneMethod):
         centers = parameters["coordinates"]
         fitted = fcm_assign(energy.parts.coordinates, centers, self.fuzzifier, fuzzy=False)
         labels[counted] = fitted.labels
-        labels = pictures.filled(labels, counted)
+        labels = images.filled(labels, counted)
         whitening, shifts, *scales = cells.moments(labels, count).densities()
         whitening = whitening @ cells.axes
         of_cells = Densities(whitening, shifts + whitening @ cells.middle, *scales)
@@ -181,9 +186,9 @@ class Texture(SceneMethod):
         counted = textured.counted_cells
         evidence = of_cells.evidence(features.reshape(len(features), -1))
         evidence = evidence.reshape(-1, *counted.shape) * counted
-        labels = pictures.filled(pictures.blurred(evidence, _FIRST_BLUR).argmax(axis=0), counted)
+        labels = images.filled(images.blurred(evidence, _FIRST_BLUR).argmax(axis=0), counted)
         labels = smoothed_labels(evidence, labels, _SWEEPS)
-        sites = site_memberships(textured.lab, textured.inside, labels, of_patches)
+        sites = site_memberships(textured.lab, textured.mask, labels, of_patches)
         return _at_pixels(sites, SITE * int(self.scale), textured.values.shape[1:3], fuzzy)
 
 
@@ -193,7 +198,7 @@ def _at_pixels(sites: np.ndarray, side: int, shape: tuple[int, ...], fuzzy: bool
     largest = np.zeros(shape, np.float32)
     membership = np.empty((*shape, len(sites) * fuzzy), np.float32)
     for k, plane in enumerate(sites):
-        own = pictures.to_pixels(plane, side, shape)
+        own = images.to_pixels(plane, side, shape)
         labels[own > largest] = k
         np.maximum(largest, own, out=largest)
         if fuzzy:

@@ -91,7 +91,7 @@ def test_a_round_mask_is_inspected_to_its_sides():
     assert (findings["n_defects"], findings["margin_share"]) == (1, 0)
 
 
-def test_a_model_of_sound_cloth_inspects_other_pictures(tmp_path):
+def test_a_model_of_sound_cloth_inspects_other_images(tmp_path):
     fm.save_model(fm.segment(cloth(), method="defects"), tmp_path / "cloth.json")
     model = fm.load_model(tmp_path / "cloth.json")
     assert fm.segment(cloth(seed=1), model=model).n_clusters == 1

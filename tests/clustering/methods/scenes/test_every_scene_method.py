@@ -29,12 +29,12 @@ def test_another_optimizer_finds_the_same_clusters(method):
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (1, 40), (5, 7, 3)])
-def test_a_tiny_blank_picture_is_one_cluster(method, shape):
+def test_a_tiny_blank_image_is_one_cluster(method, shape):
     assert fm.segment(np.zeros(shape), method=method, channel_axis="auto").n_clusters == 1
 
 
 def test_what_does_not_apply_is_refused(method):
-    with pytest.raises(ValueError, match="flat pictures"):
+    with pytest.raises(ValueError, match="flat images"):
         fm.segment(np.zeros((8, 8, 8)), method=method)
     with pytest.raises(ValueError, match="neither init nor index"):
         fm.segment(IMAGE, method=method, index="xie-beni")

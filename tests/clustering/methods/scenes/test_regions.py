@@ -8,9 +8,9 @@ from skimage import data
 import fuzzymoo as fm
 from fuzzymoo.clustering import matched_accuracy
 from fuzzymoo.clustering.methods.scenes.regions import principal_coordinates
-from fuzzymoo.filters.scenes.merging import CUES, merge_tree
-from fuzzymoo.filters.scenes.pictures import lab_planes
-from fuzzymoo.filters.scenes.superpixels import HISTOGRAM_ENDS, superpixel_graph
+from fuzzymoo.filters.scenes.images import lab_planes
+from fuzzymoo.filters.scenes.regions.merging import CUES, merge_tree
+from fuzzymoo.filters.scenes.regions.superpixels import HISTOGRAM_ENDS, superpixel_graph
 from fuzzymoo.imaging import add_noise
 
 
@@ -32,13 +32,13 @@ def test_like_objects_are_two_regions_and_shading_is_one(noise, least):
     assert matched_accuracy(truth, result.labels) > least
 
 
-def test_a_large_picture_has_its_edges_at_full_size():
+def test_a_large_image_has_its_edges_at_full_size():
     image, truth = drawing(1000)
     assert matched_accuracy(truth, fm.segment(image, method="regions").labels) > 0.9999
 
 
 @pytest.mark.parametrize("noise", [None, "gaussian", "mixed"])
-def test_a_blank_picture_is_one_region(noise):
+def test_a_blank_image_is_one_region(noise):
     blank = np.full((90, 120, 3), 128, np.uint8)
     assert fm.segment(add_noise(blank, noise) if noise else blank, method="regions").n_clusters == 1
 
@@ -51,12 +51,17 @@ def test_a_given_count_and_more_detail():
     assert fm.segment(photograph, method="regions", max_clusters=2).n_clusters == 2
 
 
-def test_a_search_that_leaves_clusters_empty_says_so():
+@pytest.mark.parametrize("optimizer", ["lion", "ga", "cmaes"])
+def test_a_population_search_fills_every_cluster(optimizer):
+    assert fm.segment(data.coffee()[::3, ::3], 15, "regions", optimizer, max_iter=3).sizes.all()
+
+
+def test_a_blind_search_that_leaves_clusters_empty_says_so():
     with pytest.warns(UserWarning, match="of the 15 clusters empty"):
-        fm.segment(data.coffee()[::3, ::3], 15, "regions", "random", max_iter=1)
+        fm.segment(data.coffee()[::3, ::3], 15, "regions", "ga:start=random", max_iter=1)
 
 
-def test_its_model_is_not_for_other_pictures():
+def test_its_model_is_not_for_other_images():
     result = fm.segment(drawing()[0], method="regions")
     with pytest.raises(ValueError, match="places in one image"):
         fm.segment(drawing()[0], model=result.model)

@@ -6,8 +6,8 @@ from skimage import data
 
 import fuzzymoo as fm
 from fuzzymoo.clustering import matched_accuracy
-from fuzzymoo.filters.scenes.classes import ClassMoments
-from fuzzymoo.filters.scenes.gabor import texture_features
+from fuzzymoo.filters.scenes.texture.gabor import texture_features
+from fuzzymoo.filters.scenes.texture.potts import ClassMoments
 from fuzzymoo.imaging import add_noise
 
 
@@ -60,7 +60,7 @@ def test_the_edges_between_flat_colours_are_no_texture():
     assert fm.segment(image, method="texture").n_clusters == 3
 
 
-def test_a_model_finds_its_textures_in_another_picture():
+def test_a_model_finds_its_textures_in_another_image():
     first, second = tiles([[0, 1, 2]]), tiles([[2, 0], [0, 2]])
     fitted = fm.segment(gratings(first), method="texture")
     numbers = fitted.labels[40, 40::80]

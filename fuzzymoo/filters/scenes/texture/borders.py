@@ -5,8 +5,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage
 from scipy.special import softmax
 
-from fuzzymoo.filters.scenes.classes import ClassMoments, Densities, local_shares
-from fuzzymoo.filters.scenes.pictures import block_means, blurred, to_pixels
+from fuzzymoo.filters.scenes.images import block_means, blurred, to_pixels
+from fuzzymoo.filters.scenes.texture.potts import ClassMoments, Densities, local_shares
 
 SITE = 2  # Pixels along the side of a site: a quarter of a cell.
 # Tuned on two thirds of the Outex mosaics. Lengths are in sites.
@@ -69,14 +69,14 @@ def patch_densities(
 
 
 def site_memberships(
-    lab: np.ndarray, inside: np.ndarray, labels: np.ndarray, densities: Densities
+    lab: np.ndarray, mask: np.ndarray, labels: np.ndarray, densities: Densities
 ) -> np.ndarray:
     """Memberships that are the cells' labels, but for a band in which patches move the borders.
 
     Parameters
     ----------
     lab : ndarray of shape (planes, rows, columns)
-    inside : ndarray of shape (rows, columns)
+    mask : ndarray of shape (rows, columns)
         The share of each pixel that counts.
     labels : ndarray
         Of the cells.
@@ -87,7 +87,7 @@ def site_memberships(
     -------
     ndarray of shape (classes, rows of sites, columns of sites)
     """
-    counted = block_means(inside, SITE)
+    counted = block_means(mask, SITE)
     count = len(densities.shifts)
     shares = to_pixels(local_shares(labels, count, _REACH), 2, counted.shape)
     rows, columns = np.nonzero(ndimage.maximum_filter(shares.max(axis=0) < 0.99, 5))

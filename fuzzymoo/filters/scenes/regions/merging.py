@@ -9,7 +9,7 @@ from scipy.spatial.distance import squareform
 from scipy.special import expit
 
 from fuzzymoo.compute.jit import inline, kernel
-from fuzzymoo.filters.scenes.superpixels import HISTOGRAM_ENDS, RegionGraph
+from fuzzymoo.filters.scenes.regions.superpixels import HISTOGRAM_ENDS, RegionGraph
 
 
 class Cue(NamedTuple):
@@ -33,7 +33,7 @@ CUES = {
     "distance between roughnesses": Cue(0.28, 0.01, 0.1),
     "distance between directions": Cue(0.28, 0.01, 0.03),
 }
-_SPECK = 0.001  # Below this share of the picture, a region fades quickly: nobody draws specks.
+_SPECK = 0.001  # Below this share of the image, a region fades quickly: nobody draws specks.
 _PIECES = 160  # Up to here every order of merging gives much the same, so it is done once.
 _RUNS = 12
 _CUE_JITTER = 0.25  # Each run scales each exponent by about this much.

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage
 
-from fuzzymoo.filters.scenes.pictures import (
+from fuzzymoo.filters.scenes.images import (
     MAD_TO_DEVIATION,
     block_means,
     blurred,
@@ -32,26 +32,26 @@ _LEAST_REFERENCE = (
     0.1  # The share of an image that must look like a model's cloth, to stand for it.
 )
 _STRIP = 3  # An image this many times as long as it is high runs across the cloth's width.
-_WIDEST_MARGIN = 0.25  # Of a picture that is not a strip.
+_WIDEST_MARGIN = 0.25  # Of an image that is not a strip.
 _LAG = 3  # Cells.
 _MOST_TREND_PAIRS = 8000
 
 
 class Cloth(NamedTuple):
-    """A picture of cloth, described by cells."""
+    """An image of cloth, described by cells."""
 
     planes: np.ndarray
     """At each pixel: lightness, any planes of hue, and the log contrast of the weave."""
     looks: np.ndarray
     """(planes, rows of cells, columns of cells): the same over a few cells, with lightness as a
     logarithm and hue as a fraction of it, and then the grain."""
-    inside: np.ndarray
+    mask: np.ndarray
     """The cells that count."""
 
     @classmethod
-    def of(cls, picture: np.ndarray, inside: np.ndarray) -> "Cloth":
-        """Describe a picture in 0..1, of which the pixels `inside` count."""
-        lightness, *hues = opponent_planes(picture)
+    def of(cls, image: np.ndarray, mask: np.ndarray) -> "Cloth":
+        """Describe an image in 0..1, of which the pixels in `mask` count."""
+        lightness, *hues = opponent_planes(image)
         lightness = np.maximum(lightness, 0) + _DARKEST
         smooth = blurred(lightness, _WEAVE_BLUR)
         weave = blurred(np.square(lightness / smooth - 1), _WEAVE_BLUR)
@@ -61,7 +61,7 @@ class Cloth(NamedTuple):
         looks[1:-1] /= looks[0]
         looks[0] = np.log(looks[0])
         looks = np.concatenate([looks, _grain(lightness / smooth)])
-        share = block_means(inside, CELL)
+        share = block_means(mask, CELL)
         return cls(planes, looks, share >= share.max() / 2)
 
     @property
@@ -72,32 +72,32 @@ class Cloth(NamedTuple):
 
     def usual_look(self) -> np.ndarray:
         """The look that most cells share. A blank backing is not cloth, however wide."""
-        looks = self.looks[:, self.inside].T
+        looks = self.looks[:, self.mask].T
         woven = looks[:, len(self.planes) - 1] > np.log(1.5 * _FLATTEST)
         looks = looks[woven] if woven.mean() > _LEAST_REFERENCE else looks
         return _mode(looks, _ALIKE * self.least_contrast)
 
     def look_nearest(self, known: np.ndarray) -> np.ndarray | None:
         """The look of the sound cloth, given how it looked before. None if this is other stuff."""
-        apart = np.abs(self.looks[:, self.inside].T - known) / self.least_contrast
+        apart = np.abs(self.looks[:, self.mask].T - known) / self.least_contrast
         is_other = (apart[:, 0] > _OTHER_LIGHT) | (apart[:, 1:].max(axis=1) > _OTHER_STUFF)
         if is_other.mean() > 0.99:
             return None
         is_known = apart.max(axis=1) < _ALIKE
         if is_known.mean() < _LEAST_REFERENCE:  # The light or the focus has changed.
             return self.usual_look()
-        return _mode(self.looks[:, self.inside].T[is_known], _ALIKE * self.least_contrast)
+        return _mode(self.looks[:, self.mask].T[is_known], _ALIKE * self.least_contrast)
 
     def trend(self, look: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The smooth change in the looks across the picture, and their deviation about it.
+        """The smooth change in the looks across the image, and their deviation about it.
 
         It is fitted to the differences between nearby cells, among which a step is an outlier.
         """
         looks = self.looks.reshape(len(self.looks), -1).T
-        terms = _polynomial_terms(self.inside.shape)
+        terms = _polynomial_terms(self.mask.shape)
         apart = (np.abs(looks - look) / self.least_contrast)[:, 1:].max(axis=1)
-        cells = np.where(self.inside.ravel() & (apart < _OTHER_STUFF), np.arange(len(looks)), -1)
-        cells = cells.reshape(self.inside.shape)
+        cells = np.where(self.mask.ravel() & (apart < _OTHER_STUFF), np.arange(len(looks)), -1)
+        cells = cells.reshape(self.mask.shape)
         pairs = np.hstack([[c[_LAG:].ravel(), c[:-_LAG].ravel()] for c in (cells, cells.T)])
         pairs = pairs[:, (pairs >= 0).all(axis=0)]
         one, other = pairs[:, :: 1 + pairs.shape[1] // _MOST_TREND_PAIRS]
@@ -113,18 +113,18 @@ class Cloth(NamedTuple):
             coefficients = np.linalg.lstsq(weights * design, weights * changes, rcond=1e-3)[0]
             residuals = changes - design @ coefficients
         trend = terms @ coefficients
-        trend -= trend[self.inside.ravel()].mean(axis=0)
+        trend -= trend[self.mask.ravel()].mean(axis=0)
         return trend.T.reshape(self.looks.shape).astype(np.float32), deviation / np.sqrt(2)
 
     def unlikeness(self, look: np.ndarray, trend: np.ndarray, deviation: np.ndarray) -> np.ndarray:
         """How far each cell is from the cloth of this look, under the trend. Over 1 is unlike."""
         limits = np.maximum(self.least_contrast, _UNLIKE * deviation)
         apart = np.abs((self.looks.T - look) / limits).max(axis=-1).T
-        like = self.inside & (apart <= apart[self.inside].min() + 1)
+        like = self.mask & (apart <= apart[self.mask].min() + 1)
         levelled = np.moveaxis(self.looks - trend, 0, -1)
         residuals = levelled - _mode(levelled[like], limits)
         residuals[..., 0] = np.expm1(residuals[..., 0])  # So that an edge is at half the contrast.
-        return np.abs(residuals / limits).max(axis=-1) * self.inside
+        return np.abs(residuals / limits).max(axis=-1) * self.mask
 
     def flattened(self, sound: np.ndarray, trend: np.ndarray) -> np.ndarray:
         """The planes as fractions of the local lightness, less their level in the `sound` cells."""
@@ -203,14 +203,14 @@ def wide_patches(unlikeness: np.ndarray) -> np.ndarray:
     return ndimage.grey_opening(unlikeness, _SHADING_CELLS // 2 + 1, mode="constant") > 1
 
 
-def margins(unlike: np.ndarray, inside: np.ndarray) -> np.ndarray:
+def margins(unlike: np.ndarray, mask: np.ndarray) -> np.ndarray:
     """What a line-scan camera sees beyond the cloth's edges: backing, and the selvedge.
 
     The edges are at the two ends of a strip, and otherwise at the left and the right.
 
     Parameters
     ----------
-    unlike, inside : ndarray of bool
+    unlike, mask : ndarray of bool
         The cells that are unlike the cloth, and those that count.
 
     Returns
@@ -219,20 +219,20 @@ def margins(unlike: np.ndarray, inside: np.ndarray) -> np.ndarray:
         The cells in a run of unlike cross-sections from either edge.
     """
     along = warp_axis(unlike.shape)
-    is_cloth = 2 * unlike.sum(axis=along) < inside.sum(axis=along)
+    is_cloth = 2 * unlike.sum(axis=along) < mask.sum(axis=along)
     # A backing can look like cloth for a short way.
     is_cloth = ndimage.grey_opening(is_cloth, max(min(unlike.shape) // 2, 1), mode="constant")
     between = np.maximum.accumulate(is_cloth) & np.maximum.accumulate(is_cloth[::-1])[::-1]
     beyond = ndimage.grey_opening(~between, 3, mode="constant")
     if not is_cloth.any() or (
-        (beyond & inside.any(axis=along)).mean() > _WIDEST_MARGIN and not _is_strip(unlike.shape)
+        (beyond & mask.any(axis=along)).mean() > _WIDEST_MARGIN and not _is_strip(unlike.shape)
     ):
         return np.zeros_like(unlike)
-    return np.expand_dims(beyond, along) & inside
+    return np.expand_dims(beyond, along) & mask
 
 
 def warp_axis(shape: tuple[int, ...]) -> int:
-    """The axis along which the cloth's edges run: down the picture, unless it is an upright strip.
+    """The axis along which the cloth's edges run: down the image, unless it is an upright strip.
 
     Parameters
     ----------

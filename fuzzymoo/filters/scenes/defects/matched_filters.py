@@ -10,17 +10,17 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft, ndimage
 
-from fuzzymoo.filters.scenes.cloth import plane_kinds
-from fuzzymoo.filters.scenes.pictures import MAD_TO_DEVIATION, blurred
+from fuzzymoo.filters.scenes.defects.cloth import plane_kinds
+from fuzzymoo.filters.scenes.images import MAD_TO_DEVIATION, blurred
 
 
 class Limits(NamedTuple):
     """What it takes to stand out in one kind of plane."""
 
     significant: float
-    """The z-score, in a picture of one tile."""
+    """The z-score, in an image of one tile."""
     least_deviation: float
-    """For a noiseless picture, which has none of its own."""
+    """For a noiseless image, which has none of its own."""
     past_the_window: float
     """The share of the plane's deviation that an edge lets through any window."""
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fuzzymoo.filters.scenes.pictures import blurred
+from fuzzymoo.filters.scenes.images import blurred
 
 # Tuned on two thirds of the Outex mosaics.
 _DEGREES_OF_FREEDOM = 8.0
@@ -12,7 +12,7 @@ _POOLED_ROWS = 45.0  # A class's covariance is shrunk to the pooled one by this 
 _MOST_DOUBT = 12.0  # Nats. One slub can't outvote the cloth around it.
 _EVIDENCE_BLUR = 1.5  # Cells.
 _NEIGHBOUR_BLUR = 3.0  # Cells.
-_FRAME = 5  # Cells around the picture that are of no class.
+_FRAME = 5  # Cells around the image that are of no class.
 _NEIGHBOUR_PULL = 6.0  # Nats.
 
 
@@ -51,7 +51,7 @@ class ClassMoments(NamedTuple):
     def densities(self, floor: float = 0.0) -> "Densities":
         """The t distribution with each class's mean and covariance as its location and shape.
 
-        A direction whose variance is all `floor`, such as a grey picture's hue, is no dimension.
+        A direction whose variance is all `floor`, such as a grey image's hue, is no dimension.
         """
         whitening = np.linalg.inv(np.linalg.cholesky(self.covariances))
         log_peaks = np.log(np.diagonal(whitening, axis1=1, axis2=2)).sum(axis=1)
@@ -97,22 +97,22 @@ def local_shares(labels: np.ndarray, count: int, sigma: float = _NEIGHBOUR_BLUR)
     return blurred((labels == np.arange(count)[:, None, None]).astype(np.float32), sigma)
 
 
-def core_weights(labels: np.ndarray, inside: np.ndarray) -> np.ndarray:
-    """Near 1 deep within a class, and near 0 at its border or the picture's, where windows mix.
+def core_weights(labels: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """Near 1 deep within a class, and near 0 at its border or the image's, where windows mix.
 
     Parameters
     ----------
     labels : ndarray of shape (rows, columns)
-    inside : ndarray of bool
+    mask : ndarray of bool
 
     Returns
     -------
     ndarray of shape (rows, columns)
     """
     outside = labels.max() + 1
-    framed = np.pad(np.where(inside, labels, outside), _FRAME, constant_values=outside)
+    framed = np.pad(np.where(mask, labels, outside), _FRAME, constant_values=outside)
     shares = local_shares(framed, outside)[:, _FRAME:-_FRAME, _FRAME:-_FRAME]
-    return (np.take_along_axis(shares, labels[None], 0)[0] ** 8 + 1e-4) * inside
+    return (np.take_along_axis(shares, labels[None], 0)[0] ** 8 + 1e-4) * mask
 
 
 def smoothed_labels(evidence: np.ndarray, labels: np.ndarray, sweeps: int) -> np.ndarray:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage, sparse
 
-from fuzzymoo.filters.scenes.pictures import block_means, blurred
+from fuzzymoo.filters.scenes.images import block_means, blurred
 
 # Tuned on two thirds of Berkeley's training photographs. Lengths are in pixels at half size.
 _EDGE_BLUR = 0.8

@@ -5,19 +5,19 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage
 
-from fuzzymoo.filters.scenes.cloth import CELL, Cloth, margins, warp_axis, wide_patches
-from fuzzymoo.filters.scenes.flaws import outline_flaws, weigh_evidence
-from fuzzymoo.filters.scenes.pictures import blurred, to_pixels
+from fuzzymoo.filters.scenes.defects.cloth import CELL, Cloth, margins, warp_axis, wide_patches
+from fuzzymoo.filters.scenes.defects.matched_filters import outline_flaws, weigh_evidence
+from fuzzymoo.filters.scenes.images import blurred, to_pixels
 
 _SELVEDGE_CELLS = 17  # Tuned on AITEX's strips, whose selvedges are up to 100 pixels wide.
 _SAME_FLAW = 17  # Pixels. A flaw in colour disturbs the weave's contrast this far across.
-_OTHER_STUFF = 10.0  # The strength given to a picture with none of the cloth in it.
+_OTHER_STUFF = 10.0  # The strength given to an image with none of the cloth in it.
 _RIM_POWER = 0.65  # Derived: takes half the contrast, a patch's edge, to where FCM cuts, near 0.64.
 _FULL_SHADE = 0.25  # The change in lightness, as a fraction, that is as dark or light as any.
 
 
 class Inspection(NamedTuple):
-    """What was found in a picture of cloth."""
+    """What was found in an image of cloth."""
 
     contrast: np.ndarray
     """At each pixel of a defect, its contrast over that defect's peak. Elsewhere 0."""
@@ -26,11 +26,11 @@ class Inspection(NamedTuple):
     strengths: np.ndarray
     """Of the evidence for a flaw at each pixel. Sound cloth seldom reaches 1."""
     margin_share: float
-    """The share of the picture that lay beyond the cloth."""
+    """The share of the image that lay beyond the cloth."""
 
 
 def inspect_cloth(
-    cloth: Cloth, look: np.ndarray | None, inside: np.ndarray, threshold: float
+    cloth: Cloth, look: np.ndarray | None, mask: np.ndarray, threshold: float
 ) -> Inspection:
     """Find whatever is unlike the sound cloth.
 
@@ -38,8 +38,8 @@ def inspect_cloth(
     ----------
     cloth : Cloth
     look : ndarray or None
-        Of the sound cloth, from `Cloth.look_nearest`. With None, the whole picture is a defect.
-    inside : ndarray of bool
+        Of the sound cloth, from `Cloth.look_nearest`. With None, the whole image is a defect.
+    mask : ndarray of bool
         The pixels that count.
     threshold : float
         The strength at which a flaw counts.
@@ -49,21 +49,21 @@ def inspect_cloth(
     Inspection
     """
     if look is None:
-        whole = inside.astype(np.float32)
+        whole = mask.astype(np.float32)
         return Inspection(whole, np.zeros_like(whole), _OTHER_STUFF * whole, 0.0)
     trend, deviation = cloth.trend(look)
     unlikeness = cloth.unlikeness(look, trend, deviation)
-    margin = margins(unlikeness > 1, cloth.inside)
+    margin = margins(unlikeness > 1, cloth.mask)
     unlikeness = np.where(margin, 0, unlikeness)
     patches = wide_patches(unlikeness / threshold)
-    sound = cloth.inside & ~ndimage.maximum_filter(patches | margin, 3)
-    planes = cloth.flattened(sound if sound.any() else cloth.inside, trend)
+    sound = cloth.mask & ~ndimage.maximum_filter(patches | margin, 3)
+    planes = cloth.flattened(sound if sound.any() else cloth.mask, trend)
 
     def at_pixels(cells: np.ndarray) -> np.ndarray:
-        return to_pixels(cells, CELL, inside.shape)
+        return to_pixels(cells, CELL, mask.shape)
 
     # Pinholes in the mask have been filled, and cutting them out would roughen the weave.
-    usable = ndimage.grey_closing(inside, 5) & (at_pixels(sound | ~cloth.inside) > 0.5)
+    usable = ndimage.grey_closing(mask, 5) & (at_pixels(sound | ~cloth.mask) > 0.5)
     evidence = weigh_evidence(planes, usable)
     colour, weave = (outline_flaws(each, threshold) for each in evidence)
     contrast = np.maximum(colour, _apart_from(weave, colour > 0))
@@ -77,9 +77,9 @@ def inspect_cloth(
         selvedge = _selvedge(contrast > 0, near, at_pixels(margin) > 0.5)
         contrast[selvedge] = 0
         strengths[selvedge] = 0
-        margin_share = float(selvedge[inside].mean())
+        margin_share = float(selvedge[mask].mean())
     shade = np.clip(blurred(planes[0], 1.5) / _FULL_SHADE, -1, 1)
-    return Inspection(contrast * inside, shade, strengths * inside, margin_share)
+    return Inspection(contrast * mask, shade, strengths * mask, margin_share)
 
 
 def _apart_from(contrast: np.ndarray, marked: np.ndarray) -> np.ndarray:

@@ -1,10 +1,10 @@
-"""Enlarging a map of parts so that its regions' edges follow a picture's at full size."""
+"""Enlarging a map of parts so that its regions' edges follow an image's at full size."""
 
 import math
 
 import numpy as np
 
-from fuzzymoo.filters.scenes.pictures import resized
+from fuzzymoo.filters.scenes.images import resized
 
 _REACH = 2  # Coarse pixels. The nearest are mixed at an edge, so the pure ones beyond must vote.
 _LIKENESS = 0.25  # Tuned: of the mean squared difference in colour from the voters.
@@ -21,11 +21,11 @@ def follow_edges(
     Parameters
     ----------
     parts : ndarray of int
-        A small map of the whole picture.
+        A small map of the whole image.
     regions : ndarray of int
         The region of each part.
     planes : ndarray of shape (planes, rows, columns)
-        The picture.
+        The image.
     noise : float
         Its deviation. Smaller differences in colour say little.
 

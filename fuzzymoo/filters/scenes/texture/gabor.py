@@ -5,7 +5,7 @@ import functools
 import numpy as np
 from scipy import fft
 
-from fuzzymoo.filters.scenes.pictures import block_means, blurred
+from fuzzymoo.filters.scenes.images import block_means, blurred
 
 CELL = 4  # Pixels along a cell's side.
 # Tuned on two thirds of the Outex mosaics.
@@ -18,14 +18,14 @@ _LEAKAGE = 0.08  # So is this share of the loudest band, which leaks into the ot
 _MARGIN = 8
 
 
-def texture_features(lab: np.ndarray, inside: np.ndarray) -> np.ndarray:
+def texture_features(lab: np.ndarray, mask: np.ndarray) -> np.ndarray:
     """Log amplitudes of lightness in 36 bands, the mean colour, and the roughness of any hue.
 
     Parameters
     ----------
     lab : ndarray of shape (planes, rows, columns)
         Lightness from 0 to 100, and any planes of hue.
-    inside : ndarray of shape (rows, columns)
+    mask : ndarray of shape (rows, columns)
         The share of each pixel that counts.
 
     Returns
@@ -36,7 +36,7 @@ def texture_features(lab: np.ndarray, inside: np.ndarray) -> np.ndarray:
     amplitudes = [block_means(np.abs(hue - blurred(hue, 2)), CELL)[None] for hue in lab[1:]]
     for octave in range(_OCTAVES):
         lightness = block_means(lab[0], 2**octave)
-        detail = (lightness - blurred(lightness, 3)) * (block_means(inside, 2**octave) > 0)
+        detail = (lightness - blurred(lightness, 3)) * (block_means(mask, 2**octave) > 0)
         amplitudes += _band_amplitudes(detail, CELL >> octave)
     smooth = blurred(np.concatenate(amplitudes), 0.7)
     features.append(np.log(smooth + _FAINTEST + _LEAKAGE * smooth.max(axis=0)))
@@ -46,7 +46,7 @@ def texture_features(lab: np.ndarray, inside: np.ndarray) -> np.ndarray:
 def _band_amplitudes(plane: np.ndarray, side: int) -> list[np.ndarray]:
     shape = tuple(fft.next_fast_len(n + 2 * _MARGIN) for n in plane.shape)
     margins = [(_MARGIN, size - n - _MARGIN) for size, n in zip(shape, plane.shape, strict=True)]
-    # A mirror would turn diagonal stripes round, so the picture just ends.
+    # A mirror would turn diagonal stripes round, so the image just ends.
     spectrum = fft.fft2(np.pad(plane, margins))
     core = tuple(slice(_MARGIN, _MARGIN + n) for n in plane.shape)
     radial, angular = _filters(shape)

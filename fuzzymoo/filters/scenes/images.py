@@ -1,6 +1,6 @@
-"""What the scene filters share: a clean picture in 0..1, its colour planes, and its cells.
+"""What the scene filters share: a clean image in 0..1, its colour planes, and its cells.
 
-A picture is float32 (rows, columns, channels), planes are (planes, rows, columns), and `inside` is
+An image is float32 (rows, columns, channels), planes are (planes, rows, columns), and `mask` is
 a boolean (rows, columns) that is true where a pixel counts.
 """
 
@@ -20,42 +20,42 @@ _SAMPLED_BANDS = 6
 _SAMPLED_PIXELS = 12_000  # Enough to tell 0.1% of impulses from none.
 
 
-def value_range(pixels: np.ndarray, inside: np.ndarray) -> tuple[float, float]:
+def value_range(pixels: np.ndarray, mask: np.ndarray) -> tuple[float, float]:
     """The values that stand for black and white, whatever the pixels' type.
 
     Parameters
     ----------
     pixels : ndarray of shape (rows, columns, channels)
-    inside : ndarray of bool
+    mask : ndarray of bool
 
     Returns
     -------
     black, white : float
         Zero or the least value, and the largest.
     """
-    counted = pixels if inside.all() else pixels[inside]
+    counted = pixels if mask.all() else pixels[mask]
     black = min(float(counted.min()), 0.0)
     white = float(counted.max())
     return black, white if white > black else black + 1
 
 
-def scaled(pixels: np.ndarray, inside: np.ndarray, black: float, white: float) -> np.ndarray:
-    """The picture in 0..1, with each masked pixel taken from the nearest that counts.
+def scaled(pixels: np.ndarray, mask: np.ndarray, black: float, white: float) -> np.ndarray:
+    """The image in 0..1, with each masked pixel taken from the nearest that counts.
 
     Parameters
     ----------
     pixels : ndarray of shape (rows, columns, channels)
-    inside : ndarray of bool
+    mask : ndarray of bool
     black, white : float
 
     Returns
     -------
     ndarray of float32
     """
-    picture = filled(pixels, inside).astype(np.float32)
-    picture -= black
-    picture /= white - black
-    return picture
+    image = filled(pixels, mask).astype(np.float32)
+    image -= black
+    image /= white - black
+    return image
 
 
 def filled(values: np.ndarray, known: np.ndarray) -> np.ndarray:
@@ -76,35 +76,35 @@ def filled(values: np.ndarray, known: np.ndarray) -> np.ndarray:
     return values[nearest[0], nearest[1]]
 
 
-def without_impulses(picture: np.ndarray) -> tuple[np.ndarray, float]:
+def without_impulses(image: np.ndarray) -> tuple[np.ndarray, float]:
     """Repair salt and pepper, if a few bands of one channel show that there is any.
 
     Parameters
     ----------
-    picture : ndarray of shape (rows, columns, channels)
+    image : ndarray of shape (rows, columns, channels)
 
     Returns
     -------
-    picture : ndarray
+    image : ndarray
     deviation : float
         Of the Gaussian noise, which is left in. A fine texture reads as noise too.
     """
-    sample = _bands_of_rows(picture)[None]
-    middle = picture.shape[-1] // 2
+    sample = _bands_of_rows(image)[None]
+    middle = image.shape[-1] // 2
     ((deviation, *ends),) = restoration.measure(sample[..., middle, None], None, _FLAT_STEPS)
     shares = [end.share for end in ends]
     if min(shares) < _FEWEST_OF_BOTH and max(shares) < _FEWEST_OF_ONE:
-        return picture, deviation
+        return image, deviation
     noise = restoration.measure(sample, None, _FLAT_STEPS)
-    return restoration.repaired(picture[None], None, _FLAT_STEPS, noise)[0], deviation
+    return restoration.repaired(image[None], None, _FLAT_STEPS, noise)[0], deviation
 
 
-def denoised(picture: np.ndarray, deviation: float) -> np.ndarray:
+def denoised(image: np.ndarray, deviation: float) -> np.ndarray:
     """Non-local means, as in the default method.
 
     Parameters
     ----------
-    picture : ndarray of shape (rows, columns, channels)
+    image : ndarray of shape (rows, columns, channels)
     deviation : float
         Of its Gaussian noise.
 
@@ -112,35 +112,35 @@ def denoised(picture: np.ndarray, deviation: float) -> np.ndarray:
     -------
     ndarray
     """
-    noise = [(deviation,)] * picture.shape[-1]
-    return restoration.denoised(np.ascontiguousarray(picture[None]), None, _FLAT_STEPS, noise)[0]
+    noise = [(deviation,)] * image.shape[-1]
+    return restoration.denoised(np.ascontiguousarray(image[None]), None, _FLAT_STEPS, noise)[0]
 
 
-def _bands_of_rows(picture: np.ndarray) -> np.ndarray:
-    height, width, _ = picture.shape
+def _bands_of_rows(image: np.ndarray) -> np.ndarray:
+    height, width, _ = image.shape
     band = max(8, 2 * (_SAMPLED_PIXELS // (2 * _SAMPLED_BANDS * width)))
     if height <= band * _SAMPLED_BANDS:
-        return picture
+        return image
     starts = np.linspace(0, height - band, _SAMPLED_BANDS + 2).astype(int)[1:-1]
-    return picture[(starts[:, None] + np.arange(band)).ravel()]
+    return image[(starts[:, None] + np.arange(band)).ravel()]
 
 
-def opponent_planes(picture: np.ndarray) -> np.ndarray:
+def opponent_planes(image: np.ndarray) -> np.ndarray:
     """Lightness, and up to two planes of hue: the first cosine components across the channels.
 
     For RGB these are the mean, red against blue, and green against both.
 
     Parameters
     ----------
-    picture : ndarray of shape (rows, columns, channels)
+    image : ndarray of shape (rows, columns, channels)
 
     Returns
     -------
     ndarray of shape (planes, rows, columns)
     """
-    channels = picture.shape[-1]
+    channels = image.shape[-1]
     basis = fft.dct(np.eye(channels, dtype=np.float32), axis=0, norm="ortho")[:3] / channels**0.5
-    return np.tensordot(basis, picture, (1, 2))
+    return np.tensordot(basis, image, (1, 2))
 
 
 def block_means(planes: np.ndarray, side: int) -> np.ndarray:
@@ -221,19 +221,19 @@ def resized(planes: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     return np.array([Image.fromarray(plane).resize(size, resampling) for plane in planes])
 
 
-def lab_planes(picture: np.ndarray) -> np.ndarray:
+def lab_planes(image: np.ndarray) -> np.ndarray:
     """CIELab for RGB, and opponent planes on the same scale for any other number of channels.
 
     Parameters
     ----------
-    picture : ndarray of shape (rows, columns, channels)
+    image : ndarray of shape (rows, columns, channels)
 
     Returns
     -------
     ndarray of shape (planes, rows, columns)
     """
-    if picture.shape[-1] != 3:
-        return 100 * opponent_planes(picture)
+    if image.shape[-1] != 3:
+        return 100 * opponent_planes(image)
     from skimage.color import rgb2lab
 
-    return np.ascontiguousarray(np.moveaxis(rgb2lab(np.clip(picture, 0, 1, order="C")), -1, 0))
+    return np.ascontiguousarray(np.moveaxis(rgb2lab(np.clip(image, 0, 1, order="C")), -1, 0))

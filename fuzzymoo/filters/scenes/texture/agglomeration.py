@@ -7,8 +7,8 @@ import numpy as np
 from scipy import linalg
 from scipy.cluster.vq import vq
 
-from fuzzymoo.filters.scenes.classes import ClassMoments, core_weights, smoothed_labels
-from fuzzymoo.filters.scenes.pictures import blurred
+from fuzzymoo.filters.scenes.images import blurred
+from fuzzymoo.filters.scenes.texture.potts import ClassMoments, core_weights, smoothed_labels
 
 # Tuned on two thirds of the Outex mosaics, and on mosaics cut from them. Lengths are in cells.
 _AXES = 12
@@ -31,10 +31,10 @@ _STOP = {  # With the value beyond which each says no more.
     "spectra": (1.8, math.inf),
     "core": (3.7, 3000),
     "enclosure": (-3.4, math.inf),
-    "picture": (-3.2, 128 * 128),
+    "image": (-3.2, 128 * 128),
 }
 _EVEN_ODDS = 7.2
-# In a clean picture, it counts that the classes' cores are further apart than their borders are.
+# In a clean image, it counts that the classes' cores are further apart than their borders are.
 _CORES_POWER = 1.35
 _AMPLE_CORE_SEPARATION = 300
 _CORES_ODDS = 0.7
@@ -59,13 +59,13 @@ class Grouping(NamedTuple):
     """The log odds that even its most alike two classes are different textures."""
 
 
-def slow_axes(features: np.ndarray, inside: np.ndarray) -> np.ndarray:
-    """The mixtures of features that vary most over the picture, for how little they do nearby.
+def slow_axes(features: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """The mixtures of features that vary most over the image, for how little they do nearby.
 
     Parameters
     ----------
     features : ndarray of shape (features, rows, columns)
-    inside : ndarray of bool
+    mask : ndarray of bool
 
     Returns
     -------
@@ -74,7 +74,7 @@ def slow_axes(features: np.ndarray, inside: np.ndarray) -> np.ndarray:
     """
     smooth = np.moveaxis(blurred(features, _NEAR_BLUR), 0, -1)
     steps = np.concatenate(
-        [(smooth[far] - smooth[near])[inside[far] & inside[near]] for near, far in _lagged(inside)]
+        [(smooth[far] - smooth[near])[mask[far] & mask[near]] for near, far in _lagged(mask)]
     )
     steps = _thinned(steps, 4 * _MOST_SAMPLED).astype(float)
     identity = np.eye(len(features))
@@ -85,7 +85,7 @@ def slow_axes(features: np.ndarray, inside: np.ndarray) -> np.ndarray:
         within += identity * (_SHRINKAGE * within.diagonal().mean() + _LEAST_VARIANCE)
         sizes = (steps @ np.linalg.inv(within) * steps).sum(axis=1)
         calm = steps[sizes <= np.quantile(sizes, _CALM_SHARE)]
-    overall = np.cov(_thinned(smooth[inside], 2 * _MOST_SAMPLED).T, bias=True)
+    overall = np.cov(_thinned(smooth[mask], 2 * _MOST_SAMPLED).T, bias=True)
     return linalg.eigh(overall, within)[1].T[::-1][:_AXES].astype(np.float32)
 
 
@@ -103,22 +103,22 @@ def _lagged(cells: np.ndarray) -> list[tuple[tuple[slice, slice], tuple[slice, s
 
 
 class Cells:
-    """A picture's cells, along its slow axes.
+    """An image's cells, along its slow axes.
 
     Parameters
     ----------
     features : ndarray of shape (features, rows, columns)
-    inside : ndarray of bool
+    mask : ndarray of bool
     n_colours : int
         How many of the first features are colours.
     """
 
-    def __init__(self, features: np.ndarray, inside: np.ndarray, n_colours: int) -> None:
+    def __init__(self, features: np.ndarray, mask: np.ndarray, n_colours: int) -> None:
         self.bands = _rows(features[n_colours:])
         self.n_colours = n_colours
-        self.inside = inside
-        self.axes = slow_axes(features, inside)
-        self.middle = features[:, inside].mean(axis=1)
+        self.mask = mask
+        self.axes = slow_axes(features, mask)
+        self.middle = features[:, mask].mean(axis=1)
         self.planes = np.tensordot(self.axes, features - self.middle[:, None, None], 1)
         self.own = _rows(self.planes)
         self.with_colours = np.hstack([_rows(features[:n_colours]), self.own])
@@ -127,10 +127,10 @@ class Cells:
 
     def moments(self, labels: np.ndarray, count: int) -> ClassMoments:
         """Of the unsmoothed cells in each class."""
-        return ClassMoments.of(self.own, labels.ravel(), self.inside.ravel(), count, 1e-3)
+        return ClassMoments.of(self.own, labels.ravel(), self.mask.ravel(), count, 1e-3)
 
     def groupings(self, noise: float) -> list[Grouping]:
-        """Every step, from many classes to one. `noise` is the deviation of the picture's."""
+        """Every step, from many classes to one. `noise` is the deviation of the image's."""
         noisiness = float(np.interp(noise, _NOISY, (0, 1)))
         labels = self._refitted(self._refitted(self._first_labels()))
         steps = []
@@ -142,13 +142,13 @@ class Cells:
 
     def _first_labels(self) -> np.ndarray:
         """A few steps of k-means from random cells: it need only cut every texture somewhere."""
-        sample = _thinned(self.near[self.inside.ravel()], _MOST_SAMPLED)
-        centers = sample[: np.clip(self.inside.sum() // _FEWEST_CELLS, 2, _FIRST_CLASSES)]
+        sample = _thinned(self.near[self.mask.ravel()], _MOST_SAMPLED)
+        centers = sample[: np.clip(self.mask.sum() // _FEWEST_CELLS, 2, _FIRST_CLASSES)]
         for _ in range(12):
             members = np.eye(len(centers), dtype=np.float32)[vq(sample, centers)[0]]
             members = members[:, members.any(axis=0)]
             centers = members.T @ sample / members.sum(axis=0)[:, None]
-        return vq(self.near, centers)[0].reshape(self.inside.shape)
+        return vq(self.near, centers)[0].reshape(self.mask.shape)
 
     def _refitted(self, labels: np.ndarray) -> np.ndarray:
         labels = self._renumbered(labels)
@@ -156,11 +156,11 @@ class Cells:
             return labels
         columns = self.planes.reshape(len(self.planes), -1)
         evidence = self.moments(labels, count).densities().evidence(columns)
-        evidence = evidence.reshape(count, *labels.shape) * self.inside
+        evidence = evidence.reshape(count, *labels.shape) * self.mask
         return self._renumbered(smoothed_labels(evidence, labels, sweeps=2))
 
     def _renumbered(self, labels: np.ndarray) -> np.ndarray:
-        is_used = np.bincount(labels[self.inside], minlength=labels.max() + 1) > 0
+        is_used = np.bincount(labels[self.mask], minlength=labels.max() + 1) > 0
         return np.maximum(np.cumsum(is_used) - 1, 0)[labels]
 
     def _most_alike(self, labels: np.ndarray, noisiness: float) -> tuple[int, int, float]:
@@ -175,21 +175,21 @@ class Cells:
         of_all = min(logs["separation"][pair], math.log(_AMPLE_SEPARATION))
         odds += (1 - noisiness) * (_CORES_POWER * (of_cores - of_all) - _CORES_ODDS)
         odds += noisiness * _NOISE_ODDS
-        # The edge between two colours is a texture of its own, but it has no inside.
-        has_inside = _STOP["core"][0] * (logs["core"][pair] - math.log(_LEAST_CORE))
-        return first[pair], second[pair], float(min(odds, has_inside))
+        # The edge between two colours is a texture of its own, but it has no interior.
+        has_interior = _STOP["core"][0] * (logs["core"][pair] - math.log(_LEAST_CORE))
+        return first[pair], second[pair], float(min(odds, has_interior))
 
     def _cues(
         self, labels: np.ndarray, first: np.ndarray, second: np.ndarray
     ) -> dict[str, np.ndarray]:
         """What speaks for or against each pair of classes being one texture."""
         count = labels.max() + 1
-        inside = self.inside.ravel()
-        windows = ClassMoments.of(self.near, labels.ravel(), inside, count, 1e-3)
+        mask = self.mask.ravel()
+        windows = ClassMoments.of(self.near, labels.ravel(), mask, count, 1e-3)
         sizes = windows.sizes
         smaller = np.where(sizes[first] < sizes[second], first, second)
-        members = (labels.ravel() == np.arange(count)[:, None]) & inside
-        cores = members * core_weights(labels, self.inside).ravel()
+        members = (labels.ravel() == np.arange(count)[:, None]) & mask
+        cores = members * core_weights(labels, self.mask).ravel()
         deep = ClassMoments.of(self.near, labels.ravel(), cores.sum(axis=0), count, 0.1)
         bands = cores @ self.bands / deep.sizes[:, None]
         means = members.astype(np.float32) @ self.with_colours / sizes[:, None]
@@ -205,12 +205,12 @@ class Cells:
             "smaller": sizes[smaller],
             "both": sizes[first] + sizes[second],
             "enclosure": _TOUCHING + borders[first, second] / (borders.sum(axis=1)[smaller] + 1),
-            "picture": np.full(len(first), max(sizes.sum(), _SMALLEST_PICTURE)),
+            "image": np.full(len(first), max(sizes.sum(), _SMALLEST_PICTURE)),
         }
 
     def _borders(self, labels: np.ndarray, count: int) -> np.ndarray:
         """The length of the border between each two classes."""
-        labels = np.where(self.inside, labels, count)
+        labels = np.where(self.mask, labels, count)
         keys = [(each[1:] * (count + 1) + each[:-1]).ravel() for each in (labels, labels.T)]
         tally = np.bincount(np.concatenate(keys), minlength=(count + 1) ** 2)
         lengths = tally.reshape(count + 1, -1)[:count, :count] * (1 - np.eye(count))
@@ -222,7 +222,7 @@ class Cells:
         crossings = np.zeros((len(means), len(means), 1))
         cells = self.with_colours.reshape(*labels.shape, -1)
         for near, far in _lagged(labels):
-            crosses = (labels[near] != labels[far]) & self.inside[near] & self.inside[far]
+            crosses = (labels[near] != labels[far]) & self.mask[near] & self.mask[far]
             sides = labels[near][crosses], labels[far][crosses]
             np.add.at(sums, sides, (cells[near][crosses] - cells[far][crosses]).astype(float))
             np.add.at(crossings, sides, 1.0)

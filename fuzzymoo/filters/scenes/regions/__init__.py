@@ -1,0 +1,1 @@
+"""For `regions`: superpixels, their merging, and the way back to full size."""

@@ -1,0 +1,1 @@
+"""For `texture`: Gabor features, their clusters, and the borders between those."""
