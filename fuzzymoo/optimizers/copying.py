@@ -10,13 +10,11 @@ from pymoo.core.infill import InfillCriterion
 from pymoo.core.mutation import Mutation
 from pymoo.core.population import Population
 from pymoo.core.problem import Problem
-from pymoo.core.repair import NoRepair
+from pymoo.core.repair import NoRepair, Repair
 from pymoo.core.survival import Survival
 
 from fuzzymoo.optimizers.populations import LeanEvaluator, positions, quicken
-from fuzzymoo.optimizers.starting import (
-    HelpedInfill,
-)
+from fuzzymoo.optimizers.starting import HelpedInfill
 
 
 @runtime_checkable
@@ -32,11 +30,17 @@ class _Mutates(Protocol):
     mutation: Mutation | None
 
 
+@runtime_checkable
+class _Repairs(Protocol):
+    repair: Repair
+
+
 def lean_copy(algorithm: Algorithm) -> Algorithm:
     """A copy whose bookkeeping, unless the user chose it, is the quicker equal of pymoo's."""
     algorithm = copy.deepcopy(algorithm)
     if type(algorithm.evaluator) is Evaluator and vars(algorithm.evaluator) == vars(Evaluator()):
         algorithm.evaluator = LeanEvaluator()
+    _quicken_repair(algorithm)
     if isinstance(algorithm, _Genetic):
         _quicken_mating(algorithm.mating)
         _quicken_operator(algorithm.survival)
@@ -51,10 +55,14 @@ def _quicken_mating(mating: object) -> None:
     duplicates = mating.eliminate_duplicates
     if type(duplicates) is DefaultDuplicateElimination and duplicates.func is default_attr:
         duplicates.func = positions
-    if type(mating.repair) is NoRepair:
-        mating.repair = _NothingToRepair()
+    _quicken_repair(mating)
     if isinstance(mating, _Mutates):
         _quicken_operator(mating.mutation)
+
+
+def _quicken_repair(owner: object) -> None:
+    if isinstance(owner, _Repairs) and type(owner.repair) is NoRepair:
+        owner.repair = _NothingToRepair()
 
 
 def _quicken_operator(operator: object) -> None:

@@ -5,7 +5,8 @@ the same data as pymoo's and answer the same, only sooner, so every Algorithm ga
 """
 
 from collections.abc import Callable
-from operator import attrgetter
+from itertools import repeat
+from operator import attrgetter, is_
 from typing import Any
 
 import numpy as np
@@ -29,7 +30,10 @@ _READERS: dict[str, Callable[[Individual], object]] = {
     **{name: attrgetter(name) for name in ("CV", "FEAS", "f", "cv", "feas")},
     **{name: lambda individual, name=name: individual.data.get(name) for name in _TAGS},
 }
+_FEASIBILITY = {"cv": _NO_VIOLATION, "CV": _NO_VIOLATION[None]}
+_FEASIBILITY |= {"feas": _FEASIBLE, "FEAS": _FEASIBLE[None]}
 _is_evaluated = attrgetter("evaluated")
+_violation = attrgetter("_CV")
 
 
 class _Candidate(Individual):
@@ -83,25 +87,34 @@ class _Candidates(Population):
         if kwargs or not to_numpy or self.ndim != 1 or not _READERS.keys() >= set(keys):
             return super().get(*keys, to_numpy=to_numpy, **kwargs)
         members = self.tolist()
-        columns = tuple(np.array(list(map(_READERS[key], members))) for key in keys)
-        return columns[0] if len(keys) == 1 else columns
+        if len(keys) == 1:
+            return _column(members, keys[0])
+        return tuple([_column(members, key) for key in keys])
 
     def set(self, *args: Any, **kwargs: object) -> Population | None:
         if kwargs or len(args) != 2 or self.ndim != 1:
             return super().set(*args, **kwargs)
         name, values = args
-        if type(values) is int and name in _TAGS:
-            values = np.full(len(self), values, object)
         is_column = type(values) is np.ndarray and values.shape[:1] == self.shape
-        if is_column and name == "X" and values.ndim == 2:
+        if type(values) is int and name in _TAGS:
+            for individual in self.tolist():
+                individual.data[name] = values
+        elif is_column and name in _TAGS and values.ndim == 1:
+            for individual, value in zip(self.tolist(), values.tolist(), strict=True):
+                individual.data[name] = value
+        elif is_column and name == "X" and values.ndim == 2:
             for individual, x in zip(self.tolist(), values, strict=True):
                 individual.X = x.copy()
-        elif is_column and name in _TAGS and values.ndim == 1:
-            for individual, value in zip(self.tolist(), values, strict=True):
-                individual.data[name] = value
         else:
             return super().set(*args)
         return self
+
+
+def _column(members: list[Individual], key: str) -> np.ndarray:
+    is_shared = key in _FEASIBILITY and members
+    if is_shared and all(map(is_, map(_violation, members), repeat(_NO_VIOLATION))):
+        return _FEASIBILITY[key].repeat(len(members), axis=0)
+    return np.array(list(map(_READERS[key], members)))
 
 
 def population(X: np.ndarray) -> Population:
@@ -176,6 +189,8 @@ class LeanEvaluator(Evaluator):
         """Evaluate a Population or an Individual, count it, and return it."""
         if self.callback or not kwargs.keys() <= {"algorithm"}:
             return super().eval(problem, pop, **kwargs)
+        if algorithm := kwargs.get("algorithm"):
+            quicken(algorithm.pop)
         batch = pop
         if isinstance(pop, Individual):
             if not pop.evaluated and (energy := self.energy_function(problem)):
@@ -183,13 +198,10 @@ class LeanEvaluator(Evaluator):
                 self.n_eval += 1
                 return pop
             batch = np.fromiter([pop], object, 1).view(_Candidates)
-        done = sum(map(bool, map(_is_evaluated, batch.tolist())))
-        if done == 0 < len(batch):
+        quicken(batch)
+        if len(batch) and not any(map(_is_evaluated, batch.tolist())):
             self._eval(problem, batch, self.evaluate_values_of, **kwargs)
             self.n_eval += len(batch)
-            quicken(batch)
-            if kwargs.get("algorithm") is not None:
-                quicken(kwargs["algorithm"].pop)
         elif not all(each.evaluated >= _EVERYTHING for each in batch.tolist()):
             return super().eval(problem, pop, **kwargs)
         return pop

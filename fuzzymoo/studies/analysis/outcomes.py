@@ -4,7 +4,7 @@ import bisect
 import functools
 import itertools
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import moocore
 import numpy as np
@@ -28,7 +28,7 @@ _MOST_DIGITS = 15  # All that float64 holds.
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class ScoreSample:
     """One score on one problem: for each entrant that has it, the value of each run."""
 
     score: Score
@@ -38,6 +38,8 @@ class Sample:
     """What the runs are ranked by: lower is better."""
     resolution: float = 0.0
     """The difference that counts as none."""
+    tests: dict[tuple[str, str], tuple[float, float]] = field(default_factory=dict)
+    """The rank-sum tests made so far, since tables, findings and the report ask for the same."""
 
     def _levelled(self, losses: np.ndarray) -> np.ndarray:
         """With those that tie made equal. A failed run is worse than any other."""
@@ -106,7 +108,7 @@ class Outcomes:
         self.sign = self.score.sign
         """`sign * value` is a loss: lower is better."""
         self.finished = [run for row in runs.values() for run in row.values() if not run.error]
-        self._samples: dict[str, Sample] = {}
+        self._samples: dict[str, ScoreSample] = {}
 
     @property
     def has_true_zero(self) -> bool:
@@ -146,17 +148,17 @@ class Outcomes:
             for name, row in self.runs.items()
         }
 
-    def sample(self, score: str = "best") -> Sample:
+    def sample(self, score: str = "best") -> ScoreSample:
         """The values of "best", or of another name in `SCORES`."""
         score = self.facts.measure if score == "best" else score
         if score not in self._samples:
             self._samples[score] = self._sample(score)
         return self._samples[score]
 
-    def _sample(self, score: str) -> Sample:
+    def _sample(self, score: str) -> ScoreSample:
         read = self.each(functools.partial(self.read, score))
         if score == self.facts.measure:
-            return Sample(self.score, read, self.each(self.loss), self.resolution)
+            return ScoreSample(self.score, read, self.each(self.loss), self.resolution)
         values = {}
         for name, row in read.items():  # A run that lacks the score has not failed at it.
             has_failed = np.array([bool(run.error) for run in self.runs[name].values()])
@@ -164,7 +166,7 @@ class Outcomes:
         has_any = not all(np.isnan(row).all() for row in values.values())
         values = {name: row for name, row in values.items() if len(row) and has_any}
         losses = {name: SCORES[score].sign * row for name, row in values.items()}
-        return Sample(SCORES[score], values, losses, TIE if score in LABEL_SCORES else 0.0)
+        return ScoreSample(SCORES[score], values, losses, TIE if score in LABEL_SCORES else 0.0)
 
     @functools.cached_property
     def best(self) -> float:

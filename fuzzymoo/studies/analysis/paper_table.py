@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fuzzymoo.clustering.specs import unknown_name
-from fuzzymoo.studies.analysis.outcomes import ROUNDING, Sample
+from fuzzymoo.studies.analysis.outcomes import ROUNDING, ScoreSample
 from fuzzymoo.studies.analysis.results import Results
 from fuzzymoo.studies.analysis.statistics import ALPHA, pairwise
 from fuzzymoo.studies.export.cells import MISSING, Cell, Sheet
@@ -83,7 +83,7 @@ class PaperTable:
         head = ["Problem", *names]
         return Sheet(head, rows, [False, *(True for _ in names)], totals, self._note())
 
-    def _cells(self, sample: Sample, numbers: pd.DataFrame) -> dict[str, Cell]:
+    def _cells(self, sample: ScoreSample, numbers: pd.DataFrame) -> dict[str, Cell]:
         digits = sample.digits(STATISTICS[self.statistic])
         cells = {}
         for name, row in numbers.iterrows():
@@ -137,7 +137,7 @@ class PaperTable:
         return note + failed * bool(self.numbers.failed.any())
 
 
-def _has_near_ties(sample: Sample) -> bool:
+def _has_near_ties(sample: ScoreSample) -> bool:
     """Whether any values differ by more than rounding, and yet count as equal."""
     raw = np.concatenate(list(sample.raw_losses.values()))
     levelled = np.concatenate(list(sample.losses.values()))

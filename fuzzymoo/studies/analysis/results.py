@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from fuzzymoo.clustering.specs import unknown_name
-from fuzzymoo.studies.analysis.outcomes import FrontOutcomes, Outcomes, Sample, outcomes_of
+from fuzzymoo.studies.analysis.outcomes import FrontOutcomes, Outcomes, ScoreSample, outcomes_of
 from fuzzymoo.studies.analysis.statistics import (
     Pair,
     Ranking,
@@ -83,7 +83,7 @@ class Results:
         others = [name for name in LABEL_SCORES if name in recorded]
         return ["best", *(["igd_plus"] if has_fronts else []), *others]
 
-    def samples(self, score: str = "best") -> dict[str, Sample]:
+    def samples(self, score: str = "best") -> dict[str, ScoreSample]:
         """One score's values, for each problem that has it."""
         score = str(score).lower().replace("+", "_plus")
         measures = [facts.measure for facts in self.design.problems.values()]
@@ -279,7 +279,7 @@ class Results:
             self._rankings[score] = self._rank(self.samples(score))
         return self._rankings[score]
 
-    def _rank(self, samples: Mapping[str, Sample]) -> Ranking | None:
+    def _rank(self, samples: Mapping[str, ScoreSample]) -> Ranking | None:
         names = [
             name for name in self.optimizers if any(name in s.values for s in samples.values())
         ]

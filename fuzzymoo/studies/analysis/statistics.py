@@ -11,12 +11,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import stats
 
-from fuzzymoo.studies.analysis.outcomes import Sample
+from fuzzymoo.studies.analysis.outcomes import ScoreSample
 
 ALPHA = 0.05
-_MOST_COUNTED_RUNS = 120  # In a pair. Counting takes time as their fourth power.
+_MOST_COUNTED = 120 * 60  # A pair's runs times its smaller side's. Counting takes the square.
 _MOST_SHUFFLED_BLOCKS = 50  # With more, the chi-squared approximation holds despite ties.
 _SHUFFLES = 9999  # SciPy's default.
+_TOO_RARE_TO_SHUFFLE = 1e-3  # Ten shuffles in all would give a p with an error of a third.
 
 
 def holm(p_values: ArrayLike) -> np.ndarray:
@@ -37,21 +38,36 @@ def rank_sum_test(a: np.ndarray, b: np.ndarray) -> tuple[float, float]:
     ranks = stats.rankdata(np.concatenate([a, b]))
     ranks_a, ranks_b = np.split(ranks, [len(a)])
     a12 = float(ranks_b.mean() - (len(b) + 1) / 2) / len(a)
-    if len(np.unique(ranks)) == len(ranks):
+    n_distinct = len(np.unique(ranks))
+    if n_distinct == 1:
+        return 1.0, a12
+    if n_distinct == len(ranks):
         return float(stats.mannwhitneyu(ranks_a, ranks_b).pvalue), a12
-    if len(ranks) > _MOST_COUNTED_RUNS:
-        shuffled = stats.permutation_test(
-            (ranks_a, ranks_b),
-            lambda x, y, axis: x.sum(axis),
-            n_resamples=_SHUFFLES,
-            batch=1000,
-            random_state=0,
-        )
-        return float(shuffled.pvalue), a12
+    fewer, more = sorted([ranks_a, ranks_b], key=len)
+    if len(ranks) * len(fewer) > _MOST_COUNTED:
+        return _shuffled_p(fewer, more), a12
     doubled = tuple(np.sort(2 * ranks).astype(int).tolist())  # A tie's rank may be a half.
-    chances = _rank_sum_distribution(doubled, len(a))
-    observed = round(2 * ranks_a.sum())
+    chances = _rank_sum_distribution(doubled, len(fewer))
+    observed = round(2 * fewer.sum())
     return float(min(1, 2 * min(chances[: observed + 1].sum(), chances[observed:].sum()))), a12
+
+
+def _shuffled_p(ranks_a: np.ndarray, ranks_b: np.ndarray) -> float:
+    """Shuffles give no p below two in their number, which Holm's correction may need.
+
+    With equal sizes the rank sum is symmetric, and the normal tail that far out errs high.
+    """
+    approximate = float(stats.mannwhitneyu(ranks_a, ranks_b).pvalue)
+    if len(ranks_a) == len(ranks_b) and approximate < _TOO_RARE_TO_SHUFFLE:
+        return approximate
+    shuffled = stats.permutation_test(
+        (ranks_a, ranks_b),
+        lambda x, y, axis: x.sum(axis),
+        n_resamples=_SHUFFLES,
+        batch=1000,
+        random_state=0,
+    )
+    return float(shuffled.pvalue)
 
 
 @functools.lru_cache(maxsize=256)
@@ -59,8 +75,11 @@ def _rank_sum_distribution(ranks: tuple[int, ...], size: int) -> np.ndarray:
     """The chance of each sum of `size` of these rising ranks, drawn without replacement."""
     ways = np.zeros((size + 1, sum(ranks[-size:]) + 1))  # By how many were drawn, and their sum.
     ways[0, 0] = 1
-    for rank in ranks:
-        ways[1:, rank:] += ways[:-1, :-rank].copy()
+    for seen, rank in enumerate(ranks):
+        least = max(size - (len(ranks) - seen), 0)  # Fewer could no longer be made up to `size`.
+        most = min(seen + 1, size)
+        sums = sum(ranks[seen + 1 - most : seen]) + 1
+        ways[least + 1 : most + 1, rank : rank + sums] += ways[least:most, :sums].copy()
     return ways[size] / ways[size].sum()
 
 
@@ -80,22 +99,29 @@ class Pair(NamedTuple):
     """The winner, or "tie" if the medians are equal, or "unclear"."""
 
 
-def pairwise(sample: Sample, pairs: Iterable[tuple[str, str]] | None = None) -> list[Pair]:
+def pairwise(sample: ScoreSample, pairs: Iterable[tuple[str, str]] | None = None) -> list[Pair]:
     """The tests of these pairs, by default all, with Holm's correction over them."""
     pairs = list(itertools.combinations(sample.losses, 2) if pairs is None else pairs)
-    tests = [rank_sum_test(sample.losses[a], sample.losses[b]) for a, b in pairs]
+    tests = [_tested(sample, a, b) for a, b in pairs]
+    medians = {name: sample.median(name) for name in sample.losses}
     rows = []
     for (a, b), (p, a12), p_holm in zip(pairs, tests, holm([p for p, _ in tests]), strict=True):
         is_tie = sample.median_losses[a] == sample.median_losses[b]
-        difference = 0.0 if is_tie else sample.median(a) - sample.median(b)
+        difference = 0.0 if is_tie else medians[a] - medians[b]
         if np.inf in (sample.median_losses[a], sample.median_losses[b]):
             difference = np.nan
-        size = max(abs(sample.median(a)), abs(sample.median(b))) or 1.0
+        size = max(abs(medians[a]), abs(medians[b])) or 1.0
         winner = a if a12 > 0.5 else b
         neither = "tie" if is_tie and difference == 0 else "unclear"
         better = winner if p_holm < ALPHA else neither
         rows.append(Pair(a, b, difference, difference / size, a12, p, float(p_holm), better))
     return rows
+
+
+def _tested(sample: ScoreSample, a: str, b: str) -> tuple[float, float]:
+    if (a, b) not in sample.tests:
+        sample.tests[a, b] = rank_sum_test(sample.losses[a], sample.losses[b])
+    return sample.tests[a, b]
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from fuzzymoo.common.wording import listed, number
-from fuzzymoo.studies.analysis.outcomes import Sample
+from fuzzymoo.studies.analysis.outcomes import ScoreSample
 from fuzzymoo.studies.analysis.sweeps import Sweep
 from fuzzymoo.studies.grids import short_label
 from fuzzymoo.studies.reporting.plot import WIDTH, Plot
@@ -16,7 +16,7 @@ _MOST_LABELLED_COLUMNS = 12
 _MOST_INCHES = 12
 
 
-def problem_heat_map(sweep: Sweep, sample: Sample, name: str) -> Plot | None:
+def problem_heat_map(sweep: Sweep, sample: ScoreSample, name: str) -> Plot | None:
     """The median of each setting on one problem, if two or more ran there."""
     members = [each for each in sweep.members if each in sample.values]
     if len(members) < 2:

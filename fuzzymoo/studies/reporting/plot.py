@@ -62,7 +62,9 @@ def _draw(plot: Plot, path: Path, with_pdf: bool) -> None:
         drawing(path, plot.size, layout="constrained" if plot.needs_layout else None) as figure,
     ):
         plot.draw(figure)
+        if layout := figure.get_layout_engine():  # Left in place, it would double each saving.
+            layout.execute(figure)
+            figure.set_layout_engine(None)
         if with_pdf:
             with atomic_path(path.with_suffix(".pdf")) as temporary:
                 figure.savefig(temporary, format="pdf", dpi=300)
-            figure.set_layout_engine("none")  # It is laid out now, and that is the slow part.
