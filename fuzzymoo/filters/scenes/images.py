@@ -10,7 +10,6 @@ from scipy import fft, ndimage
 
 from fuzzymoo.filters import restoration
 
-MAD_TO_DEVIATION = 1.4826  # Derived: for a normal distribution.
 _FLAT_STEPS = np.array([np.inf, 1.0, 1.0])
 # Tuned on clean photographs, whose highlights pass for salt, and whose grain for noise.
 # Shares of salt and of pepper.

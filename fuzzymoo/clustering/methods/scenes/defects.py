@@ -13,19 +13,21 @@ from fuzzymoo.clustering.model import Parameters
 from fuzzymoo.clustering.solver import Fit, Solver
 from fuzzymoo.common.checks import number_above
 from fuzzymoo.common.wording import counted, list_some
-from fuzzymoo.filters.scenes.defects.anomalies import Inspection, inspect_cloth
+from fuzzymoo.filters.scenes.defects.anomalies import Anomalies, find_anomalies
 from fuzzymoo.filters.scenes.defects.cloth import Cloth
+from fuzzymoo.filters.scenes.defects.weave import is_same_weave
 from fuzzymoo.filters.scenes.images import scaled, value_range, without_impulses
 from fuzzymoo.objectives.base import ClusteringProblem
 from fuzzymoo.objectives.fcm.kernel import Assignment, fcm_assign
 
-_CONTRAST_POWER = 2  # Tuned on AITEX: FCM then cuts a flaw at a little over half its peak.
-_SHADE_AXIS = 0.3  # Short, so that two clusters are sound and flawed,
+_CONTRAST_POWER = 2  # Tuned on AITEX: FCM then cuts a defect at a little over half its peak.
+_SHADE_AXIS = 0.3  # Short, so that two clusters are sound and defective,
 _SHADE_STRETCH = 4  # and then long, so that further ones are dark and light.
 _USUAL_DEFECT = (0.65, 0.0)  # Where a fit puts the second centre, on average.
 _CLEAR = 0.2  # Tuned on AITEX: every wrong verdict on sound cloth was nearer to the limit.
 _HEADROOM = 1.5  # Tuned on drawn stripes, whose strength varies by a third from piece to piece.
-_LEVELS = 64  # Coordinates are rounded, so that the pixels collapse into a few rows.
+_OTHER_CLOTH = 10.0  # The strength, in thresholds, of an image with none of the model's cloth.
+_BINS = 64  # Coordinates are rounded, so that the pixels collapse into a few rows.
 _GAP = 17  # Pixels. Marks that are closer than this are one defect.
 _MOST_LISTED = 100
 
@@ -37,7 +39,10 @@ class InspectedCloth(Data):
     parts: Parts
     """Sets of pixels with the same coordinates."""
     part_map: np.ndarray
-    inspection: Inspection
+    anomalies: Anomalies
+    appearance: np.ndarray | None
+    """Of its sound cloth, if it has any."""
+    peaks: np.ndarray
     is_known_cloth: bool
 
 
@@ -48,7 +53,7 @@ class Defects(SceneMethod):
     Parameters
     ----------
     threshold : float, default 1.0
-        The strength at which a flaw counts. Lower finds fainter flaws, and more false alarms.
+        The strength at which a defect counts. Lower finds fainter ones, and more false alarms.
 
     Examples
     --------
@@ -63,49 +68,43 @@ class Defects(SceneMethod):
 
     threshold: float = 1.0
     levels: tuple[float, ...] = field(default=(), repr=False)
-    """The values of black and white. `calibrate` fills this and the next."""
-    look: tuple[float, ...] = field(default=(), repr=False)
+    """The values of black and white. A fit fills this and the rest."""
+    appearance: tuple[float, ...] = field(default=(), repr=False)
     """Of the sound cloth. In another image it tells which part is sound, even if most is not."""
+    peaks: tuple[float, ...] = field(default=(), repr=False)
+    """Of the weave's spectrum, four numbers to each."""
 
     def __post_init__(self) -> None:
         number_above("threshold", self.threshold, 0)
 
     def calibrate(self, data: Data) -> Self:
-        ranged = replace(self, levels=value_range(*flat_pixels(data)))
-        return replace(ranged, look=tuple(ranged._cloth(data).usual_look().tolist()))
-
-    def _cloth(self, data: Data) -> Cloth:
-        pixels, mask = flat_pixels(data)
-        image, _ = without_impulses(scaled(pixels, mask, *self.levels))
-        return Cloth.of(image, mask)
+        return replace(self, levels=value_range(*flat_pixels(data)), appearance=(), peaks=())
 
     def prepare(self, data: Data) -> InspectedCloth:
         pixels, mask = flat_pixels(data)
-        cloth = self._cloth(data)
-        look = cloth.look_nearest(np.array(self.look))
-        inspection = inspect_cloth(cloth, look, mask, self.threshold)
-
-        contrast = inspection.contrast
-        if not contrast.any():  # If the user asks for more clusters, they get the likeliest flaws.
-            contrast = (inspection.strengths / (inspection.strengths.max() or 1)) ** 8
-        contrast = np.rint(_LEVELS * contrast**_CONTRAST_POWER).astype(np.int32)
-        shade = np.rint(_LEVELS * (inspection.shade + 1) / 2).astype(np.int32)
-        parts = contrast * (_LEVELS + 1) + shade
-        grid = np.indices((_LEVELS + 1, _LEVELS + 1)).reshape(2, -1).T / _LEVELS
-        # Sound pixels keep a trace of their shade, so that a given count can still be fitted.
-        shade_axis = (2 * grid[:, 1] - 1) * (_SHADE_AXIS * grid[:, 0] + 0.001)
-        counted_parts = parts[mask]
-        areas = np.bincount(counted_parts, minlength=len(grid))
-        sums = [np.bincount(counted_parts, each, len(grid)) for each in pixels[mask].T]
-        coordinates = np.column_stack([grid[:, 0], shade_axis])
+        image, _ = without_impulses(scaled(pixels, mask, *self.levels))
+        cloth = Cloth.of(image, mask)
+        known = np.array(self.appearance) if self.appearance else cloth.usual_appearance()
+        known_peaks = np.reshape(self.peaks, (-1, 4)) if self.appearance else cloth.peaks
+        sound = cloth.sound_appearance(known)
+        is_known = sound is not None and is_same_weave(cloth.peaks, known_peaks)
+        anomalies = None if sound is None else find_anomalies(cloth, sound, mask, self.threshold)
+        # Another weave never passes. Its own defects are outlined, or failing those, all of it.
+        if anomalies is None or not (is_known or anomalies.contrast.any()):
+            whole = mask.astype(np.float32)
+            strength = _OTHER_CLOTH * self.threshold
+            anomalies = Anomalies(whole, np.zeros_like(whole), strength * whole, 0.0)
+        parts, part_map = _quantised(anomalies, pixels, mask)
         return InspectedCloth(
             data.values,
             data.weights,
             data.spacing,
-            parts=Parts(coordinates, areas, areas, np.transpose(sums / np.maximum(areas, 1))),
-            part_map=parts,
-            inspection=inspection,
-            is_known_cloth=look is not None,
+            parts=parts,
+            part_map=part_map,
+            anomalies=anomalies,
+            appearance=sound,
+            peaks=cloth.peaks,
+            is_known_cloth=is_known,
         )
 
     def parts(self, prepared: Data, n_clusters: int) -> Parts:
@@ -114,11 +113,11 @@ class Defects(SceneMethod):
         return parts._replace(coordinates=parts.coordinates * stretch)
 
     def count(self, prepared: Data) -> CountChoice:
-        inspection = cast(InspectedCloth, prepared).inspection
-        count = 2 if inspection.contrast.any() else 1
+        anomalies = cast(InspectedCloth, prepared).anomalies
+        count = 2 if anomalies.contrast.any() else 1
         return CountChoice(
-            "flaw strength",
-            {1: self.threshold, 2: float(inspection.strengths.max())},
+            "defect strength",
+            {1: self.threshold, 2: float(anomalies.strengths.max())},
             higher_is_better=True,
             best=count,
             runner_up=3 - count,
@@ -127,22 +126,28 @@ class Defects(SceneMethod):
         )
 
     def choose(self, solver: Solver) -> Fit:
-        """Asking for one cluster declares the cloth sound, so its model tolerates what it has."""
-        strength = float(cast(InspectedCloth, solver.prepared).inspection.strengths.max())
+        """The model learns the cloth. One cluster declares it sound, with whatever it holds."""
+        cloth = cast(InspectedCloth, solver.prepared)
+        taught = replace(
+            self,
+            appearance=tuple(np.ravel(cloth.appearance).tolist()),
+            peaks=tuple(cloth.peaks.ravel().tolist()),
+        )
+        strength = float(cloth.anomalies.strengths.max())
         if solver.settings.n_clusters == 1 and strength >= self.threshold:
-            tolerant = replace(self, threshold=_HEADROOM * strength)
-            solver = Solver(tolerant, tolerant.prepare(solver.prepared), solver.settings)
-        return super().choose(solver)
+            taught = replace(taught, threshold=_HEADROOM * strength)
+            cloth = taught.prepare(cloth)
+        return SceneMethod.choose(taught, Solver(taught, cloth, solver.settings))
 
     def parameters(self, problem: ClusteringProblem, x: np.ndarray) -> Parameters:
         parameters = super().parameters(problem, x)
         return parameters | {"rank": parameters["coordinates"][:, 0]}
 
     def adapt(self, parameters: Parameters, prepared: Data) -> Parameters:
-        """Sound cloth has one cluster and flawed cloth has more, whatever was fitted."""
+        """Sound cloth has one cluster and defective cloth has more, whatever was fitted."""
         cloth = cast(InspectedCloth, prepared)
         coordinates = parameters["coordinates"]
-        if not cloth.inspection.contrast.any():
+        if not cloth.anomalies.contrast.any():
             coordinates = np.zeros((1, 2))
         elif coordinates[:, 0].max() < _USUAL_DEFECT[0] / 2:  # It was fitted on sound cloth.
             coordinates = np.array([(0, 0), _USUAL_DEFECT])
@@ -161,7 +166,7 @@ class Defects(SceneMethod):
     def findings(self, labels: np.ndarray, prepared: Data | None) -> dict[str, object]:
         """Whether there is a defect, and each one's box in pixels, the largest first."""
         cloth = cast(InspectedCloth, prepared)
-        marked = cloth.inspection.contrast > 0
+        marked = cloth.anomalies.contrast > 0
         if labels.max() > 0:  # Otherwise max_clusters is 1, which must not hide a defect.
             marked &= labels > 0
         defects = _boxes(marked)
@@ -169,21 +174,40 @@ class Defects(SceneMethod):
         summary = "no defect"
         if defects:
             summary = f"{counted(len(defects), 'defect')} at (x, y) = {list_some(places, 3)}"
-        if margin := cloth.inspection.margin_share:
+        if margin := cloth.anomalies.margin_share:
             summary += (
                 f"; {margin:.0%} at the side was taken for backing or selvedge, and not inspected"
             )
         if not cloth.is_known_cloth:
-            summary += "; none of it looks like the model's cloth"
+            summary += "; it is not the model's cloth"
         return {
             "has_defect": bool(defects),
             "n_defects": len(defects),
             "defects": defects[:_MOST_LISTED],
-            "strength": round(float(cloth.inspection.strengths.max()), 3),
+            "strength": round(float(cloth.anomalies.strengths.max()), 3),
             "margin_share": round(margin, 4),
             "is_known_cloth": cloth.is_known_cloth,
             "summary": summary,
         }
+
+
+def _quantised(
+    anomalies: Anomalies, pixels: np.ndarray, mask: np.ndarray
+) -> tuple[Parts, np.ndarray]:
+    """The pixels in bins of contrast and shade, and each pixel's bin."""
+    contrast = anomalies.contrast
+    if not contrast.any():  # If the user asks for more clusters, they get the likeliest defects.
+        contrast = (anomalies.strengths / (anomalies.strengths.max() or 1)) ** 8
+    contrast_bins = np.rint(_BINS * contrast**_CONTRAST_POWER).astype(np.int32)
+    shade_bins = np.rint(_BINS * (anomalies.shade + 1) / 2).astype(np.int32)
+    bins = contrast_bins * (_BINS + 1) + shade_bins
+    contrasts, shades = np.indices((_BINS + 1, _BINS + 1)).reshape(2, -1) / _BINS
+    # Sound pixels keep a trace of their shade, so that a given count can still be fitted.
+    shade_axis = (2 * shades - 1) * (_SHADE_AXIS * contrasts + 0.001)
+    areas = np.bincount(bins[mask], minlength=len(shades))
+    sums = [np.bincount(bins[mask], channel, len(shades)) for channel in pixels[mask].T]
+    colours = np.transpose(sums / np.maximum(areas, 1))
+    return Parts(np.column_stack([contrasts, shade_axis]), areas, areas, colours), bins
 
 
 def _boxes(marked: np.ndarray) -> list[dict[str, int]]:

@@ -1,111 +1,127 @@
-"""Inspecting cloth: wide patches, then small flaws, as one map of contrast."""
+"""Where cloth is anomalous: its margins are set aside, then wide defects found, then small ones."""
 
 from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage
 
-from fuzzymoo.filters.scenes.defects.cloth import CELL, Cloth, margins, warp_axis, wide_patches
-from fuzzymoo.filters.scenes.defects.matched_filters import outline_flaws, weigh_evidence
+from fuzzymoo.filters.scenes.defects.cloth import CELL, SHADING_CELLS, Cloth
+from fuzzymoo.filters.scenes.defects.matched_filters import filter_responses, outline_defects
 from fuzzymoo.filters.scenes.images import blurred, to_pixels
+from fuzzymoo.filters.scenes.shading import is_strip
 
-_SELVEDGE_CELLS = 17  # Tuned on AITEX's strips, whose selvedges are up to 100 pixels wide.
-_SAME_FLAW = 17  # Pixels. A flaw in colour disturbs the weave's contrast this far across.
-_OTHER_STUFF = 10.0  # The strength given to an image with none of the cloth in it.
-_RIM_POWER = 0.65  # Derived: takes half the contrast, a patch's edge, to where FCM cuts, near 0.64.
+# Tuned on AITEX.
+_SELVEDGE_CELLS = 17  # Its selvedges are up to 100 pixels wide.
+_WIDEST_MARGIN = 0.25  # Of an image that is not a strip.
+_SAME_DEFECT = 17  # Pixels. A defect in colour disturbs the weave's contrast this far across.
 _FULL_SHADE = 0.25  # The change in lightness, as a fraction, that is as dark or light as any.
+_RIM_POWER = 0.65  # Derived: takes half the contrast, a stain's edge, to where FCM cuts, near 0.64.
 
 
-class Inspection(NamedTuple):
-    """What was found in an image of cloth."""
+class Anomalies(NamedTuple):
+    """What was found in an image of cloth, as maps of its pixels."""
 
     contrast: np.ndarray
-    """At each pixel of a defect, its contrast over that defect's peak. Elsewhere 0."""
+    """In a defect, the contrast over that defect's peak. Elsewhere 0."""
     shade: np.ndarray
-    """At each pixel, from -1 for much darker than the cloth to 1 for much lighter."""
+    """From -1 for much darker than the cloth to 1 for much lighter."""
     strengths: np.ndarray
-    """Of the evidence for a flaw at each pixel. Sound cloth seldom reaches 1."""
+    """The anomaly score. Sound cloth seldom reaches 1."""
     margin_share: float
     """The share of the image that lay beyond the cloth."""
 
 
-def inspect_cloth(
-    cloth: Cloth, look: np.ndarray | None, mask: np.ndarray, threshold: float
-) -> Inspection:
+def find_anomalies(
+    cloth: Cloth, sound: np.ndarray, mask: np.ndarray, threshold: float
+) -> Anomalies:
     """Find whatever is unlike the sound cloth.
 
     Parameters
     ----------
     cloth : Cloth
-    look : ndarray or None
-        Of the sound cloth, from `Cloth.look_nearest`. With None, the whole image is a defect.
+    sound : ndarray
+        From `Cloth.sound_appearance`.
     mask : ndarray of bool
         The pixels that count.
     threshold : float
-        The strength at which a flaw counts.
+        The strength at which an anomaly is a defect.
 
     Returns
     -------
-    Inspection
+    Anomalies
     """
-    if look is None:
-        whole = mask.astype(np.float32)
-        return Inspection(whole, np.zeros_like(whole), _OTHER_STUFF * whole, 0.0)
-    trend, deviation = cloth.trend(look)
-    unlikeness = cloth.unlikeness(look, trend, deviation)
-    margin = margins(unlikeness > 1, cloth.mask)
-    unlikeness = np.where(margin, 0, unlikeness)
-    patches = wide_patches(unlikeness / threshold)
-    sound = cloth.mask & ~ndimage.maximum_filter(patches | margin, 3)
-    planes = cloth.flattened(sound if sound.any() else cloth.mask, trend)
 
     def at_pixels(cells: np.ndarray) -> np.ndarray:
         return to_pixels(cells, CELL, mask.shape)
 
+    trend, deviation = cloth.trend(sound)
+    distances = cloth.distances(sound, trend, deviation)
+    is_margin = _margins(distances > 1, cloth.mask)
+    distances[is_margin] = 0
+    is_wide = ndimage.grey_opening(distances, SHADING_CELLS // 2 + 1, mode="constant") > threshold
+    is_sound = cloth.mask & ~ndimage.maximum_filter(is_wide | is_margin, 3)
+    planes = cloth.flattened(is_sound if is_sound.any() else cloth.mask, trend)
+
     # Pinholes in the mask have been filled, and cutting them out would roughen the weave.
-    usable = ndimage.grey_closing(mask, 5) & (at_pixels(sound | ~cloth.mask) > 0.5)
-    evidence = weigh_evidence(planes, usable)
-    colour, weave = (outline_flaws(each, threshold) for each in evidence)
-    contrast = np.maximum(colour, _apart_from(weave, colour > 0))
-    strengths = np.max([maps for each in evidence for maps in (each.spots, each.lines)], axis=0)
-    if patches.any():
-        contrast = np.maximum(contrast, at_pixels(_patch_contrast(unlikeness, patches)))
-        strengths = np.maximum(strengths, at_pixels(unlikeness * patches))
-    margin_share = 0.0
-    if margin.any():
-        near = at_pixels(ndimage.maximum_filter(margin, 2 * _SELVEDGE_CELLS + 1)) > 0.5
-        selvedge = _selvedge(contrast > 0, near, at_pixels(margin) > 0.5)
-        contrast[selvedge] = 0
-        strengths[selvedge] = 0
-        margin_share = float(selvedge[mask].mean())
+    usable = ndimage.grey_closing(mask, 5) & (at_pixels(is_sound | ~cloth.mask) > 0.5)
+    responses = filter_responses(planes, cloth.kinds, cloth.uncertainty, usable)
+    in_colour, in_weave = (outline_defects(each, threshold) for each in responses)
+    contrast = np.maximum(in_colour, _apart_from(in_weave, in_colour > 0))
+    strengths = np.maximum(*(each.strength for each in responses))
+    if is_wide.any():
+        contrast = np.maximum(contrast, at_pixels(_wide_contrast(distances, is_wide)))
+        strengths = np.maximum(strengths, at_pixels(distances * is_wide))
+
+    inspected = mask
+    if is_margin.any():
+        near = at_pixels(ndimage.maximum_filter(is_margin, 2 * _SELVEDGE_CELLS + 1)) > 0.5
+        inspected = mask & ~_with_selvedge(at_pixels(is_margin) > 0.5, near & (contrast > 0))
     shade = np.clip(blurred(planes[0], 1.5) / _FULL_SHADE, -1, 1)
-    return Inspection(contrast * mask, shade, strengths * mask, margin_share)
+    margin_share = float(1 - inspected.sum() / mask.sum())
+    return Anomalies(contrast * inspected, shade, strengths * inspected, margin_share)
 
 
 def _apart_from(contrast: np.ndarray, marked: np.ndarray) -> np.ndarray:
-    """Without the flaws whose peaks lie around what is marked, and outlined better, already."""
+    """Without the defects whose peaks lie around what is marked, and outlined better, already."""
     if not contrast.any():
         return contrast
-    flaws, _ = ndimage.label(contrast)
-    around = ndimage.maximum_filter(marked, _SAME_FLAW)
-    sides = np.where(around, -1, 1) * (contrast > 0.9)
-    is_new = np.bincount(flaws.ravel(), sides.ravel()) > 0
-    return contrast * is_new[flaws]
+    defects, _ = ndimage.label(contrast)
+    around = ndimage.maximum_filter(marked, _SAME_DEFECT)
+    votes = np.where(around, -1, 1) * (contrast > 0.9)
+    is_new = np.bincount(defects.ravel(), votes.ravel()) > 0
+    return contrast * is_new[defects]
 
 
-def _patch_contrast(unlikeness: np.ndarray, patches: np.ndarray) -> np.ndarray:
-    """1 within a patch, falling across its rim as the unlikeness does."""
-    core = ndimage.minimum_filter(patches, 3)
-    level = ndimage.maximum_filter(np.where(core, unlikeness, 0), 5)
-    rim = np.divide(unlikeness, level, out=np.zeros_like(level), where=level > 0)
+def _wide_contrast(distances: np.ndarray, is_wide: np.ndarray) -> np.ndarray:
+    """1 within a wide defect, falling across its rim as the distances do."""
+    core = ndimage.minimum_filter(is_wide, 3)
+    level = ndimage.maximum_filter(np.where(core, distances, 0), 5)
+    rim = np.divide(distances, level, out=np.zeros_like(level), where=level > 0)
     return np.where(core, 1, np.minimum(rim, 1) ** _RIM_POWER)
 
 
-def _selvedge(marked: np.ndarray, near: np.ndarray, margin: np.ndarray) -> np.ndarray:
-    """The margins, widened over the marks near them that run along the cloth's edge."""
-    along = warp_axis(marked.shape)
-    is_edge = (marked & near).mean(axis=along) > 0.25
-    beyond = margin.any(axis=along)
-    reach = ndimage.maximum_filter(is_edge | beyond, 4 * CELL + 1)
-    closed = ndimage.grey_closing(reach, _SELVEDGE_CELLS * CELL)
-    return np.broadcast_to(np.expand_dims(closed, along), marked.shape)
+def _warp_axis(shape: tuple[int, ...]) -> int:
+    """The cloth's edges run down the image, unless it is an upright strip."""
+    return int(is_strip(shape) and shape[0] > shape[1])
+
+
+def _margins(is_anomalous: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """The cells in a run of anomalous cross-sections from either edge: the backing."""
+    along = _warp_axis(mask.shape)
+    is_cloth = 2 * is_anomalous.sum(axis=along) < mask.sum(axis=along)
+    # A backing can resemble cloth for a short way.
+    is_cloth = ndimage.grey_opening(is_cloth, max(min(mask.shape) // 2, 1), mode="constant")
+    between = np.maximum.accumulate(is_cloth) & np.maximum.accumulate(is_cloth[::-1])[::-1]
+    beyond = ndimage.grey_opening(~between, 3, mode="constant")
+    is_too_wide = (beyond & mask.any(axis=along)).mean() > _WIDEST_MARGIN
+    if not is_cloth.any() or (is_too_wide and not is_strip(mask.shape)):
+        return np.zeros_like(mask)
+    return np.expand_dims(beyond, along) & mask
+
+
+def _with_selvedge(is_margin: np.ndarray, marked: np.ndarray) -> np.ndarray:
+    """The margins, widened over the marks that run along the cloth's edge."""
+    along = _warp_axis(marked.shape)
+    is_edge = (marked.mean(axis=along) > 0.25) | is_margin.any(axis=along)
+    widened = ndimage.maximum_filter(is_edge, 4 * CELL + 1)
+    return np.expand_dims(ndimage.grey_closing(widened, _SELVEDGE_CELLS * CELL), along)

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft, ndimage
 
-from fuzzymoo.filters.scenes.defects.cloth import plane_kinds
-from fuzzymoo.filters.scenes.images import MAD_TO_DEVIATION, blurred
+from fuzzymoo.filters.robust import MAD_TO_DEVIATION, thinned
+from fuzzymoo.filters.scenes.defects.weave import power_spectrum
+from fuzzymoo.filters.scenes.images import blurred
 
 
 class Limits(NamedTuple):
@@ -33,7 +33,7 @@ _LIMITS = {
     "weave": Limits(8.5, 0.015, 0.4),
     "rhythm": Limits(6.5, 0.0002, 0.0),
 }
-_TILE = 256  # Focus and weave drift along a strip, so each tile is its own yardstick.
+_TILE = 256  # Focus and weave drift along a strip, so each tile is its own reference.
 _CONTEXT = 32
 _AROUND = ((_CONTEXT, _CONTEXT),) * 2
 _SPECTRUM = 32
@@ -48,21 +48,21 @@ _LINE = 20.0
 _LINE_DIRECTIONS = 16
 _FINE_DISCOUNT = 0.92  # The smallest window has the most tries, and the longest tails.
 
-_RINGING = 10  # Of a whitening filter, at the edge of what is usable.
+_RINGING = 10  # Of a whitening filter, at the edge of the mask.
 _PAST_THE_STOP = 0.15
 _LEAKAGE_REACH = 16
 
-_FRINGE = 0.7  # A flaw extends as far as its strength stays above this.
+_FRINGE = 0.7  # A defect extends as far as its strength stays above this.
 _LINE_LEAD = 1.15  # A line stands out this much more in long windows than in round ones.
-_BOLD = 2.0  # At this strength the smallest window shows a flaw's outline through the noise.
+_BOLD = 2.0  # At this strength the smallest window shows a defect's outline through the noise.
 _PEAK_REACH = 41
 # Of the nearest peak: where a piece ends, and what it must rise to.
 _SKIRT = 0.3
 _SUMMIT = 0.7
-_NEARLY = 0.85  # The strength that a further piece of a flaw needs.
+_NEARLY = 0.85  # The strength that a further piece of a defect needs.
 
 
-class FlawEvidence(NamedTuple):
+class Responses(NamedTuple):
     """Maps of z-scores, each over the score at which it is significant."""
 
     spots: np.ndarray
@@ -74,43 +74,51 @@ class FlawEvidence(NamedTuple):
     dashes: np.ndarray
     """The strongest response to a dash, which outlines a faint line."""
 
+    @property
+    def strength(self) -> np.ndarray:
+        """The strongest response to any window."""
+        return np.maximum(self.spots, self.lines)
 
-def weigh_evidence(planes: np.ndarray, usable: np.ndarray) -> tuple[FlawEvidence, FlawEvidence]:
+
+def filter_responses(
+    planes: np.ndarray, kinds: list[str], uncertainty: np.ndarray, mask: np.ndarray
+) -> tuple[Responses, Responses]:
     """Score every pixel against the cloth around it.
 
     Parameters
     ----------
     planes : ndarray of shape (planes, rows, columns)
         From `Cloth.flattened`.
-    usable : ndarray of bool
+    kinds, uncertainty
+        Of the planes, as in `Cloth`.
+    mask : ndarray of bool
 
     Returns
     -------
-    colour, weave : FlawEvidence
-        Of a change in lightness or hue; and of one in the weave's contrast or its rhythm.
+    colour, weave : Responses
+        To a change in lightness or hue; and to one in the weave's contrast or its rhythm.
     """
-    # Cutting the weave off sharply would ring like a flaw.
-    taper = ndimage.gaussian_filter(usable.astype(np.float32), 2, mode="constant")
-    depth = ndimage.distance_transform_cdt(np.pad(usable, 1))[1:-1, 1:-1]
-    interior = depth > _RINGING
-    planes = planes * (np.clip(2 * taper - 1, 0, 1) * usable)
+    # Cutting the weave off sharply would ring like a defect.
+    taper = ndimage.gaussian_filter(mask.astype(np.float32), 2, mode="constant")
+    depth = ndimage.distance_transform_cdt(np.pad(mask, 1))[1:-1, 1:-1]
+    planes = planes * (np.clip(2 * taper - 1, 0, 1) * mask)
     planes[-1] *= depth > _RINGING // 2  # The weave's contrast is mismeasured at an edge.
     padded = np.pad(planes, [(0, 0), *_AROUND])
-    rim = np.exp(-depth / _LEAKAGE_REACH, dtype=np.float32)
+    is_plain = not uncertainty.any()
     # More pixels give chance more tries, and heavy tails make that twice as bad as it should be.
-    tries = 4 * math.log(max(np.count_nonzero(usable) / _TILE**2, 1))
-    maps = np.zeros((2, len(FlawEvidence._fields), *usable.shape), np.float32)
-    for span in _tiles(usable.shape):
-        if np.count_nonzero(usable[span]) < _FEWEST_SAMPLES:
+    tries = 4 * math.log(max(np.count_nonzero(mask) / _TILE**2, 1))
+    maps = np.zeros((2, len(Responses._fields), *mask.shape), np.float32)
+    for span in _tiles(mask.shape):
+        if np.count_nonzero(mask[span]) < _FEWEST_SAMPLES:
             continue
         tiles = padded[:, *map(_with_context, span)]
-        for kind, spectrum, stop in _spectra(tiles, usable[span], interior[span]):
-            counted = (interior if kind == "rhythm" else usable)[span]
-            scores = _scores(kind, spectrum, stop, counted, rim[span])
-            scores /= math.sqrt(_LIMITS[kind].significant ** 2 + tries)
-            best = maps[int(kind in ("weave", "rhythm"))][:, span[0], span[1]]
-            np.maximum(best, scores * counted, out=best)
-    return FlawEvidence(*maps[0]), FlawEvidence(*maps[1])
+        for tile, kind, unsure in zip(tiles, kinds, uncertainty[:, *span], strict=True):
+            for signal in _signals(tile, kind, depth[span], is_plain):
+                scores = _z_scores(signal, depth[span], unsure)
+                scores /= math.sqrt(_LIMITS[signal.kind].significant ** 2 + tries)
+                best = maps[int(signal.kind in ("weave", "rhythm")), :, *span]
+                np.maximum(best, scores * signal.mask, out=best)
+    return Responses(*maps[0]), Responses(*maps[1])
 
 
 def _tiles(shape: tuple[int, ...]) -> Iterator[tuple[slice, ...]]:
@@ -130,86 +138,83 @@ def _transform_shape(core: tuple[int, ...]) -> tuple[int, ...]:
     return tuple(fft.next_fast_len(n + 2 * _CONTEXT, real=True) for n in core)
 
 
-def _spectra(
-    tiles: np.ndarray, usable: np.ndarray, interior: np.ndarray
-) -> Iterator[tuple[str, np.ndarray, np.ndarray | float]]:
-    """Each plane's transform and the filter that stops its weave; and so for breaks in rhythm."""
-    core = _core(usable.shape)
-    shape = _transform_shape(usable.shape)
-    for tile, kind in zip(tiles, plane_kinds(tiles), strict=True):
-        if not tile.any():
-            continue
-        spectrum = fft.rfft2(tile, shape)
-        power = None if kind == "weave" else _welch_power(tile[core], usable)
-        if power is None:
-            yield kind, spectrum, 1.0
-            continue
-        slowest = np.median(power[:4, :4].ravel()[1:])
-        yield kind, spectrum, _transfer(np.sqrt(np.minimum(slowest / power, 1)), shape)
-        if kind == "lightness" and np.count_nonzero(interior) > _TILE * _SPECTRUM:
-            # What the rest of the weave doesn't predict: a missing pick shifts it, at one level.
-            floor = 3 * np.median(power)
-            whitening = _transfer(np.sqrt(floor / (power + floor)), shape)
-            surprise = np.abs(fft.irfft2(spectrum * whitening, shape)[core])
-            surprise = (surprise - surprise[interior].mean()) * interior
-            for axis in (0, 1):  # A seam between sensors, or a late line, breaks a whole row too.
-                counts = np.maximum(interior.sum(axis, keepdims=True), 1)
-                surprise -= interior * surprise.sum(axis, keepdims=True) / counts
-            yield "rhythm", fft.rfft2(np.pad(surprise.astype(np.float32), _AROUND), shape), 1.0
+class _Signal(NamedTuple):
+    """One plane of one tile."""
+
+    kind: str
+    spectrum: np.ndarray
+    stop: np.ndarray | float
+    """The gain that stops the weave."""
+    mask: np.ndarray
 
 
-def _scores(
-    kind: str, spectrum: np.ndarray, stop: np.ndarray | float, usable: np.ndarray, rim: np.ndarray
-) -> np.ndarray:
-    """One tile's `FlawEvidence`, as robust z-scores. `rim` falls from 1 at an edge."""
-    shape = _transform_shape(usable.shape)
+def _signals(tile: np.ndarray, kind: str, depth: np.ndarray, is_plain: bool) -> Iterator[_Signal]:
+    """The tile, and for the lightness of plain cloth its rhythm too. `depth` is within the mask."""
+    if not tile.any():
+        return
+    core = _core(depth.shape)
+    shape = _transform_shape(depth.shape)
+    mask = depth > 0
+    spectrum = fft.rfft2(tile, shape)
+    power = None if kind == "weave" else power_spectrum(tile[core], mask, _SPECTRUM)
+    if power is None:
+        yield _Signal(kind, spectrum, 1.0, mask)
+        return
+    slowest = np.median(power[:4, :4].ravel()[1:])
+    yield _Signal(kind, spectrum, _transfer(np.sqrt(np.minimum(slowest / power, 1)), shape), mask)
+
+    interior = depth > _RINGING
+    if kind == "lightness" and is_plain and np.count_nonzero(interior) > _TILE * _SPECTRUM:
+        # What the rest of the weave doesn't predict: a missing pick shifts it, at one level.
+        floor = 3 * np.median(power)
+        whitening = _transfer(np.sqrt(floor / (power + floor)), shape)
+        errors = np.abs(fft.irfft2(spectrum * whitening, shape)[core])
+        errors = (errors - errors[interior].mean()) * interior
+        for axis in (0, 1):  # A seam between sensors, or a late line, breaks a whole row too.
+            counts = np.maximum(interior.sum(axis, keepdims=True), 1)
+            errors -= interior * errors.sum(axis, keepdims=True) / counts
+        padded = np.pad(errors.astype(np.float32), _AROUND)
+        yield _Signal("rhythm", fft.rfft2(padded, shape), 1.0, interior)
+
+
+def _z_scores(signal: _Signal, depth: np.ndarray, uncertainty: np.ndarray) -> np.ndarray:
+    """One signal's `Responses`, as robust z-scores."""
+    kind, spectrum, stop, mask = signal
+    shape = _transform_shape(mask.shape)
     limits = _LIMITS[kind]
-    step = (usable.sum() // _ENOUGH_SAMPLES) | 1  # An odd one falls out of step with the rows.
-    samples = np.argwhere(usable)[::step]
+    samples = thinned(np.argwhere(mask), _ENOUGH_SAMPLES)
     stopped = spectrum * stop
-    variances = np.abs(spectrum).ravel() ** 2 * (2 / math.prod(shape) / usable.size)
+    variances = np.abs(spectrum).ravel() ** 2 * (2 / math.prod(shape) / mask.size)
+    rim = np.exp(-depth / _LEAKAGE_REACH, dtype=np.float32)
 
     def strongest(windows: np.ndarray) -> np.ndarray:
-        responses = fft.irfft2(stopped * windows, shape)[:, *_core(usable.shape)]
+        responses = fft.irfft2(stopped * windows, shape)[:, *_core(mask.shape)]
         sampled = responses[:, *samples.T]
         middle = np.median(sampled, axis=1, keepdims=True)
-        deviation = MAD_TO_DEVIATION * np.median(np.abs(sampled - middle), axis=1)
         responses -= middle[..., None]
+        deviation = MAD_TO_DEVIATION * np.median(np.abs(sampled - middle), axis=1)
+        deviation = np.maximum(deviation, limits.least_deviation)
         # At an edge the weave is cut, so some of it gets past the stop, and some past the window.
         passed = np.sqrt(np.square(windows).reshape(len(windows), -1) @ variances)
         leakage = _PAST_THE_STOP * passed + limits.past_the_window * np.sqrt(variances.sum())
-        deviation = np.maximum(deviation, limits.least_deviation)
-        responses /= np.maximum(deviation[:, None, None], leakage[:, None, None] * rim)
+        responses /= (
+            np.maximum(deviation[:, None, None], leakage[:, None, None] * rim) + uncertainty
+        )
         return (responses if kind == "rhythm" else np.abs(responses)).max(axis=0)
 
     spots, dashes, lines = _windows(shape)
     lined = strongest(lines)
     if kind == "rhythm":  # Single threads stray all the time, so only a long break counts.
         nothing = np.zeros_like(lined)
-        return np.array(FlawEvidence(spots=nothing, lines=lined, fine=nothing, dashes=lined))
+        return np.array(Responses(spots=nothing, lines=lined, fine=nothing, dashes=lined))
     fine = strongest(spots[:1])
     dashed = strongest(dashes)
     spotted = np.maximum(_FINE_DISCOUNT * fine, strongest(spots[1:]))
-    return np.array(FlawEvidence(spotted, np.maximum(dashed, lined), fine, dashed))
-
-
-def _welch_power(tile: np.ndarray, usable: np.ndarray) -> np.ndarray | None:
-    """The weave's power spectrum, as a median over windows so that a flaw is no part of it."""
-    if min(tile.shape) < _SPECTRUM:
-        return None
-    half = _SPECTRUM // 2
-    patches, whole = (
-        sliding_window_view(each, (_SPECTRUM, _SPECTRUM))[::half, ::half] for each in (tile, usable)
-    )
-    patches = patches[whole.all(axis=(2, 3))]
-    if not len(patches):
-        return None
-    taper = np.hanning(_SPECTRUM + 2)[1:-1].astype(np.float32)
-    return np.median(np.abs(fft.rfft2(patches * np.outer(taper, taper))) ** 2, axis=0) + 1e-12
+    return np.array(Responses(spotted, np.maximum(dashed, lined), fine, dashed))
 
 
 def _transfer(gain: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    """A gain at the frequencies of `_welch_power`, at those of a larger transform."""
+    """A gain at the frequencies of `power_spectrum`, at those of a larger transform."""
     kernel = np.zeros(shape, np.float32)
     kernel[:_SPECTRUM, :_SPECTRUM] = fft.fftshift(fft.irfft2(gain))
     return fft.rfft2(np.roll(kernel, -(_SPECTRUM // 2), (0, 1))).real
@@ -234,35 +239,35 @@ def _windows(shape: tuple[int, int]) -> tuple[np.ndarray, ...]:
     return spots, turned(_DASH, _DASH_DIRECTIONS), turned(_LINE, _LINE_DIRECTIONS)
 
 
-def outline_flaws(evidence: FlawEvidence, least: float = 1.0) -> np.ndarray:
-    """Each flaw's contrast as a fraction of its own peak, so that faint and bold are cut alike.
+def outline_defects(responses: Responses, threshold: float) -> np.ndarray:
+    """Each defect's contrast as a fraction of its own peak, to cut faint and bold alike.
 
     Parameters
     ----------
-    evidence : FlawEvidence
-    least : float, default 1.0
-        The strength that a flaw must reach somewhere.
+    responses : Responses
+    threshold : float
+        The strength that a defect must reach somewhere.
 
     Returns
     -------
     ndarray of shape (rows, columns)
-        From 0 to 1, and 0 away from any flaw.
+        From 0 to 1, and 0 away from any defect.
     """
-    strength = np.maximum(evidence.spots, evidence.lines)
+    strength = responses.strength
     contrast = np.zeros_like(strength)
-    zones, _ = ndimage.label(strength > _FRINGE * least)
+    zones, _ = ndimage.label(strength > _FRINGE * threshold)
     boxes = ndimage.find_objects(zones)
-    for zone in np.unique(zones[strength >= least]):
+    for zone in np.unique(zones[strength >= threshold]):
         box = boxes[zone - 1]
         within = zones[box] == zone
-        spots, lines, fine, dashes = (each[box] * within for each in evidence)
-        if lines.max() > _LINE_LEAD * spots.max() and fine.max() < _BOLD * least:
+        spots, lines, fine, dashes = (each[box] * within for each in responses)
+        if lines.max() > _LINE_LEAD * spots.max() and fine.max() < _BOLD * threshold:
             shape = dashes
         else:
             shape = fine if fine.max() > _SUMMIT * spots.max() else blurred(fine, 2)
         peaks = np.maximum(ndimage.maximum_filter(shape, _PEAK_REACH), 0.5 * shape.max())
         relative = shape / np.maximum(peaks, 1e-9)
         pieces, _ = ndimage.label(relative > _SKIRT)
-        kept = np.unique(pieces[(relative > _SUMMIT) & (strength[box] >= _NEARLY * least)])
+        kept = np.unique(pieces[(relative > _SUMMIT) & (strength[box] >= _NEARLY * threshold)])
         np.maximum(contrast[box], relative * np.isin(pieces, kept), out=contrast[box])
     return contrast

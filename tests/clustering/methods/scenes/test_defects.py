@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import fuzzymoo as fm
+from fuzzymoo.filters.scenes.defects.pattern import repeat_shifts
 from fuzzymoo.imaging import add_noise
 
 SPOT = np.s_[60:66, 90:96]
@@ -111,12 +112,55 @@ def test_a_model_of_sound_cloth_inspects_other_images(tmp_path):
 
 def test_cloth_that_is_declared_sound_sets_its_models_threshold():
     y, x = np.indices((192, 192))
-    first, second = (cloth(y.shape, seed) + 25 * (x % 64 < 10) for seed in (0, 1))
+    first, second = (cloth(y.shape, seed) + 25 * (abs(x - 40) < 5) for seed in (0, 1))
     assert fm.segment(first, method="defects").findings["has_defect"]
     model = fm.segment(first, 1, "defects").model
     assert not fm.segment(second, model=model).findings["has_defect"]
     second[90:98, 90:98] = 0
     assert fm.segment(second, model=model).labels[92:96, 92:96].all()
+
+
+def gingham(repeat, angle, seed=0):
+    y, x = np.indices((192, 208))
+    x = x + 1.5 * np.sin(y / 50)  # A wrinkle.
+    bands = (x * np.cos(a) + y * np.sin(a) for a in (angle, angle + np.pi / 2))
+    return cloth(y.shape, seed) * (1 - sum(0.2 * (each % repeat < repeat / 2) for each in bands))
+
+
+@pytest.mark.parametrize(("repeat", "angle"), [(16, 0), (37.5, 0.4), (64, 0)])
+def test_a_check_is_sound_and_a_spot_on_it_is_found(repeat, angle):
+    image = gingham(repeat, angle)
+    assert not fm.segment(image, method="defects").findings["has_defect"]
+    image[SPOT] *= 0.6
+    result = fm.segment(image, method="defects")
+    assert result.findings["n_defects"] == 1
+    assert overlap(result, SPOT) > 0.3
+
+
+def test_a_missing_stripe_is_a_defect():
+    x = np.arange(240)
+    is_stripe = x % 30 < 6
+    image = cloth((160, 240)) * (1 - 0.4 * (is_stripe & (x // 30 != 4)))
+    assert overlap(fm.segment(image, method="defects"), np.s_[:, 120:126]) > 0.5
+
+
+def test_the_shifts_of_a_lattice_are_multiples_of_its_repeat():
+    y, x = np.indices((120, 120))
+    lattice = np.sin(2 * np.pi * y / 15) + np.sin(2 * np.pi * x / 24)
+    shifts = repeat_shifts(lattice[None], np.ones(y.shape, bool))
+    assert len(shifts) > 3
+    assert (np.abs((shifts + 2) % (15, 24) - 2) <= 2).all()
+
+
+def test_a_model_knows_its_own_weave():
+    model = fm.segment(cloth(), method="defects").model
+    for same in 0.7 * cloth(seed=1), cloth(seed=1, direction=-1):  # Dimmer, and face down.
+        assert not fm.segment(same, model=model).findings["has_defect"]
+    y, x = np.indices((128, 160))
+    for weave in np.sin(0.7 * x + 0.45 * y), 1.4 * np.sin(1.1 * x) * np.sin(0.7 * y):
+        other = np.random.default_rng(1).normal(120 + 25 * weave, 6)
+        findings = fm.segment(other, model=model).findings
+        assert (findings["has_defect"], findings["is_known_cloth"]) == (True, False)
 
 
 def test_a_forced_count_does_not_change_the_verdict():
