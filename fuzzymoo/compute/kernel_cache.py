@@ -23,7 +23,7 @@ from numba.core.serialize import dumps
 
 from fuzzymoo.common.atomic import atomic_path
 
-_ALWAYS_USED = "jit.py", "lanes.py"
+_ALWAYS_USED = "jit.py", "lanes.py", "lane_algebra.py"
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 

@@ -10,8 +10,8 @@ Lanes exist only inside kernels, and nothing checks bounds: pad arrays to whole 
 import ctypes
 import math
 import operator
-from collections.abc import Callable, Iterable
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import ir
@@ -20,15 +20,16 @@ from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 LANES = 32
-_FUSED = ("contract",)
+CACHE_LINE = 64
+FUSED = ("contract",)
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> np.ndarray:
     """Zeros that start on a cache line, so that no load of lanes straddles two."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
-    buffer = np.zeros(size + 64, np.uint8)
+    buffer = np.zeros(size + CACHE_LINE, np.uint8)
     return np.ndarray(
-        shape, dtype, buffer, -ctypes.addressof(ctypes.c_char.from_buffer(buffer.data)) % 64
+        shape, dtype, buffer, -ctypes.addressof(ctypes.c_char.from_buffer(buffer.data)) % CACHE_LINE
     )
 
 
@@ -45,19 +46,40 @@ class _LanesModel(models.PrimitiveModel):
         super().__init__(manager, lanes, ir.VectorType(element, LANES))
 
 
-def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    array_type, index_type = signature.args[:2]
-    array = context.make_array(array_type)(context, builder, args[0])
-    index = [
-        context.cast(builder, value, kind, types.intp)
-        for value, kind in zip(cgutils.unpack_tuple(builder, args[1]), index_type, strict=True)
-    ]
-    index += [context.get_constant(types.intp, 0)] * (array_type.ndim - len(index))
-    first = cgutils.get_item_pointer(context, builder, array_type, array, index)
-    return builder.bitcast(first, context.get_value_type(Lanes(array_type.dtype)).as_pointer())
+class Typed(NamedTuple):
+    """An argument, as a code generator sees it."""
+
+    value: Any
+    kind: Any
 
 
-def _broadcast(context: Any, builder: Any, value: Any, kind: Any, lanes: Lanes) -> Any:
+def typed(signature: Any, args: Any) -> list[Typed]:
+    return list(map(Typed, args, signature.args))
+
+
+def address(context: Any, builder: Any, array: Typed, index: Typed) -> Any:
+    """A pointer to `array[index]`, for an integer or a tuple, which is completed with zeros."""
+    places = _integers(context, builder, index)
+    places += [context.get_constant(types.intp, 0)] * (array.kind.ndim - len(places))
+    fields = context.make_array(array.kind)(context, builder, array.value)
+    return cgutils.get_item_pointer(context, builder, array.kind, fields, places)
+
+
+def lanes_address(context: Any, builder: Any, array: Typed, index: Typed) -> Any:
+    """`address`, as a pointer to lanes."""
+    first = address(context, builder, array, index)
+    return builder.bitcast(first, context.get_value_type(Lanes(array.kind.dtype)).as_pointer())
+
+
+def _integers(context: Any, builder: Any, index: Typed) -> list[Any]:
+    parts = [index]
+    if isinstance(index.kind, types.BaseTuple):
+        parts = list(map(Typed, cgutils.unpack_tuple(builder, index.value), index.kind))
+    return [context.cast(builder, *part, types.intp) for part in parts]
+
+
+def broadcast(context: Any, builder: Any, value: Any, kind: Any, lanes: Lanes) -> Any:
+    """`value` as lanes, if it is a scalar."""
     if isinstance(kind, Lanes):
         return value
     empty = ir.Constant(context.get_value_type(lanes), ir.Undefined)
@@ -71,7 +93,7 @@ def load(_: Any, array: Any, index: Any) -> Any:
     """The lanes that start at `array[index]`. A short index tuple is completed with zeros."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(_address(context, builder, signature, args), align=1)
+        return builder.load(lanes_address(context, builder, *typed(signature, args)), align=1)
 
     return (Lanes(array.dtype)(array, index), generate) if array.layout == "C" else None
 
@@ -81,10 +103,33 @@ def store(_: Any, array: Any, index: Any, value: Any) -> Any:
     """Write lanes from `array[index]` on."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        builder.store(args[2], _address(context, builder, signature, args), align=1)
+        target = lanes_address(context, builder, *typed(signature, args)[:2])
+        builder.store(args[2], target, align=1)
 
     fits = array.layout == "C" and value == Lanes(array.dtype)
     return (types.void(array, index, value), generate) if fits else None
+
+
+@intrinsic
+def scratch(_: Any, like: Any, shape: Any) -> Any:
+    """In an allocating kernel: an unfilled array (*shape, LANES) that starts on a cache line."""
+    kind = types.Array(like.dtype, len(shape) + 1, "C")
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        integer = context.get_value_type(types.intp)
+        sides = [*_integers(context, builder, Typed(args[1], shape)), integer(LANES)]
+        strides = [integer(like.dtype.bitwidth // 8)]
+        for side in reversed(sides):
+            strides.insert(0, builder.mul(strides[0], side))
+        memory = context.nrt.meminfo_alloc_aligned(builder, strides[0], CACHE_LINE)
+        array = context.make_array(kind)(context, builder)
+        data = builder.bitcast(context.nrt.meminfo_data(builder, memory), array.data.type)
+        context.populate_array(
+            array, data=data, shape=sides, strides=strides[1:], itemsize=strides[-1], meminfo=memory
+        )
+        return array._getvalue()
+
+    return kind(like, shape), generate
 
 
 @intrinsic
@@ -93,7 +138,7 @@ def full(_: Any, like: Any, value: Any) -> Any:
     lanes = Lanes(like.dtype)
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return _broadcast(context, builder, args[1], value, lanes)
+        return broadcast(context, builder, args[1], value, lanes)
 
     return lanes(like, value), generate
 
@@ -106,72 +151,16 @@ def _call(builder: Any, name: str, returns: Any, *args: Any, **options: Any) -> 
     return builder.call(function, args, **options)
 
 
-def _reduce(builder: Any, vector: Any) -> Any:
-    scalar = vector.type.element
-    flags = ("reassoc", "contract", "nsz")
-    return _call(builder, "vector.reduce.fadd", scalar, scalar(-0.0), vector, fastmath=flags)
-
-
 @intrinsic
 def total(_: Any, value: Any) -> Any:
     """The sum of the lanes."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return _reduce(builder, args[0])
+        scalar = args[0].type.element
+        flags = ("reassoc", "contract", "nsz")
+        return _call(builder, "vector.reduce.fadd", scalar, scalar(-0.0), args[0], fastmath=flags)
 
     return value.dtype(value), generate
-
-
-def _shuffle(builder: Any, a: Any, b: Any, indices: Iterable[int]) -> Any:
-    chosen = list(indices)
-    return builder.shuffle_vector(a, b, ir.VectorType(ir.IntType(32), len(chosen))(chosen))
-
-
-def _products_in_a_register(context: Any, builder: Any, a: Any, b: Any) -> Any:
-    """A vector with the same sum as a * b: the whole product would not fit in the registers."""
-    has_avx512 = "+avx512f" in context.codegen().magic_tuple()[2]
-    bits = 64 if a.type.element == ir.DoubleType() else 32
-    width = (512 if has_avx512 else 256) // bits  # Narrower processors split a register in two.
-    summed = None
-    for first in range(0, LANES, width):
-        parts = [_shuffle(builder, each, each, range(first, first + width)) for each in (a, b)]
-        product = builder.fmul(*parts, flags=_FUSED)
-        summed = product if summed is None else builder.fadd(product, summed, flags=_FUSED)
-    return summed
-
-
-def _add_neighbours(builder: Any, a: Any, b: Any) -> Any:
-    """The sums of neighbouring pairs, of a in the even places and of b in the odd ones."""
-    count = a.type.count
-    evens = [first + offset for first in range(0, count, 2) for offset in (0, count)]
-    odds = [index + 1 for index in evens]
-    return builder.fadd(_shuffle(builder, a, b, evens), _shuffle(builder, a, b, odds))
-
-
-@intrinsic
-def dot(_: Any, a: Any, b: Any) -> Any:
-    """`total(a * b)`, as multiply-adds into one register."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return _reduce(builder, _products_in_a_register(context, builder, *args))
-
-    return (a.dtype(a, b), generate) if a == b else None
-
-
-@intrinsic
-def two_dots(_: Any, a: Any, b: Any, c: Any) -> Any:
-    """`dot(a, b), dot(a, c)`, with their last sums shared."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        products = [_products_in_a_register(context, builder, args[0], each) for each in args[1:]]
-        summed = _add_neighbours(builder, *products)
-        while (count := summed.type.count) > 2:
-            halves = range(count // 2), range(count // 2, count)
-            summed = builder.fadd(*(_shuffle(builder, summed, summed, half) for half in halves))
-        pair = [builder.extract_element(summed, ir.IntType(32)(index)) for index in (0, 1)]
-        return context.make_tuple(builder, signature.return_type, pair)
-
-    return (types.UniTuple(a.dtype, 2)(a, b, c), generate) if a == b == c else None
 
 
 def _common_lanes(*kinds: Any) -> Lanes | None:
@@ -187,7 +176,7 @@ def _lanewise(emit: Callable[..., Any], *kinds: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         pairs = zip(args, kinds, strict=True)
-        return emit(builder, *(_broadcast(context, builder, *pair, lanes) for pair in pairs))
+        return emit(builder, *(broadcast(context, builder, *pair, lanes) for pair in pairs))
 
     return lanes(*kinds), generate
 
@@ -204,7 +193,7 @@ def _define_operator(name: str, instruction: str) -> None:
     """Typed and lowered directly: an overload would compile a function for each pair of types."""
 
     def emit(builder: Any, a: Any, b: Any) -> Any:
-        return getattr(builder, instruction)(a, b, flags=_FUSED)
+        return getattr(builder, instruction)(a, b, flags=FUSED)
 
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return _lanewise(emit, *signature.args)[1](context, builder, signature, args)

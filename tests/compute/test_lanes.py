@@ -38,13 +38,10 @@ def test_the_logarithm_of_zero_is_finite():
     assert (out[2] == 0).all()
 
 
-@pytest.mark.parametrize("dtype", [np.float32, np.float64])
-def test_dot_is_numpys(dtype):
-    @numba.njit
-    def product(rows):
-        a, b, c = simd.load(rows, (0,)), simd.load(rows, (1,)), simd.load(rows, (2,))
-        return (simd.dot(a, b), *simd.two_dots(a, b, c))
-
-    rows = np.random.default_rng(0).random((3, simd.LANES)).astype(dtype)
-    expected = rows[[1, 1, 2]] @ rows[0]
-    assert product(rows) == pytest.approx(expected, rel=100 * float(np.finfo(dtype).eps))
+def test_scratch_is_an_array_of_lanes_on_a_cache_line():
+    room = numba.njit(lambda like, count: simd.scratch(like, (2, count)))
+    for count in range(1, 9):
+        made = room(np.zeros(1, np.float32), count)
+        assert (made.shape, made.dtype) == ((2, count, LANES), np.float32)
+        assert made.flags.c_contiguous
+        assert made.ctypes.data % 64 == 0

@@ -7,7 +7,8 @@ from typing import Any, Protocol, TypeAlias
 import numpy as np
 
 from fuzzymoo.compute.jit import inline
-from fuzzymoo.compute.lanes import LANES, dot, full, load, maximum, total, two_dots
+from fuzzymoo.compute.lane_algebra import add_dots
+from fuzzymoo.compute.lanes import LANES, full, load, maximum, total
 from fuzzymoo.compute.threads import run_blocks
 
 _MOST_BLOCKS = 32  # Enough for the threads of a workstation; each block holds its own sums.
@@ -26,20 +27,6 @@ class Tiled(Protocol):
     def observed(self) -> np.ndarray | None: ...
     @property
     def weight_tiles(self) -> np.ndarray: ...
-
-
-@inline
-def squared_distance(
-    tiles: np.ndarray, observed: np.ndarray | None, tile: int, centers: np.ndarray, k: int
-) -> LaneValues:
-    """Lanes of squared distances to centre `k`, over the observed cells."""
-    summed = full(tiles, 0)
-    for feature in range(tiles.shape[1]):
-        gap = load(tiles, (tile, feature)) - centers[k, feature]
-        if observed is not None:
-            gap *= load(observed, (tile, feature))
-        summed += gap * gap
-    return summed
 
 
 @inline
@@ -64,23 +51,11 @@ def add_weighted_rows(
     masses: np.ndarray,
 ) -> None:
     """Add a tile's rows, times the lanes `weight`, to centre `k`'s numerator and denominator."""
-    _add_dots(tiles, tile, weight, sums, k)
+    add_dots(sums, (k,), weight, tiles, (tile,), tiles.shape[1])
     if observed is None:
         masses[k, 0] += total(weight)
     else:
-        _add_dots(observed, tile, weight, masses, k)
-
-
-@inline
-def _add_dots(tiles: np.ndarray, tile: int, weight: LaneValues, sums: np.ndarray, k: int) -> None:
-    n_features = tiles.shape[1]
-    for pair in range(n_features // 2):
-        feature = 2 * pair
-        both = two_dots(weight, load(tiles, (tile, feature)), load(tiles, (tile, feature + 1)))
-        sums[k, feature] += both[0]
-        sums[k, feature + 1] += both[1]
-    if n_features % 2:
-        sums[k, n_features - 1] += dot(weight, load(tiles, (tile, n_features - 1)))
+        add_dots(masses, (k,), weight, observed, (tile,), tiles.shape[1])
 
 
 @inline

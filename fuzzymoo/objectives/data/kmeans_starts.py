@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from fuzzymoo.compute.jit import inline, kernel
+from fuzzymoo.compute.lane_algebra import squared_distance
 from fuzzymoo.compute.lanes import LANES, load, minimum, store, total
-from fuzzymoo.objectives.data.blocks import squared_distance
 from fuzzymoo.objectives.data.nearest_centers import cell_means, cell_statistics
 from fuzzymoo.objectives.data.points import Points
 

@@ -5,6 +5,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from fuzzymoo.compute.jit import inline, kernel
+from fuzzymoo.compute.lane_algebra import squared_distance
 from fuzzymoo.compute.lanes import LANES, full, if_less, load, maximum, minimum, store, total
 from fuzzymoo.compute.threads import run_blocks
 from fuzzymoo.objectives.data.blocks import (
@@ -14,7 +15,6 @@ from fuzzymoo.objectives.data.blocks import (
     coverage,
     kernel_pass,
     mean_shapes,
-    squared_distance,
     tiles_of_block,
 )
 

@@ -5,21 +5,26 @@ distribution, and adds its expected moments.
 """
 
 import math
-from typing import Any
 
 import numpy as np
 
-from fuzzymoo.compute.jit import inline, kernel
-from fuzzymoo.compute.lanes import LANES, exp, full, load, log, minimum, store, total
+from fuzzymoo.compute.jit import allocating_kernel, inline
+from fuzzymoo.compute.lane_algebra import add_dots, combination
+from fuzzymoo.compute.lanes import LANES, exp, full, load, log, minimum, scratch, store, total
+from fuzzymoo.objectives.data.blocks import LaneValues
 from fuzzymoo.objectives.ellipsoids.matrices import eliminate
 from fuzzymoo.objectives.fcm.kernel import affinities
 
 _NEGLIGIBLE = 1e-3  # Of one row's weight: all that a cluster out of reach had of a tile.
 
 
-@kernel
+@allocating_kernel
 def _complete(
-    gaps: np.ndarray, observed: np.ndarray, precision: np.ndarray, notes: np.ndarray, squares: Any
+    gaps: np.ndarray,
+    observed: np.ndarray,
+    precision: np.ndarray,
+    notes: np.ndarray,
+    squares: np.ndarray,
 ) -> None:
     """Set the `gaps` of empty cells to their expected values, given the other cells.
 
@@ -60,54 +65,51 @@ def _subtract(tiles: np.ndarray, tile: int, centers: np.ndarray, k: int, gaps: n
 
 
 @inline
-def _mahalanobis(gaps: np.ndarray, whiteners: np.ndarray, k: int) -> Any:
+def _mahalanobis(gaps: np.ndarray, whiteners: np.ndarray, k: int) -> LaneValues:
+    is_sphere = whiteners.shape[1] == 1
     summed = full(gaps, 0)
     for i in range(len(gaps)):
-        if whiteners.shape[1] == 1:
+        if is_sphere:
             white = load(gaps, (i,)) * whiteners[k, 0, 0]
         else:
-            white = full(gaps, 0)
-            for j in range(i + 1):
-                white += load(gaps, (j,)) * whiteners[k, i, j]
+            white = combination(gaps, 0, whiteners, (k, i), i + 1)
         summed += white * white
     return minimum(summed, 1e300)
 
 
 @inline
 def _add_moments(
-    gaps: np.ndarray, pull: Any, sums: np.ndarray, squares: np.ndarray, k: int
+    gaps: np.ndarray, pull: LaneValues, sums: np.ndarray, squares: np.ndarray, k: int
 ) -> None:
+    """Of `squares`, only the lower triangle."""
+    add_dots(sums, k, pull, gaps, 0, len(gaps))
+    is_sphere = squares.shape[1] == 1
     for i in range(len(gaps)):
-        pulled = pull * load(gaps, (i,))
-        sums[k, i] += total(pulled)
-        if squares.shape[1] == 1:
-            squares[k, 0, 0] += total(pulled * load(gaps, (i,)))
-        else:
-            for j in range(i + 1):
-                squares[k, i, j] += total(pulled * load(gaps, (j,)))
+        first = i if is_sphere else 0
+        add_dots(squares, (k, i - first), pull * load(gaps, (i,)), gaps, first, i + 1 - first)
 
 
 @inline
-def _exponentiate(costs: np.ndarray) -> Any:
+def _exponentiate(costs: np.ndarray, count: int) -> LaneValues:
     """Turn logarithms of costs into costs relative to the least, whose logarithm is returned."""
-    least = load(costs, (0, 0))
-    for k in range(1, costs.shape[1]):
+    least = full(costs, math.inf)
+    for k in range(count):
         least = minimum(least, load(costs, (0, k)))
-    for k in range(costs.shape[1]):
+    for k in range(count):
         store(costs, (0, k), exp(minimum(load(costs, (0, k)) - least, 500)))
     return least
 
 
 @inline
 def _measure_cells(
-    observed: np.ndarray | None, tile: int, log_norms: np.ndarray, log_spans: np.ndarray, out: Any
+    observed: np.ndarray, tile: int, log_norms: np.ndarray, log_spans: np.ndarray, out: np.ndarray
 ) -> None:
     """For each row: how many cells it has, its density's normaliser, and its box's volume."""
     for lane in range(LANES):
         count = 0
         log_volume = 0.0
         for feature in range(len(log_spans)):
-            if observed is None or observed[tile, feature, lane]:
+            if observed[tile, feature, lane]:
                 count += 1
                 log_volume += log_spans[feature]
         out[0, lane] = count
@@ -115,7 +117,7 @@ def _measure_cells(
         out[2, lane] = log_volume
 
 
-@kernel
+@allocating_kernel
 def sweep(
     tiles: np.ndarray,
     observed: np.ndarray | None,
@@ -127,6 +129,7 @@ def sweep(
     offsets: np.ndarray,
     log_norms: np.ndarray,
     log_spans: np.ndarray,
+    log_volume: float,
     rule: tuple[float, bool, float, bool, float],
     energy: np.ndarray,
     masses: np.ndarray,
@@ -139,23 +142,25 @@ def sweep(
     """Fill `membership` if it has room, and otherwise add to the moments. `near` is scratch."""
     m, density, freedom, powered, background = rule
     c = len(centers)
-    # Each kind of allocation takes time to compile, so these are all of one kind.
-    room = np.empty((2 * (c + 1), LANES))
-    discounts = np.empty((c, LANES))
-    gaps = np.empty((tiles.shape[1], LANES))
-    notes = np.empty((2, LANES))
-    cells = np.empty((3, LANES))
+    d = tiles.shape[1]
+    costs = scratch(tiles, (2, c + 1))
+    discounts = scratch(tiles, (c,))
+    gaps = scratch(tiles, (d,))
+    notes = scratch(tiles, (2,))
+    cells = scratch(tiles, (3,))
     store(notes, (0,), full(notes, 0))
+    store(cells, (0,), full(cells, d))
+    store(cells, (1,), full(cells, log_norms[d]))
+    store(cells, (2,), full(cells, log_volume))
     for tile in range(len(tiles)):
-        if observed is not None or tile == 0:
+        if observed is not None:
             _measure_cells(observed, tile, log_norms, log_spans, cells)
-        store(notes, (1,), full(notes, 0))
+            store(notes, (1,), full(notes, 0))
         count = 0
         for k in range(c):
             near[count] = k
             count += not len(reach) or reach[tile, k]
         rivals = count + (background > 0)
-        costs = room[: 2 * rivals].reshape((2, rivals, LANES))
         for i in range(count):
             k = near[i]
             _subtract(tiles, tile, centers, k, gaps)
@@ -170,8 +175,8 @@ def sweep(
             store(costs, (0, i), cost)
         if background:
             store(costs, (0, count), load(cells, (2,)) - math.log(background))
-        least = _exponentiate(costs) if density else full(costs, 0)
-        cost, share, power = affinities(costs, m)
+        least = _exponentiate(costs, rivals) if density else full(costs, 0)
+        cost, share, power = affinities(costs, rivals, m)
         if len(membership):
             for i in range(count):
                 store(membership, (tile, near[i]), load(costs, (1, i)) * share)
@@ -197,7 +202,3 @@ def sweep(
                     store(notes, (1,), mass * (1.0 if density else 0.0))
                     _complete(gaps, observed[tile], precisions[k], notes, squares[k])
                 _add_moments(gaps, pull, sums, squares, k)
-    for k in range(c):
-        for i in range(squares.shape[1]):
-            for j in range(i):
-                squares[k, j, i] = squares[k, i, j]

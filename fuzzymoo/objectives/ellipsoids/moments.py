@@ -49,6 +49,7 @@ class Moments(NamedTuple):
     sums: np.ndarray
     """Of the rows less the cluster's centre."""
     squares: np.ndarray
+    """Their lower triangles."""
 
 
 def ellipsoid_moments(
@@ -177,7 +178,9 @@ def _prepare(
     precisions = whiteners.mT @ whiteners if has_empty_cells else whiteners
     offsets = log_determinants * (len(spans) / whiteners.shape[1] / 2) - np.log(shares)
     log_norms = _log_norms(len(spans), unit, rule.freedom, rule.background)
-    return centers, whiteners, precisions, offsets, log_norms, np.log(spans * unit), tuple(rule)
+    log_spans = np.log(spans * unit)
+    log_volume = sum(log_spans.tolist())
+    return centers, whiteners, precisions, offsets, log_norms, log_spans, log_volume, tuple(rule)
 
 
 @functools.lru_cache(maxsize=16)

@@ -76,18 +76,18 @@ def _center_moments(
     d = centers.shape[1]
     side = squares.shape[1]
     for k in range(len(centers)):
-        masses[k] = max(masses[k], 1e-100)
-        pull = max(pulls[k], 1e-100)
-        explained = 0.0
+        masses[k] += 1e-100
+        each = 1 / (pulls[k] + 1e-100)
         # Averaging over the pulls has EM's fixed point, and is far quicker (Kent et al., 1994).
-        factor = masses[k] / pull * side / d
-        each = 1 / pull
-        for i in range(d):
-            explained += sums[k, i] * sums[k, i] * each
+        factor = masses[k] * each * side / d
         for i in range(side):
             squares[k, i, i] *= 1 + 1e-13  # More than rounding takes away.
-            for j in range(side):
-                less = sums[k, i] * sums[k, j] * each if side == d else explained
-                squares[k, i, j] = (squares[k, i, j] - less) * factor
+        for i in range(d):
+            first = i if side < d else 0  # A sphere has one sum of all the diagonal's terms.
+            for j in range(first, i + 1):
+                squares[k, i - first, j - first] -= sums[k, i] * sums[k, j] * each
+        for i in range(side):
+            for j in range(i + 1):
+                squares[k, j, i] = squares[k, i, j] = squares[k, i, j] * factor
         for i in range(d):
             sums[k, i] = centers[k, i] + sums[k, i] * each

@@ -5,10 +5,20 @@ from numpy.typing import ArrayLike
 
 from fuzzymoo.common.checks import number_above
 from fuzzymoo.common.optimizer_registry import ALTERNATING, PSO
-from fuzzymoo.compute.jit import kernel
-from fuzzymoo.compute.lanes import LANES, if_less, load, maximum, minimum, power, store, total
+from fuzzymoo.compute.jit import allocating_kernel
+from fuzzymoo.compute.lane_algebra import squared_distance
+from fuzzymoo.compute.lanes import (
+    if_less,
+    load,
+    maximum,
+    minimum,
+    power,
+    scratch,
+    store,
+    total,
+)
 from fuzzymoo.objectives.base import ClusteringProblem
-from fuzzymoo.objectives.data.blocks import kernel_pass, squared_distance, tiles_of_block
+from fuzzymoo.objectives.data.blocks import kernel_pass, tiles_of_block
 from fuzzymoo.objectives.data.points import Points
 from fuzzymoo.objectives.fcm.kernel import affinities, fcm_assign, fcm_statistics
 
@@ -121,7 +131,7 @@ def _statistics(
     return kernel_pass(_add_statistics, points, candidates, settings, [ends.shape[1:]] * 2)
 
 
-@kernel
+@allocating_kernel
 def _add_statistics(
     tiles: np.ndarray,
     observed: np.ndarray | None,
@@ -137,8 +147,8 @@ def _add_statistics(
     masses: np.ndarray,
 ) -> None:
     count = candidates.shape[1]
-    costs = np.empty((2, count, LANES), tiles.dtype)
-    powered = np.empty((2, count, LANES), tiles.dtype)
+    costs = scratch(tiles, (2, count))
+    powered = scratch(tiles, (2, count))
     for job in range(start, stop):
         block, candidate = divmod(job, len(candidates))
         centers = candidates[candidate]
@@ -149,7 +159,7 @@ def _add_statistics(
             for which in range(2):
                 for k in range(count):
                     store(costs, (0, k), squared_distance(tiles, observed, tile, centers, k))
-                share = affinities(costs, m2 if which else m1)[1]
+                share = affinities(costs, costs.shape[1], m2 if which else m1)[1]
                 for k in range(count):
                     u = load(costs, (1, k)) * share
                     store(powered, (which, k), u * u if m == 2 else power(u, m))

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fuzzymoo.compute.jit import inline, kernel
-from fuzzymoo.compute.lanes import LANES, full, if_less, load, minimum, power, store, total
+from fuzzymoo.compute.jit import allocating_kernel, inline
+from fuzzymoo.compute.lane_algebra import prefetch, squared_distance
+from fuzzymoo.compute.lanes import LANES, full, if_less, load, minimum, power, scratch, store, total
 from fuzzymoo.compute.threads import for_each_slice
 from fuzzymoo.objectives.data.blocks import (
     LaneValues,
@@ -15,7 +16,6 @@ from fuzzymoo.objectives.data.blocks import (
     block_count,
     kernel_pass,
     mean_shapes,
-    squared_distance,
     tiles_of_block,
 )
 from fuzzymoo.objectives.data.points import Points
@@ -28,8 +28,10 @@ def _reciprocal(cost: LaneValues, itemsize: int) -> LaneValues:
 
 
 @inline
-def affinities(costs: np.ndarray, m: float) -> tuple[LaneValues, LaneValues, LaneValues]:
-    """The FCM membership rule for one tile, from the costs d_k in `costs[0]`, (c, LANES).
+def affinities(
+    costs: np.ndarray, count: int, m: float
+) -> tuple[LaneValues, LaneValues, LaneValues]:
+    """The FCM membership rule for one tile, from the costs d_k in `costs[0, :count]`.
 
     Returns lanes `(energy, share, pull)` and fills `costs`, (2, c, LANES), such that
 
@@ -38,7 +40,7 @@ def affinities(costs: np.ndarray, m: float) -> tuple[LaneValues, LaneValues, Lan
     """
     summed = full(costs, 0)
     if m == 2:
-        for k in range(costs.shape[1]):
+        for k in range(count):
             affinity = _reciprocal(load(costs, (0, k)), costs.itemsize)
             store(costs, (0, k), affinity)
             store(costs, (1, k), affinity)
@@ -48,9 +50,9 @@ def affinities(costs: np.ndarray, m: float) -> tuple[LaneValues, LaneValues, Lan
 
     # Costs are taken relative to the least, or their powers would overflow as m nears 1.
     least = load(costs, (0, 0))
-    for k in range(1, costs.shape[1]):
+    for k in range(1, count):
         least = minimum(least, load(costs, (0, k)))
-    for k in range(costs.shape[1]):
+    for k in range(count):
         cost = load(costs, (0, k))
         ratio = if_less(least, cost, least / cost, 1)
         affinity = power(ratio, 1 / (m - 1))
@@ -62,7 +64,7 @@ def affinities(costs: np.ndarray, m: float) -> tuple[LaneValues, LaneValues, Lan
     return least * pull, share, pull
 
 
-@kernel
+@allocating_kernel
 def _add_statistics(
     tiles: np.ndarray,
     observed: np.ndarray | None,
@@ -75,7 +77,9 @@ def _add_statistics(
     sums: np.ndarray,
     masses: np.ndarray,
 ) -> None:
-    costs = np.empty((2, candidates.shape[1], LANES), tiles.dtype)
+    costs = scratch(tiles, (2, candidates.shape[1]))
+    ratios = 1 if m == 2 else 0  # Where `costs` has them: for m = 2, they are the affinities.
+    ahead = tiles.shape[1] // candidates.shape[1]
     for job in range(start, stop):
         block, candidate = divmod(job, len(candidates))
         centers = candidates[candidate]
@@ -86,6 +90,7 @@ def _add_statistics(
             if m == 2:  # Each division then overlaps the next distance, and one store serves.
                 share = full(tiles, 0)
                 for k in range(len(centers)):
+                    prefetch(tiles, (tile + 1, k * ahead), ahead)
                     distance = squared_distance(tiles, observed, tile, centers, k)
                     affinity = _reciprocal(distance, tiles.itemsize)
                     store(costs, (1, k), affinity)
@@ -94,13 +99,14 @@ def _add_statistics(
             else:
                 for k in range(len(centers)):
                     store(costs, (0, k), squared_distance(tiles, observed, tile, centers, k))
-                energy, share, pull = affinities(costs, m)
+                energy, share, pull = affinities(costs, costs.shape[1], m)
             weight = load(weights, (tile,))
             summed += total(weight * energy)
+            pull *= weight
             for k in range(len(job_sums)):
                 u = load(costs, (1, k)) * share
-                powered = u * u if m == 2 else u * (load(costs, (0, k)) * pull)
-                add_weighted_rows(tiles, observed, tile, weight * powered, k, job_sums, job_masses)
+                mass = u * (load(costs, (ratios, k)) * pull)  # w u^m
+                add_weighted_rows(tiles, observed, tile, mass, k, job_sums, job_masses)
         energies[block, candidate] = summed
 
 
@@ -168,14 +174,15 @@ def fcm_assign(rows: np.ndarray, centers: np.ndarray, m: float, fuzzy: bool = Tr
     return Assignment(labels, membership)
 
 
-@kernel
+@allocating_kernel
 def _assign(
     rows: np.ndarray, centers: np.ndarray, m: float, labels: np.ndarray, membership: np.ndarray
 ) -> None:
-    tile = np.zeros((1, rows.shape[1], LANES))
-    observed = np.zeros((1, rows.shape[1], LANES))
-    costs = np.empty((2, len(centers), LANES))
-    buffer = np.zeros(LANES)
+    tile = scratch(rows, (1, rows.shape[1]))
+    observed = scratch(rows, (1, rows.shape[1]))
+    costs = scratch(rows, (2, len(centers)))
+    buffer = scratch(rows, ())
+    store(buffer, (0,), full(buffer, 0))
     for start in range(0, len(rows), LANES):
         count = min(LANES, len(rows) - start)
         cells = full(tile, 0)
@@ -200,7 +207,7 @@ def _assign(
             labels[np.uintp(start + lane)] = buffer[lane]
 
         if membership.shape[1]:
-            share = if_less(0, cells, affinities(costs, m)[1], 0)
+            share = if_less(0, cells, affinities(costs, costs.shape[1], m)[1], 0)
             for k in range(len(centers)):
                 store(buffer, (0,), load(costs, (1, k)) * share)
                 for lane in range(count):

@@ -8,14 +8,14 @@ from numpy.typing import ArrayLike
 
 from fuzzymoo.common.checks import number_above
 from fuzzymoo.common.optimizer_registry import ALTERNATING
-from fuzzymoo.compute.jit import kernel
-from fuzzymoo.compute.lanes import LANES, full, load, store, total
+from fuzzymoo.compute.jit import allocating_kernel
+from fuzzymoo.compute.lane_algebra import squared_distance
+from fuzzymoo.compute.lanes import LANES, full, load, scratch, store, total
 from fuzzymoo.objectives.data.blocks import (
     add_weighted_rows,
     coverage,
     kernel_pass,
     mean_shapes,
-    squared_distance,
     tiles_of_block,
 )
 from fuzzymoo.objectives.data.kmeans_starts import k_means, without_far_rows
@@ -220,7 +220,7 @@ def _statistics(
     return kernel_pass(_add_statistics, points, candidates, (terms,), shapes)
 
 
-@kernel
+@allocating_kernel
 def _add_statistics(
     tiles: np.ndarray,
     observed: np.ndarray | None,
@@ -236,8 +236,8 @@ def _add_statistics(
     """A typicality is a membership too: of a cluster, against a noise cluster of cost gamma."""
     m, noise, a, b, eta, gamma = terms
     c = candidates.shape[1]
-    costs = np.empty((2, c + (noise > 0), LANES), tiles.dtype)
-    pair = np.empty((2, 2, LANES), tiles.dtype)
+    costs = scratch(tiles, (2, c + (noise > 0)))
+    pair = scratch(tiles, (2, 2))
     pulls = np.zeros((c, LANES), tiles.dtype)
     for job in range(start, stop):
         block, candidate = divmod(job, len(candidates))
@@ -253,13 +253,13 @@ def _add_statistics(
                 if b:
                     store(pair, (0, 0), b * distance)
                     store(pair, (0, 1), gamma * seen)
-                    energy, share, pull = affinities(pair, eta)
+                    energy, share, pull = affinities(pair, pair.shape[1], eta)
                     typical = load(pair, (1, 0)) * share
                     store(pulls, (k,), b * typical * (load(pair, (0, 0)) * pull))
                     summed += energy
             if noise:
                 store(costs, (0, c), noise * seen)
-            energy, share, pull = affinities(costs, m)
+            energy, share, pull = affinities(costs, costs.shape[1], m)
             weight = load(weights, (tile,))
             energies[block, candidate] += total(weight * (summed + a * energy))
             for k in range(c):

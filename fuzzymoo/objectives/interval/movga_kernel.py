@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from fuzzymoo.compute.jit import kernel
-from fuzzymoo.compute.lanes import LANES, load, store, total
+from fuzzymoo.compute.jit import allocating_kernel
+from fuzzymoo.compute.lane_algebra import squared_distance
+from fuzzymoo.compute.lanes import load, scratch, store, total
 from fuzzymoo.objectives.data.blocks import (
     add_weighted_rows,
     kernel_pass,
     mean_shapes,
-    squared_distance,
     tiles_of_block,
 )
 from fuzzymoo.objectives.data.points import Points
@@ -27,7 +27,7 @@ def cluster_statistics(
     return kernel_pass(_add_statistics, points, candidates, (counts, m), shapes)
 
 
-@kernel
+@allocating_kernel
 def _add_statistics(
     tiles: np.ndarray,
     observed: np.ndarray | None,
@@ -48,11 +48,11 @@ def _add_statistics(
         count = counts[candidate]
         job_sums = sums[block, candidate]
         job_masses = masses[block, candidate]
-        costs = np.empty((2, count, LANES), tiles.dtype)
+        costs = scratch(tiles, (2, count))
         for tile in tiles_of_block(block, len(sizes), len(tiles)):
             for k in range(count):
                 store(costs, (0, k), squared_distance(tiles, observed, tile, centers, k))
-            energy, share, pull = affinities(costs, m)
+            energy, share, pull = affinities(costs, costs.shape[1], m)
             weight = load(weights, (tile,))
             for k in range(count):
                 weighted = weight * load(costs, (1, k)) * share
@@ -64,7 +64,7 @@ def _add_statistics(
                     add_weighted_rows(tiles, observed, tile, powered, k, job_sums, job_masses)
 
 
-@kernel
+@allocating_kernel
 def separations(candidates: np.ndarray, counts: np.ndarray, m: float) -> np.ndarray:
     """sum_p sum_q M_pq^m d_pq^2, where M_p are centre p's memberships in the other centres."""
     found = np.zeros(len(candidates))

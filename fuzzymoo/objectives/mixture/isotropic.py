@@ -6,13 +6,13 @@ from numpy.typing import ArrayLike
 from fuzzymoo.common.checks import number_above
 from fuzzymoo.common.optimizer_registry import ALTERNATING
 from fuzzymoo.compute.jit import kernel
+from fuzzymoo.compute.lane_algebra import squared_distance
 from fuzzymoo.compute.lanes import LANES, exp, full, load, log, maximum, store, total
 from fuzzymoo.objectives.base import ClusteringProblem
 from fuzzymoo.objectives.data.blocks import (
     add_weighted_rows,
     kernel_pass,
     mean_shapes,
-    squared_distance,
     tiles_of_block,
 )
 from fuzzymoo.objectives.data.nearest_centers import cell_means, nearest_centers, squared_distances

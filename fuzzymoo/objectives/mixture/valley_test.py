@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from fuzzymoo.compute.jit import kernel
+from fuzzymoo.compute.jit import allocating_kernel
 from fuzzymoo.compute.lanes import LANES, full, load, maximum, store
 from fuzzymoo.objectives.data.points import to_tiles
 from fuzzymoo.objectives.ellipsoids.matrices import invert_each, traces
@@ -119,7 +119,7 @@ class ValleyTest:
         return near, parts, max(float(strays @ within), 0) / span + 1e-12, places[within]
 
 
-@kernel
+@allocating_kernel
 def _gather(
     tiles: np.ndarray,
     membership: np.ndarray,

@@ -7,15 +7,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fuzzymoo.compute.jit import inline, kernel
-from fuzzymoo.compute.lanes import LANES, full, load, maximum, power, store, total
+from fuzzymoo.compute.jit import allocating_kernel, inline
+from fuzzymoo.compute.lane_algebra import squared_distance
+from fuzzymoo.compute.lanes import LANES, full, load, maximum, power, scratch, store, total
 from fuzzymoo.filters.windows import Size, window_offsets, window_radii
 from fuzzymoo.objectives.data.blocks import (
     LaneValues,
     add_weighted_rows,
     kernel_pass,
     mean_shapes,
-    squared_distance,
 )
 from fuzzymoo.objectives.data.pixel_grid import (
     Grid,
@@ -91,7 +91,7 @@ def _fuzzy_factor(
     return factor
 
 
-@kernel
+@allocating_kernel
 def _sweep(
     misfits: np.ndarray,
     tiles: np.ndarray,
@@ -111,7 +111,7 @@ def _sweep(
     masses: np.ndarray,
 ) -> None:
     centers = candidates[0]
-    costs = np.empty((2, len(centers), LANES), tiles.dtype)
+    costs = scratch(tiles, (2, len(centers)))
     chunk = misfits.shape[1] // LANES - 2 * reach
     for block in range(start, stop):
         block_sums = sums[block, 0]
@@ -135,7 +135,7 @@ def _sweep(
                     distance = squared_distance(tiles, observed, tile, centers, k)
                     store(costs, (0, k), distance + factor)
                     energy += factor
-                _, share, pull = affinities(costs, m)
+                _, share, pull = affinities(costs, costs.shape[1], m)
                 weight = load(weights, (tile,))
                 for k in range(len(centers)):
                     store(after, (k, tile * LANES), weight * (load(costs, (1, k)) * share))

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fuzzymoo.compute.jit import inline, kernel
+from fuzzymoo.compute.jit import allocating_kernel, inline
+from fuzzymoo.compute.lane_algebra import squared_distance
 from fuzzymoo.compute.lanes import (
     LANES,
     exp,
@@ -30,7 +31,6 @@ from fuzzymoo.objectives.data.blocks import (
     coverage,
     kernel_pass,
     mean_shapes,
-    squared_distance,
 )
 from fuzzymoo.objectives.data.pixel_grid import Grid, chunk_scratch, chunk_tiles, inner_tiles
 from fuzzymoo.objectives.fcm.kernel import affinities
@@ -140,7 +140,7 @@ def _compete(
         least = minimum(least, cost)
     for k in range(len(centers)):
         store(work, (0, k), load(scratch, (_COST, k, at)) - rule.alpha * least)
-    return affinities(work, rule.m)[1]
+    return affinities(work, work.shape[1], rule.m)[1]
 
 
 @inline
@@ -171,7 +171,7 @@ def _add_tile(
     return total(weight * coverage(tiles, observed, tile) * (energy + rule.alpha * least * slack))
 
 
-@kernel
+@allocating_kernel
 def _add_statistics(
     scratch: np.ndarray,
     tiles: np.ndarray,
@@ -195,7 +195,7 @@ def _add_statistics(
     c = len(grades)
     chunk = grades.shape[1] // LANES - 2 * reach
     edge = reach * LANES
-    work = np.empty((2, c, LANES), tiles.dtype)
+    work = scratch(tiles, (2, c))
     w = work[0]
     for job in range(start, stop):
         block, candidate = divmod(job, len(candidates))
