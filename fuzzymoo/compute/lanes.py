@@ -143,6 +143,17 @@ def full(_: Any, like: Any, value: Any) -> Any:
     return lanes(like, value), generate
 
 
+@intrinsic
+def positions(_: Any, like: Any) -> Any:
+    """0, 1, 2 and so on across the lanes, at the precision of `like`."""
+    lanes = Lanes(like.dtype)
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return context.get_value_type(lanes)(list(range(LANES)))
+
+    return lanes(like), generate
+
+
 def _call(builder: Any, name: str, returns: Any, *args: Any, **options: Any) -> Any:
     bits = 64 if args[-1].type.element == ir.DoubleType() else 32
     kind = ir.FunctionType(returns, [arg.type for arg in args])

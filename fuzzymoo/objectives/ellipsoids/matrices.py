@@ -5,12 +5,15 @@ import math
 import numpy as np
 
 from fuzzymoo.compute.jit import inline, kernel
-from fuzzymoo.compute.lanes import LANES, load, store
+from fuzzymoo.compute.lanes import LANES, aligned_zeros, if_less, load, positions, store
+
+_WORTH_ALIGNING = 10  # Measured: a smaller matrix is inverted in less time than aligning takes.
 
 
 def workspace(side: int) -> np.ndarray:
     """Room for one matrix, with each row padded to whole lanes."""
-    return np.zeros((side, side + -side % LANES))
+    zeros = np.zeros if side < _WORTH_ALIGNING else aligned_zeros
+    return zeros((side, side + -side % LANES), float)
 
 
 @inline
@@ -20,18 +23,19 @@ def eliminate(work: np.ndarray, side: int, fully: bool) -> float:
     Done `fully`, it leaves the inverse. Otherwise the lower triangle is D^-1 L^-1, for L D L'.
     """
     log_determinant = 0.0
+    blocks = (side + LANES - 1) // LANES
     for p in range(side):
         pivot = work[p, p]
-        work[p, p] = 1.0
         log_determinant += math.log(pivot)
-        for j in range(0, side, LANES):
-            store(work, (p, j), load(work, (p, j)) * (1 / pivot))
-        for i in range(0 if fully else p + 1, side):
-            if i != p:
-                factor = work[i, p]
-                for j in range(0, side, LANES):
-                    store(work, (i, j), load(work, (i, j)) - factor * load(work, (p, j)))
-                work[i, p] = -factor / pivot
+        # The pivot's column holds the factors, so its block of columns comes last.
+        for block in range(1, blocks + 1):
+            j = (p // LANES + block) % blocks * LANES
+            gaps = positions(work) + (j - p)
+            kept = if_less(0, gaps * gaps, 1, 0)
+            pivot_row = if_less(0, kept, load(work, (p, j)), 1) * (1 / pivot)
+            for i in range(0 if fully else p, side):
+                store(work, (i, j), load(work, (i, j)) * kept - work[i, p] * pivot_row)
+            store(work, (p, j), pivot_row)
     return log_determinant
 
 

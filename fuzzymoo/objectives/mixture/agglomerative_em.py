@@ -67,13 +67,21 @@ class AgglomerativeEM:
         return ellipsoid_membership(self.rows, mixture.clusters, rule, spans, mixture.reach)
 
     def settle(
-        self, groups: Scatters, family: Family, steps: int, fewest: float = 0.0
+        self,
+        groups: Scatters,
+        family: Family,
+        steps: int,
+        fewest: float = 0.0,
+        to_beat: float = math.inf,
     ) -> FittedMixture:
-        """Some EM steps, which drop the components that have fewer than `fewest` rows."""
+        """Some EM steps, which drop the components that have fewer than `fewest` rows.
+
+        They are given up once the cost could not reach `to_beat` even at its present rate.
+        """
         last = math.inf
         rule = family.rule
         reach = np.empty((0, 0), bool)
-        for _ in range(steps):
+        for steps_left in reversed(range(steps)):
             if min(sizes := groups.sizes.tolist()) < fewest:
                 groups = groups.take(groups.sizes >= min(fewest, max(sizes)))
             if reach.shape[1] != len(groups.sizes):
@@ -83,7 +91,8 @@ class AgglomerativeEM:
             moments = ellipsoid_moments(self.points, clusters, rule, reach=reach)
             self.passes += 1
             groups = Scatters.of_moments(moments, clusters.centers)
-            if abs(last - moments.energy) < _SETTLED:
+            gain = abs(last - moments.energy)
+            if gain < _SETTLED or moments.energy > to_beat + gain * (steps_left + 1):
                 break
             last = float(moments.energy)
         # The first cluster's parameters are common to every mixture, so they cost nothing.

@@ -63,7 +63,7 @@ def _is_plain(found: ModelSelection, mixture: FittedMixture) -> bool:
     if any(valley.evidence <= SURE for valley in found.valleys_of(mixture)):
         return False
     finer = _k_means(found, mixture.count + 1)
-    return found.em.settle(finer, mixture.family, 4).cost > mixture.cost
+    return found.em.settle(finer, mixture.family, 4, to_beat=mixture.cost).cost > mixture.cost
 
 
 def _from_the_search(found: ModelSelection, count: int, rival: FittedMixture) -> FittedMixture:
@@ -76,16 +76,17 @@ def _from_the_search(found: ModelSelection, count: int, rival: FittedMixture) ->
 
 
 def _in_best_family(found: ModelSelection, start: Scatters) -> FittedMixture:
-    families = Family(), Family(tied=True)
-    return min((found.em.settle(start, family, _STEPS) for family in families), key=cost_of)
+    free = found.em.settle(start, Family(), _STEPS)
+    tied = found.em.settle(start, Family(tied=True), _STEPS, to_beat=free.cost)
+    return min(free, tied, key=cost_of)
 
 
 def _with_best_tails(found: ModelSelection, mixture: FittedMixture) -> FittedMixture:
     """The tails are made heavier for as long as that lowers the cost."""
-    families = (mixture.family._replace(freedom=freedom) for freedom in _FREEDOMS)
-    candidates = (found.em.settle(mixture.groups, family, _STEPS) for family in families)
-    best = next(candidates)
-    for heavier in candidates:
+    lightest, *others = (mixture.family._replace(freedom=freedom) for freedom in _FREEDOMS)
+    best = found.em.settle(mixture.groups, lightest, _STEPS)
+    for family in others:
+        heavier = found.em.settle(mixture.groups, family, _STEPS, to_beat=best.cost)
         if heavier.cost > best.cost:
             break
         best = heavier
