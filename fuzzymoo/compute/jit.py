@@ -24,8 +24,8 @@ def allocating_kernel(function: Callable[..., Any]) -> Any:
 
 
 def inline(function: Callable[..., Any]) -> Any:
-    """Compile `function` into the kernels that call it. It can neither make nor return arrays."""
-    return numba.njit(forceinline=True, no_cpython_wrapper=True, _nrt=False, **_OPTIONS)(function)
+    """Write `function` into the kernels that call it: quicker than compiling it apart as well."""
+    return numba.njit(inline="always", **_OPTIONS)(function)
 
 
 def _cached(function: Callable[..., Any], counts_references: bool) -> Any:

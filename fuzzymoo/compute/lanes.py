@@ -111,7 +111,7 @@ def store(_: Any, array: Any, index: Any, value: Any) -> Any:
 
 
 @intrinsic
-def scratch(_: Any, like: Any, shape: Any) -> Any:
+def empty_lanes(_: Any, like: Any, shape: Any) -> Any:
     """In an allocating kernel: an unfilled array (*shape, LANES) that starts on a cache line."""
     kind = types.Array(like.dtype, len(shape) + 1, "C")
 

@@ -38,8 +38,8 @@ def test_the_logarithm_of_zero_is_finite():
     assert (out[2] == 0).all()
 
 
-def test_scratch_is_an_array_of_lanes_on_a_cache_line():
-    room = numba.njit(lambda like, count: simd.scratch(like, (2, count)))
+def test_empty_lanes_start_on_a_cache_line():
+    room = numba.njit(lambda like, count: simd.empty_lanes(like, (2, count)))
     for count in range(1, 9):
         made = room(np.zeros(1, np.float32), count)
         assert (made.shape, made.dtype) == ((2, count, LANES), np.float32)

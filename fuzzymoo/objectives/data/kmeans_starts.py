@@ -42,7 +42,9 @@ def greedy_kmeans_plus_plus(points: Points, count: int, rng: np.random.Generator
     cost = np.full_like(points.weight_tiles, np.inf)
     candidates = np.empty((trials, points.n_features), tiles.dtype)
     scratch = cost, candidates, np.zeros(len(tiles) + 1), np.empty(trials)
-    draws = rng.random(1 + (count - 1) * trials)
+    draws = np.empty((count, trials))
+    draws[0] = rng.random()
+    draws[1:] = rng.random((count - 1, trials))
     _seed(tiles, points.observed, points.weight_tiles, points.mean, draws, *scratch, centers)
     return centers
 
@@ -51,15 +53,12 @@ def draw_rows(
     points: Points, chances: np.ndarray, count: int, rng: np.random.Generator
 ) -> np.ndarray:
     """`count` rows drawn in proportion to `chances`, with the mean in their empty cells."""
-    rows = np.empty((count, points.n_features), points.tiles.dtype)
-    padded = np.zeros_like(points.weight_tiles)
-    padded.reshape(-1)[: len(chances)] = chances / (chances.max() or 1)
-    before = np.zeros(len(padded) + 1)
-    _draw(points.tiles, points.observed, points.mean, padded, rng.random(count), before, rows)
-    return rows
+    summed = np.cumsum(chances / (chances.max() or 1))
+    rows = points.take(np.searchsorted(summed[:-1], rng.random(count) * summed[-1], side="right"))
+    return rows if points.observed is None else np.where(np.isnan(rows), points.mean, rows)
 
 
-@kernel
+@inline
 def _draw(
     tiles: np.ndarray,
     observed: np.ndarray | None,
@@ -72,14 +71,16 @@ def _draw(
     """For each of the uniform `draws`, the row at that share of the summed `chances`."""
     for tile in range(len(tiles)):
         before[tile + 1] = before[tile] + total(load(chances, (tile,)))
-    for i, draw in enumerate(draws):
-        wanted = draw * before[-1]
+    for i in range(len(draws)):
+        wanted = draws[i] * before[-1]
         tile = lane = 0
         while tile + 1 < len(tiles) and before[tile + 1] <= wanted:
             tile += 1
         summed = before[tile]
         for each in range(LANES):
-            if chances[tile, each] > 0 and summed <= wanted:
+            if summed > wanted:
+                break
+            if chances[tile, each] > 0:
                 lane = each
                 summed += chances[tile, each]
         for feature in range(tiles.shape[1]):
@@ -102,8 +103,7 @@ def _seed(
     centers: np.ndarray,
 ) -> None:
     for k in range(len(centers)):
-        own = draws[max(1 + (k - 1) * len(candidates), 0) : 1 + k * len(candidates)]
-        _draw(tiles, observed, mean, cost if k else weights, own, before, candidates)
+        _draw(tiles, observed, mean, cost if k else weights, draws[k], before, candidates)
         best = _most_useful(tiles, observed, weights, candidates, cost, summed) if k else 0
         for tile in range(len(tiles) if k + 1 < len(centers) else 0):
             new = load(weights, (tile,)) * squared_distance(tiles, observed, tile, candidates, best)

@@ -10,7 +10,7 @@ import numpy as np
 
 from fuzzymoo.compute.jit import allocating_kernel, inline
 from fuzzymoo.compute.lane_algebra import add_dots, combination
-from fuzzymoo.compute.lanes import LANES, exp, full, load, log, minimum, scratch, store, total
+from fuzzymoo.compute.lanes import LANES, empty_lanes, exp, full, load, log, minimum, store, total
 from fuzzymoo.objectives.data.blocks import LaneValues
 from fuzzymoo.objectives.ellipsoids.matrices import eliminate
 from fuzzymoo.objectives.fcm.kernel import affinities
@@ -47,7 +47,7 @@ def _complete(
         for a in range(count):
             for b in range(count):
                 block[a, b] = precision[empty[a], empty[b]]
-        notes[0, lane] = eliminate(block, count, np.bool_(True)) / 2
+        notes[0, lane] = eliminate(block, count, True) / 2
         for a in range(count):
             pull = 0.0
             for feature in range(len(gaps)):
@@ -143,11 +143,11 @@ def sweep(
     m, density, freedom, powered, background = rule
     c = len(centers)
     d = tiles.shape[1]
-    costs = scratch(tiles, (2, c + 1))
-    discounts = scratch(tiles, (c,))
-    gaps = scratch(tiles, (d,))
-    notes = scratch(tiles, (2,))
-    cells = scratch(tiles, (3,))
+    costs = empty_lanes(tiles, (2, c + 1))
+    discounts = empty_lanes(tiles, (c,))
+    gaps = empty_lanes(tiles, (d,))
+    notes = empty_lanes(tiles, (2,))
+    cells = empty_lanes(tiles, (3,))
     store(notes, (0,), full(notes, 0))
     store(cells, (0,), full(cells, d))
     store(cells, (1,), full(cells, log_norms[d]))

@@ -8,12 +8,12 @@ from fuzzymoo.common.optimizer_registry import ALTERNATING, PSO
 from fuzzymoo.compute.jit import allocating_kernel
 from fuzzymoo.compute.lane_algebra import squared_distance
 from fuzzymoo.compute.lanes import (
+    empty_lanes,
     if_less,
     load,
     maximum,
     minimum,
     power,
-    scratch,
     store,
     total,
 )
@@ -147,8 +147,8 @@ def _add_statistics(
     masses: np.ndarray,
 ) -> None:
     count = candidates.shape[1]
-    costs = scratch(tiles, (2, count))
-    powered = scratch(tiles, (2, count))
+    costs = empty_lanes(tiles, (2, count))
+    powered = empty_lanes(tiles, (2, count))
     for job in range(start, stop):
         block, candidate = divmod(job, len(candidates))
         centers = candidates[candidate]

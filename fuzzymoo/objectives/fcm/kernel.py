@@ -8,7 +8,17 @@ import numpy as np
 
 from fuzzymoo.compute.jit import allocating_kernel, inline
 from fuzzymoo.compute.lane_algebra import prefetch, squared_distance
-from fuzzymoo.compute.lanes import LANES, full, if_less, load, minimum, power, scratch, store, total
+from fuzzymoo.compute.lanes import (
+    LANES,
+    empty_lanes,
+    full,
+    if_less,
+    load,
+    minimum,
+    power,
+    store,
+    total,
+)
 from fuzzymoo.compute.threads import for_each_slice
 from fuzzymoo.objectives.data.blocks import (
     LaneValues,
@@ -77,7 +87,7 @@ def _add_statistics(
     sums: np.ndarray,
     masses: np.ndarray,
 ) -> None:
-    costs = scratch(tiles, (2, candidates.shape[1]))
+    costs = empty_lanes(tiles, (2, candidates.shape[1]))
     ratios = 1 if m == 2 else 0  # Where `costs` has them: for m = 2, they are the affinities.
     ahead = tiles.shape[1] // candidates.shape[1]
     for job in range(start, stop):
@@ -178,10 +188,10 @@ def fcm_assign(rows: np.ndarray, centers: np.ndarray, m: float, fuzzy: bool = Tr
 def _assign(
     rows: np.ndarray, centers: np.ndarray, m: float, labels: np.ndarray, membership: np.ndarray
 ) -> None:
-    tile = scratch(rows, (1, rows.shape[1]))
-    observed = scratch(rows, (1, rows.shape[1]))
-    costs = scratch(rows, (2, len(centers)))
-    buffer = scratch(rows, ())
+    tile = empty_lanes(rows, (1, rows.shape[1]))
+    observed = empty_lanes(rows, (1, rows.shape[1]))
+    costs = empty_lanes(rows, (2, len(centers)))
+    buffer = empty_lanes(rows, ())
     store(buffer, (0,), full(buffer, 0))
     for start in range(0, len(rows), LANES):
         count = min(LANES, len(rows) - start)

@@ -10,7 +10,7 @@ from fuzzymoo.common.checks import number_above
 from fuzzymoo.common.optimizer_registry import ALTERNATING
 from fuzzymoo.compute.jit import allocating_kernel
 from fuzzymoo.compute.lane_algebra import squared_distance
-from fuzzymoo.compute.lanes import LANES, full, load, scratch, store, total
+from fuzzymoo.compute.lanes import LANES, empty_lanes, full, load, store, total
 from fuzzymoo.objectives.data.blocks import (
     add_weighted_rows,
     coverage,
@@ -236,8 +236,8 @@ def _add_statistics(
     """A typicality is a membership too: of a cluster, against a noise cluster of cost gamma."""
     m, noise, a, b, eta, gamma = terms
     c = candidates.shape[1]
-    costs = scratch(tiles, (2, c + (noise > 0)))
-    pair = scratch(tiles, (2, 2))
+    costs = empty_lanes(tiles, (2, c + (noise > 0)))
+    pair = empty_lanes(tiles, (2, 2))
     pulls = np.zeros((c, LANES), tiles.dtype)
     for job in range(start, stop):
         block, candidate = divmod(job, len(candidates))

@@ -4,7 +4,7 @@ import numpy as np
 
 from fuzzymoo.compute.jit import allocating_kernel
 from fuzzymoo.compute.lane_algebra import squared_distance
-from fuzzymoo.compute.lanes import load, scratch, store, total
+from fuzzymoo.compute.lanes import empty_lanes, load, store, total
 from fuzzymoo.objectives.data.blocks import (
     add_weighted_rows,
     kernel_pass,
@@ -48,7 +48,7 @@ def _add_statistics(
         count = counts[candidate]
         job_sums = sums[block, candidate]
         job_masses = masses[block, candidate]
-        costs = scratch(tiles, (2, count))
+        costs = empty_lanes(tiles, (2, count))
         for tile in tiles_of_block(block, len(sizes), len(tiles)):
             for k in range(count):
                 store(costs, (0, k), squared_distance(tiles, observed, tile, centers, k))

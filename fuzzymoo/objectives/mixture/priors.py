@@ -116,19 +116,19 @@ def _common_shape(
                 for j in range(side):
                     covariance[i, j] = (covariance[i, j] if k else 0.0) + weight * squares[k, i, j]
         for i in range(side):
-            own = max(covariance[i, i], 0.0)
+            own = covariance[i, i] if covariance[i, i] > 0 else 0.0
             covariance[i, i] += independence * (own / size + _TINY / (size + independence))
             for j in range(side):
                 precision[i, j] = covariance[i, j]
-        # A literal True would compile `eliminate` once more.
-        log_determinant = eliminate(precision, side, np.bool_(True))
+        log_determinant = eliminate(precision, side, True)
         if is_final:
             return log_determinant
         is_final = True
         log_typical = 0.0
         for k in range(len(sizes)):
             volumes[k] = _spread(squares, k, precision)
-            log_typical += sizes[k] / size * math.log(max(volumes[k] / sizes[k], 1e-9))
+            per_row = volumes[k] / sizes[k]
+            log_typical += sizes[k] / size * math.log(per_row if per_row > 1e-9 else 1e-9)
         for k in range(len(sizes)):
             volumes[k] = (volumes[k] / math.exp(log_typical) + prior) / (sizes[k] + prior)
 

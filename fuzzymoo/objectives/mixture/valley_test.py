@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from fuzzymoo.compute.jit import allocating_kernel
-from fuzzymoo.compute.lanes import LANES, full, load, maximum, store
+from fuzzymoo.compute.lanes import LANES, empty_lanes, full, load, maximum, store
 from fuzzymoo.objectives.data.points import to_tiles
 from fuzzymoo.objectives.ellipsoids.matrices import invert_each, traces
 from fuzzymoo.objectives.ellipsoids.moments import Ellipsoids
@@ -140,9 +140,9 @@ def _gather(
     """
     d = len(axis)
     count = 0
-    gaps = np.empty((d, LANES))
-    white = np.empty((d, LANES))
-    lanes = np.empty((2, LANES))
+    gaps = empty_lanes(tiles, (d,))
+    white = empty_lanes(tiles, (d,))
+    lanes = empty_lanes(tiles, (2,))
     for tile in searched:
         place = full(gaps, 0)
         squares = full(gaps, 0)

@@ -9,7 +9,7 @@ import numpy as np
 
 from fuzzymoo.compute.jit import allocating_kernel, inline
 from fuzzymoo.compute.lane_algebra import squared_distance
-from fuzzymoo.compute.lanes import LANES, full, load, maximum, power, scratch, store, total
+from fuzzymoo.compute.lanes import LANES, empty_lanes, full, load, maximum, power, store, total
 from fuzzymoo.filters.windows import Size, window_offsets, window_radii
 from fuzzymoo.objectives.data.blocks import (
     LaneValues,
@@ -111,7 +111,7 @@ def _sweep(
     masses: np.ndarray,
 ) -> None:
     centers = candidates[0]
-    costs = scratch(tiles, (2, len(centers)))
+    costs = empty_lanes(tiles, (2, len(centers)))
     chunk = misfits.shape[1] // LANES - 2 * reach
     for block in range(start, stop):
         block_sums = sums[block, 0]

@@ -12,6 +12,7 @@ from fuzzymoo.compute.jit import allocating_kernel, inline
 from fuzzymoo.compute.lane_algebra import squared_distance
 from fuzzymoo.compute.lanes import (
     LANES,
+    empty_lanes,
     exp,
     full,
     if_less,
@@ -195,7 +196,7 @@ def _add_statistics(
     c = len(grades)
     chunk = grades.shape[1] // LANES - 2 * reach
     edge = reach * LANES
-    work = scratch(tiles, (2, c))
+    work = empty_lanes(tiles, (2, c))
     w = work[0]
     for job in range(start, stop):
         block, candidate = divmod(job, len(candidates))
