@@ -5,21 +5,21 @@ python benchmarks/suite_results.py all|fronts|swap|fresh [--seeds 3] [--first-se
 all:    every built-in optimizer on the problems with one objective
 fronts: the same for two objectives
 swap:   swap search alone on the FCM problems
-fresh:  swap search on other data of the hardest kinds, against the best of longer searches
+fresh:  swap search on hard problems that it was not tuned on
 """
 
 import argparse
 
 import numpy as np
-from suite_search import best_of, search
+from suite_search import search
 
 import fuzzymoo as fm
 from fuzzymoo.common.optimizer_registry import OPTIMIZERS
 from fuzzymoo.objectives import FCMEnergy
-from fuzzymoo.studies import Case
 from fuzzymoo.studies.problem_suite.data import groups, photograph, scattered, table, uniform
 
 BUDGET = 10_000
+FRESH = 21, 22, 23  # Seeds of `hard_problems`. Those from 11 to 18 were used in tuning.
 
 
 def print_table(header, rows):
@@ -63,54 +63,60 @@ def fronts(compare):
     print_table(["Optimizer", *cases], rows)
 
 
-def swap_on(cases, compare):
-    runs = compare(cases, ["swap"]).runs
+def print_successes(runs, targets):
+    runs["gap"] = runs.best / runs.problem.map(targets) - 1
+    runs["success"] = runs.gap <= 1e-4
     rows = []
     for name, each in runs.groupby("problem", sort=False):
-        reached = f"{each.to_target.count()} of {len(each)}"
-        gaps = each.best / cases[name].target - 1
-        rows.append(
-            [
-                name,
-                reached,
-                f"{each.to_target.median():,.0f}",
-                f"{gaps.min():z.3%} to {gaps.max():z.3%}",
-            ]
-        )
+        reached = f"{each.success.sum()} of {len(each)}"
+        gaps = f"{each.gap.min():z.3%} to {each.gap.max():z.3%}"
+        rows.append([name, reached, f"{each.to_target.median():,.0f}", gaps])
     print_table(["Problem", "Reached", "Median evaluations", "Gaps"], rows)
-    print(f"In all: {runs.to_target.count()} of {len(runs)}")
+    print(f"In all: {runs.success.sum()} of {len(runs)}")
 
 
 def swap(compare):
-    cases = fm.studies.suite()
-    swap_on({name: c for name, c in cases.items() if isinstance(c.problem, FCMEnergy)}, compare)
+    cases = {name: c for name, c in fm.studies.suite().items() if isinstance(c.problem, FCMEnergy)}
+    targets = {name: case.target for name, case in cases.items()}
+    print_successes(compare(cases, ["swap"]).runs, targets)
 
 
-def fresh_problems():
-    for seed in 201, 202:
-        ranks = np.arange(1, 31)
-        unequal = groups(scattered(30, 1300, seed), 300 // ranks, 306 - 6 * ranks, seed)
-        yield f"unequal {seed}", FCMEnergy(unequal.values, 30)
-        yield (
-            f"too few {seed}",
-            FCMEnergy(groups(scattered(40, 1000, seed), 20, 150, seed).values, 25),
-        )
-        yield f"uniform {seed}", FCMEnergy(uniform(800, seed).values, 30)
-        crowded = groups(scattered(30, 1100, seed), 40, 420, seed)
-        yield f"overlapping {seed}", FCMEnergy(crowded.values, 30)
-    yield "coffee", FCMEnergy(photograph("coffee", 16).values.reshape(-1, 3), 24)
-    yield "coins", FCMEnergy(photograph("coins").values.reshape(-1, 1), 20)
-    yield "wine", FCMEnergy(table("wine", scaled=True).values, 12, m=1.25)
-    yield "iris", FCMEnergy(table("iris").values, 15)
+def hard_problems(seed):
+    """Ten tables whose energies have many close optima. Each seed gives other data and counts."""
+    stream = np.random.RandomState(seed)
+    count = stream.randint(20, 36)
+    ranks = np.arange(1, count + 1)
+    places = scattered(count, 1100, seed)
+    unequal = groups(places, 300 // ranks, 306 - 6 * ranks, seed).values
+    yield "unequal", FCMEnergy(unequal, count)
+    yield "unequal, too few", FCMEnergy(unequal, count - 6, m=1.5)
+    yield (
+        "too few",
+        FCMEnergy(groups(scattered(count + 15, 900, seed), 20, 150, seed).values, count),
+    )
+    yield "too many", FCMEnergy(groups(places[:12], 60, 400, seed).values, count)
+    yield "overlapping", FCMEnergy(groups(places, 40, 500, seed).values, count)
+    yield "uniform", FCMEnergy(uniform(800, seed).values, count)
+    tailed = places[stream.randint(count, size=900)] + 200 * stream.standard_t(2, (900, 2))
+    yield "heavy tails", FCMEnergy(tailed.round(), count)
+    name = ["astronaut", "cat", "coffee"][seed % 3]
+    pixels = photograph(name).values.reshape(-1, 3)
+    yield "colours", FCMEnergy(pixels[stream.choice(len(pixels), 1000)], count - 8)
+    levels = photograph(["camera", "coins"][seed % 2]).values.reshape(-1, 1)
+    yield "grey levels", FCMEnergy(levels[stream.choice(len(levels), 5000)], count - 8)
+    wines = table("wine", scaled=True).values
+    yield "wines", FCMEnergy(wines[:, stream.choice(13, 5, replace=False)], count // 2, m=1.5)
 
 
 def fresh(compare):
-    cases = {}
-    for name, problem in fresh_problems():
-        X = best_of(problem, search(problem, range(9000, 9002), 3 * BUDGET))
-        target = problem.evaluate(X).item()
-        cases[name] = Case(problem, target=target, tolerance=1e-4 * target)
-    swap_on(cases, compare)
+    """The target is the best of all the runs, and of longer ones by swap and a memetic GA."""
+    problems = {f"{name} {seed}": each for seed in FRESH for name, each in hard_problems(seed)}
+    runs = compare(problems, ["swap"]).runs
+    targets = runs.groupby("problem").best.min().to_dict()
+    for name, problem in problems.items():
+        longer = problem.evaluate(search(problem, [9000], 3 * BUDGET))
+        targets[name] = min(targets[name], longer.min())
+    print_successes(runs, targets)
 
 
 def main():

@@ -149,6 +149,18 @@ class HasRemovals(Protocol):
         """If x's clusters lie apart: x without each, and the largest one's share of the energy."""
 
 
+RANKING_PASSES = 3
+"""What `ranked_swaps` costs: a pass to draw places, one for the centres and one for the places."""
+
+
+@runtime_checkable
+class RanksSwaps(Protocol):
+    """An objective that can foresee which swaps will lower it."""
+
+    def ranked_swaps(self, x: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+        """Up to `count` copies of x, each with one cluster moved, the most promising first."""
+
+
 @runtime_checkable
 class VariableCount(Protocol):
     """An objective whose solutions switch some of `max_clusters` centres on."""

@@ -347,9 +347,13 @@ class ClusteringProblem(Problem):
         labels, cost, second_cost = nearest_centers(points, self.centers(x))
         cheapest = np.bincount(labels, second_cost - cost, self.n_clusters).argsort()
         moved = cheapest[(rng.geometric(0.3, count) - 1) % self.n_clusters]
-        places = self._fractions(draw_rows(points, self.swap_chances(cost, points), count, rng))
-        trials = x[None].repeat(count, axis=0)
-        self.by_cluster(trials)[np.arange(count), moved, : len(self._free)] = places
+        places = draw_rows(points, self.swap_chances(cost, points), count, rng)
+        return self._with_moves(x, moved, places)
+
+    def _with_moves(self, x: np.ndarray, moved: np.ndarray, places: np.ndarray) -> np.ndarray:
+        trials = x[None].repeat(len(moved), axis=0)
+        centers = self.by_cluster(trials)[..., : len(self._free)]
+        centers[np.arange(len(moved)), moved] = self._fractions(places)
         return trials
 
     def removals(self, x: np.ndarray) -> tuple[np.ndarray, float] | None:

@@ -9,20 +9,20 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fuzzymoo.common.protocols import Steppable
+from fuzzymoo.common.protocols import RANKING_PASSES, RanksSwaps, Steppable
 from fuzzymoo.optimizers.anderson import AndersonIteration
 
 ROUGH_TOLERANCE = 1e-4
-"""For solutions that are only compared. Tuned on generated tables, as are the numbers below."""
+"""For solutions that are only compared. Tuned on generated tables."""
 LEAST_GAIN = 1e-5
 """The share of the energy that counts as an improvement."""
 
-_SWAPS = 16  # Failures that end a newcomer's own search.
+# Tuned on `hard_problems` 11 to 18 of benchmarks/suite_results.py.
+_SWAPS = 8  # Failures that end a newcomer's own search.
 _REGIONS = 24  # Failures that end its exchange with the best solution.
 _SAME_PLACE = 0.1  # Of the distance to the nearest other centre.
-_PACE_STEPS = 3  # A trial's pace is its mean gain over this many steps,
-_LOOK_AHEAD = 10  # and it is dropped unless this many more at that pace would do.
-_AGREEMENTS = 12  # Newcomers in a row that find the best solution by themselves end the search.
+_LOOK_AHEAD = 4  # A trial is dropped unless this many more steps like its last would do.
+_AGREEMENTS = 40  # Newcomers in a row that find the best solution by themselves end the search.
 
 
 def to_beat(energy: float) -> float:
@@ -72,7 +72,11 @@ class Recombination:
         return self._passes
 
     def _swap(self, newcomer: AndersonIteration) -> None:
-        trials = self.problem.swaps(newcomer.x, _SWAPS, self.rng)
+        if isinstance(self.problem, RanksSwaps):
+            trials = self.problem.ranked_swaps(newcomer.x, _SWAPS, self.rng)
+            self._passes += RANKING_PASSES
+        else:
+            trials = self.problem.swaps(newcomer.x, _SWAPS, self.rng)
         self._newcomer = self._first_better(trials, newcomer)
         if self._newcomer is not None:
             return
@@ -100,14 +104,12 @@ class Recombination:
     def _descend(self, start: np.ndarray, goal: float) -> AndersonIteration:
         """Iterate until converged, or until the goal is out of reach."""
         descent = AndersonIteration(self.problem, start, tol=ROUGH_TOLERANCE)
-        energies: list[float] = []
-        while not descent.converged and len(energies) < self.max_passes:
+        for _ in range(self.max_passes):
+            before = descent.energy
             self._passes += descent.run(1)
-            energies.append(descent.energy)
-            if len(energies) > _PACE_STEPS:
-                pace = max(energies[-1 - _PACE_STEPS] - descent.energy, 0) / _PACE_STEPS
-                if descent.energy - _LOOK_AHEAD * pace > goal:
-                    break
+            gain = before - descent.energy  # 0 after an extrapolation that was rejected.
+            if descent.converged or (gain and descent.energy - _LOOK_AHEAD * max(gain, 0) > goal):
+                break
         return descent
 
 

@@ -30,7 +30,7 @@ class SwapSearch(Optimizer):
 
     Given a budget, by a study or a pymoo termination, it goes on from there: it starts afresh, and
     takes over the regions that each new solution does better. That ends with the budget, or when
-    twelve fresh starts in a row have led to the best solution.
+    forty fresh starts in a row have led to the best solution.
 
     Parameters
     ----------

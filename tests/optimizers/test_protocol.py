@@ -92,6 +92,10 @@ def test_every_pass_over_the_data_is_counted(name):
             self.passes += len(X)
             return super().iterate(X)
 
+        def ranked_swaps(self, x, count, rng):
+            self.passes += 3
+            return super().ranked_swaps(x, count, rng)
+
     problem = Counted(textbook.blobs()[0], 4)
     result = minimize(problem, make_optimizer(name), END, seed=0)
     assert result.algorithm.evaluator.n_eval == problem.passes

@@ -5,6 +5,7 @@ from pymoo.optimize import minimize
 from sklearn.datasets import make_blobs
 
 from fuzzymoo.objectives import FCMEnergy
+from fuzzymoo.objectives.fcm.swap_changes import swap_changes
 from fuzzymoo.optimizers import Alternating, SwapSearch
 from fuzzymoo.optimizers.recombination import regional_crossings
 from fuzzymoo.studies import suite
@@ -17,6 +18,26 @@ BEST = textbook.energy(X, textbook.converged(X, CENTERS), 2)
 @pytest.mark.parametrize("seed", range(10))
 def test_it_reaches_the_energy_of_the_true_centres(seed):
     assert minimize(FCMEnergy(X, 25), SwapSearch(), seed=seed).F[0] < BEST * 1.001
+
+
+@pytest.mark.parametrize("m", [1.25, 2, 3])
+def test_a_swaps_expected_change_is_made_of_true_energies(m):
+    rng = np.random.default_rng(0)
+    points = FCMEnergy(rng.random((80, 2)), 4).points
+    rows = points.take()
+    centers = rng.random((4, 2))
+    centers[0] = rows[0] + 1e-7  # Its affinity there swamps the others'.
+    places = rng.random((3, 2))
+    changes, losses = swap_changes(points, centers, places, np.array([0, 1, 1]), m)
+
+    def change(kept, *added):
+        moved = np.vstack([centers[kept], *added])
+        return textbook.energy(rows, moved, m) - textbook.energy(rows, centers, m)
+
+    everyone = np.arange(4)
+    assert losses == pytest.approx([change(everyone != k) for k in everyone])
+    assert changes[1, 2] == pytest.approx(change(everyone != 1, places[2]))
+    assert changes[3, 0] == pytest.approx(losses[3] + 1.5 * change(everyone, places[0]))
 
 
 def test_it_leaves_a_start_that_traps_the_plain_iteration():

@@ -8,9 +8,12 @@ from numpy.typing import ArrayLike
 from fuzzymoo.common.checks import number_above
 from fuzzymoo.common.protocols import EnergyFunction
 from fuzzymoo.objectives.base import ClusteringProblem
+from fuzzymoo.objectives.data.kmeans_starts import draw_rows
+from fuzzymoo.objectives.data.nearest_centers import nearest_centers
 from fuzzymoo.objectives.data.points import Points
 from fuzzymoo.objectives.encoding import decode_centers
 from fuzzymoo.objectives.fcm.kernel import bound_energy, fcm_assign, fcm_statistics
+from fuzzymoo.objectives.fcm.swap_changes import best_swaps
 
 _SHORT_PASS = 1_000_000  # Operations. Measured: a longer pass gains more from threads.
 
@@ -93,6 +96,17 @@ class FCMEnergy(ClusteringProblem):
 
     def assign(self, x: np.ndarray, rows: np.ndarray) -> np.ndarray:
         return fcm_assign(rows, self.decode(x), self.m).membership
+
+    def ranked_swaps(self, x: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+        """Up to `count` swaps, the most promising first. See `common.protocols.RanksSwaps`."""
+        points = self._search_points()
+        if type(self).iterate is not FCMEnergy.iterate or points.observed is not None:
+            return self.swaps(x, count, rng)
+        centers = self.centers(x)
+        chances = self.swap_chances(nearest_centers(points, centers).cost, points)
+        places = draw_rows(points, chances, self.n_clusters, rng)
+        moved, chosen = best_swaps(points, centers, places, self.m, count, rng)
+        return self._with_moves(x, moved, places[chosen])
 
 
 def safe_fuzzifier(points: Points) -> float:

@@ -214,6 +214,8 @@ class Meter:
             twin.removals = priced(problem.removals, lambda x: 1)
         if isinstance(problem, protocols.Steppable):
             twin.swaps = priced(problem.swaps, lambda x: 1)
+        if isinstance(problem, protocols.RanksSwaps):
+            twin.ranked_swaps = priced(problem.ranked_swaps, lambda x: protocols.RANKING_PASSES)
 
     def _watch_for_help(self, problem: Problem, twin: Problem) -> None:
         """An optimizer's own code may call for a start or for sorting, whatever its settings."""
