@@ -28,8 +28,8 @@ class AndersonIteration:
         self.proposal = self.x = self._stepped = start
         self.energy = self._movement = np.inf
         self.converged = self._extrapolated = False
-        self._history = np.empty((2, _MEMORY + 1, len(start)))
-        self._system = np.empty((_MEMORY, _MEMORY + 1))
+        self._history = tuple(np.empty((2, len(start), _MEMORY + 1)))
+        self._system = np.empty((_MEMORY + 1, _MEMORY + 1))
         self._known = 0
 
     def record(self, energy: float, stepped: np.ndarray) -> bool:
@@ -59,7 +59,8 @@ class AndersonIteration:
         mixed = self._stepped.astype(float)
         self._known = min(self._known, _MEMORY) + 1
         bounds = self.problem.xl, self.problem.xu
-        if leads_on := _anderson(self.x, self._history, self._system, self._known, *bounds, mixed):
+        leads_on = _anderson(self.x, *self._history, self._system, self._known, *bounds, mixed)
+        if leads_on:
             self.proposal = mixed
         return leads_on
 
@@ -76,7 +77,8 @@ class AndersonIteration:
 @kernel
 def _anderson(
     x: np.ndarray,
-    history: np.ndarray,
+    updates: np.ndarray,
+    residuals: np.ndarray,
     system: np.ndarray,
     known: int,
     low: np.ndarray,
@@ -85,43 +87,40 @@ def _anderson(
 ) -> bool:
     """Remember `new`, the update of x, and replace it by the mix whose residuals cancel best.
 
-    `history` holds the `known` updates and their residuals, the latest first.
+    The `known` updates and their residuals are columns, the latest first.
     """
-    updates = history[0]
-    residuals = history[1]
     for i in range(len(x)):
         for age in range(known - 1, 0, -1):
-            updates[age, i] = updates[age - 1, i]
-            residuals[age, i] = residuals[age - 1, i]
-        updates[0, i] = new[i]
-        residuals[0, i] = new[i] - x[i]
-    _solve_for_mix(residuals, known - 1, system)
+            updates[i, age] = updates[i, age - 1]
+            residuals[i, age] = residuals[i, age - 1]
+        updates[i, 0] = new[i]
+        residuals[i, 0] = new[i] - x[i]
+    _solve_for_mix(residuals, known, system)
     along = 0.0
     for i in range(len(x)):
+        mixed = new[i]
         for age in range(1, known):
-            new[i] -= system[age - 1, known - 1] * (updates[age, i] - updates[0, i])
-        new[i] = min(max(new[i], low[i]), high[i])
-        along += (new[i] - x[i]) * residuals[0, i]
+            mixed -= system[age, 0] / system[age, age] * (updates[i, age] - updates[i, 0])
+        new[i] = low[i] if mixed < low[i] else high[i] if mixed > high[i] else mixed
+        along += (new[i] - x[i]) * residuals[i, 0]
     return known > 1 and along >= 0  # The other way lies a saddle.
 
 
 @inline
-def _solve_for_mix(residuals: np.ndarray, size: int, system: np.ndarray) -> None:
-    """The normal equations for r_0 = sum_a mix_a (r_a - r_0), solved into column `size`."""
-    for a in range(size):
-        for b in range(size + 1):
-            system[a, b] = 0
-    for i in range(residuals.shape[1]):
-        for a in range(size):
-            change = residuals[a + 1, i] - residuals[0, i]
-            for b in range(size):
-                system[a, b] += change * (residuals[b + 1, i] - residuals[0, i])
-            system[a, size] += change * residuals[0, i]
-    for a in range(size):
-        system[a, a] = system[a, a] * (1 + 1e-9) + 1e-300
-    for a in range(size):  # Positive definite, so Gauss-Jordan needs no pivoting.
-        for b in range(size, a - 1, -1):
-            system[a, b] /= system[a, a]
-            for other in range(size):
-                if other != a:
-                    system[other, b] -= system[other, a] * system[a, b]
+def _solve_for_mix(residuals: np.ndarray, known: int, system: np.ndarray) -> None:
+    """Diagonalise the normal equations for r_0 = sum_a mix_a (r_a - r_0).
+
+    Their right side is column 0. They are positive definite, so Gauss-Jordan needs no pivoting.
+    """
+    for a in range(1, known):
+        for b in range(known):
+            summed = 0.0
+            for i in range(len(residuals)):
+                latest = residuals[i, 0]
+                summed += (residuals[i, a] - latest) * (residuals[i, b] - latest if b else latest)
+            system[a, b] = summed * (1 + 1e-9) + 1e-300 if a == b else summed
+    for a in range(1, known):
+        for other in range(1, known):
+            factor = system[other, a] / system[a, a] if other != a else 0.0
+            for b in range(known):
+                system[other, b] -= factor * system[a, b]
