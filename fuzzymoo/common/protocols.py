@@ -5,6 +5,7 @@ so that a user's class gains it by defining the members, with no base class of o
 """
 
 from collections.abc import Callable, Sequence
+from types import MethodType
 from typing import Protocol, Self, TypeAlias, runtime_checkable
 
 import numpy as np
@@ -77,10 +78,10 @@ class HasEnergies(Protocol):
 
 
 @runtime_checkable
-class HasEnergyFunction(Protocol):
+class HasEnergyShortcut(Protocol):
     """An objective that has a quick way for searches that try one solution at a time."""
 
-    def energy_function(self) -> EnergyFunction | None:
+    def energy_shortcut(self) -> EnergyFunction | None:
         """A function that gives what `evaluate` does, or None if only `evaluate` can."""
 
 
@@ -208,6 +209,17 @@ def descends(problem: Problem) -> bool:
 def is_searchable(problem: Problem) -> bool:
     """Whether a solution alone decides its value. It does, unless the problem denies it."""
     return not isinstance(problem, DescribesIteration) or problem.searchable
+
+
+def adds_to_evaluation(problem: Problem) -> bool:
+    """Whether `problem.evaluate` does more than call `do` and reshape what that returns."""
+    has_hooks = problem.callback is not None or problem.replace_nan_values_by is not None
+    return has_hooks or overrides(problem, Problem, "evaluate")
+
+
+def overrides(problem: Problem, base: type, *names: str) -> bool:
+    """Whether its class, or the instance itself, has replaced any of these methods of `base`."""
+    return any(getattr(problem, name) != MethodType(getattr(base, name), problem) for name in names)
 
 
 # Algorithms.

@@ -2,7 +2,6 @@
 
 import copy
 from collections.abc import Iterator
-from types import MethodType
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -13,7 +12,7 @@ from pymoo.core.problem import Problem
 from fuzzymoo.common.checks import whole_number
 from fuzzymoo.common.optimizer_registry import SWAP
 from fuzzymoo.common.pairing import check_first_evaluation
-from fuzzymoo.common.protocols import EnergyFunction
+from fuzzymoo.common.protocols import EnergyFunction, adds_to_evaluation, overrides
 from fuzzymoo.objectives.data.kmeans_starts import draw_rows, greedy_kmeans_plus_plus, greedy_trials
 from fuzzymoo.objectives.data.nearest_centers import cell_means, nearest_centers
 from fuzzymoo.objectives.data.points import Points, row_blocks
@@ -298,16 +297,13 @@ class ClusteringProblem(Problem):
 
     # What optimizers ask for: see `fuzzymoo.common.protocols`.
 
-    def energy_function(self) -> EnergyFunction | None:
+    def energy_shortcut(self) -> EnergyFunction | None:
         """One solution's energy without pymoo's checks, unless `evaluate` was made to do more."""
-        if self.callback is not None or self.replace_nan_values_by is not None:
+        if adds_to_evaluation(self) or overrides(self, ClusteringProblem, "do", "_evaluate"):
             return None
-        for name in "evaluate", "do", "_evaluate":
-            if getattr(self, name) != MethodType(getattr(ClusteringProblem, name), self):
-                return None
-        return self._energy_function()
+        return self._energy_shortcut()
 
-    def _energy_function(self) -> EnergyFunction:
+    def _energy_shortcut(self) -> EnergyFunction:
         return lambda x: float(self.energies(x[None].copy())[0])  # It may change its argument.
 
     @property

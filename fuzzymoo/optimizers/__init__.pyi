@@ -4,8 +4,8 @@ from .alternating import Alternating as Alternating
 from .anderson import Steppable as Steppable
 from .base import Optimizer as Optimizer
 from .chain import Chain as Chain
+from .evaluators import MemeticEvaluator as MemeticEvaluator
 from .lion import LionSwarm as LionSwarm
-from .memetic import MemeticEvaluator as MemeticEvaluator
 from .nsga2 import CenterNSGA2 as CenterNSGA2
 from .nsga2 import IntervalNSGA2 as IntervalNSGA2
 from .operators import CenterCrossover as CenterCrossover

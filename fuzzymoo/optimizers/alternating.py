@@ -10,12 +10,8 @@ from fuzzymoo.common.pairing import require_update
 from fuzzymoo.common.protocols import HasUpdate
 from fuzzymoo.optimizers.anderson import AndersonIteration
 from fuzzymoo.optimizers.base import Optimizer
-from fuzzymoo.optimizers.populations import (
-    LeanEvaluator,
-    population,
-    positions,
-    set_objectives,
-)
+from fuzzymoo.optimizers.evaluators import LeanEvaluator
+from fuzzymoo.optimizers.populations import population, positions, set_objectives
 from fuzzymoo.optimizers.starting import KMEANS
 
 

@@ -13,7 +13,7 @@ from pymoo.util.display.single import SingleObjectiveOutput
 
 from fuzzymoo.common.pairing import check_pairing
 from fuzzymoo.common.protocols import Converging
-from fuzzymoo.optimizers.populations import LeanEvaluator
+from fuzzymoo.optimizers.evaluators import LeanEvaluator
 from fuzzymoo.optimizers.starting import (
     RANDOM,
     Start,

@@ -13,7 +13,8 @@ from pymoo.core.problem import Problem
 from pymoo.core.repair import NoRepair, Repair
 from pymoo.core.survival import Survival
 
-from fuzzymoo.optimizers.populations import LeanEvaluator, positions, quicken
+from fuzzymoo.optimizers.evaluators import LeanEvaluator
+from fuzzymoo.optimizers.populations import positions, quicken
 from fuzzymoo.optimizers.starting import HelpedInfill
 
 

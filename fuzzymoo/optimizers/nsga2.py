@@ -15,7 +15,7 @@ from fuzzymoo.common.optimizer_registry import INTERVAL_NSGA2
 from fuzzymoo.common.pairing import check_pairing
 from fuzzymoo.common.protocols import VariableCount
 from fuzzymoo.optimizers.base import refuse_unknown
-from fuzzymoo.optimizers.memetic import MemeticEvaluator
+from fuzzymoo.optimizers.evaluators import LeanEvaluator, MemeticEvaluator
 from fuzzymoo.optimizers.operators import (
     CenterCrossover,
     IntervalPoissonMutation,
@@ -23,7 +23,6 @@ from fuzzymoo.optimizers.operators import (
     ProblemSampling,
     ScalingMutation,
 )
-from fuzzymoo.optimizers.populations import LeanEvaluator
 from fuzzymoo.optimizers.settings import apply_settings
 from fuzzymoo.optimizers.starting import Start
 

@@ -1,4 +1,4 @@
-"""pymoo populations and evaluation, with less overhead for each individual.
+"""pymoo populations, with less overhead for each individual.
 
 Most of a generation's time goes on reading individuals' fields one by one. The classes here hold
 the same data as pymoo's and answer the same, only sooner, so every Algorithm gains alike.
@@ -10,19 +10,17 @@ from operator import attrgetter, is_
 from typing import Any
 
 import numpy as np
-from pymoo.core.evaluator import Evaluator
 from pymoo.core.individual import Individual
 from pymoo.core.population import Population
 from pymoo.core.problem import Problem
-
-from fuzzymoo.common.protocols import EnergyFunction, HasEnergyFunction
 
 _EMPTY = np.array([])
 _NO_VIOLATION = np.zeros(1)
 _NO_VIOLATION.flags.writeable = False
 _FEASIBLE = np.ones(1, bool)
 _FEASIBLE.flags.writeable = False
-_EVERYTHING = frozenset("FGH")
+EVERYTHING = frozenset("FGH")
+"""What pymoo asks of an evaluation: objectives, and both kinds of constraint."""
 _TAGS = ("n_gen", "n_iter", "rank", "index")  # Numbers that pymoo's algorithms keep in `data`.
 _READERS: dict[str, Callable[[Individual], object]] = {
     "X": attrgetter("_X"),
@@ -32,7 +30,6 @@ _READERS: dict[str, Callable[[Individual], object]] = {
 }
 _FEASIBILITY = {"cv": _NO_VIOLATION, "CV": _NO_VIOLATION[None]}
 _FEASIBILITY |= {"feas": _FEASIBLE, "FEAS": _FEASIBLE[None]}
-_is_evaluated = attrgetter("evaluated")
 _violation = attrgetter("_CV")
 
 
@@ -170,57 +167,6 @@ def move(pop: Population, X: np.ndarray, proposer: object = None) -> None:
         members[row].evaluated = set()
 
 
-class LeanEvaluator(Evaluator):
-    """Gives what pymoo's evaluator gives, several times sooner on an unconstrained problem."""
-
-    _shortcut: tuple[Problem | None, EnergyFunction | None] = None, None
-
-    def __getstate__(self) -> dict[str, object]:
-        return {name: value for name, value in vars(self).items() if name != "_shortcut"}
-
-    def energy_function(self, problem: Problem) -> EnergyFunction | None:
-        """The problem's quick way to score one solution, if this evaluator adds nothing to it."""
-        if self._shortcut[0] is not problem:
-            is_offered = type(self) is LeanEvaluator and isinstance(problem, HasEnergyFunction)
-            self._shortcut = problem, problem.energy_function() if is_offered else None
-        return None if self.callback else self._shortcut[1]
-
-    def eval(self, problem: Problem, pop: Any, **kwargs: Any) -> Any:
-        """Evaluate a Population or an Individual, count it, and return it."""
-        if self.callback or not kwargs.keys() <= {"algorithm"}:
-            return super().eval(problem, pop, **kwargs)
-        if algorithm := kwargs.get("algorithm"):
-            quicken(algorithm.pop)
-        batch = pop
-        if isinstance(pop, Individual):
-            if not pop.evaluated and (energy := self.energy_function(problem)):
-                _set_objectives(pop, np.array([energy(np.array(pop.X, float))]))
-                self.n_eval += 1
-                return pop
-            batch = np.fromiter([pop], object, 1).view(_Candidates)
-        quicken(batch)
-        if len(batch) and not any(map(_is_evaluated, batch.tolist())):
-            self._eval(problem, batch, self.evaluate_values_of, **kwargs)
-            self.n_eval += len(batch)
-        elif not all(each.evaluated >= _EVERYTHING for each in batch.tolist()):
-            return super().eval(problem, pop, **kwargs)
-        return pop
-
-    def _eval(
-        self, problem: Problem, pop: Population, evaluate_values_of: list[str], **kwargs: object
-    ) -> None:
-        if problem.has_constraints():
-            return super()._eval(problem, pop, evaluate_values_of, **kwargs)
-        # pymoo's wrappers, such as `ConstraintsAsPenalty`, count on being asked for G and H too.
-        out = problem.evaluate(
-            positions(pop), return_values_of=evaluate_values_of, return_as_dictionary=True, **kwargs
-        )
-        set_objectives(pop, out.pop("F"))
-        for name, values in out.items():
-            if values.size:
-                pop.set(name, values)
-
-
 def quicken(pop: object) -> None:
     """Give a population that pymoo's code built the quicker class, in place."""
     if type(pop) is Population:
@@ -230,12 +176,13 @@ def quicken(pop: object) -> None:
 def set_objectives(pop: Population, F: np.ndarray) -> None:
     """Mark the individuals of an unconstrained problem as evaluated, with these rows of F."""
     for individual, values in zip(pop.tolist(), F, strict=True):
-        _set_objectives(individual, values)
+        set_objective_values(individual, values)
 
 
-def _set_objectives(individual: Individual, values: np.ndarray) -> None:
+def set_objective_values(individual: Individual, values: np.ndarray) -> None:
+    """`set_objectives`, for one individual."""
     if type(individual) is Individual:
         individual.__class__ = _Candidate
     individual._F = values
     individual._CV = _NO_VIOLATION
-    individual.evaluated.update(_EVERYTHING)
+    individual.evaluated.update(EVERYTHING)

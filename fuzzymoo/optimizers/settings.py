@@ -18,7 +18,7 @@ from fuzzymoo.optimizers.adapters.adapting import as_algorithm
 from fuzzymoo.optimizers.adapters.function import Search
 from fuzzymoo.optimizers.base import Optimizer
 from fuzzymoo.optimizers.copying import lean_copy
-from fuzzymoo.optimizers.memetic import MemeticEvaluator
+from fuzzymoo.optimizers.evaluators import MemeticEvaluator
 from fuzzymoo.optimizers.operators import ProblemSampling
 from fuzzymoo.optimizers.starting import (
     KMEANS,

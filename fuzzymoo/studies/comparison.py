@@ -18,7 +18,7 @@ from fuzzymoo.common.protocols import descends, stages_of
 from fuzzymoo.objectives.validity.indices import INDICES
 from fuzzymoo.objectives.validity.objective import ValidityObjective
 from fuzzymoo.optimizers.adapters.adapting import algorithm_name
-from fuzzymoo.optimizers.memetic import MemeticEvaluator
+from fuzzymoo.optimizers.evaluators import MemeticEvaluator
 from fuzzymoo.optimizers.settings import conditions, with_settings
 from fuzzymoo.optimizers.starting import Start
 from fuzzymoo.studies.cases import Case, MethodCase

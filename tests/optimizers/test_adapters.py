@@ -83,7 +83,7 @@ def test_an_endless_function_is_cut_at_the_budget_and_unwound():
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize("n_rows", [50, 3000])
-def test_the_energy_function_gives_what_evaluate_does(n_rows, dtype):
+def test_the_energy_shortcut_gives_what_evaluate_does(n_rows, dtype):
     rng = np.random.default_rng(0)
     rows = rng.normal(size=(n_rows, 3)).astype(dtype)
     rows[:, 1] = 7
@@ -91,7 +91,7 @@ def test_the_energy_function_gives_what_evaluate_does(n_rows, dtype):
         problem = FCMEnergy(rows, 4, m)
         solutions = rng.random((3, problem.n_var))
         expected = problem.evaluate(solutions)[:, 0].tolist()
-        assert list(map(problem.energy_function(), solutions)) == expected
+        assert list(map(problem.energy_shortcut(), solutions)) == expected
 
 
 @pytest.mark.parametrize("optimizer", [climb, "pattern-search"])

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fuzzymoo.common.checks import number_above
-from fuzzymoo.common.protocols import EnergyFunction
+from fuzzymoo.common.protocols import EnergyFunction, overrides
 from fuzzymoo.objectives.base import ClusteringProblem
 from fuzzymoo.objectives.data.kmeans_starts import draw_rows
 from fuzzymoo.objectives.data.nearest_centers import nearest_centers
@@ -73,10 +73,10 @@ class FCMEnergy(ClusteringProblem):
         energies = self.points.summed(fcm_statistics, self.centers(X), self.m, False)[0]
         return energies * self.points.frame.energy_unit
 
-    def _energy_function(self) -> EnergyFunction:
-        is_plain = type(self) is FCMEnergy and type(self.points) is Points
-        if not is_plain or self.pass_operations > _SHORT_PASS or "energies" in vars(self):
-            return super()._energy_function()
+    def _energy_shortcut(self) -> EnergyFunction:
+        is_short = type(self.points) is Points and self.pass_operations <= _SHORT_PASS
+        if not is_short or overrides(self, FCMEnergy, "energies", "centers"):
+            return super()._energy_shortcut()
         centers = np.empty((self.n_clusters, self.points.n_features))
         coding = self._free, self._low, self._spans, centers
         shape = self.n_clusters, len(self._free)
@@ -100,7 +100,7 @@ class FCMEnergy(ClusteringProblem):
     def ranked_swaps(self, x: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
         """Up to `count` swaps, the most promising first. See `common.protocols.RanksSwaps`."""
         points = self._search_points()
-        if type(self).iterate is not FCMEnergy.iterate or points.observed is not None:
+        if overrides(self, FCMEnergy, "iterate") or points.observed is not None:
             return self.swaps(x, count, rng)
         centers = self.centers(x)
         chances = self.swap_chances(nearest_centers(points, centers).cost, points)

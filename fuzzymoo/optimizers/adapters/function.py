@@ -15,14 +15,8 @@ from fuzzymoo.common.pairing import require_bounds
 from fuzzymoo.common.protocols import CodedByCluster, EnergyFunction
 from fuzzymoo.optimizers.adapters.variables import Stretch, from_sorted, to_sorted
 from fuzzymoo.optimizers.base import Optimizer
-from fuzzymoo.optimizers.memetic import MemeticEvaluator
-from fuzzymoo.optimizers.populations import (
-    LeanEvaluator,
-    best_of,
-    population,
-    set_objectives,
-    within_bounds,
-)
+from fuzzymoo.optimizers.evaluators import LeanEvaluator, MemeticEvaluator
+from fuzzymoo.optimizers.populations import best_of, population, set_objectives, within_bounds
 from fuzzymoo.optimizers.starting import draw_seed, is_random
 from fuzzymoo.optimizers.termination import GENERATION, budget_of, default_budget
 
@@ -77,7 +71,7 @@ class FunctionSearch(Optimizer):
         self._call: _PausedCall | None = None
 
     def __getstate__(self) -> dict[str, object]:
-        return vars(self) | {"_call": None}
+        return vars(self) | {"_call": None, "_energy": None}
 
     def _setup(self, problem: Problem, **kwargs: object) -> None:
         require_bounds(problem, "A search function")
@@ -92,6 +86,8 @@ class FunctionSearch(Optimizer):
         evaluations = budget_of(self.termination) - self.evaluator.n_eval
         self._calls_left = max(evaluations // (1 + steps), 1)
         self._stretch: Stretch | None = None
+        is_lean = isinstance(self.evaluator, LeanEvaluator)
+        self._energy = self.evaluator.energy_shortcut(problem) if is_lean else None
 
         x0 = inspect.signature(self.search).parameters.get("x0")
         wants_start = not is_random(self.start) or (x0 is not None and x0.default is x0.empty)
@@ -119,7 +115,6 @@ class FunctionSearch(Optimizer):
         if self._call is None:
             raise ValueError("a search function can't be resumed from a copy of its run")
         problem = self.problem
-        evaluate = self._evaluation()
         stretch = self._stretch
         points: list[np.ndarray] = []
         values: list[float] = []
@@ -127,7 +122,7 @@ class FunctionSearch(Optimizer):
         def answer(x: np.ndarray) -> float:
             x = x if stretch is None else stretch(x)
             x = to_sorted(problem, x) if self.sort else x
-            value = evaluate(x)
+            value = self._evaluate(x)
             points.append(x)
             values.append(value)
             return value
@@ -142,22 +137,14 @@ class FunctionSearch(Optimizer):
         self.tried = np.array(points)
         return self._best_inside(self.tried, np.array(values))
 
-    def _evaluation(self) -> EnergyFunction:
-        """Scores one solution and counts it. Alternating steps move the solution in place."""
-        problem = self.problem
-        evaluator = self.evaluator
-        energy = isinstance(evaluator, LeanEvaluator) and evaluator.energy_function(problem)
-
-        def by_evaluator(x: np.ndarray) -> float:
-            (scored,) = evaluator.eval(problem, population(x[None]), algorithm=self).tolist()
-            x[:] = scored.X
-            return float(scored.F[0])
-
-        def directly(x: np.ndarray) -> float:
-            evaluator.n_eval += 1
-            return energy(x)
-
-        return directly if energy else by_evaluator
+    def _evaluate(self, x: np.ndarray) -> float:
+        """Score one solution, and count it. Alternating steps move it in place."""
+        if self._energy is not None:
+            self.evaluator.n_eval += 1
+            return self._energy(x)
+        (scored,) = self.evaluator.eval(self.problem, population(x[None]), algorithm=self).tolist()
+        x[:] = scored.X
+        return float(scored.F[0])
 
     def _best_inside(self, X: np.ndarray, values: np.ndarray) -> Population:
         inside = np.flatnonzero((within_bounds(self.problem, X) == X).all(axis=1))

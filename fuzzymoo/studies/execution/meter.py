@@ -150,9 +150,8 @@ class Meter:
                 return problem.do(rows, *args, **kwargs)
 
             X = domain.rounded(np.asarray(X))
-            if self.expects_order and not self.saw_disorder:
-                inside = X[~domain.excludes(X)]
-                self.saw_disorder = not np.array_equal(problem.canonical(inside), inside)
+            if self.expects_order:
+                self._check_order(problem, X[~domain.excludes(X)])
             return score(work, _feasible_objectives, X, proposed=True)
 
         def sample() -> Problem:
@@ -168,8 +167,7 @@ class Meter:
             twin.energies = functools.partial(score, problem.energies, np.asarray)
         if isinstance(problem, protocols.Steppable):
             twin.sample = sample
-        if isinstance(problem, protocols.HasEnergyFunction):
-            twin.energy_function = functools.partial(self._one_at_a_time, problem, domain, found)
+        twin.energy_shortcut = functools.partial(self._one_at_a_time, problem, domain, found)
         self._price_other_passes(problem, twin)
         self._watch_for_help(problem, twin)
         return twin
@@ -178,10 +176,8 @@ class Meter:
         self, problem: Problem, domain: Domain, found: Best | BestFront
     ) -> protocols.EnergyFunction | None:
         """What `_scored` does, for one solution, unless the run needs more than that."""
-        if self.watch or self.expects_order or domain.is_whole or not isinstance(found, Best):
-            return None
-        energy = problem.energy_function()
-        if energy is None:
+        energy = _energy_shortcut(problem)
+        if energy is None or self.watch or domain.is_whole or not isinstance(found, Best):
             return None
 
         def scored(x: np.ndarray) -> float:
@@ -190,11 +186,17 @@ class Meter:
             self.has_scored = True
             if not domain.includes(x):
                 self.outside += 1
-            elif -math.inf < value < found.value:
+                return value
+            if self.expects_order:
+                self._check_order(problem, x[None])
+            if -math.inf < value < found.value:
                 found.keep(x, value, self.spent)
             return value
 
         return scored
+
+    def _check_order(self, problem: Problem, X: np.ndarray) -> None:
+        self.saw_disorder = self.saw_disorder or bool((problem.canonical(X) != X).any())
 
     def _price_other_passes(self, problem: Problem, twin: Problem) -> None:
         def priced(
@@ -278,6 +280,20 @@ class Meter:
                 self.watch(allowed, F, self.spent)
         self.charge(len(X))
         return result
+
+
+def _energy_shortcut(problem: Problem) -> protocols.EnergyFunction | None:
+    """The problem's own, or else one that skips only the reshaping that `evaluate` does."""
+    if isinstance(problem, protocols.HasEnergyShortcut):
+        return problem.energy_shortcut()
+    if (
+        problem.requires_kwargs
+        or problem.has_constraints()
+        or protocols.adds_to_evaluation(problem)
+    ):
+        return None
+    # pymoo's wrappers, such as `ConstraintsAsPenalty`, count on being asked for G and H too.
+    return lambda x: float(problem.do(x[None].copy(), ["F", "G", "H"])["F"].item())
 
 
 def _twin_of(problem: Problem) -> Problem:
