@@ -7,10 +7,12 @@ named in the same way. Every third sound crop and every third flawed one was kep
 """
 
 import argparse
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
+from scipy import ndimage
 
 import fuzzymoo as fm
 from fuzzymoo.imaging import add_noise
@@ -57,23 +59,40 @@ def report(name: str, examples: list[Example], impulses: float) -> None:
     )
 
 
+def report_sound_strips(examples: list[Example]) -> None:
+    """No strip is sound, so each one's defect is masked, with 64 columns on either side."""
+    alarms = []
+    for image, truth in examples:
+        is_sound = ~ndimage.maximum_filter(truth.any(axis=0), 129)
+        result = fm.segment(image, method="defects", mask=np.broadcast_to(is_sound, image.shape))
+        alarms.append(result.findings["n_defects"])
+    print(f"whole strips with the defect masked: {alarms} marks")
+
+
 def report_saved_models(folder: Path) -> None:
-    """Each fabric's first sound crop makes a model, which inspects the fabric's other crops."""
+    """Each fabric's first sound crop makes a model, for its other crops and the other fabrics."""
     names = [path.name.removesuffix("_mask.png") for path in sorted(folder.glob("*_mask.png"))]
     fabrics: dict[str, list[Example]] = {}
     for name, example in zip(names, read_examples(folder), strict=True):
         fabrics.setdefault(name[-2:], []).append(example)
-    verdicts: dict[bool, list[bool]] = {True: [], False: []}
-    for examples in fabrics.values():
-        sound = next(image for image, truth in examples if not truth.any())
-        model = fm.segment(sound, method="defects").model
-        for image, truth in examples:
-            if image is not sound:
-                verdicts[truth.any()].append(fm.segment(image, model=model).findings["has_defect"])
-    print(
-        f"saved models: reported {sum(verdicts[True])} of {len(verdicts[True])} flawed crops, "
-        f"and {sum(verdicts[False])} of {len(verdicts[False])} sound ones"
-    )
+    sound = {
+        code: [image for image, truth in examples if not truth.any()]
+        for code, examples in fabrics.items()
+    }
+    verdicts = defaultdict(list)
+    for code, examples in fabrics.items():
+        model = fm.segment(sound[code][0], method="defects").model
+        trials = {
+            "flawed crops": [image for image, truth in examples if truth.any()],
+            "sound crops": sound[code][1:],
+            "other fabrics": [images[-1] for other, images in sound.items() if other != code],
+        }
+        for kind, images in trials.items():
+            verdicts[kind] += [
+                fm.segment(each, model=model).findings["has_defect"] for each in images
+            ]
+    for kind, each in verdicts.items():
+        print(f"saved models, {kind}: reported {sum(each)} of {len(each)}")
 
 
 def main() -> None:
@@ -85,6 +104,7 @@ def main() -> None:
     for name, examples in sets.items():
         for impulses in (0, 0.02):
             report(name, examples, impulses)
+    report_sound_strips(sets["whole strips"])
     report_saved_models(data / "fabric")
 
 

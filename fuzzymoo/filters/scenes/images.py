@@ -10,6 +10,7 @@ from scipy import fft, ndimage
 
 from fuzzymoo.filters import restoration
 
+_STRIP = 3  # Chosen: length over width.
 _FLAT_STEPS = np.array([np.inf, 1.0, 1.0])
 # Tuned on clean photographs, whose highlights pass for salt, and whose grain for noise.
 # Shares of salt and of pepper.
@@ -124,6 +125,16 @@ def _bands_of_rows(image: np.ndarray) -> np.ndarray:
     return image[(starts[:, None] + np.arange(band)).ravel()]
 
 
+def is_strip(shape: tuple[int, ...]) -> bool:
+    """Whether an image of this shape is long and narrow, as a line-scan camera's are."""
+    return max(shape) >= _STRIP * min(shape)
+
+
+def warp_axis(shape: tuple[int, ...]) -> int:
+    """The axis along which a cloth's edges run: down the image, unless it is an upright strip."""
+    return int(is_strip(shape) and shape[0] > shape[1])
+
+
 def opponent_planes(image: np.ndarray) -> np.ndarray:
     """Lightness, and up to two planes of hue: the first cosine components across the channels.
 
@@ -140,6 +151,11 @@ def opponent_planes(image: np.ndarray) -> np.ndarray:
     channels = image.shape[-1]
     basis = fft.dct(np.eye(channels, dtype=np.float32), axis=0, norm="ortho")[:3] / channels**0.5
     return np.tensordot(basis, image, (1, 2))
+
+
+def reduced(image: np.ndarray, scale: int) -> np.ndarray:
+    """An image of shape (rows, columns, channels), at 1 / scale of its size."""
+    return np.moveaxis(block_means(np.moveaxis(image, -1, 0), scale), 0, -1)
 
 
 def block_means(planes: np.ndarray, side: int) -> np.ndarray:

@@ -3,15 +3,10 @@
 import numpy as np
 
 from fuzzymoo.filters.robust import MAD_TO_DEVIATION
+from fuzzymoo.filters.scenes.images import is_strip
 
-_STRIP = 3  # An image this many times as long as it is wide is a strip.
 _MOST_PAIRS = 8000
 _REWEIGHTINGS = 5
-
-
-def is_strip(shape: tuple[int, ...]) -> bool:
-    """Whether an image of this shape is long and narrow, as a line-scan camera's are."""
-    return max(shape) >= _STRIP * min(shape)
 
 
 def surface_terms(shape: tuple[int, ...]) -> np.ndarray:

@@ -11,12 +11,18 @@ from fuzzymoo.clustering.data import Data
 from fuzzymoo.clustering.methods.scenes.base import Parts, SceneMethod, flat_pixels
 from fuzzymoo.clustering.model import Parameters
 from fuzzymoo.clustering.solver import Fit, Solver
-from fuzzymoo.common.checks import number_above
+from fuzzymoo.common.checks import number_above, whole_number
 from fuzzymoo.common.wording import counted, list_some
 from fuzzymoo.filters.scenes.defects.anomalies import Anomalies, find_anomalies
 from fuzzymoo.filters.scenes.defects.cloth import Cloth
-from fuzzymoo.filters.scenes.defects.weave import is_same_weave
-from fuzzymoo.filters.scenes.images import scaled, value_range, without_impulses
+from fuzzymoo.filters.scenes.defects.weave import is_same_weave, oversampling
+from fuzzymoo.filters.scenes.images import (
+    block_means,
+    reduced,
+    scaled,
+    value_range,
+    without_impulses,
+)
 from fuzzymoo.objectives.base import ClusteringProblem
 from fuzzymoo.objectives.fcm.kernel import Assignment, fcm_assign
 
@@ -54,6 +60,9 @@ class Defects(SceneMethod):
     ----------
     threshold : float, default 1.0
         The strength at which a defect counts. Lower finds fainter ones, and more false alarms.
+    scale : int or "auto", default "auto"
+        The image is read at 1 / scale of its size. "auto" reduces a close-up, until its threads
+        are a few pixels apart.
 
     Examples
     --------
@@ -67,6 +76,7 @@ class Defects(SceneMethod):
     """
 
     threshold: float = 1.0
+    scale: int | str = "auto"
     levels: tuple[float, ...] = field(default=(), repr=False)
     """The values of black and white. A fit fills this and the rest."""
     appearance: tuple[float, ...] = field(default=(), repr=False)
@@ -76,19 +86,33 @@ class Defects(SceneMethod):
 
     def __post_init__(self) -> None:
         number_above("threshold", self.threshold, 0)
+        if self.scale != "auto":
+            whole_number("scale", self.scale, 1)
 
     def calibrate(self, data: Data) -> Self:
-        return replace(self, levels=value_range(*flat_pixels(data)), appearance=(), peaks=())
+        pixels, mask = flat_pixels(data)
+        levels = value_range(pixels, mask)
+        scale = self.scale
+        if scale == "auto":
+            scale = oversampling(scaled(pixels, mask, *levels).mean(axis=-1))
+        return replace(self, scale=scale, levels=levels, appearance=(), peaks=())
 
     def prepare(self, data: Data) -> InspectedCloth:
         pixels, mask = flat_pixels(data)
         image, _ = without_impulses(scaled(pixels, mask, *self.levels))
-        cloth = Cloth.of(image, mask)
+        scale = int(self.scale)
+        shares = block_means(mask, scale)
+        small_mask = shares >= shares.max() / 2
+        cloth = Cloth.of(reduced(image, scale), small_mask)
         known = np.array(self.appearance) if self.appearance else cloth.usual_appearance()
         known_peaks = np.reshape(self.peaks, (-1, 4)) if self.appearance else cloth.peaks
         sound = cloth.sound_appearance(known)
         is_known = sound is not None and is_same_weave(cloth.peaks, known_peaks)
-        anomalies = None if sound is None else find_anomalies(cloth, sound, mask, self.threshold)
+        anomalies = None
+        if sound is not None:
+            anomalies = find_anomalies(cloth, sound, small_mask, self.threshold).enlarged(
+                scale, mask
+            )
         # Another weave never passes. Its own defects are outlined, or failing those, all of it.
         if anomalies is None or not (is_known or anomalies.contrast.any()):
             whole = mask.astype(np.float32)

@@ -7,8 +7,7 @@ from scipy import ndimage
 
 from fuzzymoo.filters.scenes.defects.cloth import CELL, SHADING_CELLS, Cloth
 from fuzzymoo.filters.scenes.defects.matched_filters import filter_responses, outline_defects
-from fuzzymoo.filters.scenes.images import blurred, to_pixels
-from fuzzymoo.filters.scenes.shading import is_strip
+from fuzzymoo.filters.scenes.images import blurred, is_strip, to_pixels, warp_axis
 
 # Tuned on AITEX.
 _SELVEDGE_CELLS = 17  # Its selvedges are up to 100 pixels wide.
@@ -29,6 +28,11 @@ class Anomalies(NamedTuple):
     """The anomaly score. Sound cloth seldom reaches 1."""
     margin_share: float
     """The share of the image that lay beyond the cloth."""
+
+    def enlarged(self, scale: int, mask: np.ndarray) -> "Anomalies":
+        """The maps at the size of `mask`, if they were made at 1 / scale of it."""
+        contrast, shade, strengths = (to_pixels(each, scale, mask.shape) for each in self[:3])
+        return Anomalies(contrast * mask, shade, strengths * mask, self.margin_share)
 
 
 def find_anomalies(
@@ -100,14 +104,9 @@ def _wide_contrast(distances: np.ndarray, is_wide: np.ndarray) -> np.ndarray:
     return np.where(core, 1, np.minimum(rim, 1) ** _RIM_POWER)
 
 
-def _warp_axis(shape: tuple[int, ...]) -> int:
-    """The cloth's edges run down the image, unless it is an upright strip."""
-    return int(is_strip(shape) and shape[0] > shape[1])
-
-
 def _margins(is_anomalous: np.ndarray, mask: np.ndarray) -> np.ndarray:
     """The cells in a run of anomalous cross-sections from either edge: the backing."""
-    along = _warp_axis(mask.shape)
+    along = warp_axis(mask.shape)
     is_cloth = 2 * is_anomalous.sum(axis=along) < mask.sum(axis=along)
     # A backing can resemble cloth for a short way.
     is_cloth = ndimage.grey_opening(is_cloth, max(min(mask.shape) // 2, 1), mode="constant")
@@ -121,7 +120,7 @@ def _margins(is_anomalous: np.ndarray, mask: np.ndarray) -> np.ndarray:
 
 def _with_selvedge(is_margin: np.ndarray, marked: np.ndarray) -> np.ndarray:
     """The margins, widened over the marks that run along the cloth's edge."""
-    along = _warp_axis(marked.shape)
+    along = warp_axis(marked.shape)
     is_edge = (marked.mean(axis=along) > 0.25) | is_margin.any(axis=along)
     widened = ndimage.maximum_filter(is_edge, 4 * CELL + 1)
     return np.expand_dims(ndimage.grey_closing(widened, _SELVEDGE_CELLS * CELL), along)

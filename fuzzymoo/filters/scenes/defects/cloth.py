@@ -19,7 +19,6 @@ _WEAVE_BLUR = 2.0  # Pixels. What this blur removes is the weave.
 _GRAIN_STEPS = ((0, 1), (1, 0), (1, 1), (1, -1), (0, 2), (2, 0))
 _DARKEST = 0.02  # Added to the lightness, so that black has a logarithm.
 _FLATTEST = 0.004  # Likewise for the weave's contrast: about one grey level.
-_WEAVE_UNIT = 8  # Its logarithm changes this much more than lightness does, at an edge.
 _SIGNIFICANT = 5.0  # Deviations from the trend.
 _LEAST_SOUND = 0.1  # The share of an image that must resemble a model's cloth, to stand for it.
 
@@ -57,9 +56,11 @@ class Cloth(NamedTuple):
         planes = np.array([np.log(lightness), *hues, contrast])
         peaks = spectral_peaks(planes[0], mask)
 
-        units = np.array([1, *[1] * len(hues), _WEAVE_UNIT], np.float32)
-        planes, uncertainty = without_pattern(planes, mask, units)
-        grain = _grain(weave) * (not uncertainty.any())  # It would still show the pattern.
+        grain = _grain(weave)
+        slants = to_pixels(grain[0:4:2] - grain[1:4:2], CELL // 2, [-(-n // 2) for n in mask.shape])
+        planes, uncertainty = without_pattern(planes, slants, mask)
+        if uncertainty.any():
+            grain[:] = 0  # It would still show the pattern.
         planes[0] = np.exp(planes[0])
         planes[1:-1] *= blurred(planes[0], _WEAVE_BLUR)
         features = blurred(block_means(planes, CELL), 0.7)

@@ -5,27 +5,30 @@ from numpy.typing import ArrayLike
 from scipy import fft, ndimage
 
 from fuzzymoo.filters.robust import quantile
-from fuzzymoo.filters.scenes.images import block_means, blurred, to_pixels
+from fuzzymoo.filters.scenes.images import block_means, blurred, to_pixels, warp_axis
 from fuzzymoo.filters.scenes.shading import robust_fit, surface_terms
 
 # Tuned on drawn patterns, and on AITEX's plain fabrics. Lengths are in pixels at half size.
 _WEAVE_BLUR = 2.0  # Leaves a tenth of a period of 12 full pixels, and nothing of one of 8.
+_WEAVE_UNIT = 8  # This change in the log contrast of the weave is as plain as 1 in log lightness.
+_SLANT_UNIT = 16  # Likewise.
 _FAINTEST_SLOPE = 0.003  # The root mean square, of log lightness, in the faintest pattern.
 _LEAST_CORRELATION = 0.55
 _NEAR_BEST = 0.8  # Of the best correlation: a shift with less is no repeat.
 _LONGEST_REPEAT = 0.42  # Of the image, which then holds over two.
-_SPACING = 20  # Between the shifts, so that one defect is in few of the copies.
+_SPACING = 24  # Between the shifts, so that one defect is in few of the copies.
+_SAME_THREAD = 0.8  # Discounts a shift onto the same rows or columns, along which defects run.
 _MOST_SHIFTS = 6  # Each is used both ways.
 _MOST_CANDIDATES = 20_000
 _CELL = 4
-_RIM = 4  # The blur makes up what lies beyond the image, this far in.
+_RIM = 5  # The blur makes up what lies beyond the image, this far in.
 _WRINKLE_BLUR = 2.5  # Cells.
 _ALIGNING_STEPS = 4
 _MISPLACEMENT = 0.18  # Full pixels: the deviation of an edge's place, once the copies are aligned.
 
 
 def without_pattern(
-    planes: np.ndarray, mask: np.ndarray, units: np.ndarray
+    planes: np.ndarray, slants: np.ndarray, mask: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Subtract whatever repeats across the image, if anything coarser than a weave does.
 
@@ -33,9 +36,9 @@ def without_pattern(
     ----------
     planes : ndarray of shape (planes, rows, columns)
         Log lightness, any planes of hue, and the log contrast of the weave.
+    slants : ndarray
+        At half the size: planes that show how the threads lie, which is all of a herringbone.
     mask : ndarray of bool
-    units : ndarray of shape (planes,)
-        The change in each plane that is as plain as 1 in log lightness.
 
     Returns
     -------
@@ -44,20 +47,43 @@ def without_pattern(
     uncertainty : ndarray
         The deviation that is left in them by the pattern's edges, which never quite coincide.
     """
-    guide = blurred(block_means(planes, 2), _WEAVE_BLUR) / units[:, None, None]
+    units = np.array([1] * (len(planes) - 1) + [_WEAVE_UNIT], np.float32)
+    guide = np.concatenate([block_means(planes, 2) / units[:, None, None], slants / _SLANT_UNIT])
+    guide = blurred(guide, _WEAVE_BLUR)
     shifts = repeat_shifts(guide, block_means(mask, 2) > 0.5)
     if not len(shifts):
         return planes, np.zeros_like(planes)
     guide = _principal_plane(guide)
-    known = np.where(mask, planes, np.nan)
-    copies = [_aligned_copy(known, guide, shift, units) for shift in (*shifts, *-shifts)]
+    is_cloth = _short_of_the_backing(guide, mask, np.hypot(*shifts.T).min())
+    known = np.where(mask & is_cloth, planes, np.nan)
+    is_trusted = ndimage.minimum_filter(block_means(is_cloth, 2), 2 * _RIM + 1, mode="constant")
+    flows = (_optical_flow(guide, is_trusted > 0.5, shift) for shift in (*shifts, *-shifts))
+    copies = [_aligned_copy(known, flow, units) for flow in flows]
     pattern = _nan_median(np.array([planes, *copies]))
     smooth = blurred(pattern, 1.5)
     residuals = planes - pattern
     # A camera's noise is a larger fraction of a dark stripe, so that is scaled down.
     residuals[:-1] *= np.exp(np.minimum(smooth[0] - quantile(smooth[0][mask], 0.6), 0))
     slopes = blurred(np.hypot(*np.gradient(smooth, axis=(1, 2))), 2)
-    return planes[:, mask].mean(axis=1)[:, None, None] + residuals, _MISPLACEMENT * slopes
+    # Any edge may lie just outside the image.
+    depth = ndimage.distance_transform_cdt(np.pad(is_cloth, 1))[1:-1, 1:-1]
+    slopes += slopes.max(axis=(1, 2), keepdims=True) * np.exp(-depth / _RIM, dtype=np.float32)
+    levels = np.nanmean(known, axis=(1, 2), keepdims=True)
+    return np.where(is_cloth, levels + residuals, planes), _MISPLACEMENT * slopes
+
+
+def _short_of_the_backing(guide: np.ndarray, mask: np.ndarray, repeat: float) -> np.ndarray:
+    """False in a band at either side that has no pattern for longer than a repeat."""
+    along = warp_axis(mask.shape)
+    steepness = np.hypot(*np.gradient(guide)).mean(axis=along)
+    patterned = np.flatnonzero(steepness >= quantile(steepness, 0.75) / 3)
+    is_cloth = np.ones(mask.shape[1 - along], bool)
+    if patterned[0] > repeat:
+        is_cloth[: 2 * (patterned[0] + 2 * _RIM)] = False
+    if patterned[-1] < len(steepness) - repeat:
+        is_cloth[2 * (patterned[-1] - 2 * _RIM) :] = False
+    is_cloth = np.broadcast_to(np.expand_dims(is_cloth, along), mask.shape)
+    return is_cloth if (is_cloth & mask).any() else np.ones_like(mask)
 
 
 def repeat_shifts(planes: np.ndarray, mask: np.ndarray) -> np.ndarray:
@@ -99,6 +125,7 @@ def repeat_shifts(planes: np.ndarray, mask: np.ndarray) -> np.ndarray:
     while len(chosen) <= _MOST_SHIFTS:
         for taken in (chosen[-1], -chosen[-1]):
             scores[np.hypot(*(shifts - taken).T) < _SPACING] = 0
+            scores[(np.abs(shifts - taken) < _RIM).any(axis=1)] *= _SAME_THREAD
         if not scores.any():
             break
         chosen.append(shifts[scores.argmax()])
@@ -116,17 +143,15 @@ def _autocorrelation(planes: np.ndarray, mask: np.ndarray) -> np.ndarray:
     return covariance / covariance[0, 0]
 
 
-def _aligned_copy(
-    planes: np.ndarray, guide: np.ndarray, shift: np.ndarray, units: np.ndarray
-) -> np.ndarray:
+def _aligned_copy(planes: np.ndarray, flow: np.ndarray, units: np.ndarray) -> np.ndarray:
     """The planes from a repeat away, under the light of here. NaN where that is off the image."""
-    flow = to_pixels(2 * _optical_flow(guide, shift), 2 * _CELL, planes.shape[1:])
-    copy = _displaced(planes, flow)
+    copy = _displaced(planes, to_pixels(2 * flow, 2 * _CELL, planes.shape[1:]))
     differences = block_means(planes - copy, 2 * _CELL)
     shape = differences.shape[1:]
     differences = differences.reshape(len(planes), -1).T
     known = ~np.isnan(differences[:, 0])
-    terms = np.column_stack([np.ones(len(known)), surface_terms(shape)])
+    # A quadratic surface and its shifted self differ by a plane.
+    terms = np.column_stack([np.ones(len(known)), np.delete(surface_terms(shape), (2, 3, 4), 1)])
     if known.sum() < 4 * terms.shape[1]:
         return np.full_like(copy, np.nan)
     light = terms @ robust_fit(terms[known], differences[known], 0.03 * units)[0]
@@ -139,11 +164,11 @@ def _principal_plane(planes: np.ndarray) -> np.ndarray:
     return np.tensordot(np.linalg.eigh(slopes @ slopes.T)[1][:, -1], planes, 1)
 
 
-def _optical_flow(guide: np.ndarray, shift: np.ndarray) -> np.ndarray:
+def _optical_flow(guide: np.ndarray, mask: np.ndarray, shift: np.ndarray) -> np.ndarray:
     """(2, rows of cells, columns of cells): the shift as it follows wrinkles (Lucas and Kanade)."""
     down, across = np.gradient(guide)
     steepness = down**2 + across**2
-    guide = np.pad(guide[_RIM:-_RIM, _RIM:-_RIM], _RIM, constant_values=np.nan)
+    guide = np.where(mask, guide, np.nan)
     flow = shift[:, None, None] + np.zeros_like(block_means(guide, _CELL))
     for _ in range(_ALIGNING_STEPS):
         errors = guide - _displaced(guide[None], to_pixels(flow, _CELL, guide.shape))[0]

@@ -4,7 +4,14 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft, ndimage
 
+from fuzzymoo.filters.robust import median
+
 _MOST_WINDOWS = 400
+_STILL_RISING = (
+    1.45  # Derived: a wave of period over 8 changes this much more in 4 pixels than in 2.
+)
+_LEAST_SIDE = 96  # Chosen: pixels, of a reduced image.
+_MOST_REDUCTION = 8
 # Tuned on the sound AITEX crops.
 _WINDOW = 96
 _MOST_PEAKS = 24
@@ -40,6 +47,30 @@ def power_spectrum(plane: np.ndarray, mask: np.ndarray, side: int) -> np.ndarray
         return None
     taper = np.hanning(side + 2)[1:-1].astype(np.float32)
     return np.median(np.abs(fft.rfft2(windows * np.outer(taper, taper))) ** 2, axis=0) + 1e-12
+
+
+def oversampling(lightness: np.ndarray) -> int:
+    """How many times a close-up must be reduced, for its threads to be a few pixels apart.
+
+    Parameters
+    ----------
+    lightness : ndarray of shape (rows, columns)
+
+    Returns
+    -------
+    int
+    """
+
+    def change(lag: int) -> np.ndarray:
+        sides = (each[:: len(each) // 64 | 1] for each in (lightness, lightness.T))
+        return np.array([median(np.abs(each[:, lag:] - each[:, :-lag])) for each in sides])
+
+    scale = 1
+    while min(lightness.shape) >= _LEAST_SIDE * (scale + 1) and scale < _MOST_REDUCTION:
+        if not (change(4 * scale) > _STILL_RISING * change(2 * scale) + 1e-3).all():
+            break
+        scale += 1
+    return scale
 
 
 def spectral_peaks(log_lightness: np.ndarray, mask: np.ndarray) -> np.ndarray:
