@@ -9,7 +9,12 @@ from typing import NamedTuple, NotRequired, TypedDict
 import numpy as np
 import pandas as pd
 
-from fuzzymoo.tables.columns.categories import level_numbers, sample_levels, unordered_categories
+from fuzzymoo.tables.columns.categories import (
+    is_significant,
+    level_numbers,
+    sample_levels,
+    unordered_categories,
+)
 from fuzzymoo.tables.columns.preparation import Categories, Preparation
 from fuzzymoo.tables.columns.selection import Selection
 from fuzzymoo.tables.io.parsing import as_text, sample
@@ -50,7 +55,7 @@ class ClusterAccount(TypedDict):
     categories: dict[str, dict[str, float]]  # each level's share of the cluster
 
 
-class _Sample(NamedTuple):
+class _Subset(NamedTuple):
     """Some rows of each cluster in turn, weighted to stand for all."""
 
     rows: np.ndarray
@@ -95,6 +100,22 @@ class Explanation:
             for cluster, rows in enumerate(self._members)
         ]
 
+    def related_categories(self) -> list[str]:
+        """The left-out categories that differ between the clusters, by Pearson's chi-square."""
+        related = []
+        for name, (numbers, _) in self._left_out_categories.items():
+            is_known = (self.labels >= 0) & ~np.isnan(numbers)
+            counts = np.zeros((self.n_clusters, _MOST_LEVELS + 1))
+            np.add.at(counts, (self.labels[is_known], numbers[is_known].astype(int)), 1)
+            counts = counts[np.ix_(counts.any(axis=1), counts.any(axis=0))]
+            if min(counts.shape) < 2:
+                continue
+            expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
+            degrees = (counts.shape[0] - 1) * (counts.shape[1] - 1)
+            if is_significant(np.sum((counts - expected) ** 2 / expected), degrees):
+                related.append(name)
+        return related
+
     @cached_property
     def _members(self) -> list[np.ndarray]:
         order = np.argsort(self.labels.astype(np.int16), kind="stable")  # a radix sort, for 16 bits
@@ -113,13 +134,13 @@ class Explanation:
         return self.preparation.unwrapped(self.selection.values)
 
     @cached_property
-    def _sample(self) -> _Sample:
+    def _subset(self) -> _Subset:
         parts = [rows[self._weights[rows] > 0] for rows in self._members]
         steps = np.array([1 + len(part) // _MOST_ROWS for part in parts])
         rows = np.concatenate([part[::step] for part, step in zip(parts, steps, strict=True)])
         labels = self.labels[rows]
         features = self.preparation.transform(self.selection.values[rows])
-        return _Sample(rows, labels, features, self._weights[rows] * steps[labels])
+        return _Subset(rows, labels, features, self._weights[rows] * steps[labels])
 
     def _in_table_units(self, figures: np.ndarray) -> np.ndarray:
         figures[:, list(self.preparation.unordered)] = np.nan
@@ -134,7 +155,7 @@ class Explanation:
     @cached_property
     def _effects(self) -> np.ndarray:
         """(clusters, features): a cluster's mean less the other rows', in standard deviations."""
-        _, labels, features, weights = self._sample
+        _, labels, features, weights = self._subset
         peaks = np.fmax.reduce(np.abs(features), initial=0)
         features = _ratio(features, peaks)  # Squares of 1e200 would overflow.
         sums, masses = _totals(features, labels, weights, self.n_clusters)
@@ -169,11 +190,11 @@ class Explanation:
         return found
 
     def _typical_row(self, cluster: int) -> TypicalRow | None:
-        own = slice(*np.searchsorted(self._sample.labels, [cluster, cluster + 1]))
-        rows = self._sample.rows[own]
+        own = slice(*np.searchsorted(self._subset.labels, [cluster, cluster + 1]))
+        rows = self._subset.rows[own]
         if len(rows) == 0:
             return None
-        features = self._sample.features[own]
+        features = self._subset.features[own]
         n_empty = np.isnan(features).sum(axis=1)
         middle = pd.DataFrame(features).groupby(np.zeros(len(rows))).median().to_numpy()
         offsets = np.nansum(np.abs(features - middle), axis=1)
@@ -203,17 +224,22 @@ class Explanation:
         for at, name in enumerate(self.selection.features):
             if categories := self.selection.categories.get(name):
                 yield name, self._shares(self.selection.values[:, at], categories)
-        yield from islice(self._left_out_shares(), _MOST_CATEGORIES)
+        for name, (numbers, categories) in self._left_out_categories.items():
+            yield name, self._shares(numbers, categories)
 
-    def _left_out_shares(self) -> Iterator[tuple[str, list[dict[str, float]]]]:
-        left_out = (each for each in self.selection.columns if each.role not in _NO_CATEGORY)
-        for column in islice(left_out, _MOST_EXAMINED):
-            cells = self.table.columns[column.name]
-            if sample_levels(cells) > _MOST_LEVELS:
+    @cached_property
+    def _left_out_categories(self) -> dict[str, tuple[np.ndarray, Categories]]:
+        """Each cell's level, in the columns that have few."""
+        left_out = (each.name for each in self.selection.columns if each.role not in _NO_CATEGORY)
+        found: dict[str, tuple[np.ndarray, Categories]] = {}
+        for name in islice(left_out, _MOST_EXAMINED):
+            cells = self.table.columns[name]
+            if len(found) == _MOST_CATEGORIES or sample_levels(cells) > _MOST_LEVELS:
                 continue
             categories = unordered_categories(cells)
             if 2 <= len(categories.levels) <= min(_MOST_LEVELS, len(cells) / 2):
-                yield column.name, self._shares(level_numbers(cells, categories)[0], categories)
+                found[name] = level_numbers(cells, categories)[0], categories
+        return found
 
     def _shares(self, numbers: np.ndarray, categories: Categories) -> list[dict[str, float]]:
         """Of the rows that have a level, from the commonest level down."""

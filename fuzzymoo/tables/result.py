@@ -230,6 +230,7 @@ class ClusteredTable(Generic[LabellerT]):
             "method": method_name(self.model.model.method),
             "features": self.features,
             "left_out": {each.name: each.reason for each in columns if each.role != "feature"},
+            "related_categories": self._explanation.related_categories(),
             "column_weights": self._named(self.column_weights),
             "categories": {name: vars(each) for name, each in preparation.categories.items()},
             "logarithms": list(preparation.logarithms),

@@ -6,6 +6,10 @@ from pathlib import Path
 from fuzzymoo.cli import console
 from fuzzymoo.cli.summaries.shared import MOST_LINES, Record, count_lines, grid_lines
 from fuzzymoo.common.wording import counted, list_some, listed, percent, short_number
+from fuzzymoo.tables.names import short_names, shortened
+
+Names = Mapping[str, str]
+"""From each column's name to its short form."""
 
 # Chosen, to keep a summary short.
 _MOST_CHARACTERS = 36
@@ -23,12 +27,14 @@ def show_summary(record: Record, outputs: Sequence[Path], as_json: bool, command
     for note in record["notes"]:
         console.note(note)
     screen = console.err if as_json else console.out
-    for line in (*_findings(record, command), *_preparation(record)):
+    short = short_names([*record["features"], *record["left_out"]], _MOST_CHARACTERS)
+    for line in (*_findings(record, command), *_preparation(record, short)):
         screen.print(_printable(line))
     if as_json:
         console.print_json({**record, "outputs": files})
     else:
-        screen.print("\n".join(["", *_means(record), "", *map(_printable, _clusters(record)), ""]))
+        clusters = map(_printable, _clusters(record, short))
+        screen.print("\n".join(["", *_means(record, short), "", *clusters, ""]))
     screen.print(console.one_line(f"Wrote {', '.join(files)}"))
 
 
@@ -48,57 +54,60 @@ def _findings(record: Record, command: str) -> Iterator[str]:
         yield f"Agreement with {record['truth']}: {agreement}"
 
 
-def _preparation(record: Record) -> Iterator[str]:
+def _preparation(record: Record, short: Names) -> Iterator[str]:
     axes = record["distance_axes"]
     if axes is None:
-        yield f"Used: {list_some(record['features'], MOST_LINES)}"
+        yield f"Used: {list_some([short[name] for name in record['features']], MOST_LINES)}"
     else:
         items = counted(len(record["features"]), "item")
         points = f"points in {counted(axes, 'dimension')}"
         yield f"Used: the distances between {items}, as {points} (see --no-distances)"
-    idle = [name for name, weight in (record["column_weights"] or {}).items() if weight == 0]
+    idle = [short[name] for name, weight in (record["column_weights"] or {}).items() if weight == 0]
     if idle and record["n_clusters"] > 1:
         yield f"Found no groups in, and gave no weight to: {list_some(idle)}"
-    yield from _left_out(record)
-    yield from _categories(record)
-    if record["logarithms"]:
-        yield f"On a logarithmic scale: {list_some(record['logarithms'])} (see --log)"
+    yield from _left_out(record, short)
+    yield from _categories(record, short)
+    if logged := [short[name] for name in record["logarithms"]]:
+        yield f"On a logarithmic scale: {list_some(logged)} (see --log)"
     if axes is None:
         how = "Scaled by standard deviation" if record["scaled"] else "Not scaled"
         yield f"{how}: {record['scaling']}"
 
 
-def _left_out(record: Record) -> Iterator[str]:
+def _left_out(record: Record, short: Names) -> Iterator[str]:
     by_reason: dict[str, list[str]] = {}
     for name, reason in record["left_out"].items():
         by_reason.setdefault(reason, []).append(name)
     if by_reason:
-        groups = (f"{list_some(names)} ({reason})" for reason, names in by_reason.items())
+        groups = (
+            f"{list_some([short[name] for name in names])} ({reason})"
+            for reason, names in by_reason.items()
+        )
         has_categories = set(by_reason.get("text", ())) & record["clusters"][0]["categories"].keys()
         hint = ". --categories clusters text too" if has_categories else ""
         yield f"Left out, and kept in the output: {'; '.join(groups)}{hint}"
 
 
-def _categories(record: Record) -> Iterator[str]:
+def _categories(record: Record, short: Names) -> Iterator[str]:
     by_order: dict[tuple[str, ...], list[str]] = {}
     for name, categories in record["categories"].items():
         order = tuple(categories["levels"]) if categories["ordered"] else ()
-        by_order.setdefault(order, []).append(name)
+        by_order.setdefault(order, []).append(short[name])
     for levels, names in by_order.items():
         if levels:
             steps = ", ".join(f"{number} {level}" for number, level in enumerate(levels, start=1))
-            yield f"As answers in order ({steps}): {list_some(names)}"
+            yield f"As answers in order ({steps}): {list_some(names, _MOST_CATEGORIES)}"
         else:
             yield f"As categories with no order: {list_some(names)} (see --order)"
 
 
-def _means(record: Record) -> list[str]:
+def _means(record: Record, short: Names) -> list[str]:
     """A line for each cluster or, if that is too wide, a line for each column."""
     sizes = record["sizes"]
     total = sum(sizes) or 1
     shown = [] if record["distance_axes"] else _telling_columns(record)
     names = [record["features"][at] for at in shown]
-    grid = [["cluster", "rows", "share", *map(_short, names)]]
+    grid = [["cluster", "rows", "share", *(console.one_line(short[name]) for name in names)]]
     for cluster, size in enumerate(sizes[:MOST_LINES]):
         cells = (_mean(record, cluster, at) for at in shown)
         grid.append([str(cluster), f"{size:,}", f"{size / total:.1%}", *cells])
@@ -130,18 +139,18 @@ def _mean(record: Record, cluster: int, at: int) -> str:
     return _levels(shares, most=1) if shares else "-"
 
 
-def _clusters(record: Record) -> Iterator[str]:
+def _clusters(record: Record, short: Names) -> Iterator[str]:
     for number, cluster in enumerate(record["clusters"][:MOST_LINES]):
         if cluster["typical_row"] is None:
             yield f"Cluster {number}: no rows."
             continue
-        sentences = [_differences(cluster["set_apart_by"]), _typical(cluster["typical_row"])]
+        sentences = [_differences(cluster["set_apart_by"], short), _typical(cluster["typical_row"])]
         if record["stability"]:
             sentences.append(_stability(record["stability"][number]))
         yield f"Cluster {number}: {'. '.join(filter(None, sentences))}."
-        left_out = [item for item in cluster["categories"].items() if item[0] in record["left_out"]]
-        for name, shares in left_out[:_MOST_CATEGORIES] if record["n_clusters"] > 1 else ():
-            yield f"  {_short(name)}: {_levels(shares, _MOST_LEVELS) or 'empty'}"
+        for name in record["related_categories"][:_MOST_CATEGORIES]:
+            levels = _levels(cluster["categories"][name], _MOST_LEVELS)
+            yield f"  {short[name]}: {levels or 'empty'}"
 
 
 def _typical(row: Record) -> str:
@@ -151,10 +160,10 @@ def _typical(row: Record) -> str:
     return f"Row {row['row']}{f' ({_short(name)})' if name else ''} is typical"
 
 
-def _differences(differences: Sequence[Record]) -> str:
+def _differences(differences: Sequence[Record], short: Names) -> str:
     groups: dict[str, list[str]] = {}
     for each in differences:
-        name = _short(each["column"])
+        name = short[each["column"]]
         if "level" in each:
             groups.setdefault("more often", []).append(f"{name} {_short(each['level'])!r}")
         else:
@@ -175,8 +184,7 @@ def _levels(shares: Mapping[str, float], most: int) -> str:
 
 
 def _short(text: str) -> str:
-    line = console.one_line(text)
-    return line if len(line) <= _MOST_CHARACTERS else f"{line[: _MOST_CHARACTERS - 3]}..."
+    return shortened(console.one_line(text), _MOST_CHARACTERS)
 
 
 def _printable(line: str) -> str:

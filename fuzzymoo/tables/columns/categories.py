@@ -14,6 +14,8 @@ from fuzzymoo.tables.io.parsing import as_text, is_missing, sample
 
 MAX_LEVELS = 200
 _MOST_USUAL_LEVELS = 20  # in a column that nobody named
+_FEWEST_QUESTIONS = 3
+_SAMPLE_ROWS = 2000
 
 
 def has_few_levels(cells: pd.Series) -> bool:
@@ -22,6 +24,38 @@ def has_few_levels(cells: pd.Series) -> bool:
         return False
     levels = len(_levels(cells))
     return 2 <= levels <= min(_MOST_USUAL_LEVELS, len(cells) / 2)
+
+
+def questionnaire(columns: Mapping[str, pd.Series]) -> list[str]:
+    """The columns that are questions: several share their answers, and the answers go together.
+
+    Like the same answers written as numbers, these are measurements. A shop's region and its
+    owner's sex only describe a row.
+    """
+    samples = {name: sample(cells, _SAMPLE_ROWS) for name, cells in columns.items()}
+    found = find_categories({name: each for name, each in samples.items() if has_few_levels(each)})
+    batteries: dict[tuple[str, ...], list[str]] = {}
+    for name, categories in found.items():
+        batteries.setdefault(tuple(map(spelling, categories.levels)), []).append(name)
+    names = [name for each in batteries.values() if len(each) >= _FEWEST_QUESTIONS for name in each]
+    answers = np.array([level_numbers(samples[name], found[name])[0] for name in names])
+    return names if names and _are_correlated(answers) else []
+
+
+def _are_correlated(answers: np.ndarray) -> bool:
+    """Among independent questions, (n - 1) r² over all pairs sums to a chi-square variable."""
+    n_questions, n_rows = answers.shape
+    centred = np.nan_to_num(answers - np.nanmean(answers, axis=1, keepdims=True))
+    unit = centred / np.linalg.norm(centred, axis=1, keepdims=True).clip(1e-9)
+    gram = unit @ unit.T if n_questions < n_rows else unit.T @ unit  # Their squares sum alike.
+    statistic = (n_rows - 1) * (np.sum(gram**2) - np.trace(gram)) / 2
+    return is_significant(statistic, n_questions * (n_questions - 1) / 2)
+
+
+def is_significant(chi_square: float, degrees: float) -> bool:
+    """Whether its p-value is under 0.001, by Wilson and Hilferty's cube root."""
+    variance = 2 / (9 * degrees)
+    return bool(np.cbrt(chi_square / degrees) > 1 - variance + 3.09 * np.sqrt(variance))
 
 
 def sample_levels(cells: pd.Series) -> int:

@@ -14,6 +14,7 @@ _MOST_NEGATIVE = 0.05  # Refunds among purchases.
 _LEAST_SKEWNESS = 0.75  # Tuned on the suite's tables, like the next.
 _LEAST_RATIO = 12.0  # of the greatest quantile to the least: over an order of magnitude
 _STRONG_EVIDENCE = 6.0  # in BIC, by the usual reading of Bayes factors
+_SMALL_COUNT = 10.0  # Tuned on generated tables of customers' orders.
 _MOST_GROUPS = 4
 _EM_STEPS = 20
 _MOST_TESTED = 100  # More skewed columns than this are one kind of thing, such as genes.
@@ -52,7 +53,8 @@ def linear_below(column: np.ndarray, weights: np.ndarray | None = None) -> float
     """The s of asinh(x / s), a logarithm that turns linear below s and so takes 0 and less.
 
     It is the column's first percentile or, the more zeros there are, up to its first quartile, so
-    that zero lies beside the small values and is no group of its own.
+    that zero lies beside the small values and is no group of its own. Small counts stay linear:
+    a logarithm would pull 1, 2 and 3 apart until each was a group.
     """
     mass = np.where(np.isnan(column), 0, 1.0 if weights is None else weights)
     sizes = np.abs(column)
@@ -60,7 +62,9 @@ def linear_below(column: np.ndarray, weights: np.ndarray | None = None) -> float
     if not counted.any():
         return 1.0
     share = np.clip(mass[column <= 0].sum() / mass.sum(), 0.01, 0.25)
-    return float(np.quantile(sizes[counted], share, weights=mass[counted], method="inverted_cdf"))
+    sizes = sizes[counted]
+    floor = float(np.quantile(sizes, share, weights=mass[counted], method="inverted_cdf"))
+    return max(floor, _SMALL_COUNT) if np.array_equal(sizes, np.rint(sizes)) else floor
 
 
 def _positive_quantiles(

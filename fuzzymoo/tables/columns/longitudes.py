@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from fuzzymoo.tables.columns.preparation import FULL_TURN
-from fuzzymoo.tables.io.table import name_words
+from fuzzymoo.tables.names import name_words
 
 _LATITUDE = re.compile(r"(.* )?(lat|latitude)( deg)?")
 _LONGITUDE = re.compile(r"(.* )?(lon|lng|long|longitude)( deg)?")

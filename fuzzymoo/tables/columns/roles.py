@@ -11,11 +11,13 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from fuzzymoo.common.wording import counted
 from fuzzymoo.tables.io.parsing import NumberReader, Numbers, as_text, holds_numbers, sample
-from fuzzymoo.tables.io.table import Table, name_words
+from fuzzymoo.tables.io.table import Table
+from fuzzymoo.tables.names import name_words
 
 Role = Literal["feature", "weights", "label", "id", "date", "text", "empty", "ignored", "result"]
 
@@ -29,8 +31,8 @@ _DATE_WORDS = {"date", "datetime", "timestamp", "time", "day", "created", "updat
 # What follows one of these only qualifies the name: lines_of_code is about lines.
 _PREPOSITIONS = {"of", "per", "at", "to", "in", "by", "on", "since", "for"}
 _RESULT = re.compile(r"(new )*membership \d+")
-_WRITTEN_DATE = r"^\s*(\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|\d\d? \pL{3,9} \d{4}|\d\d?:\d\d)"
-_MARKED_NUMBER = r"^(\D{0,7}[^\pL\d])?\d+[.,]\d+\D{0,8}$"
+_WRITTEN_DATE = re.compile(r"\s*(\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|\d\d? \w{3,9} \d{4}|\d\d?:\d\d)")
+_MARKED_NUMBER = re.compile(r"(\D{0,7}[\W_])?\d+[.,]\d+\D{0,8}$")  # 9.86 g, 0.5*, <LOD (0.2)
 
 _UNIX_SECONDS = (5e8, 2.2e9)  # 1985 to 2039
 _SHEET_DAYS = (3e4, 6e4)  # 1982 to 2064
@@ -70,21 +72,24 @@ def _subject(words: list[str]) -> str:
 
 def _text_column(name: str, words: list[str], cells: pd.Series) -> Column:
     subject = _subject(words)
-    text = as_text(sample(cells, 100))
-    is_distinct = 2 * pc.count_distinct(text).as_py() > len(text)
+    text = _sampled_text(cells)
+    is_distinct = 2 * len(set(text)) > len(text)
     # `ring type` and `age group` are as likely to describe a row as to classify it.
     is_class = subject in _CLASS_WORDS or (subject in _GROUP_WORDS and len(words) == 1)
     if is_class and (len(text) < 10 or not is_distinct):
         return Column(name, "label", "known classes")
-    if (pc.mean(pc.match_substring_regex(text, _WRITTEN_DATE)).as_py() or 0) > 0.5:
+    if _most_match(text, _WRITTEN_DATE):
         return Column(name, "date", "dates")
-    if (
-        subject in _ID_WORDS | _PERSON_WORDS | _SERIAL_WORDS | _CODE_WORDS | {"number"}
-        and is_distinct
-    ):
+    if is_distinct and subject in {
+        *_ID_WORDS,
+        *_PERSON_WORDS,
+        *_SERIAL_WORDS,
+        *_CODE_WORDS,
+        "number",
+    }:
         return Column(name, "id", "an id")
-    if is_distinct and _are_marked_numbers(cells):
-        return Column(name, "text", f"text such as {text.drop_null()[0].as_py()[:20]!r}")
+    if is_distinct and _most_match(text, _MARKED_NUMBER):
+        return Column(name, "text", f"text such as {next(filter(None, text))[:20]!r}")
     return Column(name, "text", "text")
 
 
@@ -99,16 +104,19 @@ def _mixed(name: str, numbers: Numbers, table: Table) -> Column | None:
     words = table.columns[name].iloc[rows]
     if words.nunique() <= 10 and (len(rows) <= n_numbers or not numbers.whole):
         return None
-    if len(numbers.censored) or _are_marked_numbers(words):
+    if len(numbers.censored) or _most_match(_sampled_text(words), _MARKED_NUMBER):
         return None
     first = f"{str(words.iloc[0])[:20]!r} in row {table.row_numbers[rows[0]]}"
     return Column(name, "text", f"text such as {first}, with {counted(n_numbers, 'number')}")
 
 
-def _are_marked_numbers(cells: pd.Series) -> bool:
-    """Whether most are like `9.86 kg`, `0.5*` or `<LOD (0.2)`."""
-    is_marked = pc.match_substring_regex(as_text(sample(cells, 100)), _MARKED_NUMBER)
-    return (pc.mean(is_marked).as_py() or 0) > 0.5
+def _sampled_text(cells: pd.Series) -> list[str]:
+    return as_text(sample(cells, 100)).drop_null().to_pylist()
+
+
+def _most_match(text: list[str], pattern: re.Pattern[str]) -> bool:
+    """By Python, which keeps a compiled pattern. Arrow would compile it again for each column."""
+    return 2 * sum(bool(pattern.match(cell)) for cell in text) > len(text)
 
 
 def _by_name_and_values(
@@ -149,12 +157,13 @@ def _are_named_ids(words: list[str], numbers: Numbers) -> bool:
 
 def _are_named_dates(words: list[str], numbers: Numbers) -> bool:
     """Years, Unix times in seconds or finer, or a spreadsheet's day numbers."""
-    low, high = numbers.present.min(), numbers.present.max()
     subject = _subject(words)
-    if words == ["year"]:
-        return bool(numbers.whole and 1000 <= low <= high <= 2200)
-    if subject not in _DATE_WORDS:
+    if subject not in _DATE_WORDS and words != ["year"]:
         return False
+    low = numbers.present.min()
+    high = numbers.present.max()
+    if subject == "year":
+        return bool(numbers.whole and 1000 <= low <= high <= 2200)
     first, last = _UNIX_SECONDS
     if any(first * unit <= low <= high <= last * unit for unit in (1, 1e3, 1e6, 1e9)):
         return True
@@ -185,7 +194,8 @@ def _is_saved_index(name: str, words: list[str], table: Table) -> bool:
 
 
 def _are_distinct(numbers: Numbers) -> bool:
-    return len(numbers.distinct) == len(numbers.present)
+    values = numbers.present
+    return bool((values[1:] > values[:-1]).all()) or len(numbers.distinct) == len(values)
 
 
 def _never_tie(numbers: Numbers) -> bool:
@@ -212,10 +222,8 @@ def _by_values(name: str, numbers: Numbers, table: Table) -> Column | None:
     if not numbers.whole:
         return None
     cells = table.columns[name]
-    if not holds_numbers(cells):
-        padded = pc.match_substring_regex(as_text(cells), r"^\s*0\d+\s*$")
-        if pc.any(padded).as_py():
-            return Column(name, "id", "a code with leading zeros")
+    if not holds_numbers(cells) and _has_leading_zeros(as_text(cells)):
+        return Column(name, "id", "a code with leading zeros")
     if len(numbers.present) >= 10 and _spell_dates(numbers.present):
         return Column(name, "date", "dates")
     if len(table.names) == 1 or (name in ("x", "y") and {"x", "y"} <= table.columns.keys()):
@@ -225,6 +233,10 @@ def _by_values(name: str, numbers: Numbers, table: Table) -> Column | None:
     if table.header is None and _are_unnamed_classes(name, numbers, table):
         return Column(name, "label", "looks like known classes")
     return None
+
+
+def _has_leading_zeros(text: pa.Array) -> bool:
+    return bool(pc.any(pc.match_substring_regex(text, r"^\s*0\d+\s*$")).as_py())
 
 
 def _spell_dates(values: np.ndarray) -> bool:

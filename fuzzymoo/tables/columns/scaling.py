@@ -13,7 +13,7 @@ from typing import Self
 import numpy as np
 
 from fuzzymoo.common.wording import list_some
-from fuzzymoo.tables.io.table import name_words
+from fuzzymoo.tables.names import name_words
 
 _SAMPLE_ROWS = 50_000
 _SAMPLE_CELLS = 5_000_000

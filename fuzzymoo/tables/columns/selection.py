@@ -7,7 +7,12 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from fuzzymoo.common.wording import counted, list_some
-from fuzzymoo.tables.columns.categories import find_categories, has_few_levels, level_numbers
+from fuzzymoo.tables.columns.categories import (
+    find_categories,
+    has_few_levels,
+    level_numbers,
+    questionnaire,
+)
 from fuzzymoo.tables.columns.distances import FEWEST_ITEMS, as_distances
 from fuzzymoo.tables.columns.missing_codes import MissingCodes, MissingSpec, find_codes
 from fuzzymoo.tables.columns.preparation import Categories
@@ -68,10 +73,9 @@ def select_columns(
         decided |= {name: Column(name, "id", "names the items") for name in labels}
         decided |= {name: Column(name, "feature") for name in matrix}
         numbers = matrix
-    elif all_categories or not any(column.role == "feature" for column in decided.values()):
-        for name, column in decided.items():
-            if column.role == "text" and has_few_levels(table.columns[name]):
-                decided[name] = Column(name, "feature")
+    else:
+        joining = _joining_categories(table, decided, all_categories)
+        decided |= {name: Column(name, "feature") for name in joining}
     features = [name for name, column in decided.items() if column.role == "feature"]
     if not features:
         others = list_some([f"{name} ({column.reason})" for name, column in decided.items()], 8)
@@ -161,6 +165,18 @@ def without_spacers(table: Table, selection: Selection) -> tuple[Table, Selectio
     rows = np.delete(np.arange(len(table.cells)), gaps)
     weights = None if selection.weights is None else selection.weights[rows]
     return table.take(rows), replace(selection, values=selection.values[rows], weights=weights)
+
+
+def _joining_categories(table: Table, decided: Mapping[str, Column], want_all: bool) -> list[str]:
+    """The columns of words that are clustered without being named."""
+    n_numeric = sum(column.role == "feature" for column in decided.values())
+    worded = {name: table.columns[name] for name, each in decided.items() if each.role == "text"}
+    if want_all or n_numeric == 0:
+        return [name for name, cells in worded.items() if has_few_levels(cells)]
+    if len(worded) < n_numeric:
+        return []
+    questions = questionnaire(worded)
+    return questions if len(questions) >= n_numeric else []
 
 
 def _matrix(

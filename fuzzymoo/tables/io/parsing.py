@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import cached_property
 from numbers import Real
@@ -19,6 +19,7 @@ _MISSING_WORDS = ("", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none"
 MISSING = (*_MISSING_WORDS, "-", "--", "\N{EN DASH}", "\N{EM DASH}", "?", ".")
 SAMPLE_ROWS = 1000
 _BLOCK_COLUMNS = 100
+_FEWEST_WORDS = 200  # Chosen. In a sample with fewer, the rest may well be numbers.
 _TEXT = pa.large_string()
 _USUAL_MISSING = pa.array(["", "NA"], _TEXT)
 _NULL = pa.scalar(None, _TEXT)
@@ -49,6 +50,13 @@ _REWRITES = (
     (r"^\((.+)\)$", r"-\1"),
     (r"^([^-]+)-$", r"-\1"),
 )
+# A list, since any letter would let in codes such as 12B and typos such as 12.5O.
+_UNIT = (
+    r"(?:[nµμumcdhkMG]?(?:[gmlLWVJ]|Wh|Ah|Hz|Pa|mol|bar|cal)|[mk]A|[kKMGT]B|[nµμum][Ms]"
+    r"|K[gm]|lbs?|oz|in|ft|yd|mi|ha|sq ?ft|cc|hp|psi|mph|kmh|rpm|bpm|pp[mb]|dB|mmHg|° ?[CF]?|px"
+    r"|sec|min|h|hrs|hours|days|weeks|months|years|yrs|USD|EUR|GBP|CHF|kr|zł)[23²³]?"
+)
+_WITH_UNIT = re.compile(rf"\s*[<>≤≥]?\s*[-+]?[\d.,' ]*\d\s?(?P<unit>{_UNIT}(?:/{_UNIT})?)\s*")
 _ANY_NUMBER = re.compile("|".join(_NUMBER.values()))
 
 
@@ -69,6 +77,7 @@ class Numbers:
     values: np.ndarray  # NaN where a cell is missing or a typo
     typos: np.ndarray  # the rows whose cell is neither a number nor missing
     censored: np.ndarray = field(default_factory=_NO_ROWS.copy)  # the typos that are like <1.76
+    says_more: bool = False  # than its numbers, as <1.76 and 12 kg do
 
     @cached_property
     def present(self) -> np.ndarray:
@@ -108,16 +117,21 @@ class NumberReader:
         numbers = self._parse(written, name)
         values = numbers.values.copy()
         values[real] = column[real].to_numpy(np.float64)
-        return Numbers(values, numbers.typos, numbers.censored)
+        return replace(numbers, values=values)
 
     def is_text(self, name: str) -> bool:
         """Whether a sample of the column is so far from numbers that the rest need not be read."""
         column = self.table.columns[name]
-        if len(column) < SAMPLE_ROWS or holds_numbers(column) or name in self._plain_columns:
+        if name in self._plain_columns or holds_numbers(column):
             return False
-        cells = as_text(sample(column, 100)).drop_null().to_pylist()
-        filled = [cell for cell in cells if not is_missing(cell)]
-        return len(filled) > 20 and not any(map(looks_like_number, filled))
+        text = as_text(sample(column, SAMPLE_ROWS))
+        if looks_like_number(text[0].as_py() or ""):  # It settles most columns.
+            return False
+        cells = pc.unique(text).drop_null().to_pylist()
+        if any(map(looks_like_number, cells)) or _shared_unit(cells):
+            return False
+        n_filled = len(text) - null_if_missing(text).null_count
+        return n_filled > (0 if len(text) == len(column) else _FEWEST_WORDS)
 
     @cached_property
     def decimal(self) -> str | None:
@@ -154,8 +168,15 @@ class NumberReader:
         values = self._parse_plain(text)
         if values is not None:
             return Numbers(values, _NO_ROWS)
-        if not holds_any(text, "<>≤≥"):
-            return self._parse_written(text, name)
+        unit = _shared_unit(text[:SAMPLE_ROWS].drop_null().to_pylist())
+        if unit:
+            self.notes.append(f"Read the cells of {name} as numbers of {unit}.")
+            text = pc.replace_substring_regex(text, rf"\s*\Q{unit}\E\s*$", "")
+        if holds_any(text, "<>≤≥"):
+            return replace(self._parse_censored(text, name), says_more=True)
+        return replace(self._parse_written(text, name), says_more=bool(unit))
+
+    def _parse_censored(self, text: pa.Array, name: str) -> Numbers:
         censored = _to_mask(pc.match_substring_regex(text, CENSORED), nulls=False)
         limits = pc.if_else(censored, pc.replace_substring_regex(text, _BEYOND, ""), text)
         numbers = self._parse_written(limits, name)
@@ -224,6 +245,13 @@ class NumberReader:
             f"{self.table.locate(row, name)}: {cell!r} could be {whole} or "
             f"{cell.replace(',', '.')}: give the decimal mark, --decimal . or --decimal ,"
         )
+
+
+def _shared_unit(cells: list[str]) -> str | None:
+    """The kg of 12 kg and 3.5 kg, if most of the cells end in it, and none in another unit."""
+    filled = [cell for cell in cells if not is_missing(cell)]
+    units = [found["unit"] for cell in filled if (found := _WITH_UNIT.fullmatch(cell))]
+    return units[0] if len(set(units)) == 1 and 2 * len(units) > len(filled) else None
 
 
 def _open_rows(text: pa.Array) -> np.ndarray:

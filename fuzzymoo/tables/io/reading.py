@@ -17,7 +17,8 @@ from fuzzymoo.tables.io.delimited import read_delimited
 from fuzzymoo.tables.io.header import row_range
 from fuzzymoo.tables.io.parquet import from_arrow, read_parquet
 from fuzzymoo.tables.io.parsing import CENSORED_READINGS
-from fuzzymoo.tables.io.table import Table, check_size, distinct_names, is_empty
+from fuzzymoo.tables.io.table import Table, check_size, is_empty
+from fuzzymoo.tables.names import distinct_names
 
 _OTHER_FORMATS = re.compile(
     r"\.(numbers|jsonl?|xml|html?|pdf|docx?|zip|tar|xz|np[yz]|mat|pkl|feather"

@@ -15,6 +15,7 @@ import pyarrow as pa
 
 from fuzzymoo.common.wording import list_some
 from fuzzymoo.tables import PARQUET_SUFFIXES
+from fuzzymoo.tables.names import name_words
 
 MAX_COLUMNS = 25_000
 MAX_CELLS = 200_000_000
@@ -110,17 +111,6 @@ class Table:
         return spellings
 
 
-def distinct_names(header: Sequence[str]) -> list[str]:
-    """A name for each column: `column_3` where there is none, `x_2` for a second `x`."""
-    names: dict[str, None] = {}
-    for position, written in enumerate(header, start=1):
-        name = " ".join(written.split()) or f"column_{position}"
-        while name in names:
-            name = f"{name}_{position}"
-        names[name] = None
-    return list(names)
-
-
 def check_size(n_rows: int, n_columns: int) -> None:
     """Raise ValueError for a table past the limits."""
     if n_columns > MAX_COLUMNS:
@@ -144,11 +134,6 @@ def is_empty(cells: pd.Series) -> np.ndarray:
     if has_text_type(cells):
         return (cells.str.strip() == "").to_numpy(bool, na_value=True)
     return absent
-
-
-def name_words(name: str) -> list[str]:
-    """`customerID` and `Customer id` both give customer, id."""
-    return re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
 
 
 def _plain_spelling(name: str) -> str:

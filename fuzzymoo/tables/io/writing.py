@@ -12,7 +12,7 @@ from fuzzymoo.common.atomic import StrPath, atomic_path, refuse_overwriting
 from fuzzymoo.tables import PARQUET_SUFFIXES, WORKBOOK_SUFFIXES, uncompressed
 from fuzzymoo.tables.io.csv_writing import inert_text, write_text_columns
 from fuzzymoo.tables.io.parquet import write_parquet
-from fuzzymoo.tables.io.parsing import CENSORED, NumberReader, as_text, holds_numbers
+from fuzzymoo.tables.io.parsing import NumberReader, as_text, holds_numbers
 from fuzzymoo.tables.io.table import Dialect, Table
 
 OUTPUT_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", *PARQUET_SUFFIXES)
@@ -65,21 +65,16 @@ def typed_frame(table: Table, added: pd.DataFrame, numeric: Collection[str]) -> 
     numeric = set(numeric)
     columns = {}
     for name, column in table.columns.items():
-        if name in numeric and table.censored and _holds_limits(column):
-            pass  # <1.76 says more than the number that it was read as.
-        elif table.dialect and _all_match(column, r"^(0|-?[1-9]\d{0,14})?$"):
+        if table.dialect and _all_match(column, r"^(0|-?[1-9]\d{0,14})?$"):
             column = column.replace("", None).astype("int64[pyarrow]").astype("Int64")
         elif not holds_numbers(column) and (
             name in numeric or (table.dialect and _is_plain_decimal(column, reader))
         ):
-            column = pd.Series(reader.read(name).values, column.index)
+            numbers = reader.read(name)
+            column = column if numbers.says_more else pd.Series(numbers.values, column.index)
         columns[name] = column.array
     columns |= {name: column.array for name, column in added.items()}
     return pd.DataFrame(columns, table.cells.index, copy=False)
-
-
-def _holds_limits(column: pd.Series) -> bool:
-    return bool(pc.any(pc.match_substring_regex(as_text(column), CENSORED)).as_py())
 
 
 def _all_match(column: pd.Series, pattern: str) -> bool:

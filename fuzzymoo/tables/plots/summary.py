@@ -20,6 +20,7 @@ from fuzzymoo.plotting.figures import (
 )
 from fuzzymoo.plotting.palette import palette
 from fuzzymoo.tables.columns.preparation import as_spelt
+from fuzzymoo.tables.names import shortened
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -135,7 +136,7 @@ def _draw_clusters(axes: Axes, summary: Summary, colours: np.ndarray) -> None:
         edges, counts = summary.histogram
         for top, colour in zip(counts.cumsum(axis=0)[::-1], colours[-2::-1], strict=True):
             axes.stairs(top, edges, fill=True, color=colour)
-        axes.set(xlabel=_short(plane.axes[0].name, 40), ylabel="Rows")
+        axes.set(xlabel=plain(shortened(plane.axes[0].name, 40)), ylabel="Rows")
         _mark_units(axes, plane)
     else:
         dots = colours[plane.labels]
@@ -181,7 +182,7 @@ def _dot_area(plane: Plane) -> float:
 def _frame(axes: Axes, plane: Plane) -> None:
     """Name the axes, and set their limits to the bulk of the rows."""
     across, up = plane.axes
-    axes.set(xlabel=_short(across.name, 40), ylabel=_short(up.name, 40))
+    axes.set(xlabel=plain(shortened(across.name, 40)), ylabel=plain(shortened(up.name, 40)))
     axes.ticklabel_format(scilimits=(-4, 6), useMathText=False)
     axes.locator_params(nbins=6)
     axes.ignore_existing_data_limits = True
@@ -232,13 +233,11 @@ def _draw_means(axes: Axes, bar: Axes, means: Means) -> None:
 def _label_means(axes: Axes, names: list[str], sizes: np.ndarray, colours: np.ndarray) -> None:
     n_clusters = len(sizes)
     n_columns = len(names)
-    shortened = [_short(name, 20) for name in names]
+    labels = list(map(plain, names))
     if _is_slanted(names):
-        axes.set_xticks(
-            range(n_columns), shortened, rotation=45, ha="right", rotation_mode="anchor"
-        )
+        axes.set_xticks(range(n_columns), labels, rotation=45, ha="right", rotation_mode="anchor")
     else:
-        axes.set_xticks(range(n_columns), shortened)
+        axes.set_xticks(range(n_columns), labels)
     ticks = range(0, n_clusters, 1 + n_clusters // 21)
     shares = 100 * sizes / max(1, sizes.sum())
     axes.set_yticks(ticks, [f"{k} ({short_number(shares[k], 2)}%)" for k in ticks])
@@ -253,7 +252,3 @@ def _label_means(axes: Axes, names: list[str], sizes: np.ndarray, colours: np.nd
 
 def _is_slanted(names: list[str]) -> bool:
     return len(names) * max(map(len, names)) > _MOST_LEVEL_LETTERS
-
-
-def _short(name: str, most: int) -> str:
-    return plain(name if len(name) <= most else name[: most - 1] + "\N{HORIZONTAL ELLIPSIS}")

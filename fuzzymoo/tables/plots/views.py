@@ -12,6 +12,7 @@ from fuzzymoo.common.atomic import StrPath, refuse_overwriting
 from fuzzymoo.common.wording import counted
 from fuzzymoo.plotting.figures import Destination
 from fuzzymoo.tables.columns.scaling import Bulk
+from fuzzymoo.tables.names import short_names
 from fuzzymoo.tables.plots.profiles import Curves, Profiles, draw_profiles
 from fuzzymoo.tables.plots.summary import Axis, Histogram, Means, Plane, Summary, draw_summary
 from fuzzymoo.tables.result import ClusteredTable
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 _MOST_ROWS = 8000
 _FEWEST_OF_A_CLUSTER = 30
 _MOST_COLUMNS = 32
+_MOST_LETTERS = 22
 _MOST_PANELS = 36
 _MOST_CURVES = 200  # in a panel
 _MOST_POINTS = 500  # on a curve
@@ -175,9 +177,9 @@ def _means(result: ClusteredTable, rows: np.ndarray) -> Means:
         title = "Means, and shares of categories" if numeric else "Shares of categories"
     if len(shown) < len(names):
         title += f" (the {len(shown)} of {len(names):,} that differ most)"
-    return Means(
-        title, [names[at] for at in shown], np.hstack(figures)[:, shown], standard[:, shown]
-    )
+    short = short_names(names, _MOST_LETTERS)
+    labels = [short[names[at]] for at in shown]
+    return Means(title, labels, np.hstack(figures)[:, shown], standard[:, shown])
 
 
 def _profiles(result: ClusteredTable, title: str | None) -> Profiles:
