@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,7 +21,8 @@ _LIKELY_ENCODINGS = (
     *(f"cp{page}" for page in (874, 932, 949, *range(1250, 1258))),
     *("gb18030", "big5"),
 )
-_WITHOUT_NUMBERS = bytes.maketrans(b"0123456789.-,;\t\r\n", b" " * 17)
+_WITHOUT_NUMBERS = bytes.maketrans(b'0123456789.-,;"', b" " * 15)
+_PLAIN_WORDS = 2  # Tuned on invented tables: with none, a Western word can pass for Chinese.
 _FIRST_BEYOND_ASCII = re.compile(r"[^\x00-\x7f]")
 _CELL_ENDS = re.compile(r'[\t\r\n,;|"]')
 
@@ -89,14 +91,22 @@ def _is_utf8(raw: bytes) -> bool:
 def _guess(raw: bytes) -> str:
     import chardet
 
-    # chardet knows languages, and a table's numbers would drown its few words. Beside the zero
-    # bytes of UTF-16, though, a digit is only half of a character.
-    words = raw if b"\0" in raw else raw.translate(_WITHOUT_NUMBERS)
-    # All of them: the first letter beyond ASCII may be in the last row.
-    found = chardet.detect(words, max_bytes=len(words) + 1, include_encodings=_LIKELY_ENCODINGS)
+    # Beside the zero bytes of UTF-16, a digit or a comma is only half of a character.
+    sample = raw if b"\0" in raw else b" ".join(_telling_words(raw))
+    found = chardet.detect(sample, include_encodings=_LIKELY_ENCODINGS, empty_input_encoding="cp1252")
     if found["encoding"] is None:
         raise ValueError("it doesn't look like text: if it is, give its --encoding, such as utf-8")
     return "utf-8" if found["encoding"] == "ascii" else found["encoding"]
+
+
+def _telling_words(raw: bytes) -> list[bytes]:
+    """chardet knows languages, and a table's numbers and plain words would drown its few others.
+
+    A lone sign, such as the one for pounds, is a word of no language.
+    """
+    words = dict.fromkeys(raw.translate(_WITHOUT_NUMBERS).split())
+    telling = [word for word in words if not word.isascii() and len(word.strip(b"()[]")) > 1]
+    return [*islice(filter(bytes.isascii, words), _PLAIN_WORDS), *telling] if telling else []
 
 
 def _codec(name: str) -> str:
