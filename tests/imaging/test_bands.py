@@ -41,6 +41,9 @@ def test_a_cube_of_many_bands_is_told_from_a_volume():
     spectra = np.cumsum(np.random.default_rng(0).normal(0, 9, (60, 1, 1)), axis=0)
     with pytest.warns(AxisWarning):
         image_data(spectra + 30 * DISC)
+    signs = (-1.0) ** np.arange(60)[:, None, None]
+    with pytest.warns(AxisWarning, match="channel-axis 0"):  # Every band has the same mean.
+        image_data(signs * (DISC - DISC.mean()))
     ball = np.linalg.norm(np.indices((60, 40, 48)) - 20, axis=0) < 15
     assert image_data(30.0 * ball)[1].shape == (60, 40, 48)
 

@@ -1,6 +1,7 @@
 """What is kept of a segmentation: maps, pictures, a table of clusters and a record."""
 
 import contextlib
+import csv
 import math
 import re
 from pathlib import Path
@@ -8,7 +9,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fuzzymoo.common.atomic import atomic_path
 from fuzzymoo.imaging.io.image import Image
 from fuzzymoo.imaging.io.maps import write_field, write_labels, write_membership
 from fuzzymoo.imaging.plots.views import picture_of
@@ -87,21 +87,17 @@ def describe(result: Segmentation, image: Image) -> dict[str, Any]:
 
 
 def _write_cluster_table(path: Path, result: Segmentation, image: Image) -> None:
-    """A row for each cluster, or for each cluster of each frame.
-
-    It has only numbers and a unit's letters, so it needs no guard against formulas, nor the time
-    that the writer of tables takes to import.
-    """
+    """A row for each cluster, or for each cluster of each frame. No cell can be a formula."""
     frames = result.frames if isinstance(result, TimeLapse) else [result]
-    rows: list[tuple[object, ...]] = []
-    for t, frame in enumerate(frames):
-        columns = _cluster_columns(frame, image)
-        if image.timing:
-            columns = {"frame": np.full(frame.n_clusters, t), **columns}
-        rows += zip(*columns.values(), strict=True)
-    with atomic_path(path) as temporary:
-        lines = (",".join(map(str, row)) + "\n" for row in [list(columns), *rows])
-        temporary.write_text("".join(lines), encoding="utf-8")
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        for t, frame in enumerate(frames):
+            columns = _cluster_columns(frame, image)
+            if image.timing:
+                columns = {"frame": np.full(frame.n_clusters, t), **columns}
+            if t == 0:
+                writer.writerow(columns)
+            writer.writerows(zip(*columns.values(), strict=True))
 
 
 def _cluster_columns(frame: Segmentation, image: Image) -> dict[str, np.ndarray]:

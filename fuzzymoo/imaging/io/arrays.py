@@ -13,6 +13,7 @@ _SHORT = 4  # An axis is short if every other is this many times as long.
 # The share of the steps between planes that moves a whole plane. Tuned between ten brain volumes
 # (under 0.04) and the Salinas-A cube (0.86).
 _BAND_COHERENCE = 0.3
+_BAND_EDGES = 0.3  # Tuned between eight brain volumes (under 0.13) and cubes (0.46 to 0.74).
 _SAMPLE_SIDE = 48
 
 
@@ -58,11 +59,21 @@ def find_layout(
 
 
 def warn_if_bands(volume: np.ndarray) -> None:
-    """Warn if a 3-D array that is taken for a volume may well be a picture with bands."""
-    for axis in 0, -1:
-        is_few = volume.shape[axis] <= _MOST_BANDS and _is_short(volume.shape, axis)
-        if volume.shape[axis] > 1 and (is_few or _planes_move_as_one(volume, axis)):
-            return _warn(volume.shape, "a volume", f"{axis} if that axis holds bands, or none")
+    """Warn if a 3-D array that is taken for a volume may well be a picture with bands.
+
+    From slice to slice the edges move. From band to band they stay, and the levels move.
+    """
+    shape = volume.shape
+    ends = [axis for axis in (0, -1) if shape[axis] > 1]
+    likely = [axis for axis in ends if shape[axis] <= _MOST_BANDS and _is_short(shape, axis)]
+    # A chunked array is too large to read for a warning.
+    if isinstance(volume, np.ndarray) and volume.dtype.kind in "uif":
+        samples = {axis: _thinned_planes(volume, axis) for axis in ends}
+        with np.errstate(all="ignore"):
+            likely += [axis for axis in ends if _levels_move(samples[axis])]
+            likely += [axis for axis in ends if _edge_correlation(samples[axis]) > _BAND_EDGES]
+    if likely:
+        _warn(shape, "a volume", f"{likely[0]} if that axis holds bands, or none")
 
 
 def has_alpha(pixels: np.ndarray, n_channels: int | None = None) -> bool:
@@ -77,17 +88,28 @@ def _is_short(shape: tuple[int, ...], axis: int) -> bool:
     return _SHORT * shape[axis] <= min(np.delete(shape, axis))
 
 
-def _planes_move_as_one(volume: np.ndarray, axis: int) -> bool:
-    """From slice to slice only edges move, but from band to band the whole picture does."""
-    if not isinstance(volume, np.ndarray) or volume.dtype.kind not in "uif":
-        return False  # A chunked array is too large to read for a warning.
+def _thinned_planes(volume: np.ndarray, axis: int) -> np.ndarray:
     planes = np.moveaxis(volume, axis, 0)
     down, across = (-(-side // _SAMPLE_SIDE) for side in planes.shape[1:])
-    with np.errstate(all="ignore"):
-        steps = np.nan_to_num(np.diff(planes[:, ::down, ::across].astype(float), axis=0))
-        coherent = np.square(steps.mean(axis=(1, 2)))
-        total = np.square(steps).mean(axis=(1, 2))
-        return bool(np.median(coherent - _BAND_COHERENCE * total) > 0)
+    return np.nan_to_num(planes[:, ::down, ::across].astype(float))
+
+
+def _levels_move(planes: np.ndarray) -> bool:
+    steps = np.diff(planes, axis=0)
+    coherent = np.square(steps.mean(axis=(1, 2)))
+    total = np.square(steps).mean(axis=(1, 2))
+    return bool(np.median(coherent - _BAND_COHERENCE * total) > 0)
+
+
+def _edge_correlation(planes: np.ndarray) -> float:
+    """The usual one between two planes that are half of the stack apart."""
+    if min(planes.shape) < 2:
+        return 0.0
+    half = len(planes) // 2
+    edges = np.abs(np.diff(planes[: 2 * half], axis=2)).reshape(2 * half, -1)
+    edges -= edges.mean(axis=1, keepdims=True)
+    edges /= np.linalg.norm(edges, axis=1, keepdims=True)
+    return float(np.median(np.nan_to_num(np.vecdot(edges[:half], edges[half:]))))
 
 
 def _warn(shape: tuple[int, ...], reading: str, choices: str) -> None:
