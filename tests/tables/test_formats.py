@@ -3,6 +3,7 @@
 import datetime
 import gzip
 import uuid
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ import textbook
 import xlsxwriter
 
 import fuzzymoo as fm
+from fuzzymoo.tables.io import sheets
 
 POINTS, GROUPS = textbook.blobs()
 FRAME = pd.DataFrame(POINTS.round(3), columns=["a", "b"])
@@ -176,3 +178,37 @@ def test_dates_beyond_pythons_are_carried_through(tmp_path, suffix):
     result.write(tmp_path / f"out{suffix}")
     assert list(result.summary()["left_out"]) == ["until"]
     assert len(fm.read_table(tmp_path / f"out{suffix}").cells) == 6
+
+
+@pytest.mark.parametrize(
+    ("cell", "encoding"),
+    [("£3.50", "cp1252"), ("Price (£)", "cp1252"), ("東京", "cp932"), ("Цена", "cp1251")],
+)
+def test_one_cell_beyond_ascii_among_many_words_is_enough_for_a_guess(tmp_path, cell, encoding):
+    towns = [cell, *(f"{stem}{letter}" for stem in ("north", "bay", "hill") for letter in "abcde")]
+    frame = pd.DataFrame({"id": range(len(towns)), "town": towns})
+    frame.to_csv(tmp_path / "in.csv", index=False, encoding=encoding)
+    assert fm.read_table(tmp_path / "in.csv").cells["town"][0] == cell
+
+
+@pytest.mark.parametrize("engine", ["openpyxl", "xlsxwriter"])
+def test_both_readers_of_xlsx_give_the_same_cells(tmp_path, engine):
+    cells = [
+        *(7, -0.25, 1e300, 2**40, True, None, "007", " padded ", "a\nb", "<b>&", "#N/A", "é"),
+        *("x\ry", datetime.date(2024, 2, 29), datetime.datetime(2024, 2, 29, 13, 5, 7)),
+        *(datetime.date(1900, 1, 5), 1),
+    ]
+    path = tmp_path / "in.xlsx"
+    pd.DataFrame({"cell": cells, "n": 1}).to_excel(path, engine=engine, startrow=2, startcol=1)
+    with closing(sheets.open_sheets(path)) as quick, closing(sheets._Openpyxl(path)) as careful:
+        assert isinstance(quick, sheets._Calamine)
+        found, expected = (list(each.rows("Sheet1"))[3:] for each in (quick, careful))
+    assert found == expected
+
+
+def test_a_stray_cell_in_the_far_corner_of_a_sheet_is_refused_without_filling_the_memory(tmp_path):
+    book = openpyxl.Workbook()
+    book.active["A1"] = book.active["XFD1048576"] = 1
+    book.save(tmp_path / "in.xlsx")
+    with pytest.raises(ValueError, match="past the limit"):
+        fm.read_table(tmp_path / "in.xlsx")

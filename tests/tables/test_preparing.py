@@ -12,6 +12,7 @@ import fuzzymoo as fm
 from fuzzymoo.tables.columns.answer_scales import scale_of, spelling
 from fuzzymoo.tables.columns.logarithms import skewed_columns
 from fuzzymoo.tables.columns.missing_codes import find_codes
+from fuzzymoo.tables.names import short_names
 
 POINTS, GROUPS = textbook.blobs()
 _random = np.random.default_rng(0)
@@ -293,3 +294,47 @@ def test_a_count_of_latent_classes_that_may_have_missed_one_is_not_clear():
     is_right, is_sure = np.transpose(verdicts)
     assert not is_right.all()
     assert (is_sure & ~is_right).sum() <= 1
+
+
+def test_questions_in_words_join_a_few_numbers_if_their_answers_go_together():
+    ages = np.random.default_rng(1).integers(18, 80, 90)
+    result = fm.cluster_table(OPINIONS.assign(age=ages, sex=["F", "M"] * 45), 3)
+    assert result.features == ["p", "q", "r", "age"]
+    assert adjusted_rand_score(GROUPS, result.labels) > 0.9
+    flags = pd.DataFrame(np.where(NOISE[:, :4] > 0, "yes", "no"), columns=list("abcd"))
+    assert fm.cluster_table(flags.assign(age=ages), 2, "fcm").features == ["age"]
+
+
+def test_cells_that_share_a_unit_are_numbers_and_keep_it_in_the_result():
+    masses = (10 * GROUPS + NOISE[:, 0] + 5).round(1)
+    frame = pd.DataFrame(
+        {
+            "mass": [f"{mass} kg" for mass in masses],
+            "mixed": ["900 g", "1.5 kg", "2 kg"] * 30,
+            "seat": [f"{row}B" for row in range(90)],
+        }
+    )
+    result = fm.cluster_table(frame, 3, "fcm")
+    assert result.features == ["mass"]
+    np.testing.assert_array_equal(result.selection.values[:, 0], masses)
+    assert result.to_frame()["mass"].equals(frame["mass"])
+
+
+def test_a_logarithm_makes_no_group_of_each_small_count():
+    rng = np.random.default_rng(0)
+    groups = rng.integers(3, size=1500)
+    orders = 1 + rng.poisson(np.take([0.7, 5, 40], groups))
+    days = np.exp(np.take([5.5, 3.5, 1.5], groups) + rng.normal(0, 0.35, 1500))
+    result = fm.cluster_table(pd.DataFrame({"orders": orders, "days": days}), log=True)
+    assert result.n_clusters == 3
+
+
+def test_the_summary_picks_out_the_categories_that_differ_between_clusters():
+    frame = pd.DataFrame(POINTS).assign(shop=np.take(list("abc"), GROUPS), sex=["F", "M"] * 45)
+    assert fm.cluster_table(frame, 3, "fcm").summary()["related_categories"] == ["shop"]
+
+
+def test_long_names_that_start_alike_are_shortened_to_what_differs():
+    names = [f"How much do you agree? [{what}]" for what in ("Staff are kind", "Stock is good")]
+    short = short_names([*names, "age"], 20)
+    assert list(short.values()) == ["...Staff are kind]", "...Stock is good]", "age"]

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from fuzzymoo.tables.columns.selection import select_columns
-from fuzzymoo.tables.io import decoding, table, workbook
+from fuzzymoo.tables.io import decoding, sheets, table, workbook
 from fuzzymoo.tables.io.reading import read_table
 
 CLEAN = "name,height,mass\nZoë,1.5,1200.25\nBo,-2.25,880\nCy,0.125,3000\nDi,4,45000.5\n"
@@ -295,7 +295,7 @@ def test_a_file_that_is_not_what_it_says(read, name, message):
 def test_limits(read, sheet, tmp_path, monkeypatch):
     with pytest.raises(ValueError, match="limit is 25,000"):
         read(("1," * 25_000 + "1\n") * 2)
-    monkeypatch.setattr(workbook, "MAX_SHEET_CELLS", 3)
+    monkeypatch.setattr(sheets, "MAX_SHEET_CELLS", 3)
     with pytest.raises(ValueError, match="limit of 3 cells"):
         sheet([["a", "b"], [1, 2], [3, 4]])
     monkeypatch.setattr(workbook, "MAX_UNZIPPED_BYTES", 100)

@@ -93,7 +93,9 @@ def _guess(raw: bytes) -> str:
 
     # Beside the zero bytes of UTF-16, a digit or a comma is only half of a character.
     sample = raw if b"\0" in raw else b" ".join(_telling_words(raw))
-    found = chardet.detect(sample, include_encodings=_LIKELY_ENCODINGS, empty_input_encoding="cp1252")
+    found = chardet.detect(
+        sample, include_encodings=_LIKELY_ENCODINGS, empty_input_encoding="cp1252"
+    )
     if found["encoding"] is None:
         raise ValueError("it doesn't look like text: if it is, give its --encoding, such as utf-8")
     return "utf-8" if found["encoding"] == "ascii" else found["encoding"]

@@ -39,9 +39,20 @@ def write_parquet(path: Path, frame: pd.DataFrame, before: pa.Table | None = Non
     else:
         schema = pa.schema([*before.schema, *fields], before.schema.metadata)
         stored = pa.Table.from_arrays([*before.columns, *columns.values()], schema=schema)
-    # Floats seldom repeat, so a dictionary of them only costs time.
-    repeating = [field.name for field in stored.schema if not pa.types.is_floating(field.type)]
-    pyarrow.parquet.write_table(stored, path, use_dictionary=repeating)
+    # A dictionary and compression take longer than the writing, and only shrink what repeats.
+    named = zip(stored.column_names, stored.columns, strict=True)
+    varied = {name for name, cells in named if _are_varied_floats(cells)}
+    usual = [name for name in stored.column_names if name not in varied]
+    is_flat = not any(pa.types.is_nested(field.type) for field in stored.schema)
+    compression = {name: "none" if name in varied else "snappy" for name in stored.column_names}
+    pyarrow.parquet.write_table(
+        stored, path, use_dictionary=usual, compression=compression if is_flat else "snappy"
+    )
+
+
+def _are_varied_floats(column: pa.ChunkedArray) -> bool:
+    is_float = column.type in (pa.float32(), pa.float64())
+    return is_float and 10 * pc.count_distinct(column[:1000]).as_py() > 9 * len(column[:1000])
 
 
 def _computable(column: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -79,7 +79,10 @@ class _Sheet:
 
     def write_row(self, row: int, values: Sequence[object]) -> None:
         for column, value in enumerate(values):
-            self._write(row, column, value.item() if isinstance(value, np.generic) else value)
+            if type(value) is float and math.isfinite(value):  # Nearly every cell.
+                self.sheet.write_number(row, column, value, self.number_styles.get(column))
+            else:
+                self._write(row, column, value.item() if isinstance(value, np.generic) else value)
 
     def _write(self, row: int, column: int, value: object) -> None:
         if _is_exact_number(value):
