@@ -1,13 +1,15 @@
 """A likelihood-ratio test for a valley of density between two of a mixture's components."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from fuzzymoo.compute.jit import allocating_kernel
-from fuzzymoo.compute.lanes import LANES, empty_lanes, full, load, maximum, store
+from fuzzymoo.compute.lane_algebra import add_dots, combination
+from fuzzymoo.compute.lanes import LANES, empty_lanes, full, if_less, load, positions, store, total
 from fuzzymoo.objectives.data.points import to_tiles
-from fuzzymoo.objectives.ellipsoids.matrices import invert_each, traces
+from fuzzymoo.objectives.ellipsoids.matrices import invert_each
 from fuzzymoo.objectives.ellipsoids.moments import Ellipsoids
 
 # All tuned.
@@ -20,8 +22,32 @@ _PRIOR_ROWS = 2  # The weight of a component's own width, beside that of its row
 _GRID = np.linspace(0, 1, 160)
 
 
+class _Cylinders(NamedTuple):
+    """One for each pair, in units where the pair's mean covariance is the identity."""
+
+    origins: np.ndarray
+    whiteners: np.ndarray
+    axes: np.ndarray
+    starts: np.ndarray
+    spans: np.ndarray
+    """The stretch of the axis that `_GRID` covers."""
+
+
+class _Near(NamedTuple):
+    """The components that reach into the cylinders: those of the first, then of the second."""
+
+    bounds: np.ndarray
+    """Where each cylinder's components begin, and where the last one's end."""
+    components: np.ndarray
+    walls: np.ndarray
+    """A row is left out if its product with one of these is 1 or more."""
+    places: np.ndarray
+    variances: np.ndarray
+    """Each component's centre and variance along the axis."""
+
+
 class ValleyTest:
-    """Tests on one mixture.
+    """Tests on one mixture, of many pairs at once.
 
     Each looks at the rows in a cylinder round the line from one centre to another. The two
     components' own rows would not do: others narrow them towards the middle, like a valley.
@@ -42,137 +68,167 @@ class ValleyTest:
         labels = np.where(membership.sum(axis=1) < 0.5, count, membership.argmax(axis=1))
         order = labels.argsort(kind="stable")
         self._tiles = to_tiles(rows[order], np.float64)
-        self._membership = np.ascontiguousarray(membership[order])
-        self._tile_holds = np.zeros((count + 1, len(self._tiles)), bool)
-        self._tile_holds[labels[order], np.arange(len(rows)) // LANES] = True
+        self._membership = to_tiles(membership[order], np.float64)
+        self._n_rows = len(rows)
+        self._tile_holds = np.zeros((count + 1, len(self._tiles)), np.float32)
+        self._tile_holds[labels[order], np.arange(len(rows)) // LANES] = 1
+        across = rows.shape[1] - 1
+        self._widest = across + 2 * math.sqrt(2 * across) + 1e-6  # Most of a chi-square's range.
 
-    def evidence(self, low: int, high: int, is_denser: np.ndarray) -> float:
-        """The log-likelihood ratio of the mixture's valley against the same profile filled in.
+    def evidence(self, low: np.ndarray, high: np.ndarray, is_denser: np.ndarray) -> np.ndarray:
+        """The log-likelihood ratio of each pair's valley against the same profile filled in.
 
         Parameters
         ----------
-        low, high : int
-            A component, and a denser one.
-        is_denser : ndarray of bool
-            Which components are denser than `low`.
+        low, high : ndarray of int, shape (pairs,)
+            Components, and a denser one for each.
+        is_denser : ndarray of bool, shape (pairs, c)
+            Which components are denser than each of `low`.
 
         Returns
         -------
-        float
-            Minus infinity if the mixture itself has no valley there.
+        ndarray of shape (pairs,)
+            Minus infinity where the mixture itself has no valley.
         """
-        near, parts, floor, places = self._profile(low, high)
-        profile = parts.sum(axis=1) + floor
+        profiles, denser_parts, counts = self._profiles(low, high, is_denser)
         # The lower peak has to be the component's own, and not the flank of a denser one.
-        left = np.maximum.accumulate(profile - parts @ is_denser[near])
-        right = np.maximum.accumulate(profile[::-1])[::-1]
-        filled = np.maximum(profile, np.minimum(left, right))
-        depths = profile / filled
-        deepest = depths.argmin()
-        if depths[deepest] > _SHALLOWEST:
-            return -math.inf
+        left = np.maximum.accumulate(profiles - denser_parts, axis=1)
+        right = np.maximum.accumulate(profiles[:, ::-1], axis=1)[:, ::-1]
+        filled = np.maximum(profiles, np.minimum(left, right))
+        depths = profiles / filled
+        deepest = np.arange(len(low)), depths.argmin(axis=1)
+        has_valley = depths[deepest] <= _SHALLOWEST
+
         depths = np.maximum(depths, _DEEPEST)
-        zone = filled <= _FLANK * filled[deepest]
-        ratios = np.log(depths * ((filled @ zone) / ((filled * depths) @ zone)))
-        places = places[zone[np.rint(places * (len(_GRID) - 1)).astype(np.intp)]]
-        return float(np.interp(places, _GRID, ratios).sum())
+        zones = filled <= _FLANK * filled[deepest][:, None]
+        normalisers = np.vecdot(filled, zones) / np.vecdot(filled * depths, zones)
+        log_ratios = np.log(depths * normalisers[:, None])
+        return np.where(has_valley, np.vecdot(log_ratios, counts * zones), -np.inf)
 
-    def _profile(self, low: int, high: int) -> tuple[np.ndarray, np.ndarray, float, np.ndarray]:
-        """The near components, their densities on `_GRID`, the background's, and the rows."""
-        _, centers, covariances = self._clusters
-        whitener = invert_each((covariances[low] + covariances[high])[None] / 2, True)[0][0]
-        others = (centers - centers[low]) @ whitener.T
-        length = math.sqrt(others[high] @ others[high]) + 1e-12
-        axis = others[high] / length
-        others_along = others @ axis
-        offsets = others - others_along[:, None] * axis
-        squares = (offsets * offsets).sum(axis=1)
-        beyond = np.maximum(abs(others_along - length / 2) - length / 2, 0)
+    def _profiles(
+        self, low: np.ndarray, high: np.ndarray, is_denser: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """On `_GRID`: the mixture's density, the denser components' part of it, and the rows."""
+        cylinders, near, is_near = self._cylinders(low, high)
+        is_searched = is_near @ self._tile_holds[:-1] + self._tile_holds[-1]
+        counts = np.zeros((len(low), len(_GRID)))
+        strays = np.zeros(len(low))
+        sums = np.zeros((len(near.components), 3))
+        rows = self._tiles, self._membership, self._n_rows, is_searched
+        _gather(*rows, *cylinders, self._widest, *near[:3], counts, strays, sums)
 
-        across = len(axis) - 1
-        widest = across + 2 * math.sqrt(2 * across) + 1e-6  # Most of a chi-square's range.
-        extents = _EXTENT * np.sqrt(traces(covariances, whitener.T @ whitener))
-        near = np.flatnonzero(squares + beyond * beyond < (math.sqrt(widest + 2) + extents) ** 2)
-        tiles = np.flatnonzero(self._tile_holds[near].any(axis=0) | self._tile_holds[-1])
-        # In many dimensions the cylinder is wide enough to hold a bystander: stop halfway to it.
-        beside = near[(squares[near] > _BYSTANDER**2) & (beyond[near] < _BYSTANDER)]
-        walls = offsets[beside] * (2 / squares[beside, None])
-        found = np.empty((2, len(tiles) * LANES))
-        sums = np.zeros((3, len(near)))
-        cylinder = centers[low], whitener, axis, widest, walls
-        count = _gather(self._tiles, self._membership, tiles, near, *cylinder, found, sums)
-        along, strays = found[:, :count]
-
-        direction = axis @ whitener
-        expected = covariances @ direction @ direction
-        sizes = sums[0]
-        means = (sums[1] + others_along[near]) / (sizes + 1)
-        spread = np.maximum(sums[2] - means * (2 * sums[1] - means * sizes), 0)
-        widths = np.sqrt((spread + _PRIOR_ROWS * expected[near]) / (sizes + _PRIOR_ROWS))
-        start = -math.sqrt(expected[low])
-        span = length + math.sqrt(expected[high]) - start
-        scores = ((start + span * _GRID)[:, None] - means) / widths
+        # Each component is refitted to its rows in the cylinder, with its own shape as a prior.
+        sizes, firsts, seconds = sums.T
+        means = (firsts + near.places) / (sizes + 1)
+        spreads = np.maximum(seconds - means * (2 * firsts - means * sizes), 0)
+        widths = np.sqrt((spreads + _PRIOR_ROWS * near.variances) / (sizes + _PRIOR_ROWS))
+        pairs = is_near.nonzero()[0]
+        first_scores = (cylinders.starts[pairs] - means) / widths
+        scores = first_scores[:, None] + (cylinders.spans[pairs] / widths)[:, None] * _GRID
         heights = sizes / widths / math.sqrt(2 * math.pi)
-        parts = heights * np.exp(-np.minimum(scores * scores, 200) / 2)
-        places = (along - start) / span
-        within = (places > 0) & (places < 1)
-        return near, parts, max(float(strays @ within), 0) / span + 1e-12, places[within]
+        parts = heights[:, None] * np.exp(np.minimum(scores * scores, 200) * -0.5)
+        floors = np.maximum(strays, 0) / cylinders.spans + 1e-12
+        profiles = np.add.reduceat(parts, near.bounds[:-1]) + floors[:, None]
+        denser_parts = np.add.reduceat(parts * is_denser[is_near, None], near.bounds[:-1])
+        return profiles, denser_parts, counts
+
+    def _cylinders(self, low: np.ndarray, high: np.ndarray) -> tuple[_Cylinders, _Near, np.ndarray]:
+        """The pairs' cylinders, and the components near each: listed, and as a (pairs, c) mask."""
+        _, centers, covariances = self._clusters
+        pairs = np.arange(len(low))
+        whiteners = invert_each((covariances[low] + covariances[high]) / 2, True)[0]
+        others = (centers - centers[low, None]) @ whiteners.mT
+        lengths = np.linalg.norm(others[pairs, high], axis=1) + 1e-12
+        axes = others[pairs, high] / lengths[:, None]
+        places = np.vecdot(others, axes[:, None])
+        offsets = others - places[..., None] * axes[:, None]
+        squares = np.vecdot(offsets, offsets)
+        halves = lengths[:, None] / 2
+        beyond = np.maximum(abs(places - halves) - halves, 0)
+
+        directions = axes[:, None] @ whiteners
+        variances = _all_traces(directions.mT * directions, covariances)
+        starts = -np.sqrt(variances[pairs, low])
+        spans = lengths + np.sqrt(variances[pairs, high]) - starts
+        cylinders = _Cylinders(centers[low], whiteners, axes, starts, spans)
+
+        extents = _EXTENT * np.sqrt(_all_traces(whiteners.mT @ whiteners, covariances))
+        is_near = squares + beyond * beyond < (math.sqrt(self._widest + 2) + extents) ** 2
+        is_near[pairs, low] = True
+        # In many dimensions the cylinder is wide enough to hold a bystander: stop halfway to it.
+        is_beside = (squares > _BYSTANDER**2) & (beyond < _BYSTANDER)
+        walls = offsets[is_near] * (2 / np.where(is_beside, squares, np.inf)[is_near, None])
+        bounds = np.append(0, is_near.sum(axis=1).cumsum())
+        components = np.flatnonzero(is_near) % len(centers)
+        near = _Near(bounds, components, walls, places[is_near], variances[is_near])
+        return cylinders, near, is_near
+
+
+def _all_traces(symmetric: np.ndarray, covariances: np.ndarray) -> np.ndarray:
+    """The trace of each of these matrices times each covariance."""
+    traces = symmetric.reshape(len(symmetric), -1) @ covariances.reshape(len(covariances), -1).T
+    return np.maximum(traces, 0)
 
 
 @allocating_kernel
 def _gather(
     tiles: np.ndarray,
     membership: np.ndarray,
-    searched: np.ndarray,
-    near: np.ndarray,
-    origin: np.ndarray,
-    whitener: np.ndarray,
-    axis: np.ndarray,
+    n_rows: int,
+    is_searched: np.ndarray,
+    origins: np.ndarray,
+    whiteners: np.ndarray,
+    axes: np.ndarray,
+    starts: np.ndarray,
+    spans: np.ndarray,
     widest: float,
+    bounds: np.ndarray,
+    components: np.ndarray,
     walls: np.ndarray,
-    found: np.ndarray,
+    counts: np.ndarray,
+    strays: np.ndarray,
     sums: np.ndarray,
-) -> int:
-    """Find the rows that, once whitened, lie near the axis and have a product below 1 with `walls`.
+) -> None:
+    """Sum up the rows in each cylinder, by their places along its axis.
 
-    `found` gets their places along it and their shares of no component, and `sums` each near
-    component's sums of 1, the place and its square. Returns how many they are.
+    `counts` gets their histogram, `strays` their shares of no near component, and `sums` each near
+    component's sums of 1, the place and its square.
     """
-    d = len(axis)
-    count = 0
+    d = tiles.shape[1]
     gaps = empty_lanes(tiles, (d,))
     white = empty_lanes(tiles, (d,))
-    lanes = empty_lanes(tiles, (2,))
-    for tile in searched:
-        place = full(gaps, 0)
-        squares = full(gaps, 0)
-        for i in range(d):
-            store(gaps, (i,), load(tiles, (tile, i)) - origin[i])
-            value = full(gaps, 0)
-            for j in range(i + 1):
-                value += load(gaps, (j,)) * whitener[i, j]
-            store(white, (i,), value)
-            place += value * axis[i]
-            squares += value * value
-        outside = (squares - place * place) / widest
-        for wall in range(len(walls)):
-            product = full(gaps, 0)
+    powers = empty_lanes(tiles, (3,))
+    for pair in range(len(axes)):
+        for tile in range(len(tiles)):
+            if not is_searched[pair, tile]:
+                continue
+            squares = full(tiles, 0)
             for i in range(d):
-                product += load(white, (i,)) * walls[wall, i]
-            outside = maximum(outside, product)
-        store(lanes, (0,), place)
-        store(lanes, (1,), outside)
-        for lane in range(LANES):
-            if lanes[1, lane] < 1 and tile * LANES + lane < len(membership):
-                at = lanes[0, lane]
-                stray = 1.0
-                for k in range(len(near)):
-                    share = membership[tile * LANES + lane, near[k]]
-                    stray -= share
-                    sums[0, k] += share
-                    sums[1, k] += share * at
-                    sums[2, k] += share * at * at
-                found[0, count] = at
-                found[1, count] = stray
-                count += 1
-    return count
+                store(gaps, i, load(tiles, (tile, i)) - origins[pair, i])
+                value = combination(gaps, 0, whiteners, (pair, i), i + 1)
+                store(white, i, value)
+                squares += value * value
+            place = combination(white, 0, axes, pair, d)
+            inside = if_less(positions(tiles), n_rows - tile * LANES, 1, 0)
+            inside = if_less(squares - place * place, widest, inside, 0)
+            for near in range(bounds[pair], bounds[pair + 1]):
+                inside = if_less(combination(white, 0, walls, near, d), 1, inside, 0)
+            if not total(inside):
+                continue
+
+            place = if_less(0, inside, place, 0)
+            store(powers, 0, inside)
+            store(powers, 1, place)
+            store(powers, 2, place * place)
+            stray = inside
+            for near in range(bounds[pair], bounds[pair + 1]):
+                share = load(membership, (tile, components[near]))
+                add_dots(sums, near, share, powers, 0, 3)
+                stray -= share
+            for lane in range(LANES):
+                at = (powers[1, lane] - starts[pair]) / spans[pair] * (counts.shape[1] - 1)
+                if powers[0, lane] and 0 < at < counts.shape[1] - 1:
+                    counts[pair, int(at)] += int(at) + 1 - at
+                    counts[pair, int(at) + 1] += at - int(at)
+            along = (place - starts[pair]) / spans[pair]
+            strays[pair] += total(if_less(0, along * (1 - along), stray * inside, 0))

@@ -4,12 +4,12 @@ A mixture spends components on anything that isn't normal: a flat top, a skew, a
 component is no cluster, since a path leads from it to a denser one without crossing a valley.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
-from fuzzymoo.objectives.ellipsoids.matrices import log_determinant
+from fuzzymoo.objectives.data.points import row_blocks
+from fuzzymoo.objectives.ellipsoids.matrices import invert_each, log_determinant
 from fuzzymoo.objectives.ellipsoids.moments import Ellipsoids
 from fuzzymoo.objectives.mixture.valley_test import ValleyTest
 
@@ -41,26 +41,51 @@ def find_valleys(rows: np.ndarray, clusters: Ellipsoids, membership: np.ndarray)
     list of Valley
         One for each component but the densest, the surest first.
     """
-    _, centers, covariances = clusters
+    count, d = clusters.centers.shape
+    if count == 1:
+        return []
     test = ValleyTest(rows, clusters, membership)
-    heights = np.log(membership.sum(axis=0) + 1e-9) - log_determinant(covariances) / 2
+    heights = np.log(membership.sum(axis=0) + 1e-9) - log_determinant(clusters.covariances) / 2
     order = np.argsort(-heights)
-    variances = np.diagonal(covariances, axis1=1, axis2=2)
-    valleys = []
-    for rank, low in enumerate(order[1:], 1):
-        denser = order[:rank]
-        # Whole matrices for every pair would take time as the square of the count.
-        gaps = centers[denser] - centers[low]
-        rough = (gaps * gaps / (variances[denser] + variances[low])).sum(axis=1)
-        close = rough.argsort()[:_CANDIDATES]
-        pulls = np.linalg.solve(covariances[denser[close]] + covariances[low], gaps[close, :, None])
-        nearest = denser[close[(gaps[close] * pulls[..., 0]).sum(axis=1).argsort()[:_NEIGHBOURS]]]
-        is_denser = heights > heights[low]
-        least = Valley(math.inf, low, low)
-        for high in nearest:
-            evidence = test.evidence(low, high, is_denser)
-            least = min(least, Valley(evidence, low, high))
-            if evidence == -math.inf:
-                break
-        valleys.append(least)
+
+    def evidence(low: np.ndarray, high: np.ndarray) -> np.ndarray:
+        return test.evidence(low, high, heights > heights[low, None])
+
+    valleys: list[Valley] = []
+    for block in row_blocks(count - 1, d * max(count, _CANDIDATES * d)):
+        ranks = np.arange(block.start, block.stop) + 1
+        low = order[ranks]
+        high = _nearest_denser(clusters, order, ranks)
+        found = np.full(high.shape, np.inf)
+        found[:, 0] = evidence(low, high[:, 0])
+        # One neighbour with no valley at all settles it.
+        is_open = (found[:, :1] > -np.inf) & (np.arange(high.shape[1]) < ranks[:, None])
+        is_open[:, 0] = False
+        if is_open.any():
+            found[is_open] = evidence(low[is_open.nonzero()[0]], high[is_open])
+        least = np.arange(len(low)), found.argmin(axis=1)
+        valleys += map(Valley, found[least].tolist(), low.tolist(), high[least].tolist())
     return sorted(valleys, reverse=True)
+
+
+def _nearest_denser(clusters: Ellipsoids, order: np.ndarray, ranks: np.ndarray) -> np.ndarray:
+    """For the components at these ranks of `order`, the nearest of those that come before.
+
+    The one at rank r has only r such neighbours: the rest of its row is to be ignored.
+    """
+    centers = clusters.centers[order]
+    covariances = clusters.covariances[order]
+    variances = np.diagonal(covariances, axis1=1, axis2=2)
+    # Whole matrices for every pair would take time as the square of the count.
+    gaps = centers - centers[ranks, None]
+    rough = np.vecdot(gaps, gaps / (variances + variances[ranks, None]))
+    rough[np.arange(len(order)) >= ranks[:, None]] = np.inf
+    close = rough.argsort(axis=1)[:, :_CANDIDATES]
+
+    own, places = (close < ranks[:, None]).nonzero()
+    others = close[own, places]
+    whiteners = invert_each(covariances[ranks[own]] + covariances[others], True)[0]
+    white = np.vecdot(whiteners, gaps[own, others, None])
+    distances = np.full(close.shape, np.inf)
+    distances[own, places] = np.vecdot(white, white)
+    return order[np.take_along_axis(close, distances.argsort(axis=1)[:, :_NEIGHBOURS], axis=1)]
