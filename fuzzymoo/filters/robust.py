@@ -16,6 +16,14 @@ def median(values: np.ndarray) -> float:
     return quantile(values, 0.5)
 
 
+def rank_of_mode(values: np.ndarray) -> float:
+    """The share of the values below the middle of their densest fifth."""
+    ordered = np.sort(thinned(values, 4000))
+    fifth = len(ordered) // 5
+    widths = ordered[fifth:] - ordered[: len(ordered) - fifth]
+    return float((widths.argmin() + fifth / 2) / len(ordered))
+
+
 def robust_deviation(details: np.ndarray) -> float:
     """The root mean square without outliers. A median would be coarse on whole numbers."""
     sizes = np.abs(details)
@@ -23,8 +31,8 @@ def robust_deviation(details: np.ndarray) -> float:
 
 
 def root_mean_square(values: np.ndarray) -> float:
-    """Of a flat array."""
-    return float(np.sqrt(values @ values / len(values)))
+    """Over all the axes."""
+    return float(np.sqrt(np.vdot(values, values) / values.size))
 
 
 def thinned(rows: np.ndarray, wanted: int) -> np.ndarray:

@@ -26,10 +26,13 @@ from fuzzymoo.imaging.pooling import pooled, share_of_pool
 from fuzzymoo.imaging.result import Segmentation, TimeLapse, applied
 
 _WHOLE = (slice(None),)
+# Noise can leave this many pixels in a spare cluster. Tuned on the phantoms.
+_STRAY_PIXELS = 30
+_STRAY_SHARE = 0.0005
 
 
 class EmptyClusterWarning(UserWarning):
-    """A cluster that was asked for got no pixels."""
+    """A cluster that was asked for got no pixels, or only a few that noise has left."""
 
 
 def segment(
@@ -81,7 +84,7 @@ def segment(
     Warns
     -----
     EmptyClusterWarning
-        If a cluster gets no pixels.
+        If a cluster gets no pixels, or only a few strays in a noisy image.
     OutsideLevelsWarning
         If nearly all of the image lies outside the levels of `model`.
 
@@ -136,11 +139,17 @@ def _segment_data(
 
 
 def _warn_of_empty_clusters(result: Segmentation) -> None:
-    empty = np.flatnonzero(result.sizes == 0).tolist()
-    if empty:
+    is_empty = result.sizes == 0
+    is_stray = result.sizes < min(_STRAY_PIXELS, _STRAY_SHARE * result.sizes.sum())
+    # A few pixels may be a drawn dot, or a spot that the count has found.
+    if is_stray.any() and result.count is None and np.any(result.findings.get("noise", 0)):
+        is_empty = is_stray
+    if is_empty.any():
+        strays = ", or only stray ones" if result.sizes[is_empty].any() else ""
+        numbers = ", ".join(map(str, np.flatnonzero(is_empty)))
         warnings.warn(
-            f"{len(empty)} of the {result.n_clusters} clusters got no pixels (numbered "
-            f"{', '.join(map(str, empty))}): the image seems to have fewer levels",
+            f"{is_empty.sum()} of the {result.n_clusters} clusters got no pixels{strays} "
+            f"(numbered {numbers}): the image seems to have fewer levels",
             EmptyClusterWarning,
             stacklevel=4,
         )

@@ -2,10 +2,13 @@
 
 Flat regions make peaks among the pixels' values. The count is the largest at which a valley lies
 between every two centres. Shading and texture make no peaks, so from there the count rises while
-the image has areas that plainly differ from their centres. Objects on a ground are one cluster
-however they differ in strength, unless they make peaks or differ in hue.
+the image has large areas that differ from their centres, or small ones that one more centre
+explains. Objects on a ground are one cluster however they differ in strength, unless they make
+peaks or differ in hue.
 """
 
+import functools
+import itertools
 import math
 from dataclasses import replace
 from typing import Protocol, cast
@@ -17,31 +20,40 @@ from fuzzymoo.clustering.denoised import Denoised
 from fuzzymoo.clustering.settings import Settings
 from fuzzymoo.clustering.solver import Fit, Solver
 from fuzzymoo.common.optimizer_registry import SWAP
+from fuzzymoo.filters.robust import median, thinned
 from fuzzymoo.filters.spacing import window_holding
-from fuzzymoo.filters.windows import window_mean, window_sum
+from fuzzymoo.filters.windows import inside_mask, window_mean, window_sum
 from fuzzymoo.objectives.data.nearest_centers import squared_distances
+from fuzzymoo.objectives.fcm.kernel import hard_labels
 
 _USUAL_MOST = 10
 _MOST_WITHOUT_PEAKS = 6
 _MOST_PLAIN = 64  # Levels, which are looked for among `_TRAVERSED` pixels.
 _TRAVERSED = 2000
-_SHARP_DROP = 1.5  # Tuned. The valleys then confirm the count.
-_ROUGH_SEARCH = f"{SWAP}:patience=1,tol=0.01,max_iter=8"
 _SAMPLE = 32_768
+_ROUGH_SEARCH = f"{SWAP}:patience=1,tol=0.01,max_iter=8"
+_NORMAL_SPLIT = 0.3  # Derived: the best two centres leave 0.36 of a normal distribution's variance.
+
+# The rest are tuned on the phantoms, nuclei and brain slices, against photographs.
 _VALLEY = 0.6  # The density between two centres, over the lower of the densities at them.
 _DEEP_VALLEY = 0.15  # Among objects of unequal strength, a shallower one comes by chance.
 _BAND = 0.3  # Densities are counted in bands this wide, as a share of the centres' distance.
+_SHARP_DROP = 1.5  # In the distance to the farthest colour, once every plain level is visited.
+_RESOLUTION = 0.3  # In noise deviations: nearer levels than this can't be told apart.
 _FEWEST_PIXELS = 8
 _THIN_SHARE = 0.01
-_CORE = 0.1  # Inside a small region, values vary by less than this share of its contrast.
+_CORE = 0.16  # Inside a small region, values vary by less than this share of its contrast.
 _CLUMPING = 0.35  # So many impulses make small, solid clumps by chance.
-_RESOLUTION = 0.3  # In noise deviations: nearer levels than this can't be told apart.
 _FIELD_LEFT = 0.1  # Of the range, which is mostly the field if there is one level.
 _STRUCTURE = 4.0  # White noise has 1, and wide regions up to 25.
-_NORMAL_SPLIT = 0.3  # The best two centres leave 0.36 of a normal distribution's variance.
-# (difference from the centre, as a share of black to white; share of the image that shows it)
-_PLAIN_AREA = (0.12, 0.05)
-_GLARING_SPOT = (0.2, 0.001)
+# Differences from the centres, as shares of black to white, and how much of the image shows them.
+_PLAIN_DIFFERENCE = 0.12
+_LARGE_AREA = 0.05
+_GLARING_DIFFERENCE = 0.2
+_SPOT = 0.001
+_VISIBLE_DIFFERENCE = 0.085
+_SMALL_CLASS = 0.08
+_CURED = 0.3  # A missing class's centre leaves this share of such pixels. Shading keeps half.
 
 
 class MeasuredMethod(Protocol):
@@ -75,33 +87,40 @@ def choose_levels(solver: Solver, method: MeasuredMethod) -> Fit:
     rough = Settings(optimizer=_ROUGH_SEARCH, random_state=solver.seed)
     scout = Solver(solver.method, solver.prepared, rough)
     fits: dict[int, Fit] = {}
-    centers = {}
-    for count in range(least, most + 1):
-        fit = scout.solve(count)
-        found = fit.problem.points.frame.leave(fit.problem.centers(fit.x))
-        if fits and image.has_twins(found):  # The fit has no use for this many centres.
-            break
-        fits[count] = fit
-        centers[count] = found
+    tried: dict[int, _Levels] = {}
 
-    if settings.max_clusters is None and most in fits:
-        many = image.plain_levels()
-        if len(many) > most:
-            fit = scout.solve(len(many), method.to_colours(many))
-            fits[len(many)] = fit
-            centers[len(many)] = fit.problem.points.frame.leave(fit.problem.centers(fit.x))
+    def levels(count: int, start: np.ndarray | None = None) -> _Levels:
+        if count not in tried:
+            fit = fits[count] = scout.solve(count, start)
+            tried[count] = _Levels(
+                image, fit.problem.points.frame.leave(fit.problem.centers(fit.x))
+            )
+        return tried[count]
 
-    valleys = {count: image.highest_valley(centers[count]) for count in fits if count > 1}
+    def has_use(count: int) -> bool:
+        return count == least or (count <= most and not levels(count).has_twins)
+
+    # No count above the number of peaks can have a valley between every two centres.
     limit = _DEEP_VALLEY if method.object_width else _VALLEY
-    best = peaks = max((count for count in valleys if valleys[count] < limit), default=least)
-    while best + 1 in fits and image.needs_more(centers[best], centers[best + 1]):
+    most_parted = min(levels(most).n_peaks + 1, most)
+    counts = list(itertools.takewhile(has_use, range(least, max(most_parted, least) + 1)))
+    if settings.max_clusters is None and has_use(most) and len(many := image.plain_levels()) > most:
+        levels(len(many), method.to_colours(many))
+        counts.append(len(many))
+    best = parted = max((count for count in counts if levels(count).valley < limit), default=least)
+
+    while has_use(best + 1) and levels(best).is_short_of(levels(best + 1)):
         best += 1
-    runner_up = best + 1 if best + 1 in fits else None
-    if best == peaks and valleys.get(best, 1) < limit:
+    if has_use(best + 1) and levels(best).lacks_small_class(levels(best + 1)):
+        best += 1
+    runner_up = best + 1 if has_use(best + 1) else None
+    shown = sorted({*counts, *range(least, min(runner_up or best, most) + 1)})
+    if best == parted and levels(best).valley < limit:
+        valleys = {count: levels(count).valley for count in shown if count > 1}
         rule = f"largest count below {limit}"
         choice = CountChoice("valley-height", valleys, False, best, runner_up, rule=rule)
     else:
-        left = {count: image.unexplained(centers[count]) for count in fits}
+        left = {count: levels(count).unexplained for count in shown}
         rule = "objects on one ground" if method.polarity else "fewest that fit every area"
         choice = CountChoice("unexplained-variance", left, False, best, runner_up, rule=rule)
     start = fits[best].x if settings.optimizer == "auto" else None
@@ -109,12 +128,11 @@ def choose_levels(solver: Solver, method: MeasuredMethod) -> Fit:
 
 
 class _Image:
-    """Questions about how well some centres suit a `Denoised` image, put to a sample of pixels."""
+    """A sample of a `Denoised` image's pixels, and how flat the image is around each."""
 
     def __init__(self, prepared: Denoised, method: MeasuredMethod) -> None:
         self.prepared = prepared
         self.method = method
-        self.steps = prepared.steps
         self.inside = prepared.weights
         if self.inside is None:
             self.inside = np.ones(prepared.values.shape[:3], bool)
@@ -124,18 +142,15 @@ class _Image:
 
         # Blurring narrows the peaks. It is held to the noise's size, so that thin lines stay.
         self.leeway = (_RESOLUTION * np.array(method.deviations) + 1e-7).astype(np.float32)
-        blurring = self._mean(prepared.values, 9) - prepared.values
-        values = prepared.values + blurring.clip(-self.leeway, self.leeway)
-        self.rows = self._sample(values)
+        blurring = self.mean(prepared.values, 9) - prepared.values
+        values = prepared.values + np.minimum(np.maximum(blurring, -self.leeway), self.leeway)
+        self.rows = self.sample(values)
+        self.variance = float(sum(column.var() for column in self.rows.T))
 
         # Pixels on edges would fill the valleys, so they count for little.
-        means, squares = (self._sample(self._mean(power, 9)) for power in (values, values**2))
-        self.roughness = (squares - means**2).sum(axis=1).clip(0)
-        self.flatness = (1 + self.roughness / (np.median(self.roughness) + 1e-6)) ** -2
-
-    def has_twins(self, centers: np.ndarray) -> bool:
-        gaps = squared_distances(centers / self.leeway, centers / self.leeway)
-        return bool(np.count_nonzero(gaps < 1) > len(centers))
+        means, squares = (self.sample(self.mean(power, 9)) for power in (values, values**2))
+        self.roughness = np.einsum("ij->i", squares - means**2).clip(0)
+        self.flatness = (1 + self.roughness / (median(self.roughness) + 1e-6)) ** -2
 
     def plain_levels(self) -> np.ndarray:
         """A colour in each level, if the flat pixels fall into tight groups; or else just one.
@@ -143,14 +158,16 @@ class _Image:
         Each next colour is the farthest from those before it. That distance drops sharply once
         every level has been visited.
         """
-        flat = self.rows[self.flatness >= np.median(self.flatness)]
-        flat = flat[:: len(flat) // _TRAVERSED | 1]
+        flat = self.rows[
+            thinned(np.flatnonzero(self.flatness >= median(self.flatness)), _TRAVERSED)
+        ]
+        columns = np.ascontiguousarray(flat.T)
         nearest = np.full(len(flat), np.inf)
         visited: list[np.ndarray] = []
         squares = []
         while len(visited) <= _MOST_PLAIN and nearest.any():
             visited.append(flat[nearest.argmax()])
-            nearest = np.minimum(nearest, np.square(flat - visited[-1]).sum(axis=1))
+            nearest = np.minimum(nearest, np.square(columns - visited[-1][:, None]).sum(axis=0))
             squares.append(nearest.max())
         reaches = np.sqrt(squares) + np.linalg.norm(self.leeway)
         drops = (reaches[:-1] / reaches[1:])[_USUAL_MOST - 1 :]
@@ -158,26 +175,7 @@ class _Image:
             return flat[:1]
         return np.array(visited[: drops.argmax() + _USUAL_MOST + 1])
 
-    def highest_valley(self, centers: np.ndarray) -> float:
-        """The greatest density between two centres, relative to that at them; at most 1."""
-        distances = squared_distances(self.rows, centers)
-        least = distances.min(axis=0)
-        gaps = squared_distances(centers, centers) + 1e-100
-        peaks, valleys = np.empty((2, *gaps.shape))
-        for k in range(len(centers)):
-            own = np.flatnonzero(distances[k] == least)
-            if not self._is_region(own, np.delete(gaps[k], k).min()):
-                return 1.0
-            # 1 at this centre, and 0 halfway to each other one.
-            places = (distances[:, own] - least[own]) / gaps[k, :, None]
-            peaks[k] = (abs(places - 1) < _BAND) @ self.flatness[own]
-            valleys[k] = (places < _BAND) @ self.flatness[own]
-        np.fill_diagonal(valleys, 0)
-        np.fill_diagonal(peaks, 1)
-        peaks = np.minimum(peaks, peaks.T)
-        return min(float(((valleys + valleys.T) / peaks).max()), 1.0) if peaks.all() else 1.0
-
-    def _is_region(self, pixels: np.ndarray, squared_gap: float) -> bool:
+    def is_region(self, pixels: np.ndarray, squared_gap: float) -> bool:
         """Whether these pixels, this far from the next centre, are more than denoising leaves."""
         if self.method.is_clean:
             return True
@@ -188,68 +186,141 @@ class _Image:
         if self.method.impulse_share > _CLUMPING:
             return False
         core = np.count_nonzero(self.roughness[pixels] < _CORE**2 * squared_gap)
-        has_core = core >= _FEWEST_PIXELS and not self.method.polarity
+        is_clear = squared_gap > (2 * max(self.method.deviations)) ** 2
+        has_core = core > _FEWEST_PIXELS / 2 and is_clear and not self.method.polarity
         return bool(has_core or self.flatness[pixels].sum() >= 1)
 
-    def unexplained(self, centers: np.ndarray) -> float:
-        """The share of the variance that is left about the nearest centres."""
-        left = squared_distances(self.rows, centers).min(axis=0).mean()
-        return float(left / (self.rows.var(axis=0).sum() or np.inf))
-
-    def needs_more(self, centers: np.ndarray, with_one_more: np.ndarray) -> bool:
-        if len(centers) >= _MOST_WITHOUT_PEAKS:
-            return False
-        if len(centers) == 1 and self.method.field_kind and not self.method.object_width:
-            # No field is fitted exactly, and what it leaves is not a second level.
-            gap = np.linalg.norm(with_one_more[1] - with_one_more[0])
-            if gap < max(*self.method.deviations, _FIELD_LEFT * self.method.contrast):
-                return False
-        if len(centers) == 1 and (
-            self.unexplained(with_one_more) < _NORMAL_SPLIT
-            or self._structure() > self._structure_of_noise()
-        ):
-            return True
-        if self.method.polarity and len(centers) > 1 and centers.shape[1] == 1:
-            return False
-        misfit = self._misfit(centers)
-        faults = [_PLAIN_AREA, _GLARING_SPOT] if len(centers) < 3 else [_PLAIN_AREA]
-        return any(np.mean(misfit > difference) > share for difference, share in faults)
-
-    def _misfit(self, centers: np.ndarray) -> np.ndarray:
-        """How far each pixel's surroundings are from their centres. Fine texture cancels out."""
-        values = self.prepared.values
-        labels = squared_distances(self.prepared.rows, centers).argmin(axis=0)
-        residual = values - centers.astype(np.float32).take(labels, axis=0).reshape(values.shape)
-        misfits = self._sample(self._mean(residual, 49))
-        if self.method.polarity and len(centers) > 1:
-            # An object may be of any strength, so only its hue can misfit.
-            nearest = labels[self.places]
-            ground = np.bincount(nearest).argmax()
-            hues = centers - centers[ground]
-            hues /= np.linalg.norm(hues, axis=1, keepdims=True).clip(1e-12)
-            misfits -= hues[nearest] * np.sum(misfits * hues[nearest], axis=1, keepdims=True)
-            misfits[nearest == ground] = 0
-        return np.linalg.norm(misfits, axis=1) / self.method.contrast
-
-    def _structure_of_noise(self) -> float:
-        """The most that noise shows. A grain outlasts part of the blur."""
-        return _STRUCTURE * (1 + (self.method.grain**2 - 1) / 8)
-
-    def _structure(self) -> float:
-        """How much more of the variance outlasts a wide blur than would in white noise."""
+    def has_structure(self) -> bool:
+        """Whether more of the variance outlasts a wide blur than would in noise."""
         prepared = self.prepared
         values = np.where(np.isinf(prepared.limits)[..., None], prepared.evidence, prepared.values)
-        gaps = values - values[self.inside].mean(axis=0, dtype=float)
-        terms = np.concatenate([gaps, self.inside[..., None]], axis=-1, dtype=np.float32)
+        mean = np.einsum("ij->j", inside_mask(values, prepared.weights), dtype=float)
+        gaps = values - (mean / np.count_nonzero(self.inside)).astype(np.float32)
 
         def variance(count: int) -> float:
-            sums = self._sample(window_sum(terms, window_holding(count, self.steps), self.inside))
-            return float(np.mean(sums[:, :-1] ** 2 / sums[:, -1:].clip(1)))
+            window = window_holding(count, prepared.steps)
+            sums = self.sample(window_sum(gaps, window, prepared.weights))
+            return float(np.mean(sums**2 / self.sample(window_sum(self.inside[..., None], window))))
 
-        return variance(225) / (variance(9) or math.inf)
+        of_noise = _STRUCTURE * (1 + (self.method.grain**2 - 1) / 8)  # A grain outlasts some blur.
+        return variance(225) > of_noise * (variance(9) or math.inf)
 
-    def _mean(self, values: np.ndarray, count: int) -> np.ndarray:
-        return window_mean(values, window_holding(count, self.steps), self.prepared.weights)
+    def mean(self, values: np.ndarray, count: int) -> np.ndarray:
+        return window_mean(
+            values, window_holding(count, self.prepared.steps), self.prepared.weights
+        )
 
-    def _sample(self, values: np.ndarray) -> np.ndarray:
+    def sample(self, values: np.ndarray) -> np.ndarray:
         return values.reshape(-1, values.shape[-1]).take(self.places, axis=0).astype(float)
+
+
+class _Levels:
+    """How well some centres suit an image."""
+
+    def __init__(self, image: _Image, centers: np.ndarray) -> None:
+        self.image = image
+        self.centers = centers
+        self.gaps = squared_distances(centers, centers) + 1e-100
+        scaled = centers / image.leeway
+        self.has_twins = np.count_nonzero(squared_distances(scaled, scaled) < 1) > len(centers)
+
+    @functools.cached_property
+    def _densities(self) -> tuple[np.ndarray, np.ndarray, list[np.ndarray]]:
+        """On the way from each centre to each other one: the density at the start, and halfway.
+
+        The third array holds each centre's own pixels.
+        """
+        distances = squared_distances(self.image.rows, self.centers)
+        least = distances.min(axis=0)
+        members = [np.flatnonzero(row == least) for row in distances]
+        peaks, valleys = np.empty((2, *self.gaps.shape))
+        for k, own in enumerate(members):
+            # 1 at this centre, and 0 halfway to each other one.
+            places = (distances.take(own, axis=1) - least[own]) / self.gaps[k, :, None]
+            peaks[k] = (abs(places - 1) < _BAND) @ self.image.flatness[own]
+            valleys[k] = (places < _BAND) @ self.image.flatness[own]
+        np.fill_diagonal(peaks, 1)
+        np.fill_diagonal(valleys, 0)
+        return peaks, valleys + valleys.T, members
+
+    @property
+    def n_peaks(self) -> int:
+        """How many centres are parted by a valley from every denser one."""
+        peaks, valleys, _ = self._densities
+        is_on_slope = (peaks < peaks.T) & (valleys > _VALLEY * peaks)
+        return int(np.count_nonzero(~is_on_slope.any(axis=1)))
+
+    @functools.cached_property
+    def valley(self) -> float:
+        """The greatest density between two centres, relative to that at them; at most 1."""
+        if len(self.centers) == 1:
+            return 1.0
+        peaks, valleys, members = self._densities
+        nearest = np.partition(self.gaps, 1, axis=1)[:, 1]
+        if not (peaks.all() and all(map(self.image.is_region, members, nearest))):
+            return 1.0
+        return min(float((valleys / np.minimum(peaks, peaks.T)).max()), 1.0)
+
+    @functools.cached_property
+    def unexplained(self) -> float:
+        """The share of the variance that is left about the nearest centres."""
+        left = squared_distances(self.image.rows, self.centers).min(axis=0).mean()
+        return float(left / (self.image.variance or np.inf))
+
+    def is_short_of(self, one_more: "_Levels") -> bool:
+        """Whether the image needs the further centre, though it makes no peak."""
+        method = self.image.method
+        count = len(self.centers)
+        if count >= _MOST_WITHOUT_PEAKS:
+            return False
+        if count == 1 and method.field_kind and not method.object_width:
+            # No field is fitted exactly, and what it leaves is not a second level.
+            gap = math.sqrt(one_more.gaps[0, 1])
+            if gap < max(*method.deviations, _FIELD_LEFT * method.contrast):
+                return False
+        if count == 1 and (one_more.unexplained < _NORMAL_SPLIT or self.image.has_structure()):
+            return True
+        if self._is_one_hue:
+            return False
+        has_spot = count < 3 and np.mean(self._misfits > _GLARING_DIFFERENCE) > _SPOT
+        return bool(has_spot or np.mean(self._misfits > _PLAIN_DIFFERENCE) > _LARGE_AREA)
+
+    def lacks_small_class(self, one_more: "_Levels") -> bool:
+        """Whether the further centre has few pixels, and explains nearly all that misfit."""
+        is_open = 1 < len(self.centers) < _MOST_WITHOUT_PEAKS and not self._is_one_hue
+        if not is_open or self.image.method.impulse_share > _CLUMPING:
+            return False
+        visible = np.count_nonzero(self._misfits > _VISIBLE_DIFFERENCE)
+        if visible < _FEWEST_PIXELS or one_more._least_share > _SMALL_CLASS:
+            return False
+        return bool(np.count_nonzero(one_more._misfits > _VISIBLE_DIFFERENCE) < _CURED * visible)
+
+    @property
+    def _least_share(self) -> float:
+        return min(map(len, self._densities[2])) / len(self.image.rows)
+
+    @property
+    def _is_one_hue(self) -> bool:
+        """Whether these are grey objects on a ground, which differ only in strength."""
+        count, n_features = self.centers.shape
+        return bool(self.image.method.polarity) and count > 1 and n_features == 1
+
+    @functools.cached_property
+    def _misfits(self) -> np.ndarray:
+        """How far each pixel's surroundings are from their centres. Fine texture cancels out."""
+        image = self.image
+        values = image.prepared.values
+        distances = squared_distances(image.prepared.rows, self.centers)
+        labels = hard_labels((distances.max() + 1 - distances).T)  # Quicker than `argmin`.
+        fitted = self.centers.astype(np.float32).take(labels, axis=0).reshape(values.shape)
+        misfits = image.sample(image.mean(values - fitted, 49))
+        if image.method.polarity and len(self.centers) > 1:
+            # An object may be of any strength, so only its hue can misfit.
+            nearest = labels[image.places]
+            ground = np.bincount(nearest).argmax()
+            hues = self.centers - self.centers[ground]
+            hues /= np.linalg.norm(hues, axis=1, keepdims=True).clip(1e-12)
+            hues = hues.take(nearest, axis=0)
+            misfits -= hues * np.einsum("ij,ij->i", misfits, hues)[:, None]
+            misfits[nearest == ground] = 0
+        return np.sqrt(np.einsum("ij,ij->i", misfits, misfits)) / image.method.contrast

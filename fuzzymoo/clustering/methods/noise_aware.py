@@ -23,6 +23,7 @@ from fuzzymoo.filters.formation.ground import object_level
 from fuzzymoo.filters.formation.scale import GRID
 from fuzzymoo.filters.formation.specks import has_structure
 from fuzzymoo.filters.mean_field import SWEEPS, DataTerm, mean_field, neighbour_coupling
+from fuzzymoo.filters.robust import quantile, rank_of_mode, thinned
 from fuzzymoo.filters.windows import inside_mask, window_mean
 from fuzzymoo.objectives.base import ClusteringProblem
 from fuzzymoo.objectives.data.points import Points
@@ -101,6 +102,7 @@ class NoiseAware(ImageFormation):
 
     def problem(self, prepared: Data, n_clusters: int) -> LevelsEnergy:
         points = prepared.points
+        clutter = 0.0
         if n_clusters > points.n_rows:  # The image may have had enough values before denoising.
             colours = cast(Denoised, prepared).source.points
             rows = self.to_features(colours.frame.leave(colours.take()))
@@ -109,8 +111,8 @@ class NoiseAware(ImageFormation):
             direction = self.polarity * np.sum(self.basis, axis=0)
             if self.border_share:
                 prepared = _without_border(prepared, direction, self.border_share)
-            points = _without_glare(prepared, direction)
-        return _FeatureLevels(self, points, n_clusters)
+            points, clutter = _without_glare(prepared, direction)
+        return _FeatureLevels(self, points, n_clusters, clutter)
 
     def choose(self, solver: Solver) -> Fit:
         if solver.settings.n_clusters == solver.settings.index == "auto":
@@ -279,27 +281,31 @@ def _without_border(prepared: Data, direction: np.ndarray, share: float) -> Data
     return replace(prepared, weights=page_pixels(darkness, inside, share))
 
 
-def _without_glare(prepared: Data, direction: np.ndarray) -> Points:
+def _without_glare(prepared: Data, direction: np.ndarray) -> tuple[Points, float]:
     """The image's points, drawn in toward the ground, so that a few bright objects can't rule."""
     sample = inside_mask(prepared.values, prepared.weights)
-    sample = sample[:: len(sample) // 20_000 | 1]
-    ground = np.median(sample, axis=0)
+    sample = thinned(sample, 20_000)
+    strengths = sample @ direction
+    is_bare = strengths <= quantile(strengths, min(2 * rank_of_mode(strengths), 1))
+    ground = np.median(sample[is_bare], axis=0)
     heights = np.linalg.norm(sample - ground, axis=1) * np.sign((sample - ground) @ direction)
     cap = _GLARE * object_level(heights)
     points = prepared.points
     if cap <= 0:
-        return points
+        return points, 0.0
     offsets = points.frame.leave(points.take()) - ground
     offsets *= cap / np.linalg.norm(offsets, axis=1, keepdims=True).clip(cap)
     rows = (ground + offsets).astype(points.tiles.dtype)  # Another type would be compiled anew.
-    return Points(rows, points.weights * points.frame.heaviest)
+    return Points(rows, points.weights * points.frame.heaviest), min(
+        -quantile(heights, 0.16), cap / 6
+    )
 
 
 class _FeatureLevels(LevelsEnergy):
     """The objective on a method's features, which takes and gives centres in the image's units."""
 
-    def __init__(self, method: NoiseAware, points: Points, n_clusters: int) -> None:
-        noise = _NOISE_LEFT * max(method.deviations)
+    def __init__(self, method: NoiseAware, points: Points, n_clusters: int, clutter: float) -> None:
+        noise = max(_NOISE_LEFT * max(method.deviations), clutter)
         softness = _VOLUME_SOFTNESS if method.follows_shares else _SOFTNESS
         super().__init__(points, n_clusters, noise, softness=softness)
         self.method = method

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fuzzymoo.filters.formation.field import Thumbnail
-from fuzzymoo.filters.robust import MAD_TO_DEVIATION, median
+from fuzzymoo.filters.robust import MAD_TO_DEVIATION, median, quantile
 from fuzzymoo.filters.windows import window_mean
 
 _SAMPLE = 6000
@@ -44,6 +44,10 @@ SUPPLE = Freedom(degree=4, n_components=12, penalty=0.3, reach=0.0, n_rounds=2)
 """Tuned on phantoms, whose levels may be many and close, and lie in narrow bands."""
 
 
+LONG_SIGHTED = Freedom(degree=3, n_components=8, penalty=0.5, reach=1 / 60, n_rounds=2)
+"""Tuned on noisy phantoms, after a wide median."""
+
+
 class BiasFit(NamedTuple):
     gains: np.ndarray
     """At each cell, with a geometric mean of 1."""
@@ -66,10 +70,9 @@ def fit_bias_field(thumbnail: Thumbnail, freedom: Freedom, blur: int = 1) -> Bia
 
     The cells are first averaged over windows of `blur` x `blur`.
     """
-    window = (1, blur, blur)
     mask = None if thumbnail.inside.all() else thumbnail.inside
-    brightness = window_mean(thumbnail.brightness[..., None], window, mask)[..., 0]
-    lit = thumbnail.inside & (brightness > _DARK * np.quantile(brightness[thumbnail.inside], 0.98))
+    brightness = window_mean(thumbnail.brightness[..., None], (1, blur, blur), mask)[..., 0]
+    lit = thumbnail.inside & (brightness > _DARK * quantile(brightness[thumbnail.inside], 0.98))
     lag = int(freedom.reach * max(brightness.shape[1:])) + 3 // max(thumbnail.strides[1:]) or 1
     pairs = _pairs(lit, lag + blur - 1)
     if pairs.shape[1] < 200:
@@ -94,7 +97,8 @@ def fit_bias_field(thumbnail: Thumbnail, freedom: Freedom, blur: int = 1) -> Bia
 
     cube = np.zeros((freedom.degree + 1,) * 3)
     cube[tuple(degrees.T)] = coefficients
-    whole = np.einsum("abc,za,yb,xc->zyx", cube, *legendre, optimize=True)
+    along_z, along_y, along_x = legendre
+    whole = along_y @ np.tensordot(along_z, cube, 1) @ along_x.T
     whole = (whole - mean_terms @ coefficients).clip(field.min(), field.max())
     sharpening, fine_sharpening = (
         _entropy(logs, resolution) - _entropy(logs - field, resolution)
@@ -102,7 +106,7 @@ def fit_bias_field(thumbnail: Thumbnail, freedom: Freedom, blur: int = 1) -> Bia
     )
     jumps = abs(other_logs - logs)
     off_edges = jumps <= max(3 * noise, jumps.min())
-    roughness = float(np.quantile(spreads[off_edges], 0.85)) / noise
+    roughness = quantile(spreads[off_edges], 0.85) / noise
     border = np.concatenate([lit[:, [0, -1]].ravel(), lit[:, :, [0, -1]].ravel()])
     agreement = _agreement(logs[off_edges], field[off_edges], noise)
     is_specimen = bool(border.mean() < 0.25)
@@ -117,10 +121,10 @@ def _pairs(lit: np.ndarray, lag: int) -> np.ndarray:
     cells = np.flatnonzero(lit)
     if not len(cells):
         return np.zeros((2, 0), int)
-    cells = rng.choice(cells, _SAMPLE)
+    cells = rng.choice(cells, min(_SAMPLE, len(cells)))
     places = np.array(np.unravel_index(cells, lit.shape))
-    axes = rng.choice(np.flatnonzero(np.array(lit.shape) > 1), _SAMPLE)
-    places[axes, np.arange(_SAMPLE)] += lag
+    axes = rng.choice(np.flatnonzero(np.array(lit.shape) > 1), len(cells))
+    places[axes, np.arange(len(cells))] += lag
     others = np.ravel_multi_index(tuple(places), lit.shape, mode="clip")
     return np.array([cells, others])[:, lit.take(others) & (others != cells)]
 

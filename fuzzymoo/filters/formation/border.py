@@ -5,13 +5,14 @@ It is neither paper nor ink, so the ground and the ink are measured without it.
 
 import numpy as np
 
-from fuzzymoo.filters.formation.field import Thumbnail
+from fuzzymoo.filters.formation.field import Region, Thumbnail
 from fuzzymoo.filters.formation.ground import GroundFit, fit_ground
+from fuzzymoo.filters.robust import quantile
 
 # All tuned on the pages, with borders added.
 _DARK = 0.4  # Of the paper's brightness.
 _LEAST_SIDE = 0.85  # The share of one of the image's sides that a border runs along.
-_LEAST_PAGE = 0.2  # Of the image.
+_LEAST_PAGE = 0.03  # Of the image.
 _SQUARE = 0.82  # Of the least rectangle around it. A disc fills 0.79.
 _TURN = 3  # Degrees between the rectangles that are tried.
 _WIDEST_INK = 0.05  # Of the page's side.
@@ -28,11 +29,22 @@ def fit_page(thumbnail: Thumbnail, insist: bool) -> tuple[Thumbnail, GroundFit] 
     page = within_border(thumbnail)
     if page is None:
         return None
-    ground = fit_ground(page, insist, -1 if insist else 0)
+    box = bounding_box(page.inside)
+    ground = fit_ground(page.crop(box), insist, -1 if insist else 0)
     if ground is None or ground.polarity > 0:
         return None
     side = np.sqrt(np.count_nonzero(page.inside)) * page.strides[2]
-    return (page, ground) if ground.width < _WIDEST_INK * side else None
+    if ground.width >= _WIDEST_INK * side:
+        return None
+    margins = [
+        (part.start, size - part.stop) for part, size in zip(box, page.inside.shape, strict=True)
+    ]
+    return page, ground._replace(surface=np.pad(ground.surface, margins, "edge"))
+
+
+def bounding_box(inside: np.ndarray) -> Region:
+    """The least region that holds every cell that is `inside`."""
+    return tuple(slice(places.min(), places.max() + 1) for places in np.nonzero(inside))
 
 
 def within_border(thumbnail: Thumbnail) -> Thumbnail | None:
@@ -41,7 +53,7 @@ def within_border(thumbnail: Thumbnail) -> Thumbnail | None:
         return None
     [brightness] = thumbnail.brightness
     [inside] = thumbnail.inside
-    paper = np.quantile(brightness[inside], 1 - _LEAST_PAGE / 2)
+    paper = quantile(brightness[inside], 1 - _LEAST_PAGE / 2)
     is_dark = inside & (brightness < _DARK * paper)
     sides = [side for side in _SIDES if is_dark[side].mean() > _LEAST_SIDE]
     if not sides:

@@ -7,7 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from fuzzymoo.filters.formation.specks import bulk_range
+from fuzzymoo.filters.robust import thinned
 from fuzzymoo.filters.spacing import pixel_steps
+from fuzzymoo.filters.windows import inside_mask
 
 Region = tuple[slice, ...]
 
@@ -35,6 +37,16 @@ class Thumbnail(NamedTuple):
     """Each channel's value where there is no light."""
     unit: np.ndarray
     """Each channel's mean above `black`."""
+    rises: np.ndarray
+    """(2, z, y, x): how the brightness changes from one pixel to the next, along y and x."""
+
+    def crop(self, region: Region) -> "Thumbnail":
+        """The cells in a region."""
+        return self._replace(
+            brightness=self.brightness[region],
+            inside=self.inside[region],
+            rises=self.rises[:, *region],
+        )
 
 
 def thumbnail_regions(
@@ -60,9 +72,9 @@ def thumbnail(
     parts: list[np.ndarray], inside: np.ndarray, strides: tuple[int, ...], steps: np.ndarray
 ) -> Thumbnail | None:
     """The thumbnail from the pixels of `thumbnail_regions`, or None if they are all alike."""
-    middle = parts[4][inside]
+    middle = inside_mask(parts[4], inside)
     extent = np.ptp(np.ascontiguousarray(middle.T, float), axis=1)
-    middle = middle[:: len(middle) // 10_000 | 1].astype(float)
+    middle = thinned(middle, 10_000).astype(float)
     low, high = np.transpose([bulk_range(channel) for channel in middle.T])
     span = np.where(high > low, high - low, extent)
     if not span.any():
@@ -73,17 +85,17 @@ def thumbnail(
     weights = np.divide(1 / np.count_nonzero(span), unit, out=np.zeros_like(unit), where=span > 0)
     darkest = weights @ (low - black)
     glint = _GLINT * weights @ span
-    nine = np.zeros((*inside.shape, len(parts)), np.float32)
-    for index, part in enumerate(parts):
-        lit = sum(weights[k] * (part[..., k] - black[k]) for k in np.flatnonzero(weights))
-        nine[..., index] = np.where(inside, lit, 0).clip(darkest - glint, darkest + glint)
-    nine.sort(axis=-1)
-    kept = (
-        [4] if _has_impulses(parts[4][inside], parts[5][inside]) else range(_TRIMMED, 9 - _TRIMMED)
-    )
-    brightness = np.mean([nine[..., rank] for rank in kept], axis=0)
+    nine = np.zeros((len(parts), *inside.shape), np.float32)
+    for plane, part in zip(nine, parts, strict=True):
+        for k in np.flatnonzero(weights):
+            plane += weights[k] * np.where(inside, part[..., k] - black[k], 0)
+    nine = nine.clip(np.float32(darkest - glint), np.float32(darkest + glint))
+    rises = np.array([nine[3:6] - nine[:3], nine[1::3] - nine[::3]]).mean(axis=1)
+    has_impulses = _has_impulses(*(inside_mask(part, inside) for part in parts[4:6]))
+    trimmed = len(parts) // 2 if has_impulses else _TRIMMED
+    brightness = np.sort(nine, axis=0)[trimmed:-trimmed].mean(axis=0)
     cell_steps = pixel_steps(len(inside), tuple(steps * strides))
-    return Thumbnail(brightness, inside, strides, cell_steps, black, unit)
+    return Thumbnail(brightness, inside, strides, cell_steps, black, unit, rises)
 
 
 def _has_impulses(pixels: np.ndarray, neighbours: np.ndarray) -> bool:

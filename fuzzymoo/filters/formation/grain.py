@@ -6,19 +6,47 @@ to each of the grain x grain interleaved images in turn.
 
 import functools
 import itertools
+import math
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from fuzzymoo.filters.robust import quantile, robust_deviation
 
-_COARSEST = 4  # Beyond this, noise can't be told from a mottled subject.
+_GRAINS = (1, 2, 3, 4, 6, 8, 12)
+_FINE = 4  # Beyond this, noise alone can't be told from a mottled subject.
+_FEWEST_GRAINS = 24  # Along a side, for a coarser grain to be measured.
 _SAMPLE = 12_000
-_SETTLED = 0.78  # The detail at the grain, over that at twice the grain. Tuned, like those below.
+_ZONES = 5  # Along each side.
+# All tuned on enlarged and blurred phantoms, against photographs, brains and cloth.
+_SETTLED = 0.78  # The detail at the grain, over that at twice the grain.
 # The detail at gentle slopes over that everywhere. Noise has 1, and a brain's folds up to 0.9. So
-# more is asked of a coarse grain, and more again in a volume.
+# more is asked of a coarser grain, and more again in a volume.
 _INDEPENDENT = (0.86, 0.9, 0.94)
+_NEARLY_INDEPENDENT = 0.8
+_EVEN = 0.75
+_SUBJECT = 1.6  # The image's deviation over the detail's. A texture alone has about 1.
 _LEAST_NOISE = 0.015  # Of the range.
+
+
+class _Detail(NamedTuple):
+    """The diagonal detail of four pixels at the corners of a square."""
+
+    calm: float
+    """Its deviation where the slopes are gentlest."""
+    overall: float
+    sizes: np.ndarray
+    zones: np.ndarray
+    """The part of the image that each of the `sizes` is from."""
+
+    @property
+    def evenness(self) -> float:
+        """Its strength in the quietest parts of the image, over that in the typical ones."""
+        counts = np.bincount(self.zones)
+        sums = np.bincount(self.zones, self.sizes.clip(max=3 * self.overall))
+        strengths = sums[counts > 0] / counts[counts > 0]
+        return quantile(strengths, 0.1) / (quantile(strengths, 0.7) or np.inf)
 
 
 def measure_grain(pixels: np.ndarray, mask: np.ndarray | None, insist: bool = False) -> int:
@@ -26,46 +54,56 @@ def measure_grain(pixels: np.ndarray, mask: np.ndarray | None, insist: bool = Fa
 
     The diagonal detail of four pixels grows with their distance until their noise is independent,
     and then settles. A picture's own detail keeps growing, or is strong only where the slopes
-    are, whereas in noise the two are independent.
+    are. Noise is independent of the slopes, and lies evenly over the subject.
     """
     depth, height, width, n_channels = pixels.shape
-    reach = 2 * _COARSEST
-    if min(height, width) < 4 * reach:
+    side = min(height, width)
+    if side < 8 * _FINE:
         return 1
-    limits = (depth, height - reach, width - reach)
-    z, y, x = np.random.default_rng(0).integers(limits, size=(_SAMPLE, 3)).T
+    coarsest = _FINE if depth > 1 else max(_FINE, side / _FEWEST_GRAINS)
+    grains = [each for each in _GRAINS if each <= coarsest]
+    limits = (depth, height - 2 * grains[-1], width - 2 * grains[-1])
+    n_squares = min(_SAMPLE, 2 * math.prod(limits))
+    z, y, x = np.unravel_index(
+        np.random.default_rng(0).choice(math.prod(limits), n_squares), limits
+    )
     first = (z * height + y) * width + x
-    rows = pixels.reshape(-1, n_channels)
-    weights = np.full(n_channels, 1 / n_channels, np.float32)
+    zones = y * _ZONES // limits[1] * _ZONES + x * _ZONES // limits[2]
+    grey = pixels.reshape(-1, n_channels).dot(np.full(n_channels, 1 / n_channels, np.float32))
 
     @functools.cache
-    def detail(lag: int) -> tuple[float, float]:
-        """The deviation of the diagonal detail where the slopes are gentlest, and everywhere."""
+    def detail(lag: int) -> _Detail:
         corners = first + lag * np.array([[0], [1], [width], [width + 1]])
-        if mask is not None:
-            corners = corners[:, mask.take(corners).all(axis=0)]
-        a, b, c, d = rows.take(corners, axis=0) @ weights
-        diagonals = (a - b - c + d) / 2
-        slopes = np.hypot(a + b - c - d, a - b + c - d)
+        a, b, c, d = grey.take(corners)
+        slopes = np.square(a + b - c - d) + np.square(a - b + c - d)
+        usable = np.ones(n_squares, bool) if mask is None else mask.take(corners).all(axis=0)
+        fewest = max(200, np.count_nonzero(usable) / 4)
         if lag > 1:  # A plain border says nothing. At a lag of 1 these may be repeated pixels.
-            diagonals = diagonals[slopes > 0]
-            slopes = slopes[slopes > 0]
-        if len(slopes) < max(200, len(a) / 4):
-            return 0.0, 0.0
+            usable &= slopes > 0
+        sizes = abs(a - b - c + d)[usable] / 2
+        if len(sizes) < fewest:
+            return _Detail(0.0, 0.0, sizes, zones[usable])
+        slopes = np.sqrt(slopes[usable])
         gentle = quantile(slopes, 0.3)
-        # Noise puts that quantile at 1.7 deviations. Edges and impulses put it higher.
-        overall = max(robust_deviation(diagonals), gentle / 2)
-        # A chequered pattern puts it lower.
-        return min(robust_deviation(diagonals[slopes <= gentle]), gentle), overall
+        # Noise puts that quantile at 1.7 deviations. A chequered pattern puts it lower, and edges
+        # and impulses higher.
+        calm = min(robust_deviation(sizes[slopes <= gentle]), gentle)
+        return _Detail(calm, max(robust_deviation(sizes), gentle / 2), sizes, zones[usable])
 
-    for grain in range(1, _COARSEST + 1):
-        calm, overall = detail(grain)
-        if calm > _SETTLED * detail(2 * grain)[0]:
-            if insist:
-                return max(grain, 2)
-            needed = _INDEPENDENT[(grain > 2) + (depth > 1)]
-            return grain if calm > max(needed * overall, _LEAST_NOISE) else 1
-    return _COARSEST if insist else 1
+    settled = (each for each in grains if detail(each).calm > _SETTLED * detail(2 * each).calm)
+    grain = next(settled, None)
+    if insist:
+        return max(grain or _FINE, 2)
+    if grain is None or grain == 1 or detail(grain).calm < _LEAST_NOISE:
+        return 1
+    found = detail(grain)
+    independence = found.calm / found.overall
+    if grain <= _FINE and independence > _INDEPENDENT[(grain > 2) + (depth > 1)]:
+        return grain
+    drawn = first if mask is None else first[mask.take(first)]
+    has_subject = depth == 1 and grey.take(drawn).std() > _SUBJECT * found.overall
+    is_noise = has_subject and independence > _NEARLY_INDEPENDENT and found.evenness > _EVEN
+    return grain if is_noise else 1
 
 
 def interleaved(

@@ -4,9 +4,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fuzzymoo.filters.formation.bias_field import STIFF, SUPPLE, BiasFit, fit_bias_field
+from fuzzymoo.filters.formation.bias_field import (
+    LONG_SIGHTED,
+    STIFF,
+    SUPPLE,
+    BiasFit,
+    fit_bias_field,
+)
+from fuzzymoo.filters.formation.drift import drift_left
 from fuzzymoo.filters.formation.field import Thumbnail
 from fuzzymoo.filters.formation.ground import GroundFit
+from fuzzymoo.filters.robust import MAD_TO_DEVIATION, median, root_mean_square
+from fuzzymoo.filters.windows import window_median
 
 # How far a field must lower the entropy, in nats. All are tuned. A polynomial takes about
 # 0.06 from an unbiased brain, and up to 1 from a photograph, whose shading is part of its subject.
@@ -26,6 +35,11 @@ _DEAD_LEVEL = 0.3  # The ground's drift, over its clutter.
 _THICK = 12  # Pixels. Beside thinner objects, a wide patch is a shadow.
 _NOISY = 0.05  # In log units. Noisier cells are blurred.
 _BLUR = 3
+_FAINT_NOISE = 0.04
+_HEAVY_NOISE = 0.1
+_MEDIAN = 7  # Cells a side.
+_MOST_DRIFT_LEFT = 0.3
+_STEEP = 0.004  # Of the mean brightness, for each pixel.
 _LEAST_COUPLING = 0.15
 _LEAST_GROUND = 0.5  # Of bright objects' contrast. A darker ground says little of the gain.
 
@@ -47,17 +61,20 @@ def find_lighting(thumbnail: Thumbnail, ground: GroundFit | None, insist: bool) 
         is_uneven = ground.surface[thumbnail.inside].std() > _UNEVEN_GROUND * ground.contrast
         return ground_lighting(thumbnail, ground) if insist or is_uneven else None
     bias = fit_bias_field(thumbnail, STIFF)
-    if bias and bias.noise > _NOISY and _fills_picture(bias):
+    cell_noise = bias.noise if bias else 0.0
+    if bias and cell_noise > _NOISY and _fills_picture(bias):
         bias = fit_bias_field(thumbnail, STIFF, _BLUR)  # Such noise hides how sharp levels become.
     if bias is None:
         return None
     may_gain = _fills_picture(bias) and bias.sharpening > _ANY_SIGN
-    if may_gain and (supple := _evident_supple_field(thumbnail)):
-        return Lighting("polynomial", supple.gains, thumbnail.black)
-    if not (insist or _is_evident(bias)):
+    if may_gain and (truer := _truer_field(thumbnail, cell_noise)):
+        bias = truer
+    elif not (insist or _is_evident(bias)):
         return None
-    if ground is not None and bias.roughness > _SMOOTH_ENOUGH:
+    elif ground is not None and bias.roughness > _SMOOTH_ENOUGH:
         return ground_lighting(thumbnail, ground)
+    if not insist and _fills_picture(bias) and _is_staircase(thumbnail, bias.gains):
+        return None
     return Lighting("polynomial", bias.gains, thumbnail.black)
 
 
@@ -65,13 +82,41 @@ def _fills_picture(bias: BiasFit) -> bool:
     return len(bias.gains) == 1 and not bias.is_specimen
 
 
-def _evident_supple_field(thumbnail: Thumbnail) -> BiasFit | None:
-    """Such a field can follow a photograph's subject, so it must sharpen every level alike."""
-    fits = [fit_bias_field(thumbnail, SUPPLE)]
-    if fits[0] and fits[0].noise > _NOISY / 2:
-        fits.append(fit_bias_field(thumbnail, SUPPLE, _BLUR))
-    best = max(filter(None, fits), key=_surplus, default=None)
-    return best if best and _surplus(best) > 0 else None
+def _truer_field(thumbnail: Thumbnail, cell_noise: float) -> BiasFit | None:
+    """A freer field can follow a photograph's subject, so it must leave every level plain."""
+    noise = MAD_TO_DEVIATION * median(abs(_inside(thumbnail.rises, thumbnail)))
+    noise = min(noise, 2 * cell_noise)  # Impulses raise the first, and close edges the second.
+    if noise < _HEAVY_NOISE:
+        supple = fit_bias_field(thumbnail, SUPPLE)
+        if supple and _surplus(supple) > 0:
+            return supple
+    if noise < _FAINT_NOISE or min(thumbnail.inside.shape[1:]) < 8 * _MEDIAN:
+        return None
+    mask = None if thumbnail.inside.all() else thumbnail.inside
+    smooth = window_median(thumbnail.brightness[..., None], (1, _MEDIAN, _MEDIAN), mask)[..., 0]
+    bias = fit_bias_field(thumbnail._replace(brightness=smooth), LONG_SIGHTED)
+    if bias is None or bias.sharpening < _ANY_SIGN:
+        return None
+    return bias if drift_left(smooth, bias.gains, thumbnail.inside) < _MOST_DRIFT_LEFT else None
+
+
+def _is_staircase(thumbnail: Thumbnail, gains: np.ndarray) -> bool:
+    """Whether a steep field is made of steps. Light would change from each pixel to the next."""
+    slopes = np.array([np.gradient(np.log(gains), axis=k) / thumbnail.strides[k] for k in (1, 2)])
+    expected = _inside(slopes * thumbnail.brightness, thumbnail)
+    if root_mean_square(expected) < _STEEP:
+        return False
+    rises = _inside(thumbnail.rises, thumbnail)
+    scale = max(median(abs(rises)) / 2, _STEEP)
+
+    def misfit(share: float) -> float:
+        return float(np.log1p(np.square((rises - share * expected) / scale)).sum())
+
+    return misfit(1 / 3) < misfit(1)
+
+
+def _inside(planes: np.ndarray, thumbnail: Thumbnail) -> np.ndarray:
+    return planes[np.broadcast_to(thumbnail.inside, planes.shape)]
 
 
 def _surplus(bias: BiasFit) -> float:

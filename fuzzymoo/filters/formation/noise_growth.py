@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-_BLOCK = 8
 _MOST_BLOCKS = 3000
 _FEWEST_BLOCKS = 6  # In one band of brightness.
 _BANDS = 8
-_WHITE = 2.2  # Derived: 97% of the blocks of white noise have a lower F ratio (15 and 48 degrees).
-_TYPICAL_WHITE = 1.25  # The median of that ratio is 0.95 in noise, and higher in small print.
+# By a block's side. Derived: 97% of the blocks of white noise have a lower F ratio.
+_WHITE = {8: 2.2, 4: 4.2}
+_TYPICAL_WHITE = 1.25  # Tuned. The median of that ratio is under 1 in noise, and higher in print.
 _LEAST_WHITE_SHARE = 0.35  # Tuned.
 _LEAST_GROWTH = 1.9  # Clipping at black calms Gaussian noise by 1.7, and Rician noise is 1.5.
 _POWERS = (0.5, 0.75, 1.0)  # From photon noise to speckle.
@@ -78,20 +78,12 @@ def measure_growth(
     values: np.ndarray, mask: np.ndarray | None, zero: float, insist: bool = False
 ) -> NoiseGrowth | None:
     """The law of one channel's noise, or None if it is even. `zero` is where the image's 0 lies."""
-    blocks = _blocks(values, mask)
-    a, b, c, d = (blocks[:, y::2, x::2].reshape(len(blocks), 16) for y in (0, 1) for x in (0, 1))
-    cells = (a + b + c + d) / 4
-    variances = np.square(np.array([a, b, c, d]) - cells).sum(axis=0).mean(axis=1) / 3
-    between = 4 * cells.var(axis=1, ddof=1)
-    is_white = between < _WHITE * variances
-    if is_white.sum() < 2 * _FEWEST_BLOCKS:
+    # Only small blocks fit between the edges of a finely divided image.
+    found = _white_blocks(values, mask, 8, insist) or _white_blocks(values, mask, 4, insist)
+    if found is None:
         return None
-    is_common = is_white.sum() > _LEAST_WHITE_SHARE * np.count_nonzero(variances)
-    is_noise = np.median(between[is_white] / variances[is_white]) < _TYPICAL_WHITE
-    if not (insist or (is_common and is_noise)):
-        return None
-
-    means = cells.mean(axis=1)
+    blocks, variances, is_white = found
+    means = blocks.mean(axis=(1, 2))
     bands = _bands(means, is_white)
     if len(bands) < 2:
         return None
@@ -104,15 +96,36 @@ def measure_growth(
     return _fit_law(levels, deviations, np.sqrt([len(band) for band in bands]), zero)
 
 
-def _blocks(values: np.ndarray, mask: np.ndarray | None) -> np.ndarray:
+def _white_blocks(
+    values: np.ndarray, mask: np.ndarray | None, side: int, insist: bool
+) -> tuple[np.ndarray, np.ndarray, np.ndarray] | None:
+    """Blocks, their noise's variances, and which hold only white noise; None if too few do.
+
+    In white noise, the 2 x 2 cells of a block differ as much as the pixels within them predict.
+    """
+    blocks = _blocks(values, mask, side)
+    corners = np.array([blocks[:, y::2, x::2] for y in (0, 1) for x in (0, 1)])
+    corners = corners.reshape(4, len(blocks), side**2 // 4)
+    cells = corners.mean(axis=0)
+    variances = corners.var(axis=0, ddof=1).mean(axis=1)
+    between = 4 * cells.var(axis=1, ddof=1)
+    is_white = between < _WHITE[side] * variances
+    if is_white.sum() < 2 * _FEWEST_BLOCKS:
+        return None
+    is_common = is_white.sum() > _LEAST_WHITE_SHARE * np.count_nonzero(variances)
+    is_noise = np.median(between[is_white] / variances[is_white]) < _TYPICAL_WHITE
+    return (blocks, variances, is_white) if insist or (is_common and is_noise) else None
+
+
+def _blocks(values: np.ndarray, mask: np.ndarray | None, side: int) -> np.ndarray:
     """A sample of the squares that lie wholly inside the mask."""
-    if min(values.shape[1:]) < _BLOCK:
-        return np.zeros((0, _BLOCK, _BLOCK))
+    if min(values.shape[1:]) < side:
+        return np.zeros((0, side, side))
 
     def squares(image: np.ndarray) -> np.ndarray:
-        windows = np.lib.stride_tricks.sliding_window_view(image, (_BLOCK, _BLOCK), axis=(1, 2))
+        windows = np.lib.stride_tricks.sliding_window_view(image, (side, side), axis=(1, 2))
         # In a small image they overlap, so that a narrow region still holds some.
-        step = _BLOCK if values.size > _MOST_BLOCKS * _BLOCK**2 / 4 else _BLOCK // 2
+        step = side if values.size > _MOST_BLOCKS * side**2 / 4 else side // 2
         return windows[:, ::step, ::step]
 
     every = squares(values)
@@ -136,7 +149,7 @@ def _is_sparse_counts(blocks: np.ndarray) -> bool:
     lit = blocks[blocks > 0]
     if not 0 < len(lit) < 0.9 * blocks.size or lit.max() < 1.5 * lit.min():
         return False
-    if blocks.mean(axis=(1, 2)).var() > 3 * blocks.var() / _BLOCK**2:  # It has several levels.
+    if blocks.mean(axis=(1, 2)).var() > 3 * blocks.var() / blocks[0].size:  # It has several levels.
         return False
     expected = -np.expm1(-blocks.mean() / lit.min())
     return bool(abs(len(lit) / blocks.size / expected - 1) < 0.03)

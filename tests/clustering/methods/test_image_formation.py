@@ -138,7 +138,9 @@ def test_faint_and_bright_cells_are_one_cluster(rng):
     result = fm.segment(image)
     assert result.n_clusters == 2
     assert error(result, SPOTS) < 0.03
-    assert error(fm.segment(image, 2, "auto:ground=off,shading=off"), SPOTS) > 0.06
+    assert (
+        error(fm.segment(image, 2, "auto:ground=off,shading=off,growing_noise=off"), SPOTS) > 0.06
+    )
 
 
 def test_coins_over_a_glow_are_all_found_with_or_without_a_speck():

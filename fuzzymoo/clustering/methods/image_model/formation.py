@@ -171,13 +171,13 @@ class ImageFormation(Method):
 
     def with_noise_of(self, data: Data) -> Self:
         """This method with an image's noise. It keeps its scale, and its basis if it has one."""
-        sample = noise_sample(data)
-        pixels = self.scale.pixels(sample.values, sample.weights)
-        grain = self._measure_grain(pixels, sample.weights)
-        mask = None if sample.weights is None else sample.weights[:, ::grain, ::grain]
-        if mask is not None and not mask.any():
-            grain, mask = 1, sample.weights
-        pixels = pixels[:, ::grain, ::grain]
+        grain = self._measure_grain(data)
+        interleaf = data.crop((slice(None), slice(None, None, grain), slice(None, None, grain)))
+        if interleaf.weights is not None and not interleaf.weights.any():
+            grain = 1
+        sample = noise_sample(interleaf if grain > 1 else data)
+        mask = sample.weights
+        pixels = self.scale.pixels(sample.values, mask)
 
         spiky = False
         has_strokes = 0 < self.object_width <= WIDEST_STROKE
@@ -215,12 +215,15 @@ class ImageFormation(Method):
             deviations=_as_tuples(deviations),
         )
 
-    def _measure_grain(self, pixels: np.ndarray, mask: np.ndarray | None) -> int:
+    def _measure_grain(self, data: Data) -> int:
         if self.correlated_noise == "off":
             return 1
+        # A coarse grain would reach across the seams between a sample's slabs of rows.
+        sample = noise_sample(data) if len(data.values) > 1 or self.components else data
+        pixels = self.scale.pixels(sample.values, sample.weights)
         if self.correlated_noise == "on":
-            return measure_grain(pixels, mask, insist=True)
-        grain = measure_grain(pixels, mask)
+            return measure_grain(pixels, sample.weights, insist=True)
+        grain = measure_grain(pixels, sample.weights)
         return 1 if 0 < self.object_width < _GRAINS_PER_OBJECT * grain else grain
 
     def _measure_growth(

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fuzzymoo.clustering.data import Data
-from fuzzymoo.filters.formation.border import within_border
+from fuzzymoo.filters.formation.border import bounding_box, within_border
 from fuzzymoo.filters.formation.field import FINE_STRIDE, Thumbnail, thumbnail, thumbnail_regions
 from fuzzymoo.filters.formation.ground import has_finer_objects
 
@@ -11,7 +11,7 @@ _SMALLEST_SURVEYED = 24  # Pixels a side.
 _ENOUGH_PIXELS = 100_000  # They give a deviation to within 1%.
 _FEWEST_SLABS = 3
 _SLAB_SLICES = 7
-_SLAB_ROWS = 48  # A multiple of every grain, so that the interleaved images stay apart.
+_SLAB_ROWS = 48
 
 
 def thumbnail_of(data: Data, shows_objects: bool) -> Thumbnail | None:
@@ -24,7 +24,8 @@ def thumbnail_of(data: Data, shows_objects: bool) -> Thumbnail | None:
     coarse = _thumbnail(data, is_fine=False)
     if coarse is None or not shows_objects or coarse.strides[2] <= FINE_STRIDE:
         return coarse
-    page = within_border(coarse) or coarse
+    page = within_border(coarse)
+    page = coarse if page is None else page.crop(bounding_box(page.inside))
     return _thumbnail(data, is_fine=True) if has_finer_objects(page) else coarse
 
 
