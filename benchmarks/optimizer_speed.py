@@ -5,7 +5,8 @@ python benchmarks/optimizer_speed.py [--each] [NAME ...]
 Both sides make the same number of generations, and the same alternating steps. Where a name is
 pymoo's own optimizer, the gain is the objective's and the evaluator's alone. pymoo has no lion
 swarm, so its GA stands in. `alternating` and `swap` run to convergence, beside scikit-fuzzy, and
-SciPy's optimizers beside SciPy on the NumPy objective.
+SciPy's optimizers beside SciPy on the NumPy objective. `function` is a user's own hill climber,
+beside itself on that objective.
 """
 
 import argparse
@@ -28,7 +29,7 @@ from scipy import optimize
 from scipy.spatial.distance import cdist
 from timing import fastest, print_header, print_row
 
-from fuzzymoo import FuzzyCMeans
+from fuzzymoo import FuzzyCMeans, compare
 from fuzzymoo.clustering.specs import make_optimizer
 from fuzzymoo.objectives import FCMEnergy
 from fuzzymoo.optimizers.base import Optimizer
@@ -73,6 +74,17 @@ def memetic_ga():
     return GA(repair=Steps(), eliminate_duplicates=False)
 
 
+def climb(f, bounds, budget, seed, reach=0.05):
+    rng = np.random.default_rng(seed)
+    low, high = bounds.T
+    x = rng.uniform(low, high)
+    lowest = f(x)
+    for step in reach * (high - low) * rng.normal(size=(budget - 1, len(x))):
+        trial = np.minimum(np.maximum(x + step, low), high)
+        if (value := f(trial)) < lowest:
+            x, lowest = trial, value
+
+
 PEERS = {
     "lion": GA,
     "lion-published": GA,
@@ -97,7 +109,7 @@ SCIPY_PEERS = {
     "dual-annealing": lambda f, box, n: optimize.dual_annealing(f, box, maxfun=n, seed=1),
     "direct": lambda f, box, n: optimize.direct(f, box, maxfun=n, vol_tol=0),
 }
-NAMES = ["alternating", "swap", *PEERS, *SCIPY_PEERS]
+NAMES = ["alternating", "swap", *PEERS, *SCIPY_PEERS, "function"]
 
 
 def blobs(n, d, c):
@@ -107,6 +119,10 @@ def blobs(n, d, c):
 
 def peer_of(name, X, c, evaluations):
     """The peer's name, its work, and how many generations that makes."""
+    if name == "function":
+        problem = NumPyEnergy(X, c)
+        work = partial(climb, problem.energy, np.column_stack(problem.bounds()), evaluations, 1)
+        return "itself, on NumPy", work, evaluations // GENERATION
     if name in SCIPY_PEERS:
         problem = NumPyEnergy(X, c)
         box = optimize.Bounds(*problem.bounds())
@@ -129,11 +145,14 @@ def timings(name, size):
     X = blobs(n, d, c)
     peer_name, peer_work, generations = peer_of(name, X, c, evaluations)
     peer = fastest(peer_work, 2, warm_up=False)
-    model = FuzzyCMeans(c, m=2.0, optimizer=name, max_iter=generations, random_state=1)
+    optimizer = climb if name == "function" else name
+    model = FuzzyCMeans(c, m=2.0, optimizer=optimizer, max_iter=generations, random_state=1)
     interfaces = {"FuzzyCMeans": lambda: model.fit(X)}
-    if isinstance(algorithm := make_optimizer(name), Optimizer):
+    if isinstance(algorithm := make_optimizer(optimizer), Optimizer):
         end = generations and ("n_gen", generations)
         interfaces["minimize"] = lambda: minimize(FCMEnergy(X, c), algorithm, end, seed=1)
+    if name == "function":
+        interfaces["compare"] = lambda: compare(FCMEnergy(X, c), climb, [1], evaluations)
     for interface, work in interfaces.items():
         yield f"{size}, {interface}", fastest(work, 3), peer, peer_name
 

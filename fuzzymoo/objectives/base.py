@@ -18,15 +18,9 @@ from fuzzymoo.objectives.data.nearest_centers import cell_means, nearest_centers
 from fuzzymoo.objectives.data.points import Points, row_blocks
 from fuzzymoo.objectives.data.validation import as_rows
 from fuzzymoo.objectives.encoding import decode_centers, encode_means, largest_move
+from fuzzymoo.objectives.removals import FAR, largest_share
 
 MAX_CLUSTERS = 10_000
-
-# When `removals` may end a swap search early. All are chosen on the side of searching on.
-_MOST_REMOVALS = 64  # Clusters: each removal costs a pass.
-_SOFTEST = 3.0  # The largest m at which a cluster's energy is still mostly its own rows'.
-_APART = 4.0  # A ratio of squared distances: the second centre is twice as far as the first.
-_FEW_BORDERLINE = 0.1  # The share of the cost that rows less apart than that may hold.
-_FAR = 1e4  # In widths of the box: a centre there counts as none.
 
 
 class Block(NamedTuple):
@@ -353,23 +347,13 @@ class ClusteringProblem(Problem):
         return trials
 
     def removals(self, x: np.ndarray) -> tuple[np.ndarray, float] | None:
-        """If x's clusters lie apart: x without each, and the largest one's share of the energy.
-
-        Rows that are nearly as close to a second centre may be a group that a swap would move.
-        """
-        if not self.tolerates_far_centers or self.n_clusters > _MOST_REMOVALS or self.m > _SOFTEST:
+        """If x's clusters lie apart: x without each, and the largest one's share of the energy."""
+        if not self.tolerates_far_centers:
             return None
-        points = self._search_points()
-        labels, cost, second_cost = nearest_centers(points, self.centers(x))
-        costs, losses, weights = (
-            np.bincount(labels, each, self.n_clusters)
-            for each in (cost, second_cost - cost, points.weights)
-        )
-        borderline = cost @ (second_cost < _APART * cost)
-        if losses.min() <= _APART * costs.max() or borderline > _FEW_BORDERLINE * costs.sum():
+        share = largest_share(self._search_points(), self.centers(x), self.m)
+        if share is None:
             return None
-        without = np.where(np.eye(self.n_clusters)[..., None], _FAR, self.by_cluster(x))
-        share = max(costs.max() / (costs.sum() or 1), weights.max() / points.total_weight)
+        without = np.where(np.eye(self.n_clusters)[..., None], FAR, self.by_cluster(x))
         return without.reshape(self.n_clusters, -1), share
 
     def swap_chances(self, cost: np.ndarray, points: Points) -> np.ndarray:

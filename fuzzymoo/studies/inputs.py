@@ -137,7 +137,10 @@ class Reader:
     def _count(self, case: MethodCase) -> str:
         if self.n_clusters == "auto" and parse_spec(self.objective or "")[0] in INDICES:
             return "a variable number of clusters"
-        return _count(case)
+        problem = case.problem
+        if problem.n_obj == 1:
+            return f"{problem.n_clusters} clusters"
+        return f"{problem.min_clusters} to {problem.max_clusters} clusters"
 
 
 def _names_code(given: str) -> bool:
@@ -149,13 +152,6 @@ def _load(spec: str, **given: object) -> Problem:
     if ":" not in name:
         raise unknown_name("objective", name, [*INDICES, "or give your own as module:Class"])
     return build(name, name, parameters | given)
-
-
-def _count(case: MethodCase) -> str:
-    problem = case.problem
-    if problem.n_obj == 1:
-        return f"{problem.n_clusters} clusters"
-    return f"{problem.min_clusters} to {problem.max_clusters} clusters"
 
 
 def usual_optimizers(cases: Sequence[Case]) -> list[str]:

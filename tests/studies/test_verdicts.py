@@ -215,3 +215,13 @@ def test_a_plain_function_is_cut_at_the_budget():
     run = fm.compare(problem, endless, 1, 130)["Sphere", "endless", 0]
     points = [np.random.default_rng(k).uniform(*problem.bounds()) for k in range(130)]
     assert (run.evaluations, run.F[0, 0]) == (130, problem.evaluate(np.array(points)).min())
+
+
+def test_a_keyword_that_pymoo_dropped_is_noticed_by_its_lack_of_effect():
+    from pymoo.algorithms.soo.nonconvex.de import DE
+
+    problem = fm.objectives.FCMEnergy([[0], [1], [8], [9]], 2)
+    entrants = {"a": DE(popsize=10), "b": DE(popsize=20), "c": DE(pop_size=20)}
+    findings = fm.compare(problem, entrants, seeds=2, budget=150).findings()
+    (caution,) = (each for each in findings if "very same runs" in each)
+    assert caution.startswith("Caution: a and b made")

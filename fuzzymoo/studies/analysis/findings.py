@@ -14,7 +14,6 @@ from fuzzymoo.studies.scores import LABEL_SCORES, LOWER
 
 CAUTION = "Caution: "
 
-
 # All chosen. They decide the wording, and no test.
 _SMALL_DIFFERENCE = 0.01  # A share of the larger median.
 _TOO_FAR_FOR_PERCENT = 0.9  # From this share, the difference itself says more.
@@ -274,6 +273,20 @@ def _sweeps(study: Results) -> Iterator[str]:
             )
 
 
+def _alike(study: Results) -> list[list[str]]:
+    """The optimizers of one family whose curves are identical, run for run."""
+    curves: dict[str, list[object]] = {}
+    for task, run in sorted(study.by_task.items()):
+        if len(run.at):
+            curve = run.at.tobytes(), run.values.tobytes(), run.evaluations
+            curves.setdefault(task.optimizer, []).append((task.problem, task.seed, hash(curve)))
+    groups: dict[object, list[str]] = {}
+    for name, facts in study.design.entrants.items():
+        if name in curves:
+            groups.setdefault((facts.family, *curves[name]), []).append(name)
+    return [names for names in groups.values() if len(names) > 1]
+
+
 def _cautions(study: Results) -> Iterator[str]:
     runs = study.by_task
 
@@ -289,6 +302,11 @@ def _cautions(study: Results) -> Iterator[str]:
         )
     if strayed := those(lambda run: run.outside):
         yield f"{strayed} evaluated points outside the bounds. They were charged, and can't win."
+    for names in _alike(study):
+        yield (
+            f"{_some(names)} made the very same runs, so no setting in which they differ had any "
+            "effect. Check its spelling: pymoo drops a keyword that it doesn't know."
+        )
     if joined := those(lambda run: run.source):
         yield f"the results of {joined} came from elsewhere, so their conditions were not checked."
     is_old = those(lambda run: not (run.error or run.source or run.start))
