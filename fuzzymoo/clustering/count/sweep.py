@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from fuzzymoo.clustering.count.round_clusters import best_segments
-from fuzzymoo.clustering.count.valleys import CLEAR_MARGIN, valley_scores
+from fuzzymoo.clustering.count.valleys import CLEAR_MARGIN, is_firm, valley_scores
 from fuzzymoo.clustering.count_choice import CountChoice
 from fuzzymoo.clustering.settings import Settings
 from fuzzymoo.clustering.solver import Fit, Solver
@@ -60,6 +60,8 @@ def _by_valleys(solver: Solver, any_shape: bool) -> Fit:
     if not scores:  # Too few rows, which the problem reports.
         return solver.solve(solver.settings.min_clusters or 1)
     choice = CountChoice.of("valleys", scores, higher_is_better=True, clear_margin=CLEAR_MARGIN)
+    if choice.margin < math.inf and choice.clarity == "clear" and not is_firm(points, choice.best):
+        choice = replace(choice, clear_margin=math.inf)
     if choice.best == 1 and choice.runner_up is not None:
         choice = replace(choice, segments=best_segments(points, solver.settings.max_clusters))
     return replace(solver.solve(choice.best), count=choice)

@@ -17,6 +17,10 @@ from fuzzymoo.objectives.shapes.cluster_tree import FEW_DIMENSIONS
 CLEAR_MARGIN = 3.0
 """Scores are on the scale of log-likelihoods, where this is odds of 20 to 1."""
 
+# Derived: a log-likelihood ratio E has a variance of about 2 E. Above this, it is 1.96 standard
+# errors from 0, so a new sample would refute the valley one time in 40.
+_REPLICABLE = 2 * 1.96**2
+
 # All tuned, on the tuning tables.
 _DECISIVE = 10.0  # No one valley counts for more, either way.
 _FIRST_PRICE = 1.5
@@ -51,6 +55,34 @@ def valley_scores(points: Points, least: int = 1, any_shape: bool = False) -> di
     most = min(max(last_rise, least) + 4, points.n_rows)
     gains = np.pad(gains, (0, most), constant_values=-_DECISIVE)[: most - 1]
     return dict(enumerate([0.0, *np.cumsum(gains).tolist()], 1))
+
+
+def is_firm(points: Points, count: int) -> bool:
+    """Whether a count would hold in a new sample, and in the very clusters that are returned.
+
+    The scores come from a mixture that may have more components, fitted to these rows alone.
+
+    Parameters
+    ----------
+    points : Points
+    count : int
+
+    Returns
+    -------
+    bool
+    """
+    if points.n_rows <= _FEW_VALUES:  # They are counted by their gaps or their repeats.
+        return True
+    structure = structure_of(points)
+    if not structure.is_informative.any() or structure.has_shapes(count):
+        return True
+    found = structure.ellipsoids
+    if found.inliers.shape[1] > FEW_DIMENSIONS and found.mixture.count > _FILLING * count:
+        return False  # The tests are weak in many dimensions, so a lumpy cluster may well be two.
+    valleys = found.valleys[: count - 1]
+    if 1 < count != found.mixture.count:
+        valleys += structure.valleys_between(count)
+    return all(valley.evidence > _REPLICABLE for valley in valleys)
 
 
 def _gains(points: Points, any_shape: bool) -> np.ndarray:
@@ -113,9 +145,6 @@ def _gains_by_valleys(structure: Structure) -> np.ndarray:
         if (finer := _evidence_at_the_trees_count(structure, count)).min() > price:
             # A second look is never clear against one more.
             return np.append(np.minimum(finer - price, _DECISIVE), -_FIRST_PRICE)
-        if dimensions > FEW_DIMENSIONS and found.mixture.count > _FILLING * count:
-            # The tests are weak in many dimensions, so a lumpy cluster may well be two.
-            gains[count - 1] = max(gains[count - 1], -_FIRST_PRICE)
         return gains.clip(_LEAST_PRICE if found.are_like_blobs else -_DECISIVE, _DECISIVE)
     gains = np.maximum(evidence - first_price, -_DECISIVE)
     return _coarse_gains(structure, gains) if _is_lumpy(found) else gains
@@ -129,8 +158,7 @@ def _evidence_at_the_trees_count(structure: Structure, count: int) -> np.ndarray
     tree = structure.tree
     if tree is None or not count < tree.count < structure.ellipsoids.mixture.count:
         return np.zeros(1)
-    valleys = structure.for_ellipsoids().valleys_of(structure.start(tree.count).mixture)
-    return np.array([valley.evidence for valley in valleys])
+    return np.array([valley.evidence for valley in structure.valleys_between(tree.count)])
 
 
 def _is_lumpy(found: ModelSelection) -> bool:
@@ -144,7 +172,7 @@ def _coarse_gains(structure: Structure, gains: np.ndarray) -> np.ndarray:
     """A second look, between two and between three ellipsoids. Its answer is never clear."""
     scores = np.cumsum([0, *gains])
     for count in 2, 3:
-        surest = structure.for_ellipsoids().valleys_of(structure.start(count).mixture)[0]
+        surest = structure.valleys_between(count)[0]
         lead = CLEAR_MARGIN * math.tanh((surest.evidence - _LEAST_PRICE) / _DECISIVE)
         scores[count - 1] = lead if lead > 0 else scores[count - 1]
     return np.diff(scores)

@@ -22,6 +22,7 @@ _SAME_ORDER = 0.99  # Tuned. A rank correlation above this: one column restates 
 _FEW_CODES = 6  # Tuned: no more values than this show no valley, however they are spaced.
 _MOST_CODES = 50  # Tuned.
 _FAR = 5.0  # In robust deviations: one normal row in two million lies so far out.
+_TAIL_LEVEL = 0.01  # The chance that a smooth tail passes for a group.
 _FEW_FAR_ROWS = 5  # Derived: the mixture takes fewer for outliers.
 
 
@@ -66,7 +67,7 @@ def informative_columns(sample: Sample, is_dependent: np.ndarray) -> np.ndarray:
     least = math.log(n * (len(measured) or 1)) / 4 - 0.5
     for column in measured:
         values = np.sort(sample.rows[~np.isnan(sample.rows[:, column]), column])
-        is_informative[column] = _has_far_rows(values) or _valley_score(values) > least
+        is_informative[column] = _has_far_group(values) or _valley_score(values) > least
     if not is_informative.any():
         is_informative[measured] = True
     return is_informative
@@ -151,11 +152,23 @@ def _holds_codes(cells: np.ndarray) -> bool:
     return len(values) <= min(_MOST_CODES, len(cells) / 5) and not is_rounded
 
 
-def _has_far_rows(values: np.ndarray) -> bool:
-    """Whether a sorted column may hold a group that is too small to show as a valley."""
+def _has_far_group(values: np.ndarray) -> bool:
+    """Whether a gap parts a sorted column's far rows, which may be too few to show as a valley.
+
+    In a long tail, the k-th largest logarithm's lead over the next, times k, is about exponential
+    with one mean for every k (Renyi, 1953). A group makes one such lead stand out.
+    """
     low, middle, high = values[np.array([1, 2, 3]) * len(values) // 4]
     deviation = (high - low) / 1.349  # Derived: the quartiles of a normal.
-    return int(np.count_nonzero(abs(values - middle) > _FAR * deviation)) >= _FEW_FAR_ROWS
+    for distances in values[::-1] - middle, middle - values:
+        tail = distances[: len(values) // 4]
+        n_far = np.count_nonzero(tail[:-1] > _FAR * deviation)
+        if n_far >= _FEW_FAR_ROWS:
+            leads = -np.diff(np.log(tail + deviation + 1e-300)) * np.arange(1, len(tail))
+            usual = np.median(leads) / math.log(2)
+            if leads[_FEW_FAR_ROWS - 1 : n_far].max() > usual * math.log(n_far / _TAIL_LEVEL):
+                return True
+    return False
 
 
 def _valley_score(values: np.ndarray) -> float:

@@ -13,6 +13,7 @@ from fuzzymoo.objectives.mixture.initialisation import Start, split
 from fuzzymoo.objectives.mixture.jittered_sample import Sample, draw_sample
 from fuzzymoo.objectives.mixture.model_selection import ModelSelection
 from fuzzymoo.objectives.mixture.principal_axes import graph_axes
+from fuzzymoo.objectives.mixture.valleys import Valley
 from fuzzymoo.objectives.shapes.arbitration import MANY_ROWS, SHARP_BEND, WINDING, are_shapes
 from fuzzymoo.objectives.shapes.cluster_tree import FEW_DIMENSIONS, ClusterTree
 from fuzzymoo.objectives.shapes.neighbour_graph import intrinsic_dimension
@@ -119,6 +120,10 @@ class Structure:
         if count not in self._starts:
             self._starts[count] = split(self.for_ellipsoids(), count)
         return self._starts[count]
+
+    def valleys_between(self, count: int) -> list[Valley]:
+        """The valleys between the ellipsoids of `start(count)`, the surest first."""
+        return self.for_ellipsoids().valleys_of(self.start(count).mixture)
 
     def has_shapes(self, count: int, n_ellipsoids: Callable[[], int] | None = None) -> bool:
         """Whether `count` shapes describe the rows better than ellipsoids do.
