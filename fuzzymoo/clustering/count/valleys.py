@@ -74,8 +74,10 @@ def is_firm(points: Points, count: int) -> bool:
     if points.n_rows <= _FEW_VALUES:  # They are counted by their gaps or their repeats.
         return True
     structure = structure_of(points)
-    if not structure.is_informative.any() or structure.has_shapes(count):
+    if not structure.is_informative.any():
         return True
+    if structure.tree is not None and structure.has_shapes(count):
+        return count == structure.tree.count
     found = structure.ellipsoids
     if found.inliers.shape[1] > FEW_DIMENSIONS and found.mixture.count > _FILLING * count:
         return False  # The tests are weak in many dimensions, so a lumpy cluster may well be two.
@@ -103,6 +105,11 @@ def _gains(points: Points, any_shape: bool) -> np.ndarray:
         return 1 + int(np.cumsum([0, *by_valleys()]).argmax())
 
     tree = structure.tree
+    if tree is not None and any_shape and (count := len(tree.in_a_field)):
+        if structure.has_shapes(count, n_ellipsoids):
+            scores = np.append(tree.scores, tree.scores.min())
+            scores[count - 1] = scores.max() + _FIRST_PRICE  # A close call: it may be noise.
+            return np.diff(scores)
     if tree is not None and structure.has_shapes(tree.count, n_ellipsoids):
         return np.diff(tree.scores) if any_shape else gains_by_agreement(tree)
     return by_valleys()
@@ -142,23 +149,28 @@ def _gains_by_valleys(structure: Structure) -> np.ndarray:
         gains = evidence - price
         gains[0] = evidence[0] - first_price
         count = 1 + int(np.count_nonzero(gains > 0))
-        if (finer := _evidence_at_the_trees_count(structure, count)).min() > price:
+        if (finer := _recounted(structure, count, evidence)) > count:
             # A second look is never clear against one more.
-            return np.append(np.minimum(finer - price, _DECISIVE), -_FIRST_PRICE)
+            pooled = np.array([valley.evidence for valley in structure.valleys_between(finer)])
+            return np.append(np.minimum(pooled - price, _DECISIVE), -_FIRST_PRICE)
         return gains.clip(_LEAST_PRICE if found.are_like_blobs else -_DECISIVE, _DECISIVE)
     gains = np.maximum(evidence - first_price, -_DECISIVE)
     return _coarse_gains(structure, gains) if _is_lumpy(found) else gains
 
 
-def _evidence_at_the_trees_count(structure: Structure, count: int) -> np.ndarray:
-    """The valleys between as many ellipsoids as the tree has groups, if that is above `count`.
+def _recounted(structure: Structure, count: int, evidence: np.ndarray) -> int:
+    """The count once doubtful valleys are tested again, with one ellipsoid for each cluster.
 
-    A mixture spends several components on each flat-topped group, so each test has few rows.
+    A mixture spends several components on each flat-topped group, so each test had few rows.
     """
-    tree = structure.tree
-    if tree is None or not count < tree.count < structure.ellipsoids.mixture.count:
-        return np.zeros(1)
-    return np.array([valley.evidence for valley in structure.valleys_between(tree.count)])
+    found = structure.ellipsoids
+    if found.inliers.shape[1] > FEW_DIMENSIONS:
+        return count
+    while found.mixture.count > _FILLING * count and evidence[count - 1] > _FIRST_PRICE:
+        if structure.valleys_between(count + 1)[-1].evidence <= 2 * _REPLICABLE:
+            break
+        count += 1
+    return count
 
 
 def _is_lumpy(found: ModelSelection) -> bool:

@@ -14,9 +14,10 @@ from fuzzymoo.objectives.mixture.jittered_sample import Sample, draw_sample
 from fuzzymoo.objectives.mixture.model_selection import ModelSelection
 from fuzzymoo.objectives.mixture.principal_axes import graph_axes
 from fuzzymoo.objectives.mixture.valleys import Valley
-from fuzzymoo.objectives.shapes.arbitration import MANY_ROWS, SHARP_BEND, WINDING, are_shapes
+from fuzzymoo.objectives.shapes.arbitration import MANY_ROWS, SHARP_BEND, WINDING, are_shapes, have_necks
 from fuzzymoo.objectives.shapes.cluster_tree import FEW_DIMENSIONS, ClusterTree
 from fuzzymoo.objectives.shapes.neighbour_graph import intrinsic_dimension
+from fuzzymoo.objectives.shapes.separation import CURVED, bend
 
 _FEWEST_GRAPH_ROWS = 50  # Derived: three neighbourhoods.
 _MOST_WIDE_GRAPH_ROWS = 2500  # In more than three dimensions, neighbours take long to find.
@@ -62,6 +63,7 @@ class Structure:
         self.sample = sample.uncensored(~is_dependent)
         self.is_informative = informative_columns(self.sample, is_dependent)
         self._starts: dict[int, Start] = {}
+        self._valleys: dict[int, list[Valley]] = {}
 
     @functools.cached_property
     def ellipsoids(self) -> ModelSelection:
@@ -123,7 +125,9 @@ class Structure:
 
     def valleys_between(self, count: int) -> list[Valley]:
         """The valleys between the ellipsoids of `start(count)`, the surest first."""
-        return self.for_ellipsoids().valleys_of(self.start(count).mixture)
+        if count not in self._valleys:
+            self._valleys[count] = self.for_ellipsoids().valleys_of(self.start(count).mixture)
+        return self._valleys[count]
 
     def has_shapes(self, count: int, n_ellipsoids: Callable[[], int] | None = None) -> bool:
         """Whether `count` shapes describe the rows better than ellipsoids do.
@@ -147,6 +151,9 @@ class Structure:
 
         if self.tree is None:
             return False
+        if len(groups := self.tree.in_a_field) == count:
+            if any(bend(self.tree.graph, group) > CURVED for group in groups[:-1]):
+                return True
         if self.is_informative.sum() == 1:  # Then only a spiral needs the other column.
             return count <= self.tree.largest_count and self.tree.bend(self.tree.count) > WINDING
         if not are_shapes(self.tree, count, len(self.tree_sample.columns), ellipsoids):
@@ -156,6 +163,8 @@ class Structure:
         is_sharp = self.tree.bend(self.tree.count) > SHARP_BEND
         if len(irregularity) >= MANY_ROWS or (is_sharp and irregularity.mean() < _ON_CURVES):
             return True
+        if have_necks(self.tree, ellipsoids()):
+            return False
         found = self.ellipsoids
         n_chasms = sum(valley.evidence > _CHASM for valley in found.valleys)
         if found.mixture.count <= count or (n_chasms >= self.tree.count and not is_sharp):

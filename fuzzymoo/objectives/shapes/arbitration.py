@@ -11,7 +11,7 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from fuzzymoo.objectives.shapes.cluster_tree import FEW_DIMENSIONS, NECK_ROWS, ClusterTree
 from fuzzymoo.objectives.shapes.neighbour_graph import Saddle
-from fuzzymoo.objectives.shapes.separation import CURVED, neck_score
+from fuzzymoo.objectives.shapes.separation import CURVED, bend, neck_score
 
 SHARP_BEND = 0.45
 """A bend that needs no second opinion. Tuned."""
@@ -27,6 +27,7 @@ _PART = 0.25  # The share of an ellipsoid's rows that makes it a part of a group
 _FLAT = 0.2  # The spread of the log radii in an evenly filled group.
 _TAILS = 2.1  # The 90th over the 50th percentile of distance: 1.8 if even, and 2.4 if normal.
 _NECK = 1.6  # The mean score of the ellipsoids' necks, above which they are real.
+_PLAIN_NECK = 3.0
 _CHANCE_NECK = 1.7  # What one neck may add by chance, in a curve or an evenly filled group.
 
 
@@ -64,6 +65,30 @@ def are_shapes(
     if tree.sure_count > 1 and _straddle(tree.labels(tree.sure_count), ellipsoids()):
         return True
     return _refutes(tree, count, n_columns, ellipsoids)
+
+
+def have_necks(tree: ClusterTree, ellipsoids: np.ndarray) -> bool:
+    """Whether ellipsoids keep within the tree's groups, and cut them only at plain necks.
+
+    Parameters
+    ----------
+    tree : ClusterTree
+    ellipsoids : ndarray of int
+        Each of the tree's rows' ellipsoid, or -1.
+
+    Returns
+    -------
+    bool
+    """
+    groups = tree.labels(tree.count)
+    parts = _parts(groups, ellipsoids)
+    if (parts < 0).all() or _straddle(groups, ellipsoids):
+        return False
+    if min(_neck_scores(tree, groups, parts), default=0) < _PLAIN_NECK:
+        return False
+    # Two pieces of a curve also seem to narrow where they meet.
+    numbers = np.unique(parts[parts >= 0])
+    return all(bend(tree.graph, np.flatnonzero(parts == part)) <= _SLIGHT_BEND for part in numbers)
 
 
 def _refutes(

@@ -1,5 +1,6 @@
 """A hierarchy of groups of any shape, made by joining basins across their least real saddles."""
 
+import functools
 import heapq
 import itertools
 from typing import NamedTuple
@@ -7,15 +8,17 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from fuzzymoo.objectives.shapes.neighbour_graph import NEIGHBOURS, NeighbourGraph, Saddle
+from fuzzymoo.objectives.shapes.neighbour_graph import NEIGHBOURS, NeighbourGraph, Saddle, members_of
 from fuzzymoo.objectives.shapes.recount import fewer_groups, more_groups
 from fuzzymoo.objectives.shapes.separation import (
     CURVED,
     bend,
+    break_evidence,
     continuation,
     gap_evidence,
     neck_score,
 )
+from fuzzymoo.objectives.shapes.thin_field import with_thin_field
 
 FEW_DIMENSIONS = 3
 """In more, neighbours show only wide gaps, and any clump of blobs looks curved."""
@@ -27,6 +30,8 @@ _NO_GAP = -7.0  # Tuned: basins with less evidence than this between them are on
 _BEYOND_DOUBT = 10.0  # A gap with this much evidence needs no further test.
 _EVEN_ODDS_NECK = 3.75  # Tuned, in standard deviations.
 _NECK_SLOPE = 2.0  # Tuned.
+_THIN_END = 1.5
+_BREAK = 3.0
 _GOOD_PART = 0.15  # Tuned: a share of the rows.
 _REFUTED = -4.0  # Tuned: a valley with less evidence than this parts nothing.
 _SURE = 2.5  # Tuned: the evidence for a gap that is beyond reasonable doubt.
@@ -89,16 +94,24 @@ class ClusterTree:
 
     def groups(self, count: int) -> list[np.ndarray]:
         """The rows of each of `count` groups, which is at most `largest_count`."""
+        if 0 < len(self.in_a_field) <= count:
+            return more_groups(self.graph, self.in_a_field, count)
         plain = 1 + int(np.count_nonzero(self.evidence > _PLAIN))
         groups = [self._nodes[node] for node in self._cut(min(max(count, plain), self.most))]
         return more_groups(self.graph, fewer_groups(self.graph, groups, count), count)
 
+    @functools.cached_property
+    def in_a_field(self) -> list[np.ndarray]:
+        """The likeliest groups, and last a thin field round some of them. Empty if it has none."""
+        if self.graph.rows.shape[1] > FEW_DIMENSIONS:
+            return []
+        regions = _labels([self._nodes[node] for node in self._cut(self.sure_count)])
+        groups = [self._nodes[node] for node in self._cut(self.count)]
+        return with_thin_field(self.graph, regions, groups)
+
     def labels(self, count: int) -> np.ndarray:
         """Each row's group, when there are `count` groups."""
-        labels = np.empty(len(self.graph.rows), np.intp)
-        for label, group in enumerate(self.groups(count)):
-            labels[group] = label
-        return labels
+        return _labels(self.groups(count))
 
     def bend(self, count: int) -> float:
         """The bend that a good part of the rows' groups reach, when there are `count` groups."""
@@ -154,13 +167,23 @@ class ClusterTree:
             return Join(evidence, first, second)
         near = graph.nearest_to(saddle, groups, NECK_ROWS)
         neck = _NECK_SLOPE * (neck_score(*graph.rows[near]) - _EVEN_ODDS_NECK)
-        if neck > evidence and all(map(self._is_convex_near, (first, second), near)):
+        if neck > max(evidence, _REFUTED) and all(map(self._is_convex_near, (first, second), near)):
             evidence = neck
-        evidence -= continuation(*graph.rows[near[:, :_CONTINUATION_ROWS]])
+        ends = graph.rows[near[:, :_CONTINUATION_ROWS]]
+        evidence -= (c := continuation(*ends))
+        if c > _THIN_END:
+            evidence = min(evidence, break_evidence(*ends, sum(map(len, groups))) - _BREAK)
         return Join(evidence, first, second)
 
     def _is_convex_near(self, node: int, near: np.ndarray) -> bool:
         return self._bend_of(node) <= CURVED or bend(self.graph, near) <= CURVED
+
+
+def _labels(groups: list[np.ndarray]) -> np.ndarray:
+    labels = np.empty(sum(map(len, groups)), np.intp)
+    for label, group in enumerate(groups):
+        labels[group] = label
+    return labels
 
 
 def _leaves(graph: NeighbourGraph) -> tuple[list[np.ndarray], list[dict[int, Saddle]]]:
@@ -168,9 +191,7 @@ def _leaves(graph: NeighbourGraph) -> tuple[list[np.ndarray], list[dict[int, Sad
 
     Returns each leaf's rows, and its saddles with the other leaves.
     """
-    order = graph.basins.argsort(kind="stable")
-    bounds = itertools.pairwise([0, *np.bincount(graph.basins).cumsum().tolist()])
-    members = {basin: order[start:stop] for basin, (start, stop) in enumerate(bounds)}
+    members = dict(enumerate(members_of(graph.basins)))
     basins = graph.basins.tolist()
     parents = list(members)
 

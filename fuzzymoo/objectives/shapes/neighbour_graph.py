@@ -1,5 +1,6 @@
 """Rows joined to their nearest neighbours: the density at each, and the basins of its peaks."""
 
+import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -10,9 +11,11 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 NEIGHBOURS = 16  # Tuned: with fewer, chance gaps break thin curves.
+FEWEST_ROWS = 6  # Tuned: fewer rows above a saddle are no group.
 _DENSITY_NEIGHBOURS = 10  # Tuned: 6 is noisier, and 16 blurs narrow gaps.
 _CLOSE_NEIGHBOURS = 3  # Tuned.
 _PROBES = 64
+_SPILLS = 2  # Further rounds cost more than they save: the tree joins what is left.
 
 
 def intrinsic_dimension(rows: np.ndarray) -> float:
@@ -43,6 +46,17 @@ class Saddle(NamedTuple):
     """The rows at its ends."""
 
 
+class _Edges(NamedTuple):
+    """The fields of `Saddle`, for many edges."""
+
+    radii: np.ndarray
+    first: np.ndarray
+    second: np.ndarray
+
+    def take(self, kept: np.ndarray) -> "_Edges":
+        return _Edges(*(field.take(kept) for field in self))
+
+
 class NeighbourGraph:
     """The k-nearest-neighbour graph of a sample.
 
@@ -61,13 +75,18 @@ class NeighbourGraph:
         The logarithm of that distance for a few neighbours over that for all. It varies as much as
         chance makes the radii vary, and hardly at all where rows are evenly spaced.
     basins : ndarray of shape (n,)
-        The peak that each row reaches by stepping to denser neighbours, numbered from 0.
+        The peak that each row reaches by stepping to denser neighbours, numbered from 0. A peak
+        with too few rows to be a group is part of the next.
     """
 
     def __init__(self, rows: np.ndarray) -> None:
         self.rows = rows
         self.search = KDTree(rows, balanced_tree=False)
-        distances, neighbours = self.search.query(rows, NEIGHBOURS + 1)
+        # In the tree's own order, each search finds the last one's rows in the cache.
+        distances, neighbours = self.search.query(rows[self.search.indices], NEIGHBOURS + 1)
+        places = self.search.indices.argsort()
+        distances = distances.take(places, axis=0)
+        neighbours = neighbours.take(places, axis=0)
         self._distances = distances[:, 1:] + 1e-12 * rows.std()
         self._neighbours = np.ascontiguousarray(neighbours[:, 1:])
         close = self._log_radii(_CLOSE_NEIGHBOURS)
@@ -76,7 +95,8 @@ class NeighbourGraph:
         self.log_radii = own[neighbours[:, : _DENSITY_NEIGHBOURS + 1]].mean(axis=1)
         self.own_radii = np.exp(own)
         self.radii = np.exp(self.log_radii)
-        self._peaks, self.basins = np.unique(self._climb(), return_inverse=True)
+        peaks, self._borders = self._without_bumps(self._climb())
+        self._peaks, self.basins = np.unique(peaks, return_inverse=True)
 
     def _log_radii(self, count: int) -> np.ndarray:
         nearest = self._distances[:, :count]
@@ -88,10 +108,37 @@ class NeighbourGraph:
         own = self.radii[:, None]
         is_uphill = (self.radii[self._neighbours] < own) & (self._distances <= own)
         nearest = self._neighbours[everyone, is_uphill.argmax(axis=1)]
-        reached = np.where(is_uphill.any(axis=1), nearest, everyone)
-        while not np.array_equal(further := reached[reached], reached):
-            reached = further
-        return reached
+        return _roots(np.where(is_uphill.any(axis=1), nearest, everyone))
+
+    def _without_bumps(self, peaks: np.ndarray) -> tuple[np.ndarray, _Edges]:
+        """Each row's peak once the small basins have spilled over, and the edges between basins."""
+        crossing = self._crossing(peaks)
+        edges = self._edges(
+            crossing // NEIGHBOURS, self._neighbours.take(crossing), self._distances.take(crossing)
+        )
+        everyone = np.arange(len(peaks))
+        for _ in range(_SPILLS):
+            first = peaks.take(edges.first)
+            second = peaks.take(edges.second)
+            levels = np.full(len(peaks), np.inf)
+            np.minimum.at(levels, first, edges.radii)
+            np.minimum.at(levels, second, edges.radii)
+            sizes = np.bincount(peaks, self.radii < levels.take(peaks), len(peaks))
+            parents = everyone.copy()
+            for own, other in (second, first), (first, second):
+                is_saddle = edges.radii == levels.take(own)
+                parents[own[is_saddle]] = other[is_saddle]
+            is_small = sizes < FEWEST_ROWS
+            # Small basins that share a saddle must not spill into each other.
+            stays = (levels[parents] == levels) & is_small[parents] & (parents > everyone)
+            parents = _roots(np.where(is_small & ~stays, parents, everyone))
+            peaks = parents.take(peaks)
+            edges = edges.take(np.flatnonzero(parents.take(first) != parents.take(second)))
+        return peaks, edges
+
+    def _edges(self, first: np.ndarray, second: np.ndarray, lengths: np.ndarray) -> _Edges:
+        radii = np.maximum(self.radii.take(first), self.radii.take(second))
+        return _Edges(np.maximum(radii, lengths), first, second)
 
     def nearest_to(self, saddle: Saddle, groups: Sequence[np.ndarray], most: int) -> np.ndarray:
         """As many rows of each group, up to `most`, in order of their distance from a saddle."""
@@ -121,42 +168,68 @@ class NeighbourGraph:
         list of Saddle
             The densest first.
         """
-        edges = self._crossing(self.basins)
-        second = self._neighbours.take(edges)
-        saddles = self._densest(edges // NEIGHBOURS, second, self._distances.take(edges))
-        first, second = self._bridges(*saddles[1:])
-        lengths = np.linalg.norm(self.rows[first] - self.rows[second], axis=1)
-        both = zip(saddles, self._densest(first, second, lengths), strict=True)
-        return sorted(map(Saddle, *(np.concatenate(parts).tolist() for parts in both)))
+        saddles = self._densest(self._borders)
+        both = zip(saddles, self._bridges(saddles), strict=True)
+        return sorted(map(Saddle, *(np.concatenate(fields).tolist() for fields in both)))
 
-    def _densest(
-        self, first: np.ndarray, second: np.ndarray, lengths: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Of these edges, the densest between each pair of basins: their radii and their ends."""
-        radii = np.maximum(np.maximum(self.radii[first], self.radii[second]), lengths)
-        basins = self.basins[first], self.basins[second]
+    def _densest(self, edges: _Edges) -> _Edges:
+        """The densest of these edges between each pair of basins."""
+        basins = self.basins.take(edges.first), self.basins.take(edges.second)
         pairs = np.minimum(*basins) * len(self._peaks) + np.maximum(*basins)
-        order = radii.argsort()
+        order = edges.radii.argsort()
         # Sorting by pair and then by rank, as one number, is far quicker than a stable sort.
         keys = np.sort(pairs[order] * len(order) + np.arange(len(order)))
         pairs, ranks = np.divmod(keys, len(order))
-        kept = order[ranks[np.diff(pairs, prepend=-1) > 0]]
-        return radii[kept], first[kept], second[kept]
+        return edges.take(order[ranks[np.diff(pairs, prepend=-1) > 0]])
 
-    def _bridges(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        """The ends, (2, bridges), of the shortest edges between peaks that connect the graph."""
-        shape = len(self._peaks), len(self._peaks)
-        edges = coo_array((np.ones(len(first)), (self.basins[first], self.basins[second])), shape)
-        count, islands = connected_components(edges, directed=False)
+    def _bridges(self, saddles: _Edges) -> _Edges:
+        """Short edges that connect the islands of the graph, from the basins of nearest peaks."""
+        ends = self.basins[saddles.first], self.basins[saddles.second]
+        links = coo_array((saddles.radii, ends), (len(self._peaks), len(self._peaks)))
+        count, islands = connected_components(links, directed=False)
         if count == 1:
-            return np.empty((2, 0), np.intp)
-        peaks = self._peaks[islands.argsort(kind="stable")]
+            return saddles.take(np.empty(0, np.intp))
+        basins = islands.argsort(kind="stable")
         bounds = np.r_[0, np.bincount(islands).cumsum()]
-        distances = cdist(self.rows[peaks], self.rows[peaks])
-        gaps = np.minimum.reduceat(np.minimum.reduceat(distances, bounds[:-1]), bounds[:-1], axis=1)
+        peaks = self.rows[self._peaks[basins]]
+        distances = cdist(peaks, peaks)
+        gaps = np.minimum.reduceat(np.minimum.reduceat(distances, bounds[:-1], axis=1), bounds[:-1])
+        members = members_of(self.basins)
         bridges = []
         for a, b in zip(*minimum_spanning_tree(coo_array(gaps)).nonzero(), strict=True):
-            between = distances[bounds[a] : bounds[a + 1], bounds[b] : bounds[b + 1]]
-            i, j = divmod(between.argmin(), between.shape[1])
-            bridges.append(peaks[[bounds[a] + i, bounds[b] + j]])
-        return np.array(bridges, np.intp).reshape(-1, 2).T
+            i, j = _least(distances[bounds[a] : bounds[a + 1], bounds[b] : bounds[b + 1]])
+            here = members[basins[bounds[a] + i]]
+            there = members[basins[bounds[b] + j]]
+            i, j = _least(cdist(self.rows[here], self.rows[there]))
+            bridges.append((here[i], there[j]))
+        first, second = np.transpose(bridges)
+        lengths = np.linalg.norm(self.rows[first] - self.rows[second], axis=1)
+        return self._edges(first, second, lengths)
+
+
+def members_of(labels: np.ndarray) -> list[np.ndarray]:
+    """The rows that have each label.
+
+    Parameters
+    ----------
+    labels : ndarray of int
+        From 0 up.
+
+    Returns
+    -------
+    list of ndarray
+    """
+    order = labels.argsort(kind="stable")
+    bounds = itertools.pairwise([0, *np.bincount(labels).cumsum().tolist()])
+    return [order[start:stop] for start, stop in bounds]
+
+
+def _least(matrix: np.ndarray) -> tuple[int, int]:
+    return divmod(int(matrix.argmin()), matrix.shape[1])
+
+
+def _roots(parents: np.ndarray) -> np.ndarray:
+    """Where each node of a forest leads."""
+    while not np.array_equal(further := parents.take(parents), parents):
+        parents = further
+    return parents

@@ -6,13 +6,12 @@ Evidence is on the scale of log odds that two groups are different clusters.
 import math
 
 import numpy as np
+from scipy.special import gammaincc
 
-from fuzzymoo.objectives.shapes.neighbour_graph import NeighbourGraph, Saddle
+from fuzzymoo.objectives.shapes.neighbour_graph import FEWEST_ROWS, NeighbourGraph, Saddle
 
 CURVED = 0.15
 """A group with a greater `bend` is not convex. Tuned."""
-
-_FEWEST_ROWS = 6  # Tuned: fewer rows above a saddle are no group.
 
 # Tuned together, by logistic regression on the saddles of the tuning tables.
 _GAP_SLOPE = 7.0
@@ -48,7 +47,7 @@ def gap_evidence(
     sides = []
     for group in sorted((first, second), key=len):
         sides.append(group[graph.radii[group] < saddle.radius])
-        if len(sides[-1]) < _FEWEST_ROWS:
+        if len(sides[-1]) < FEWEST_ROWS:
             return -math.inf
     size = min(map(len, sides))
     typical = sum(graph.log_radii[rows].sum() / len(rows) for rows in sides) / 2
@@ -107,6 +106,35 @@ def continuation(first: np.ndarray, second: np.ndarray) -> float:
     across = (np.vdot(offsets, offsets) - along) / (len(axis) - 1)
     log_elongation = math.log(max(along, 1e-300) / max(across, 1e-300)) / 2
     return _CONTINUATION_WEIGHT * min(max(log_elongation, -1), 1)
+
+
+def break_evidence(first: np.ndarray, second: np.ndarray, n_rows: int) -> float:
+    """Minus the log chance that a thin curve's rows leave such a gap somewhere along it.
+
+    Along a curve, k spacings of random rows add up to a gamma variable of shape k.
+
+    Parameters
+    ----------
+    first, second : ndarray of shape (n, d)
+        As many rows of each side, in order of their distance from where they meet.
+    n_rows : int
+        How many the whole curve has.
+
+    Returns
+    -------
+    float
+    """
+    axis = second.mean(axis=0) - first.mean(axis=0)
+    places = np.sort(np.concatenate([first, second]) @ axis) / math.sqrt(axis @ axis)
+    spacings = np.diff(places)
+    ends = first[0], second[0]
+    length = np.linalg.norm(first[-1] - ends[0]) + np.linalg.norm(second[-1] - ends[1])
+    places = places * (2 * len(first) - 2) / (length + 1e-300)
+    places = places[len(first) // 2 : -(len(first) // 2)]
+    chance = min(
+        gammaincc(k, (places[k:] - places[:-k]).max()) for k in (1, 2, 4, 8) if k < len(places)
+    )
+    return -math.log(chance * n_rows + 1e-300)
 
 
 def bend(graph: NeighbourGraph, group: np.ndarray) -> float:
