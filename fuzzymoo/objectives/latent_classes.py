@@ -1,5 +1,7 @@
 """The latent class model, in which a row's answers are independent once its class is known."""
 
+import functools
+import math
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -54,32 +56,33 @@ class LatentClassEnergy(ClusteringProblem):
         if len(questions) not in (0, n_columns):
             raise ValueError(f"questions needs a number for each of the {n_columns} columns")
         asked = np.array(questions or range(n_columns))[self._free]
-        self._same_question = (asked[:, None] == asked).astype(float)
-        self._is_yes_no = self._same_question.sum(axis=0) == 1
+        _, self._asked, n_levels = np.unique(asked, return_inverse=True, return_counts=True)
+        self._by_question = self._asked.argsort(kind="stable")
+        self._first_levels = n_levels.cumsum() - n_levels
+        self._is_yes_no = n_levels[self._asked] == 1
         n_answers = len(asked) + np.count_nonzero(self._is_yes_no)
         self.n_parameters = n_clusters * (n_answers - len(set(asked)) + 1) - 1
 
     def iterate(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each solution's energy, and its next step of EM."""
-        yeses, noes = self._answers()
+        yeses, noes = self._answers
         log_yes, log_no, log_shares = self._logarithms(X)
-        membership, log_density = _posterior(log_yes @ yeses.T + log_no @ noes.T + log_shares)
+        membership, log_density = self._posterior(log_yes, log_no, log_shares)
         log_prior = _PRIOR_ROWS * (log_yes + log_no).sum(axis=(1, 2))
         log_prior += _PRIOR_ROWS * log_shares.sum(axis=(1, 2))
 
         masses = membership * self._weights
-        n_yes = masses @ yeses + _PRIOR_ROWS
-        n_no = (masses @ noes + _PRIOR_ROWS) * self._is_yes_no
+        n_yes = _product(masses, yeses) + _PRIOR_ROWS
+        totals = self._question_totals(n_yes)
+        totals[..., self._is_yes_no] += _product(masses, noes) + _PRIOR_ROWS
         sizes = masses.sum(axis=2, keepdims=True) + _PRIOR_ROWS
-        chances = n_yes / (n_yes @ self._same_question + n_no)
+        chances = n_yes / totals
         stepped = np.concatenate([chances, sizes / sizes.sum(axis=1, keepdims=True)], axis=2)
         return -log_density @ self._weights - log_prior, stepped.reshape(X.shape)
 
     def deviance_and_entropy(self, x: np.ndarray) -> tuple[float, float]:
         """Minus twice the log-likelihood of x, and the entropy of its memberships."""
-        yeses, noes = self._answers()
-        log_yes, log_no, log_shares = self._logarithms(x)
-        membership, log_density = _posterior(log_yes @ yeses.T + log_no @ noes.T + log_shares)
+        membership, log_density = self._posterior(*self._logarithms(x))
         entropy = -np.sum(membership * np.log(membership + 1e-300) * self._weights)
         return float(-2 * log_density @ self._weights), float(entropy)
 
@@ -107,7 +110,9 @@ class LatentClassEnergy(ClusteringProblem):
 
         Disagreements are whole numbers, so ties fall alike in any order of the columns.
         """
-        yeses, noes = self._answers()
+        yeses = self._fractions(self.points.take())
+        noes = np.nan_to_num(1 - yeses)
+        yeses = np.nan_to_num(yeses)
         nearest = np.full(len(yeses), float(yeses.shape[1]))
         leanings = []
         for _ in range(self.n_clusters):
@@ -126,16 +131,30 @@ class LatentClassEnergy(ClusteringProblem):
     def _weights(self) -> np.ndarray:
         return self.points.weights * self.points.frame.heaviest
 
+    @functools.cached_property
     def _answers(self) -> tuple[np.ndarray, np.ndarray]:
+        """The yeses of every column, and the noes of those that are a question of their own."""
         yeses = self._fractions(self.points.take())
-        return np.nan_to_num(yeses), np.nan_to_num(1 - yeses)
+        return np.nan_to_num(yeses), np.nan_to_num(1 - yeses[:, self._is_yes_no])
+
+    def _question_totals(self, values: np.ndarray) -> np.ndarray:
+        """For each column, the sum over the levels of its question."""
+        totals = np.add.reduceat(values[..., self._by_question], self._first_levels, axis=-1)
+        return totals[..., self._asked]
+
+    def _posterior(
+        self, log_yes: np.ndarray, log_no: np.ndarray, log_shares: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        yeses, noes = self._answers
+        log_joint = _product(log_yes, yeses.T) + _product(log_no[..., self._is_yes_no], noes.T)
+        return _posterior(log_joint + log_shares)
 
     def _logarithms(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Of the chances of yes and of no, and of the shares. A level's "no" says nothing."""
         variables = self.by_cluster(X).clip(_LEAST_CHANCE, 1 - _LEAST_CHANCE)
         chances = variables[..., :-1]
         sizes = variables[..., -1:]
-        totals = np.where(self._is_yes_no, 1, chances @ self._same_question)
+        totals = np.where(self._is_yes_no, 1, self._question_totals(chances))
         log_shares = np.log(sizes / sizes.sum(axis=-2, keepdims=True))
         return np.log(chances / totals), np.log1p(-chances) * self._is_yes_no, log_shares
 
@@ -154,3 +173,9 @@ def _posterior(log_joint: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     joint = np.exp(log_joint - peak)
     total = joint.sum(axis=-2, keepdims=True)
     return joint / total, (peak + np.log(total))[..., 0, :]
+
+
+def _product(stack: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    """`stack @ matrix` as one product, which reads the large matrix once."""
+    flat = stack.reshape(math.prod(stack.shape[:-1]), len(matrix))
+    return (flat @ matrix).reshape(*stack.shape[:-1], matrix.shape[1])

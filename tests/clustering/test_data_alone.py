@@ -60,7 +60,7 @@ def test_a_continuum_is_cut_in_all_its_columns():
     count = fm.FuzzyClustering().fit(rows).count_
     assert (count.best, count.continuum, len(count.segments)) == (1, True, 3)
     assert count.record()["segments"] == list(count.segments)
-    assert fm.FuzzyClustering(count.segments[0]).fit(rows).column_weights_[2] > 0.2
+    assert np.ptp(fm.FuzzyClustering(count.segments[0]).fit(rows).cluster_centers_[:, 2]) > 3
     assert not fm.FuzzyClustering().fit(X).count_.continuum
 
 

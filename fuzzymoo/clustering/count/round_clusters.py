@@ -42,6 +42,27 @@ def best_segments(points: Points, most: int | None) -> tuple[int, ...]:
     return tuple(sorted(counts, key=silhouette, reverse=True)[:_OFFERED])
 
 
+def segment_centers(points: Points, count: int) -> np.ndarray:
+    """Where k-means puts `count` centres, in any order of the rows and columns.
+
+    Parameters
+    ----------
+    points : Points
+    count : int
+
+    Returns
+    -------
+    ndarray of shape (count, n_features)
+        In the data's units.
+    """
+    drawn = structure_of(points).sample
+    sample = Points(drawn.rows, np.ones(len(drawn.rows)))
+    centers = np.tile(points.mean, (count, 1))
+    found = k_means(sample, count, np.random.default_rng(0))
+    centers[:, drawn.columns] = sample.frame.leave(found)
+    return points.frame.leave(centers)
+
+
 def gains_by_agreement(tree: ClusterTree) -> np.ndarray:
     """What each further round cluster adds to their agreement with a table's shapes.
 

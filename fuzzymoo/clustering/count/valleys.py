@@ -10,9 +10,10 @@ import numpy as np
 
 from fuzzymoo.clustering.count.round_clusters import gains_by_agreement
 from fuzzymoo.objectives.data.points import Points
-from fuzzymoo.objectives.mixture.model_selection import ModelSelection
-from fuzzymoo.objectives.mixture.structure import Structure, structure_of
+from fuzzymoo.objectives.mixture.model_selection import MOST_COMPONENTS, ModelSelection
+from fuzzymoo.objectives.mixture.structure import Structure, has_room, structure_of
 from fuzzymoo.objectives.shapes.cluster_tree import FEW_DIMENSIONS
+from fuzzymoo.objectives.shapes.thin_field import STEP
 
 CLEAR_MARGIN = 3.0
 """Scores are on the scale of log-likelihoods, where this is odds of 20 to 1."""
@@ -87,6 +88,34 @@ def is_firm(points: Points, count: int) -> bool:
     return all(valley.evidence > _REPLICABLE for valley in valleys)
 
 
+def cuts_a_continuum(points: Points, count: int) -> bool:
+    """Whether `count` clusters could only be segments of rows that no valley parts.
+
+    Parameters
+    ----------
+    points : Points
+    count : int
+
+    Returns
+    -------
+    bool
+        False also if BIC finds just so many components of like widths: groups that overlap.
+    """
+    if count == 1 or points.n_rows <= _FEW_VALUES or not has_room(points, count):
+        return False
+    structure = structure_of(points)
+    if count > MOST_COMPONENTS or structure.has_shapes(count):
+        return False
+    if structure.ellipsoids.search_passes == 0:
+        if structure.valleys_between(count)[0].evidence > _REPLICABLE:
+            return False
+    if np.cumsum([0, *_gains(points, any_shape=True)]).argmax() > 0:
+        return False
+    mixture = structure.ellipsoids.mixture
+    widths = np.sqrt(np.diagonal(mixture.clusters.covariances, axis1=1, axis2=2))
+    return mixture.count != count or bool((widths.max(axis=0) > STEP * widths.min(axis=0)).any())
+
+
 def _gains(points: Points, any_shape: bool) -> np.ndarray:
     """What the second cluster adds to the score, then the third, and so on."""
     if points.n_rows == 1:
@@ -149,7 +178,7 @@ def _gains_by_valleys(structure: Structure) -> np.ndarray:
         gains = evidence - price
         gains[0] = evidence[0] - first_price
         count = 1 + int(np.count_nonzero(gains > 0))
-        if (finer := _recounted(structure, count, evidence)) > count:
+        if (finer := _recounted(structure, count, evidence, price)) > count:
             # A second look is never clear against one more.
             pooled = np.array([valley.evidence for valley in structure.valleys_between(finer)])
             return np.append(np.minimum(pooled - price, _DECISIVE), -_FIRST_PRICE)
@@ -158,14 +187,18 @@ def _gains_by_valleys(structure: Structure) -> np.ndarray:
     return _coarse_gains(structure, gains) if _is_lumpy(found) else gains
 
 
-def _recounted(structure: Structure, count: int, evidence: np.ndarray) -> int:
+def _recounted(structure: Structure, count: int, evidence: np.ndarray, price: float) -> int:
     """The count once doubtful valleys are tested again, with one ellipsoid for each cluster.
 
     A mixture spends several components on each flat-topped group, so each test had few rows.
     """
     found = structure.ellipsoids
-    if found.inliers.shape[1] > FEW_DIMENSIONS:
+    tree = structure.tree
+    if tree is None:
         return count
+    if count < tree.count < found.mixture.count:
+        if structure.valleys_between(tree.count)[-1].evidence > price:
+            return tree.count
     while found.mixture.count > _FILLING * count and evidence[count - 1] > _FIRST_PRICE:
         if structure.valleys_between(count + 1)[-1].evidence <= 2 * _REPLICABLE:
             break

@@ -21,13 +21,21 @@ from fuzzymoo.common.progress import report
 from fuzzymoo.objectives.base import ClusteringProblem
 from fuzzymoo.objectives.data.points import Points
 from fuzzymoo.objectives.latent_classes import LatentClassEnergy, class_probabilities
+from fuzzymoo.objectives.mixture.structure import structure_of
 
-# These five bound the time. More rows would also make any slight dependence a class.
+FEWEST_QUESTIONS = 3
+"""With fewer, the model can't tell one count from another."""
+
+_FEWEST_PATTERNS = 2**FEWEST_QUESTIONS
+
+# These six bound the time. More rows would also make any slight dependence a class.
 _MOST_ROWS = 2000
+_MOST_COLUMNS = 1000
 _MOST_CLASSES = 20
 _PATIENCE = 2  # counts with no gain, after which the search ends
 _STARTS = 6
 _EM_STEPS = 60
+_SETTLED = 0.05  # Tuned: a change of the log-likelihood.
 _CLEAR_MARGIN = 10.0  # in BIC: very strong evidence, by the usual reading of Bayes factors
 _LENIENT_PENALTY = 2.5  # for each parameter; tuned on generated tables, between AIC and AIC3
 _MOST_SEGMENTS = 3
@@ -112,11 +120,49 @@ class LatentClasses(Method):
         return _choice(scores, lenient)
 
 
+def questions_of(points: Points) -> tuple[int, ...]:
+    """The questions that a table's columns ask, if it holds only answers of yes and no.
+
+    Parameters
+    ----------
+    points : Points
+
+    Returns
+    -------
+    tuple of int
+        For `LatentClasses`. Dummies that add up to 1 are one question. It is empty if a column
+        has a third value, or if too few questions go together to show any classes.
+    """
+    if points.n_rows < _FEWEST_PATTERNS or points.n_features > _MOST_COLUMNS:
+        return ()
+    low = points.frame.enter(points.frame.low)
+    spans = points.frame.enter(points.frame.high) - low
+    for rows in slice(_FEWEST_PATTERNS), slice(None):  # A few rows refute most tables.
+        answers = (points.take(rows) - low) / np.where(spans, spans, 1)
+        if (answers * (1 - answers) > 1e-6).any():
+            return ()
+    if structure_of(points).is_informative.sum() < FEWEST_QUESTIONS:
+        return ()
+    yeses = (answers > 0.5).astype(np.float32)
+    rates = yeses.sum(axis=0, dtype=float) / np.count_nonzero(~np.isnan(answers), axis=0)
+    levels = ((yeses.T @ yeses == 0) | np.eye(len(rates), dtype=bool)) & (rates > 0)
+    is_category = np.isclose(levels @ rates, 1) & (rates > 0)
+    questions = np.arange(len(rates))
+    for column in np.flatnonzero(is_category):
+        questions[levels[column]] = levels[column].argmax()
+    is_enough = len(set(questions[rates > 0])) >= FEWEST_QUESTIONS
+    return tuple(questions.tolist()) if is_enough else ()
+
+
 def _likeliest(problem: LatentClassEnergy, rng: np.random.Generator) -> np.ndarray:
     """The best of several runs of EM."""
     X = np.array([problem.initial(rng) for _ in range(_STARTS)])
-    for _ in range(_EM_STEPS if problem.n_clusters > 1 else 1):
+    energies, X = problem.iterate(X)
+    for _ in range(_EM_STEPS):
+        last = energies
         energies, X = problem.iterate(X)
+        if (last - energies).max() < _SETTLED:
+            break
     return X[energies.argmin()]
 
 

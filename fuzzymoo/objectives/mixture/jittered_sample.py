@@ -9,6 +9,7 @@ from fuzzymoo.objectives.data.nearest_centers import nearest_centers
 from fuzzymoo.objectives.data.points import Points
 from fuzzymoo.objectives.ellipsoids.moments import spans_of
 from fuzzymoo.objectives.mixture.canonical_order import canonical_order
+from fuzzymoo.objectives.mixture.censoring import heap_moves
 from fuzzymoo.objectives.mixture.principal_axes import MOST_SHAPED_FEATURES
 from fuzzymoo.objectives.mixture.rounding import cell_steps, rounding_steps
 
@@ -20,7 +21,6 @@ _MOST_OBSERVATIONS = 1e9
 _PIVOTS = 64
 _MOST_ISOLATED = 128
 
-_HEAP = 10  # Tuned: so many equal cells, with no gap of a tenth of their spread beside them.
 _FILLED = 0.4  # Tuned: the share of a lattice's rows that have a next one.
 _MOSTLY_SINGLE = 0.8  # Tuned: with this share of single rows, the rest are repeats and not weights.
 _MOST_COPIES = 8  # Tuned: enough to be a group, and too few to make a peak inside one.
@@ -55,13 +55,9 @@ class Sample(NamedTuple):
         )
         return narrow.in_rows(~np.isnan(narrow.rows).all(axis=1))
 
-    def uncensored(self, columns: np.ndarray) -> "Sample":
-        """The same sample, with any heap at the floor or ceiling of these columns spread out."""
-        rng = np.random.default_rng(0)
-        rows = self.rows.copy()
-        for column in np.flatnonzero(columns):
-            cells = self.cells[:, column]
-            rows[:, column] += _beyond_the_floor(-cells, rng) - _beyond_the_floor(cells, rng)
+    def uncensored(self, is_dependent: np.ndarray) -> "Sample":
+        """The same sample, with the heaps at its columns' floors and ceilings spread out."""
+        rows = self.rows + heap_moves(self.cells, is_dependent)
         # The spread counts as rounding, so that no cluster can narrow onto the heap.
         spreads = np.sqrt(12 * np.mean(np.nan_to_num(rows - self.rows) ** 2, axis=0))
         return self._replace(rows=rows, steps=np.maximum(self.steps, spreads))
@@ -111,22 +107,6 @@ def draw_sample(points: Points) -> Sample:
     steps = steps * np.sqrt(np.mean((own_steps / steps) ** 2, axis=0))
     sample = Sample(rows, cells, columns, steps, worth, np.arange(len(rows)))
     return sample.in_rows(~np.isnan(rows).all(axis=1))  # Some have only constant cells.
-
-
-def _beyond_the_floor(column: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """How far to lower each cell, if many are heaped at a limit that the others run up to.
-
-    They were cut off there, and are no peak: they become a tail that starts at the same density.
-    """
-    moves = np.zeros(len(column))
-    floor = np.fmin.reduce(column)
-    is_heaped = column == floor
-    size = int(np.count_nonzero(is_heaped))
-    above = np.sort(column[column > floor])[:size] - floor if size >= _HEAP else moves[:0]
-    if len(above) and above[0] * _HEAP < above[-1] and np.sum(above == above[0]) * 3 < size:
-        near = above[: len(above) // 2 + 1]
-        moves[is_heaped] = rng.exponential(size * near[-1] / len(near), size)
-    return moves
 
 
 def _isolated_rows(points: Points, drawn: np.ndarray) -> np.ndarray:

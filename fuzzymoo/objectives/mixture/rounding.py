@@ -6,6 +6,8 @@ _ROUNDING_ERROR = 1e-13  # 0.1 + 0.2 is 0.3.
 _ROUND_NUMBERS = 10, 5  # People prefer multiples of these many steps, as in ages and weights.
 _MOST_STEPS = 10_000  # It bounds the time.
 
+_RUN = 5  # Derived: the values that give three ratios of gaps, which chance seldom makes alike.
+
 # All tuned.
 _FEWEST_HEAPS = 3
 _HEAP_ROWS = 8  # A heap has this many cells more than twice those of each value beside it.
@@ -38,7 +40,7 @@ def rounding_steps(cells: np.ndarray) -> np.ndarray:
 
 
 def cell_steps(cells: np.ndarray, steps: np.ndarray) -> np.ndarray:
-    """Each cell's own step: a wider one for the surplus of cells that heap on round numbers.
+    """Each cell's own step: a wider one if it heaps on a round number, or the steps are uneven.
 
     Parameters
     ----------
@@ -59,7 +61,20 @@ def cell_steps(cells: np.ndarray, steps: np.ndarray) -> np.ndarray:
         filled = np.flatnonzero(~np.isnan(cells[:, column]))
         places = np.rint((cells[filled, column] - lows[column]) / steps[column]).astype(np.intp)
         found[filled, column] *= _widths(places)
+    n_values = 1 + np.count_nonzero(np.diff(np.sort(cells.T)) > 0, axis=1)
+    for column in np.flatnonzero((n_values > _RUN) & (2 * n_values <= len(cells))):
+        found[:, column] = np.maximum(found[:, column], _shrinking_steps(cells[:, column]))
     return found
+
+
+def _shrinking_steps(cells: np.ndarray) -> np.ndarray:
+    """Each cell's local gap where the gaps shrink steadily, as a count's logarithms do; else 0."""
+    values, places = np.unique(cells, return_inverse=True)
+    gaps = np.diff(values)
+    shrinks = (gaps[1:] > 0.5 * gaps[:-1]) & (gaps[1:] < 0.999 * gaps[:-1])
+    starts_run = shrinks[:-2] & shrinks[1:-1] & shrinks[2:]
+    in_run = np.convolve(starts_run, np.ones(_RUN)) > 0
+    return np.nan_to_num(np.gradient(values) * in_run)[places]
 
 
 def _widths(places: np.ndarray) -> np.ndarray:

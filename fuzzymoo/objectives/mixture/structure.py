@@ -14,7 +14,13 @@ from fuzzymoo.objectives.mixture.jittered_sample import Sample, draw_sample
 from fuzzymoo.objectives.mixture.model_selection import ModelSelection
 from fuzzymoo.objectives.mixture.principal_axes import graph_axes
 from fuzzymoo.objectives.mixture.valleys import Valley
-from fuzzymoo.objectives.shapes.arbitration import MANY_ROWS, SHARP_BEND, WINDING, are_shapes, have_necks
+from fuzzymoo.objectives.shapes.arbitration import (
+    MANY_ROWS,
+    SHARP_BEND,
+    WINDING,
+    are_shapes,
+    have_necks,
+)
 from fuzzymoo.objectives.shapes.cluster_tree import FEW_DIMENSIONS, ClusterTree
 from fuzzymoo.objectives.shapes.neighbour_graph import intrinsic_dimension
 from fuzzymoo.objectives.shapes.separation import CURVED, bend
@@ -59,8 +65,7 @@ class Structure:
 
     def __init__(self, sample: Sample) -> None:
         is_dependent = dependent_columns(sample)
-        # A heap that goes with other columns, such as those who never buy, can be a group.
-        self.sample = sample.uncensored(~is_dependent)
+        self.sample = sample.uncensored(is_dependent)
         self.is_informative = informative_columns(self.sample, is_dependent)
         self._starts: dict[int, Start] = {}
         self._valleys: dict[int, list[Valley]] = {}

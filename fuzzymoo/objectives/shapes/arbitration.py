@@ -88,7 +88,7 @@ def have_necks(tree: ClusterTree, ellipsoids: np.ndarray) -> bool:
         return False
     # Two pieces of a curve also seem to narrow where they meet.
     numbers = np.unique(parts[parts >= 0])
-    return all(bend(tree.graph, np.flatnonzero(parts == part)) <= _SLIGHT_BEND for part in numbers)
+    return all(bend(tree.graph, np.flatnonzero(parts == part)) <= CURVED for part in numbers)
 
 
 def _refutes(

@@ -8,7 +8,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from fuzzymoo.objectives.shapes.neighbour_graph import NEIGHBOURS, NeighbourGraph, Saddle, members_of
+from fuzzymoo.objectives.shapes.neighbour_graph import (
+    NEIGHBOURS,
+    NeighbourGraph,
+    Saddle,
+    members_of,
+)
 from fuzzymoo.objectives.shapes.recount import fewer_groups, more_groups
 from fuzzymoo.objectives.shapes.separation import (
     CURVED,
