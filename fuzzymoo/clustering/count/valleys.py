@@ -106,9 +106,9 @@ def cuts_a_continuum(points: Points, count: int) -> bool:
     structure = structure_of(points)
     if count > MOST_COMPONENTS or structure.has_shapes(count):
         return False
-    if structure.ellipsoids.search_passes == 0:
-        if structure.valleys_between(count)[0].evidence > _REPLICABLE:
-            return False
+    structure.start(count)
+    if structure.for_ellipsoids().search_passes == 0:  # Its valleys were too plain to need one.
+        return False
     if np.cumsum([0, *_gains(points, any_shape=True)]).argmax() > 0:
         return False
     mixture = structure.ellipsoids.mixture
@@ -134,12 +134,14 @@ def _gains(points: Points, any_shape: bool) -> np.ndarray:
         return 1 + int(np.cumsum([0, *by_valleys()]).argmax())
 
     tree = structure.tree
-    if tree is not None and any_shape and (count := len(tree.in_a_field)):
-        if structure.has_shapes(count, n_ellipsoids):
-            scores = np.append(tree.scores, tree.scores.min())
-            scores[count - 1] = scores.max() + _FIRST_PRICE  # A close call: it may be noise.
-            return np.diff(scores)
-    if tree is not None and structure.has_shapes(tree.count, n_ellipsoids):
+    if tree is None:
+        return by_valleys()
+    with_field = len(tree.in_a_field)
+    if any_shape and with_field and structure.has_shapes(with_field, n_ellipsoids):
+        scores = np.append(tree.scores, tree.scores.min())
+        scores[with_field - 1] = scores.max() + _FIRST_PRICE  # A close call: it may be noise.
+        return np.diff(scores)
+    if structure.has_shapes(tree.count, n_ellipsoids):
         return np.diff(tree.scores) if any_shape else gains_by_agreement(tree)
     return by_valleys()
 
@@ -196,9 +198,9 @@ def _recounted(structure: Structure, count: int, evidence: np.ndarray, price: fl
     tree = structure.tree
     if tree is None:
         return count
-    if count < tree.count < found.mixture.count:
-        if structure.valleys_between(tree.count)[-1].evidence > price:
-            return tree.count
+    is_hinted = count < tree.count < found.mixture.count
+    if is_hinted and structure.valleys_between(tree.count)[-1].evidence > price:
+        return tree.count
     while found.mixture.count > _FILLING * count and evidence[count - 1] > _FIRST_PRICE:
         if structure.valleys_between(count + 1)[-1].evidence <= 2 * _REPLICABLE:
             break
@@ -219,7 +221,9 @@ def _coarse_gains(structure: Structure, gains: np.ndarray) -> np.ndarray:
     for count in 2, 3:
         surest = structure.valleys_between(count)[0]
         lead = CLEAR_MARGIN * math.tanh((surest.evidence - _LEAST_PRICE) / _DECISIVE)
-        scores[count - 1] = lead if lead > 0 else scores[count - 1]
+        if lead > 0:
+            scores[count - 1] = lead
+            break
     return np.diff(scores)
 
 

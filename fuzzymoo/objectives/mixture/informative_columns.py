@@ -65,12 +65,15 @@ def informative_columns(sample: Sample, is_dependent: np.ndarray) -> np.ndarray:
     measured = [column for column in doubtful if not _holds_codes(sample.cells[:, column])]
     # Tuned by simulation: one of that many even columns scores more about 2% of the time.
     least = math.log(n * (len(measured) or 1)) / 4 - 0.5
+    has_far_group = np.zeros_like(is_informative)
     for column in measured:
         values = np.sort(sample.rows[~np.isnan(sample.rows[:, column]), column])
-        is_informative[column] = _has_far_group(values) or _valley_score(values) > least
-    if not is_informative.any():
+        is_informative[column] = _valley_score(values) > least
+        has_far_group[column] = _has_far_group(values)
+    # In one column alone, a mixture would take a small far group for part of its background.
+    if not (is_informative & ~has_far_group).any():
         is_informative[measured] = True
-    return is_informative
+    return is_informative | has_far_group
 
 
 def _is_dependent(cells: np.ndarray) -> np.ndarray:

@@ -28,7 +28,6 @@ from fuzzymoo.objectives.shapes.separation import CURVED, bend
 _FEWEST_GRAPH_ROWS = 50  # Derived: three neighbourhoods.
 _MOST_WIDE_GRAPH_ROWS = 2500  # In more than three dimensions, neighbours take long to find.
 _ON_CURVES = -1.0  # The mean irregularity is about -1.5 on a thin curve, and -0.7 on a plane.
-_CHASM = 30.0  # Tuned: the evidence for a valley that no gentle curve gives.
 _ROUND = 4.0  # Tuned: a ratio of variances.
 _MANY_BLOBS = 5  # Tuned: fewer like components can also tile a thick arc.
 _THIN = 2.8  # Tuned: rows that fill more dimensions than this lie on no curve or surface.
@@ -156,9 +155,9 @@ class Structure:
 
         if self.tree is None:
             return False
-        if len(groups := self.tree.in_a_field) == count:
-            if any(bend(self.tree.graph, group) > CURVED for group in groups[:-1]):
-                return True
+        dense = self.tree.in_a_field[:-1]
+        if len(dense) == count - 1 and any(bend(self.tree.graph, rows) > CURVED for rows in dense):
+            return True
         if self.is_informative.sum() == 1:  # Then only a spiral needs the other column.
             return count <= self.tree.largest_count and self.tree.bend(self.tree.count) > WINDING
         if not are_shapes(self.tree, count, len(self.tree_sample.columns), ellipsoids):
@@ -171,8 +170,7 @@ class Structure:
         if have_necks(self.tree, ellipsoids()):
             return False
         found = self.ellipsoids
-        n_chasms = sum(valley.evidence > _CHASM for valley in found.valleys)
-        if found.mixture.count <= count or (n_chasms >= self.tree.count and not is_sharp):
+        if found.mixture.count <= count:
             return False
         variances = np.linalg.eigvalsh(found.mixture.clusters.covariances[0])
         are_round = variances[-1] < _ROUND * variances[-2:].min()

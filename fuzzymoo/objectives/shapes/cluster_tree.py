@@ -19,8 +19,8 @@ from fuzzymoo.objectives.shapes.separation import (
     CURVED,
     bend,
     break_evidence,
-    continuation,
     gap_evidence,
+    log_elongation,
     neck_score,
 )
 from fuzzymoo.objectives.shapes.thin_field import with_thin_field
@@ -30,13 +30,12 @@ FEW_DIMENSIONS = 3
 NECK_ROWS = 150
 """The most rows on each side of a neck: more would reach round its bends. Tuned."""
 
-_CONTINUATION_ROWS = 40  # Tuned: the rows on each side of a saddle that show its direction.
+_END_ROWS = 40  # Tuned: the rows on each side of a saddle that show its direction.
 _NO_GAP = -7.0  # Tuned: basins with less evidence than this between them are one leaf.
 _BEYOND_DOUBT = 10.0  # A gap with this much evidence needs no further test.
 _EVEN_ODDS_NECK = 3.75  # Tuned, in standard deviations.
 _NECK_SLOPE = 2.0  # Tuned.
-_THIN_END = 1.5
-_BREAK = 3.0
+_END_TO_END = 2.0  # Tuned: the most that a gap loses in line with its sides, or gains between them.
 _GOOD_PART = 0.15  # Tuned: a share of the rows.
 _REFUTED = -4.0  # Tuned: a valley with less evidence than this parts nothing.
 _SURE = 2.5  # Tuned: the evidence for a gap that is beyond reasonable doubt.
@@ -164,7 +163,7 @@ class ClusterTree:
         return joins
 
     def _weigh(self, first: int, second: int, saddle: Saddle) -> Join:
-        """The stronger of the gap and the neck between two nodes, less their continuation."""
+        """The stronger of the gap and the neck between two nodes; less if they are in line."""
         graph = self.graph
         groups = self._nodes[first], self._nodes[second]
         evidence = max(gap_evidence(graph, *groups, saddle), _NO_GAP)
@@ -174,10 +173,11 @@ class ClusterTree:
         neck = _NECK_SLOPE * (neck_score(*graph.rows[near]) - _EVEN_ODDS_NECK)
         if neck > max(evidence, _REFUTED) and all(map(self._is_convex_near, (first, second), near)):
             evidence = neck
-        ends = graph.rows[near[:, :_CONTINUATION_ROWS]]
-        evidence -= (c := continuation(*ends))
-        if c > _THIN_END:
-            evidence = min(evidence, break_evidence(*ends, sum(map(len, groups))) - _BREAK)
+        ends = graph.rows[near[:, :_END_ROWS]]
+        elongation = log_elongation(*ends)
+        evidence -= _END_TO_END * min(max(elongation, -1), 1)
+        if elongation > 1:  # One thin curve, in which chance leaves gaps.
+            evidence = min(evidence, break_evidence(*ends, sum(map(len, groups))))
         return Join(evidence, first, second)
 
     def _is_convex_near(self, node: int, near: np.ndarray) -> bool:

@@ -19,9 +19,7 @@ _EVEN_ODDS_GAP = 5.2
 _SIZE_POWER = 0.21
 _LEAST_NOISE = 0.03
 
-_CONTINUATION_WEIGHT = 2.0  # Tuned.
 _CHORD_ENDS = np.random.default_rng(0).random((2, 128))
-_NOISE = 2.0  # Tuned: rows with this many times the median radius lie around a group.
 _IN_THE_OPEN = 1.2  # Tuned: the distance to the third nearest row, over the radius at the ends.
 
 
@@ -84,8 +82,8 @@ def neck_score(first: np.ndarray, second: np.ndarray) -> float:
     return (math.sqrt(at_means + 3 / 8) - math.sqrt(in_middle + 3 / 8)) / math.sqrt(3 / 8)
 
 
-def continuation(first: np.ndarray, second: np.ndarray) -> float:
-    """The evidence that two groups are one thin curve, in which chance leaves gaps.
+def log_elongation(first: np.ndarray, second: np.ndarray) -> float:
+    """The logarithm of two groups' spread along the line between them, over that across it.
 
     It is positive if they meet end to end, and negative if they lie side by side.
 
@@ -104,8 +102,7 @@ def continuation(first: np.ndarray, second: np.ndarray) -> float:
     offsets = sides - means
     along = np.sum((offsets @ axis) ** 2) / (axis @ axis + 1e-300)
     across = (np.vdot(offsets, offsets) - along) / (len(axis) - 1)
-    log_elongation = math.log(max(along, 1e-300) / max(across, 1e-300)) / 2
-    return _CONTINUATION_WEIGHT * min(max(log_elongation, -1), 1)
+    return math.log(max(along, 1e-300) / max(across, 1e-300)) / 2
 
 
 def break_evidence(first: np.ndarray, second: np.ndarray, n_rows: int) -> float:
@@ -124,17 +121,15 @@ def break_evidence(first: np.ndarray, second: np.ndarray, n_rows: int) -> float:
     -------
     float
     """
+    size = len(first)
+    length = np.linalg.norm(first[-1] - first[0]) + np.linalg.norm(second[-1] - second[0])
     axis = second.mean(axis=0) - first.mean(axis=0)
-    places = np.sort(np.concatenate([first, second]) @ axis) / math.sqrt(axis @ axis)
-    spacings = np.diff(places)
-    ends = first[0], second[0]
-    length = np.linalg.norm(first[-1] - ends[0]) + np.linalg.norm(second[-1] - ends[1])
-    places = places * (2 * len(first) - 2) / (length + 1e-300)
-    places = places[len(first) // 2 : -(len(first) // 2)]
-    chance = min(
-        gammaincc(k, (places[k:] - places[:-k]).max()) for k in (1, 2, 4, 8) if k < len(places)
-    )
-    return -math.log(chance * n_rows + 1e-300)
+    axis *= 2 * (size - 1) / (length * np.linalg.norm(axis) + 1e-300)  # A spacing is about 1.
+    places = np.sort(np.concatenate([first, second]) @ axis)
+    middle = places[size // 2 : size + size // 2 + 1]  # Further out, the curve turns away.
+    # Runs of several spacings show a gap that holds some noise.
+    chances = [gammaincc(k, (middle[k:] - middle[:-k]).max()) for k in (1, 2, 4, 8) if k <= size]
+    return -math.log(min(chances) * n_rows + 1e-300)
 
 
 def bend(graph: NeighbourGraph, group: np.ndarray) -> float:
@@ -151,9 +146,7 @@ def bend(graph: NeighbourGraph, group: np.ndarray) -> float:
     float
         About 0 for a convex group, in which a chord's middle is as dense as its sparser end.
     """
-    radii = graph.radii[group]
-    core = group[radii < _NOISE * np.sort(radii)[len(radii) // 2]]
-    ends = core[(_CHORD_ENDS * len(core)).astype(np.intp)]
+    ends = group[(_CHORD_ENDS * len(group)).astype(np.intp)]
     distances, nearest = graph.search.query(graph.rows[ends].mean(axis=0), 3)
     is_member = np.zeros(len(graph.rows), bool)
     is_member[group] = True
