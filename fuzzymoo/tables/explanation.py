@@ -17,7 +17,7 @@ from fuzzymoo.tables.columns.categories import (
 )
 from fuzzymoo.tables.columns.preparation import Categories, Preparation
 from fuzzymoo.tables.columns.selection import Selection
-from fuzzymoo.tables.io.parsing import as_text, sample
+from fuzzymoo.tables.io.cells import as_text, sample
 from fuzzymoo.tables.io.table import Table
 
 _MOST_ROWS = 5000  # of a cluster, to find its differences and its typical row

@@ -21,7 +21,8 @@ from fuzzymoo.common.wording import counted
 from fuzzymoo.tables.columns.preparation import Preparation
 from fuzzymoo.tables.columns.selection import Selection
 from fuzzymoo.tables.explanation import Explanation
-from fuzzymoo.tables.io.parsing import as_text, null_if_missing
+from fuzzymoo.tables.io.cells import as_text
+from fuzzymoo.tables.io.notation import null_if_missing
 from fuzzymoo.tables.io.recognising import added_names
 from fuzzymoo.tables.io.table import Table
 from fuzzymoo.tables.io.writing import typed_frame, write_table

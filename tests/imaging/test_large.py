@@ -11,13 +11,17 @@ from fuzzymoo.clustering.registry import METHODS
 from fuzzymoo.imaging import tiles
 from fuzzymoo.imaging.mosaic import mosaic, patches
 from fuzzymoo.imaging.pixels import image_data
-from fuzzymoo.imaging.plots import summary
+from fuzzymoo.imaging.plots import views
 
 IMAGE_METHODS = [
     name
     for name, entry in METHODS.items()
     if entry.data != "tables" and not fm.clustering.make_method(name, True).sees_whole_image
 ]
+
+
+def shown(result):
+    return views.picture_of(result).args[0]
 
 
 def noisy_waves(shape, noise=20):
@@ -61,9 +65,7 @@ def test_chunked_arrays_give_the_labels_of_arrays_in_memory(method, shape, small
         assert np.mean(found.labels.compute() != expected.labels) < 1e-3
         assert_allclose(found.centers, expected.centers, atol=0.01)
     assert_allclose(found.sizes, np.bincount(expected.labels.ravel() + 1)[1:], rtol=1e-2)
-    assert_allclose(
-        summary._view(found).uncertainty, summary._view(expected).uncertainty, atol=0.02
-    )
+    assert_allclose(shown(found).doubts, shown(expected).doubts, atol=0.02)
 
 
 def test_a_mosaic_keeps_a_small_spot_and_skips_what_is_masked():
@@ -91,6 +93,6 @@ def test_an_infinite_pixel_in_a_chunk_is_placed_in_the_whole_image(small_limits)
 
 
 def test_the_picture_of_a_large_image_shows_its_own_labels(small_limits, monkeypatch):
-    monkeypatch.setattr(summary, "_LONGEST_SIDE", 100)
+    monkeypatch.setattr(views, "_LONGEST_SIDE", 100)
     result = fm.segment(noisy_waves((290, 260))[0], 3, "fcm")
-    assert_array_equal(summary._view(result).labels, result.labels[::3, ::3])
+    assert_array_equal(shown(result).labels, result.labels[::3, ::3])

@@ -127,7 +127,7 @@ def test_rare_parquet_types_and_metadata_pass_through(tmp_path):
     source = source.cast(source.schema.set(0, pa.field("a", "float64", False, {"unit": "m"})))
     pyarrow.parquet.write_table(source, tmp_path / "in.parquet")
     result = fitted(tmp_path / "in.parquet")
-    assert result.summary()["features"] == ["a", "b", "half"]
+    assert result.summary()["features"] == ["a", "b", "took", "half"]
     for name in ("out.parquet", "out.csv", "out.xlsx"):
         result.write(tmp_path / name)
     before, after = (pyarrow.parquet.read_table(tmp_path / f"{k}.parquet") for k in ("in", "out"))

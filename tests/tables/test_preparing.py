@@ -338,3 +338,35 @@ def test_long_names_that_start_alike_are_shortened_to_what_differs():
     names = [f"How much do you agree? [{what}]" for what in ("Staff are kind", "Stock is good")]
     short = short_names([*names, "age"], 20)
     assert list(short.values()) == ["...Staff are kind]", "...Stock is good]", "age"]
+
+
+@pytest.mark.parametrize("tick", ["x", 1.0])
+def test_an_empty_box_is_an_answer_in_a_fit_and_in_new_rows(tick):
+    boxes = np.eye(3, dtype=bool)[GROUPS].repeat(2, axis=1)
+    frame = pd.DataFrame(np.where(boxes, tick, None)).add_prefix("uses ").infer_objects()
+    result = fm.cluster_table(frame.assign(age=NOISE[:, 0]), 3)
+    assert adjusted_rand_score(GROUPS, result.labels) == 1
+    assert result.model.predict(frame.assign(age=0.0)[:1]) == result.labels[0]
+    assert not np.isnan(result.selection.values).any()
+
+
+def test_a_scale_whose_ends_have_words_is_in_order_but_a_typo_is_still_an_error():
+    steps = ["1 - Not at all", "2", "3", "4", "5 - Very much"]
+    frame = OPINIONS.replace(AGREEMENT, steps)
+    assert fm.cluster_table(frame, 3, "fcm").summary()["categories"]["r"]["ordered"]
+    with pytest.raises(ValueError, match="'3 maybe' is not a number"):
+        fm.cluster_table(pd.DataFrame({"q": ["3 maybe", *"12345" * 6]}))
+
+
+def test_durations_are_seconds_and_times_of_day_are_left_out():
+    frame = pd.DataFrame(
+        {
+            "talk": ["0:01:30", "00:20:00", "1:00:05", ""] * 3,
+            "wait": pd.to_timedelta([1, 2, 90_000, 4.5] * 3, "s"),
+            "start": ["09:15:00", "13:00:10", "17:45:00", "00:00:00"] * 3,
+        }
+    )
+    result = fm.cluster_table(frame, 2, "fcm")
+    expected = [[90, 1], [1200, 2], [3605, 90_000], [np.nan, 4.5]]
+    np.testing.assert_array_equal(result.selection.values[:4], expected)
+    assert fm.cluster_table(frame, 2, "fcm", columns=["start"]).selection.values[0] == 33_300

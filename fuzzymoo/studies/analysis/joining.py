@@ -15,9 +15,11 @@ from fuzzymoo.studies.analysis.results import Results
 from fuzzymoo.studies.execution.design import Design, EntrantFacts, ProblemFacts
 from fuzzymoo.studies.execution.runs import Run, Task
 from fuzzymoo.studies.scores import LABEL_SCORES
-from fuzzymoo.tables.io.parsing import NumberReader, is_missing, looks_like_number
+from fuzzymoo.tables.io.cells import is_empty
+from fuzzymoo.tables.io.notation import is_missing, looks_like_number
+from fuzzymoo.tables.io.parsing import NumberReader
 from fuzzymoo.tables.io.reading import as_table
-from fuzzymoo.tables.io.table import Table, is_empty
+from fuzzymoo.tables.io.table import Table
 
 _OBJECTIVE = re.compile(r"f\d+")
 _FORMULA_GUARD = r"^'(?=\s*[-=+@])"  # What our own CSV files put before such a name.

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -10,9 +11,11 @@ import pyarrow.compute as pc
 
 from fuzzymoo.tables.columns.answer_scales import AnswerScale, is_no_answer, scale_of, spelling
 from fuzzymoo.tables.columns.preparation import Categories
-from fuzzymoo.tables.io.parsing import as_text, is_missing, sample
+from fuzzymoo.tables.io.cells import as_text, is_empty, sample
+from fuzzymoo.tables.io.notation import is_missing
 
 MAX_LEVELS = 200
+UNTICKED = "(empty)"
 _MOST_USUAL_LEVELS = 20  # in a column that nobody named
 _FEWEST_QUESTIONS = 3
 _SAMPLE_ROWS = 2000
@@ -33,13 +36,26 @@ def questionnaire(columns: Mapping[str, pd.Series]) -> list[str]:
     owner's sex only describe a row.
     """
     samples = {name: sample(cells, _SAMPLE_ROWS) for name, cells in columns.items()}
-    found = find_categories({name: each for name, each in samples.items() if has_few_levels(each)})
-    batteries: dict[tuple[str, ...], list[str]] = {}
-    for name, categories in found.items():
-        batteries.setdefault(tuple(map(spelling, categories.levels)), []).append(name)
-    names = [name for each in batteries.values() if len(each) >= _FEWEST_QUESTIONS for name in each]
-    answers = np.array([level_numbers(samples[name], found[name])[0] for name in names])
-    return names if names and _are_correlated(answers) else []
+    found = find_categories(
+        {name: each for name, each in samples.items() if has_few_levels(each) or _are_ticks(each)}
+    )
+    answers = {
+        name: {UNTICKED} if UNTICKED in each.levels else set(map(spelling, each.levels))
+        for name, each in found.items()
+    }
+    uses = Counter(chain.from_iterable(answers.values()))
+    names = [
+        name
+        for name, own in answers.items()
+        if 2 * sum(uses[answer] >= _FEWEST_QUESTIONS for answer in own) > len(own)
+    ]
+    numbers = np.array([level_numbers(samples[name], found[name])[0] for name in names])
+    return names if len(names) >= _FEWEST_QUESTIONS and _are_correlated(numbers) else []
+
+
+def _are_ticks(cells: pd.Series) -> bool:
+    """A box that is ticked or left empty: one level, such as x or the option's own words."""
+    return sample_levels(cells) <= 3 and len(_levels(cells)) == 1 and is_empty(cells).any()
 
 
 def _are_correlated(answers: np.ndarray) -> bool:
@@ -78,6 +94,9 @@ def find_categories(
                 f"the column {name!r} has {len(levels):,} different values, too many for "
                 f"categories: the limit is {MAX_LEVELS}"
             )
+        if len(levels) == 1 and _are_ticks(cells):
+            found[name] = Categories((UNTICKED, *levels.values()))
+            continue
         found[name] = Categories(tuple(levels.values()))
         answers = [level for level in levels if not is_no_answer(level)]
         given = (order for order in orders if set(answers) <= set(map(spelling, order)))
@@ -108,9 +127,12 @@ def unordered_categories(cells: pd.Series) -> Categories:
 
 def level_numbers(cells: pd.Series, categories: Categories) -> tuple[np.ndarray, list[str]]:
     """Each cell's level, from 1, or NaN if it has none; and the answers that are no level."""
-    encoded = pc.dictionary_encode(as_text(cells))
+    encoded = pc.dictionary_encode(pc.fill_null(as_text(cells), ""))
     written = encoded.dictionary.to_pylist()
-    numbers = {spelling(level): number for number, level in enumerate(categories.levels, start=1)}
+    numbers: dict[str, float] = {
+        spelling(level): number for number, level in enumerate(categories.levels, start=1)
+    }
+    numbers[""] = numbers.get(UNTICKED, np.nan)
     lookup = pa.array([numbers.get(spelling(each)) for each in written], pa.float64())
     unknown = [each for each in written if spelling(each) not in numbers and not _is_blank(each)]
     return lookup.take(encoded.indices).to_numpy(zero_copy_only=False), sorted(unknown)

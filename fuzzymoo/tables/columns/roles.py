@@ -15,7 +15,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fuzzymoo.common.wording import counted
-from fuzzymoo.tables.io.parsing import NumberReader, Numbers, as_text, holds_numbers, sample
+from fuzzymoo.tables.io.cells import as_text, holds_numbers, sample
+from fuzzymoo.tables.io.parsing import CLOCK_UNIT, NumberReader, Numbers
 from fuzzymoo.tables.io.table import Table
 from fuzzymoo.tables.names import name_words
 
@@ -33,6 +34,8 @@ _PREPOSITIONS = {"of", "per", "at", "to", "in", "by", "on", "since", "for"}
 _RESULT = re.compile(r"(new )*membership \d+")
 _WRITTEN_DATE = re.compile(r"\s*(\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|\d\d? \w{3,9} \d{4}|\d\d?:\d\d)")
 _MARKED_NUMBER = re.compile(r"(\D{0,7}[\W_])?\d+[.,]\d+\D{0,8}$")  # 9.86 g, 0.5*, <LOD (0.2)
+_LABELLED_STEP = re.compile(r"\s*(\d\d?)( ?[-=:(\N{EN DASH}] ?| )[^\W\d]{3}")
+_MOST_STEPS = 11  # from 0 to 10
 
 _UNIX_SECONDS = (5e8, 2.2e9)  # 1985 to 2039
 _SHEET_DAYS = (3e4, 6e4)  # 1982 to 2064
@@ -58,6 +61,10 @@ def guess_role(table: Table, reader: NumberReader, name: str) -> tuple[Column, N
         return Column(name, "empty", "empty"), None
     if len(numbers.present) == 0:
         return _text_column(name, words, cells), None
+    if numbers.unit == CLOCK_UNIT and not _are_durations(words, numbers):
+        return Column(name, "date", "times of day"), numbers
+    if _are_labelled_steps(cells, numbers):
+        return Column(name, "text", "text"), None
     if mixed := _mixed(name, numbers, table):
         return mixed, None
     column = _by_name_and_values(name, words, numbers, table) or _by_values(name, numbers, table)
@@ -91,6 +98,20 @@ def _text_column(name: str, words: list[str], cells: pd.Series) -> Column:
     if is_distinct and _most_match(text, _MARKED_NUMBER):
         return Column(name, "text", f"text such as {next(filter(None, text))[:20]!r}")
     return Column(name, "text", "text")
+
+
+def _are_durations(words: list[str], numbers: Numbers) -> bool:
+    """Few things happen between midnight and one o'clock, and nothing at 25 o'clock."""
+    hours = numbers.present / 3600
+    return "duration" in words or hours.max() > 24 or np.mean((hours > 0) & (hours < 1)) > 0.25
+
+
+def _are_labelled_steps(cells: pd.Series, numbers: Numbers) -> bool:
+    """Like 1 - Not at all, 2, 3, 4, 5 - Very much."""
+    if len(numbers.typos) == 0 or not numbers.whole or len(numbers.distinct) > _MOST_STEPS:
+        return False
+    steps = [_LABELLED_STEP.match(str(cell)) for cell in cells.iloc[numbers.typos].unique()]
+    return all(step and int(step[1]) not in numbers.distinct for step in steps)
 
 
 def _mixed(name: str, numbers: Numbers, table: Table) -> Column | None:

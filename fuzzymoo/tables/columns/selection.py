@@ -17,10 +17,12 @@ from fuzzymoo.tables.columns.distances import FEWEST_ITEMS, as_distances
 from fuzzymoo.tables.columns.missing_codes import MissingCodes, MissingSpec, find_codes
 from fuzzymoo.tables.columns.preparation import Categories
 from fuzzymoo.tables.columns.roles import Column, Role, guess_role
-from fuzzymoo.tables.io.parsing import CENSORED, NumberReader, Numbers
+from fuzzymoo.tables.io.notation import CENSORED
+from fuzzymoo.tables.io.parsing import NumberReader, Numbers
 from fuzzymoo.tables.io.table import Table
 
 _MOST_NOTES = 5
+_SAMPLE_ROWS = 2000
 
 
 @dataclass(frozen=True)
@@ -74,8 +76,9 @@ def select_columns(
         decided |= {name: Column(name, "feature") for name in matrix}
         numbers = matrix
     else:
-        joining = _joining_categories(table, decided, all_categories)
-        decided |= {name: Column(name, "feature") for name in joining}
+        for name in _joining_categories(table, decided, numbers, all_categories):
+            decided[name] = Column(name, "feature")
+            numbers.pop(name, None)
     features = [name for name, column in decided.items() if column.role == "feature"]
     if not features:
         others = list_some([f"{name} ({column.reason})" for name, column in decided.items()], 8)
@@ -167,16 +170,28 @@ def without_spacers(table: Table, selection: Selection) -> tuple[Table, Selectio
     return table.take(rows), replace(selection, values=selection.values[rows], weights=weights)
 
 
-def _joining_categories(table: Table, decided: Mapping[str, Column], want_all: bool) -> list[str]:
-    """The columns of words that are clustered without being named."""
-    n_numeric = sum(column.role == "feature" for column in decided.values())
-    worded = {name: table.columns[name] for name, each in decided.items() if each.role == "text"}
-    if want_all or n_numeric == 0:
-        return [name for name, cells in worded.items() if has_few_levels(cells)]
-    if len(worded) < n_numeric:
-        return []
-    questions = questionnaire(worded)
-    return questions if len(questions) >= n_numeric else []
+def _joining_categories(
+    table: Table, decided: Mapping[str, Column], numbers: Mapping[str, Numbers], want_all: bool
+) -> list[str]:
+    """The columns that are clustered as categories without being named."""
+    features = [name for name, column in decided.items() if column.role == "feature"]
+    worded = [name for name, column in decided.items() if column.role == "text"]
+    ticked = [name for name in features if name in numbers and _are_ticks(numbers[name].values)]
+    n_numeric = len(features) - len(ticked)
+    joining = []
+    if len(worded) + len(ticked) >= n_numeric:
+        questions = questionnaire({name: table.columns[name] for name in [*worded, *ticked]})
+        joining = questions if len(questions) >= n_numeric else []
+    if want_all or not features:
+        joining += [name for name in worded if has_few_levels(table.columns[name])]
+    return joining
+
+
+def _are_ticks(values: np.ndarray) -> bool:
+    """A 1 for yes, and an empty cell for no."""
+    first = values[:_SAMPLE_ROWS]
+    is_empty = np.isnan(first)
+    return bool(is_empty.any() and set(first[~is_empty]) == {1})
 
 
 def _matrix(
@@ -219,17 +234,21 @@ def _read_values(
     """The columns' numbers as (rows, columns), and notes on how they were read."""
     columns = []
     notes = []
+    with_units = []
     for name in names:
         if name not in categories:
-            columns.append(
-                _checked_values(table, name, already_read.get(name) or reader.read(name))
-            )
+            numbers = already_read.get(name) or reader.read(name)
+            columns.append(_checked_values(table, name, numbers))
+            if numbers.unit:
+                with_units.append(f"{name} in {numbers.unit}")
             continue
         levels, unknown = level_numbers(table.columns[name], categories[name])
         columns.append(levels)
         if unknown:
             answers = list_some([repr(answer[:30]) for answer in unknown], 3)
             notes.append(f"Took {answers} in {name} as empty: not among its levels.")
+    if with_units:
+        notes.insert(0, f"Read {list_some(with_units, _MOST_NOTES)}.")
     return np.array(columns).T, [*reader.notes, *notes[:_MOST_NOTES]]
 
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fuzzymoo.common.atomic import StrPath, atomic_path
-from fuzzymoo.tables.io.parsing import as_text, holds_any, holds_numbers
+from fuzzymoo.tables.io.cells import as_text, holds_any, holds_numbers
 from fuzzymoo.tables.io.table import Dialect
 
 _FORMULA = r"^\s*[-=+@]"

@@ -16,9 +16,10 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from fuzzymoo.common.wording import counted
+from fuzzymoo.tables.io.cells import holds_any
 from fuzzymoo.tables.io.decoding import MAX_TEXT_BYTES, Text, read_text
 from fuzzymoo.tables.io.header import HEAD_ROWS, TableStart, find_start
-from fuzzymoo.tables.io.parsing import holds_any, looks_like_number
+from fuzzymoo.tables.io.notation import looks_like_number
 from fuzzymoo.tables.io.table import Dialect, Table, check_size
 
 MAX_LINE_CHARACTERS = 5_000_000

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fuzzymoo.tables.io.parsing import is_missing, looks_like_number
+from fuzzymoo.tables.io.notation import is_missing, looks_like_number
 
 HEAD_ROWS = 200
 _HEAD_COLUMNS = 500

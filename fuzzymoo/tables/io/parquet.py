@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet
 
-from fuzzymoo.tables.io.parsing import as_text
+from fuzzymoo.tables.io.cells import as_text
 from fuzzymoo.tables.io.table import Table, check_size
 
 

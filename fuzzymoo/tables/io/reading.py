@@ -13,11 +13,12 @@ import pyarrow as pa
 from fuzzymoo.common.atomic import StrPath
 from fuzzymoo.common.progress import report
 from fuzzymoo.tables import PARQUET_SUFFIXES, WORKBOOK_SUFFIXES, uncompressed
+from fuzzymoo.tables.io.cells import is_empty
 from fuzzymoo.tables.io.delimited import read_delimited
 from fuzzymoo.tables.io.header import row_range
+from fuzzymoo.tables.io.notation import CENSORED_READINGS
 from fuzzymoo.tables.io.parquet import from_arrow, read_parquet
-from fuzzymoo.tables.io.parsing import CENSORED_READINGS
-from fuzzymoo.tables.io.table import Table, check_size, is_empty
+from fuzzymoo.tables.io.table import Table, check_size
 from fuzzymoo.tables.names import distinct_names
 
 _OTHER_FORMATS = re.compile(

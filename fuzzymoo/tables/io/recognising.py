@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from fuzzymoo.tables.io.parsing import NumberReader, as_text
+from fuzzymoo.tables.io.cells import as_text
+from fuzzymoo.tables.io.parsing import NumberReader
 from fuzzymoo.tables.io.reading import read_table
 from fuzzymoo.tables.io.table import Table
 

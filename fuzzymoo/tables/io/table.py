@@ -15,6 +15,7 @@ import pyarrow as pa
 
 from fuzzymoo.common.wording import list_some
 from fuzzymoo.tables import PARQUET_SUFFIXES
+from fuzzymoo.tables.io.cells import is_empty
 from fuzzymoo.tables.names import name_words
 
 MAX_COLUMNS = 25_000
@@ -117,23 +118,6 @@ def check_size(n_rows: int, n_columns: int) -> None:
         raise ValueError(f"the table has {n_columns:,} columns; the limit is {MAX_COLUMNS:,}")
     if n_rows * n_columns > MAX_CELLS:
         raise ValueError(f"the table is past the limit of {MAX_CELLS:,} cells")
-
-
-def has_text_type(cells: pd.Series) -> bool:
-    """Whether the column's own type is text."""
-    if isinstance(cells.dtype, pd.ArrowDtype):
-        return str(cells.dtype.pyarrow_dtype) in ("string", "large_string")
-    return isinstance(cells.dtype, pd.StringDtype)
-
-
-def is_empty(cells: pd.Series) -> np.ndarray:
-    """Which cells hold nothing, or only spaces."""
-    absent = cells.isna().to_numpy(bool)
-    if cells.dtype == object:
-        return absent | np.array([isinstance(c, str) and not c.strip() for c in cells], bool)
-    if has_text_type(cells):
-        return (cells.str.strip() == "").to_numpy(bool, na_value=True)
-    return absent
 
 
 def _plain_spelling(name: str) -> str:

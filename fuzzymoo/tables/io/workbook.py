@@ -14,7 +14,7 @@ from python_calamine import CalamineError
 
 from fuzzymoo.common.wording import counted, list_some
 from fuzzymoo.tables.io.header import HEAD_ROWS, find_start
-from fuzzymoo.tables.io.parsing import looks_like_number
+from fuzzymoo.tables.io.notation import looks_like_number
 from fuzzymoo.tables.io.sheets import Formula, Row, Sheets, check_cells, open_sheets
 from fuzzymoo.tables.io.table import Table
 

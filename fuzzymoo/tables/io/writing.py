@@ -10,9 +10,10 @@ import pyarrow.compute as pc
 
 from fuzzymoo.common.atomic import StrPath, atomic_path, refuse_overwriting
 from fuzzymoo.tables import PARQUET_SUFFIXES, WORKBOOK_SUFFIXES, uncompressed
+from fuzzymoo.tables.io.cells import as_text, holds_numbers
 from fuzzymoo.tables.io.csv_writing import inert_text, write_text_columns
 from fuzzymoo.tables.io.parquet import write_parquet
-from fuzzymoo.tables.io.parsing import NumberReader, as_text, holds_numbers
+from fuzzymoo.tables.io.parsing import NumberReader
 from fuzzymoo.tables.io.table import Dialect, Table
 
 OUTPUT_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", *PARQUET_SUFFIXES)
@@ -71,7 +72,8 @@ def typed_frame(table: Table, added: pd.DataFrame, numeric: Collection[str]) -> 
             name in numeric or (table.dialect and _is_plain_decimal(column, reader))
         ):
             numbers = reader.read(name)
-            column = column if numbers.says_more else pd.Series(numbers.values, column.index)
+            if not (numbers.unit or numbers.has_limits):  # 12 kg and <1.76 say more than a number.
+                column = pd.Series(numbers.values, column.index)
         columns[name] = column.array
     columns |= {name: column.array for name, column in added.items()}
     return pd.DataFrame(columns, table.cells.index, copy=False)
