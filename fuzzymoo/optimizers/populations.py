@@ -6,7 +6,7 @@ the same data as pymoo's and answer the same, only sooner, so every Algorithm ga
 
 from collections.abc import Callable
 from itertools import repeat
-from operator import attrgetter, is_
+from operator import attrgetter, is_, methodcaller
 from typing import Any
 
 import numpy as np
@@ -21,7 +21,7 @@ _FEASIBLE = np.ones(1, bool)
 _FEASIBLE.flags.writeable = False
 EVERYTHING = frozenset("FGH")
 """What pymoo asks of an evaluation: objectives, and both kinds of constraint."""
-_TAGS = ("n_gen", "n_iter", "rank", "index")  # Numbers that pymoo's algorithms keep in `data`.
+_TAGS = ("n_gen", "n_iter", "rank", "index", "V")  # What pymoo's algorithms keep in `data`.
 _READERS: dict[str, Callable[[Individual], object]] = {
     "X": attrgetter("_X"),
     "F": attrgetter("_F"),
@@ -81,7 +81,7 @@ class _Candidates(Population):
     """A Population that reads and tags its members in one sweep."""
 
     def get(self, *keys: str, to_numpy: bool = True, **kwargs: object) -> Any:
-        if kwargs or not to_numpy or self.ndim != 1 or not _READERS.keys() >= set(keys):
+        if kwargs or not to_numpy or self.ndim != 1:
             return super().get(*keys, to_numpy=to_numpy, **kwargs)
         members = self.tolist()
         if len(keys) == 1:
@@ -111,7 +111,7 @@ def _column(members: list[Individual], key: str) -> np.ndarray:
     is_shared = key in _FEASIBILITY and members
     if is_shared and all(map(is_, map(_violation, members), repeat(_NO_VIOLATION))):
         return _FEASIBILITY[key].repeat(len(members), axis=0)
-    return np.array(list(map(_READERS[key], members)))
+    return np.array(list(map(_READERS.get(key) or methodcaller("get", key), members)))
 
 
 def population(X: np.ndarray) -> Population:
