@@ -21,6 +21,7 @@ from fuzzymoo.objectives.encoding import decode_centers, encode_means, largest_m
 from fuzzymoo.objectives.removals import FAR, largest_share
 
 MAX_CLUSTERS = 10_000
+_CHEAPEST_SHARE = 0.3  # Chosen: the share of swaps that move the cheapest centre.
 
 
 class Block(NamedTuple):
@@ -336,7 +337,7 @@ class ClusteringProblem(Problem):
         points = self._search_points()
         labels, cost, second_cost = nearest_centers(points, self.centers(x))
         cheapest = np.bincount(labels, second_cost - cost, self.n_clusters).argsort()
-        moved = cheapest[(rng.geometric(0.3, count) - 1) % self.n_clusters]
+        moved = cheapest[(rng.geometric(_CHEAPEST_SHARE, count) - 1) % self.n_clusters]
         places = draw_rows(points, self.swap_chances(cost, points), count, rng)
         return self._with_moves(x, moved, places)
 

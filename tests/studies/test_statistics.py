@@ -9,7 +9,7 @@ from study_code import Sphere, blobs, study_of
 import fuzzymoo as fm
 from fuzzymoo.objectives import FCMEnergy
 from fuzzymoo.studies import Case
-from fuzzymoo.studies.analysis.statistics import friedman, holm
+from fuzzymoo.studies.analysis.statistics import friedman, holm, rank_sum_test
 
 
 def test_holm_on_a_worked_example():
@@ -107,3 +107,18 @@ def test_hypervolume_and_igd_plus_are_pymoos():
     assert row.igd_plus == pytest.approx(IGDPlus(true_front)(F))
     before, after = study.curves([row.to_target - 1, row.to_target]).best
     assert before < 0.3 <= after
+
+
+def test_many_tied_runs_can_give_a_p_that_survives_a_wide_correction():
+    successes = np.repeat([0.0, 1.0], [90, 10])
+    failures = np.repeat([0.0, 1.0], [50, 50])
+    exact = stats.fisher_exact([[90, 10], [50, 50]]).pvalue
+    assert exact <= rank_sum_test(successes, failures)[0] < 1e-8
+
+
+@pytest.mark.parametrize("sizes", [(3, 200), (200, 3), (25, 40)])
+def test_the_exact_p_of_two_values_is_hypergeometric(sizes):
+    a, b = (np.arange(size) % step == 0 for size, step in zip(sizes, (2, 7), strict=True))
+    drawn = stats.hypergeom(sum(sizes), a.sum() + b.sum(), len(a))
+    expected = min(1, 2 * min(drawn.cdf(a.sum()), drawn.sf(a.sum() - 1)))
+    assert rank_sum_test(1.0 * a, 1.0 * b)[0] == pytest.approx(expected)

@@ -16,6 +16,7 @@ from fuzzymoo.objectives.fcm.kernel import bound_energy, fcm_assign, fcm_statist
 from fuzzymoo.objectives.fcm.swap_changes import best_swaps
 
 _SHORT_PASS = 1_000_000  # Operations. Measured: a longer pass gains more from threads.
+_MOST_PLACES = 128  # For ranked swaps. Chosen, so that ranking grows no faster than a pass.
 
 
 class FCMEnergy(ClusteringProblem):
@@ -104,7 +105,7 @@ class FCMEnergy(ClusteringProblem):
             return self.swaps(x, count, rng)
         centers = self.centers(x)
         chances = self.swap_chances(nearest_centers(points, centers).cost, points)
-        places = draw_rows(points, chances, self.n_clusters, rng)
+        places = draw_rows(points, chances, min(self.n_clusters, _MOST_PLACES), rng)
         moved, chosen = best_swaps(points, centers, places, self.m, count, rng)
         return self._with_moves(x, moved, places[chosen])
 

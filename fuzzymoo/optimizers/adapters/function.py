@@ -82,29 +82,35 @@ class FunctionSearch(Optimizer):
 
     def _initialize_infill(self) -> Population:
         problem = self.problem
-        steps = self.evaluator.steps if isinstance(self.evaluator, MemeticEvaluator) else 0
-        evaluations = budget_of(self.termination) - self.evaluator.n_eval
-        self._calls_left = max(evaluations // (1 + steps), 1)
+        evaluator = self.evaluator
+        steps = evaluator.steps if isinstance(evaluator, MemeticEvaluator) else 0
+        self._calls_left = max((budget_of(self.termination) - evaluator.n_eval) // (1 + steps), 1)
+        is_lean = isinstance(evaluator, LeanEvaluator)
+        self._energy = evaluator.energy_shortcut(problem) if is_lean else None
         self._stretch: Stretch | None = None
-        is_lean = isinstance(self.evaluator, LeanEvaluator)
-        self._energy = self.evaluator.energy_shortcut(problem) if is_lean else None
 
         x0 = inspect.signature(self.search).parameters.get("x0")
-        wants_start = not is_random(self.start) or (x0 is not None and x0.default is x0.empty)
-        start = self._start_in_box() if wants_start else None
-        given = {} if start is None or x0 is None else {"x0": start.copy()}
+        if is_random(self.start):
+            needs_x0 = x0 is not None and x0.default is x0.empty
+            self._begin({"x0": self._start_in_box()} if needs_x0 else {})
+            return self._infill()
+        start = self._start_in_box()
+        if x0 is None:
+            self._stretch = Stretch(self._begin({}), start, *problem.bounds())
+            return self._infill()
+        first = self._begin({"x0": start.copy()})
+        # A function may never evaluate its `x0`, and a chain must not lose it.
+        return self._infill(None if np.array_equal(first, start) else start)
+
+    def _begin(self, keywords: dict[str, np.ndarray]) -> np.ndarray:
+        """Call the function, and return the first point that it asks about."""
         self._call = _PausedCall(
-            functools.partial(self.search, **given),
-            np.column_stack(problem.bounds()).astype(float),
+            functools.partial(self.search, **keywords),
+            np.column_stack(self.problem.bounds()).astype(float),
             self._calls_left,
             draw_seed(self.random_state) if self.seed is None else self.seed,
         )
-        first = self._call.first_point
-        if start is not None and not given:
-            self._stretch = Stretch(first, start, *problem.bounds())
-        # A function may never evaluate its `x0`, and a chain must not lose it.
-        is_kept = given and not is_random(self.start) and not np.array_equal(first, start)
-        return self._infill(start if is_kept else None)
+        return self._call.first_point
 
     def _start_in_box(self) -> np.ndarray:
         x = within_bounds(self.problem, self.first_solution(self.problem))
