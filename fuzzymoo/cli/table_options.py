@@ -30,7 +30,7 @@ Censored = Annotated[
     str | None,
     typer.Option(
         metavar="limit|half|empty",
-        help="Read a cell such as <1.76 as 1.76, as 0.88 or as empty.",
+        help="Read a cell such as <1.76 as 1.76, as 0.88 or as empty. Also for n.d. and <LOD.",
         rich_help_panel=READING,
     ),
 ]

@@ -19,6 +19,7 @@ from fuzzymoo.tables.io.reading import TableSource, as_table
 from fuzzymoo.tables.io.table import Table
 from fuzzymoo.tables.result import ClusteredTable, Labeller, LabellerT
 
+# Chosen, so that only a column in another unit gets a note.
 _MOST_MISFITS = 3
 _FAR = 20  # standard deviations
 _SHRUNK = 10  # times: the least step between two units

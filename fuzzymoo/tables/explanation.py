@@ -20,6 +20,7 @@ from fuzzymoo.tables.columns.selection import Selection
 from fuzzymoo.tables.io.cells import as_text, sample
 from fuzzymoo.tables.io.table import Table
 
+# Chosen, to keep the summary and the time short.
 _MOST_ROWS = 5000  # of a cluster, to find its differences and its typical row
 _MOST_DIFFERENCES = 3
 _LEAST_DIFFERENCE = 0.5  # standard deviations: a medium effect, by the usual reading

@@ -9,7 +9,7 @@ import numpy as np
 from fuzzymoo.clustering.data import Data
 from fuzzymoo.clustering.driver import fit
 from fuzzymoo.clustering.methods.base import Method
-from fuzzymoo.clustering.methods.latent_classes import LatentClasses
+from fuzzymoo.clustering.methods.latent_classes import FEWEST_QUESTIONS, LatentClasses
 from fuzzymoo.clustering.methods.lookup import make_method
 from fuzzymoo.clustering.settings import SearchSettings, Settings
 from fuzzymoo.clustering.solver import Fit
@@ -33,9 +33,8 @@ from fuzzymoo.tables.result import ClusteredTable
 if TYPE_CHECKING:
     from pymoo.core.algorithm import Algorithm
 
-_FEWEST_SUMMED_ROWS = 8
-_RESAMPLES = 20
-_FEWEST_QUESTIONS = 3  # With fewer, a latent class model can't tell one count from another.
+_FEWEST_SUMMED_ROWS = 8  # Chosen: among fewer, a large last row may be a sum by chance.
+_RESAMPLES = 20  # Chosen: it bounds the time.
 
 
 def cluster_table(
@@ -151,7 +150,7 @@ def _fit(
     data: Data, method: Method, settings: Settings, is_default: bool, preparation: Preparation
 ) -> Fit:
     """Categories with no order are latent classes, and so is their count under any method."""
-    is_categorical = _FEWEST_QUESTIONS <= len(preparation.positions) == len(preparation.unordered)
+    is_categorical = FEWEST_QUESTIONS <= len(preparation.positions) == len(preparation.unordered)
     classes = LatentClasses(tuple(preparation.sources.tolist()) if preparation.unordered else ())
     if isinstance(method, LatentClasses) or (is_categorical and is_default):
         return fit(data, classes, settings)

@@ -34,7 +34,7 @@ def short_names(names: Sequence[str], most: int) -> dict[str, str]:
     alike: dict[str, list[str]] = {}
     for name in names:
         alike.setdefault(name[: most // 2] if len(name) > most else name, []).append(name)
-    short = {}
+    short: dict[str, str] = {}
     for group in alike.values():
         columns = zip(*group, strict=False) if len(group) > 1 else ()
         common = "".join(each[0] for each in takewhile(lambda each: len(set(each)) == 1, columns))

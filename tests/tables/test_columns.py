@@ -124,5 +124,5 @@ def test_a_request_that_cannot_be_met(options, message):
 
 def test_a_word_that_recurs_among_numbers_is_an_error_and_not_a_text_column():
     cells = [str(value) if value > -0.5 else "<LOD" for value in MEASURED]
-    with pytest.raises(ValueError, match="'<LOD' is not a number"):
+    with pytest.raises(ValueError, match="'<LOD' is a limit"):
         select_columns(as_table(pd.DataFrame({"a": MEASURED, "lead": cells})))

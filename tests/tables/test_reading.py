@@ -325,7 +325,7 @@ def test_numbers_far_from_their_columns_are_a_header(read, header):
 @pytest.mark.parametrize("spelling", ["{} U", "<LOD ({})", "{}*", "n.d."])
 def test_a_measurement_with_many_marked_cells_is_not_dropped_as_text(read, spelling):
     rows = [f"{spelling.format(a) if a < 5.2 else a},{b}" for a, b, _ in MEASUREMENTS]
-    with pytest.raises(ValueError, match=r"column 'lead'.*is not a number"):
+    with pytest.raises(ValueError, match=r"column 'lead'.* not a number"):
         select_columns(read("\n".join(["lead,zinc", "9.5,5", *rows])))
 
 
@@ -343,3 +343,9 @@ def test_thousands_beside_small_numbers_are_not_taken_for_fractions(read, sheet)
 def test_one_western_word_among_many_numbers_is_decoded(read, name):
     rows = "".join(f"{a},{b}\n" for a, b, _ in MEASUREMENTS) * 8
     assert read(f"{name},depth\n{rows}".encode("cp1252")).names[0] == name
+
+
+@pytest.mark.parametrize(("reading", "value"), [("limit", 0.4), ("half", 0.2), ("empty", np.nan)])
+def test_a_cell_that_gives_no_limit_takes_the_least_of_its_column(read, reading, value):
+    table = read("site,lead\na,0.4\nb,n.d.\nc,7.5\nd,<LOD\ne,2\n", censored=reading)
+    np.testing.assert_array_equal(select_columns(table).values[:, 0], [0.4, value, 7.5, value, 2])

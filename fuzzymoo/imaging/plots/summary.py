@@ -45,7 +45,7 @@ class Summary(NamedTuple):
     doubts: np.ndarray
     aspect: float
     sizes: np.ndarray
-    count: CountCurve | None
+    choice: CountCurve | None
 
 
 def draw_summary(summary: Summary, to: Destination) -> Figure:
@@ -63,11 +63,11 @@ def draw_summary(summary: Summary, to: Destination) -> Figure:
         if len(shares) <= _MOST_IN_LEGEND:
             _draw_legend(figure, shares, ((lefts[1] + _PANEL / 2) / size[0], _BELOW / size[1]))
         plot = add_panel(figure, plot_left, _BELOW, _PLOT, height)
-        if summary.count:
-            draw_count(plot, summary.count)
+        if summary.choice:
+            draw_count(plot, summary.choice)
         else:
             _draw_sizes(plot, shares)
-        name_panel(plot, "(d) Choice of the count" if summary.count else "(d) Cluster sizes")
+        name_panel(plot, "(d) Choice of the count" if summary.choice else "(d) Cluster sizes")
         draw_title(figure, summary.title)
     return figure
 

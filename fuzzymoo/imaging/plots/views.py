@@ -47,7 +47,7 @@ def picture_of(result: Segmentation, title: str | None = None) -> Callable[[Dest
         doubts=np.where(labels >= 0, 1 - largest, np.nan),
         aspect=plane.aspect,
         sizes=result.sizes,
-        count=result.count,
+        choice=result.count,
     )
     return functools.partial(draw_summary, summary)
 

@@ -17,8 +17,8 @@ from fuzzymoo.tables.io.notation import is_missing
 MAX_LEVELS = 200
 UNTICKED = "(empty)"
 _MOST_USUAL_LEVELS = 20  # in a column that nobody named
-_FEWEST_QUESTIONS = 3
-_SAMPLE_ROWS = 2000
+_FEWEST_SHARING = 3  # Chosen: two columns may share their levels as origin and destination do.
+_SAMPLE_ROWS = 2000  # It bounds the time.
 
 
 def has_few_levels(cells: pd.Series) -> bool:
@@ -47,15 +47,15 @@ def questionnaire(columns: Mapping[str, pd.Series]) -> list[str]:
     names = [
         name
         for name, own in answers.items()
-        if 2 * sum(uses[answer] >= _FEWEST_QUESTIONS for answer in own) > len(own)
+        if 2 * sum(uses[answer] >= _FEWEST_SHARING for answer in own) > len(own)
     ]
     numbers = np.array([level_numbers(samples[name], found[name])[0] for name in names])
-    return names if len(names) >= _FEWEST_QUESTIONS and _are_correlated(numbers) else []
+    return names if len(names) >= _FEWEST_SHARING and _are_correlated(numbers) else []
 
 
 def _are_ticks(cells: pd.Series) -> bool:
     """A box that is ticked or left empty: one level, such as x or the option's own words."""
-    return sample_levels(cells) <= 3 and len(_levels(cells)) == 1 and is_empty(cells).any()
+    return sample_levels(cells) <= 3 and len(_levels(cells)) == 1 and any(is_empty(cells))
 
 
 def _are_correlated(answers: np.ndarray) -> bool:

@@ -12,6 +12,7 @@ import numpy as np
 
 from fuzzymoo.common.wording import counted
 
+# Chosen, and checked on generated matrices.
 FEWEST_ITEMS = 4
 _MOST_AXES = 20
 _LEAST_VARIANCE = 1e-3  # of the first axis: a thinner one is rounding, not structure

@@ -15,7 +15,7 @@ _LEAST_SKEWNESS = 0.75  # Tuned on the suite's tables, like the next.
 _LEAST_RATIO = 12.0  # of the greatest quantile to the least: over an order of magnitude
 _STRONG_EVIDENCE = 6.0  # in BIC, by the usual reading of Bayes factors
 _SMALL_COUNT = 10.0  # Tuned on generated tables of customers' orders.
-_MOST_GROUPS = 4
+_MOST_GROUPS = 4  # This and the next bound the time.
 _EM_STEPS = 20
 _MOST_TESTED = 100  # More skewed columns than this are one kind of thing, such as genes.
 

@@ -70,7 +70,8 @@ def find_codes(values: np.ndarray, names: Sequence[str]) -> MissingCodes:
     """The usual codes that lie apart from the rest of their column, and those to expect later."""
     if len(values) < _FEWEST_OTHERS:
         return MissingCodes()
-    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+    low = np.fmin.reduce(values)
+    high = np.fmax.reduce(values)
     columns: dict[float, set[int]] = {code: set() for code in _EXPECTED}
     for position in np.flatnonzero(_is_candidate(low) | _is_candidate(high) | (high == 9)).tolist():
         codes, low[position], high[position] = _codes_in(values[:, position])

@@ -4,6 +4,7 @@ import warnings
 
 import numpy as np
 
+# Chosen, to bound the time.
 _MOST_SHAPES = 30
 _ROWS_PER_SHAPE = 5
 _MOST_ROWS = 2000

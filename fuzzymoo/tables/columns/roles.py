@@ -125,7 +125,8 @@ def _mixed(name: str, numbers: Numbers, table: Table) -> Column | None:
     words = table.columns[name].iloc[rows]
     if words.nunique() <= 10 and (len(rows) <= n_numbers or not numbers.whole):
         return None
-    if len(numbers.censored) or _most_match(_sampled_text(words), _MARKED_NUMBER):
+    has_limits = len(numbers.censored) and (len(rows) <= n_numbers or not numbers.whole)
+    if has_limits or _most_match(_sampled_text(words), _MARKED_NUMBER):
         return None
     first = f"{str(words.iloc[0])[:20]!r} in row {table.row_numbers[rows[0]]}"
     return Column(name, "text", f"text such as {first}, with {counted(n_numbers, 'number')}")

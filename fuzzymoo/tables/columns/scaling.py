@@ -15,12 +15,13 @@ import numpy as np
 from fuzzymoo.common.wording import list_some
 from fuzzymoo.tables.names import name_words
 
+# These two bound the time.
 _SAMPLE_ROWS = 50_000
 _SAMPLE_CELLS = 5_000_000
 # These three are tuned on the tables that scikit-learn ships, and on generated ones.
-ALIKE_RANGES = 4.0  # iris, all in centimetres, reaches 2.5
-ALIKE_GROUP_WIDTHS = 2.0
-ALIKE_AXES = 30.0  # x and y are usually coordinates, but people call anything x and y
+_ALIKE_RANGES = 4.0  # iris, all in centimetres, reaches 2.5
+_ALIKE_GROUP_WIDTHS = 2.0
+_ALIKE_AXES = 30.0  # x and y are usually coordinates, but people call anything x and y
 
 _AXIS = re.compile(r"((pos|position|coord|cent\w+) )?[xyz]( (pos|position|coord|coordinate))?")
 _COORDINATES = (
@@ -145,11 +146,11 @@ def _units_differ(
     named = sorted({unit for unit in units if unit})
     if len(named) > 1:
         return True, f"their names give different units ({list_some(named, 4)})"
-    if all(units) and ratio <= ALIKE_AXES:
+    if all(units) and ratio <= _ALIKE_AXES:
         return False, f"they share a unit ({named[0]})"
     if list(ranges) in coordinates:
         return False, "they are coordinates"
-    if ratio <= ALIKE_RANGES:
+    if ratio <= _ALIKE_RANGES:
         return False, "their ranges are alike"
     if _share_bounds(bulk.bounds[:, bulk.ranges > 0].T):
         return False, "they share one scale, like pixels or ratings"
@@ -166,7 +167,7 @@ def _have_alike_groups(columns: np.ndarray) -> bool:
         width = _group_width(column[~np.isnan(column)])
         least = min(least, width)
         most = max(most, width)
-        if most > ALIKE_GROUP_WIDTHS * least:
+        if most > _ALIKE_GROUP_WIDTHS * least:
             return False
     return True
 
@@ -193,7 +194,7 @@ def _coordinate_sets(ranges: dict[str, float]) -> list[list[str]]:
     words = {name: " ".join(name_words(name)) for name in ranges}
     sets = [[name for name in ranges if kind.fullmatch(words[name])] for kind in _COORDINATES]
     axes = {name: span for name, span in ranges.items() if _AXIS.fullmatch(words[name])}
-    if axes and max(axes.values()) <= ALIKE_AXES * min(axes.values()):
+    if axes and max(axes.values()) <= _ALIKE_AXES * min(axes.values()):
         sets.append(list(axes))
     return [names for names in sets if len(names) > 1]
 

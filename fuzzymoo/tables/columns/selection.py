@@ -21,6 +21,7 @@ from fuzzymoo.tables.io.notation import CENSORED
 from fuzzymoo.tables.io.parsing import NumberReader, Numbers
 from fuzzymoo.tables.io.table import Table
 
+# Chosen, to keep the summary and the time short.
 _MOST_NOTES = 5
 _SAMPLE_ROWS = 2000
 

@@ -24,6 +24,7 @@ from fuzzymoo.tables.io.table import Dialect, Table, check_size
 
 MAX_LINE_CHARACTERS = 5_000_000
 SEPARATORS = ("\t", ";", ",", "|", " ")
+# Chosen, to bound the time and the memory.
 _BATCH_CELLS = 500_000
 _HEAD_CHARACTERS = 1_000_000
 _TELLING_CHARACTERS = 20_000

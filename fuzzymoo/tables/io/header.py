@@ -9,6 +9,7 @@ import numpy as np
 
 from fuzzymoo.tables.io.notation import is_missing, looks_like_number
 
+# Chosen, to bound the time.
 HEAD_ROWS = 200
 _HEAD_COLUMNS = 500
 _MOST_EXTRA_HEADERS = 4

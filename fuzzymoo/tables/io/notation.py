@@ -26,7 +26,8 @@ MISSING = (
 
 CENSORED_READINGS = ("limit", "half", "empty")
 BEYOND = r"^\s*(?:[<>]=?|[≤≥])\s*"
-CENSORED = BEYOND + r"[-+]?[.,]?\d[\d.,]*(?:[eE][-+]?\d+)?\s*$"
+UNDETECTED = r"^\s*(?i:n\.? ?d\.?|not detected|b\.?d\.?l\.?|< ?(?:lod|loq|dl|mdl|rl))\s*$"
+CENSORED = rf"{BEYOND}[-+]?[.,]?\d[\d.,]*(?:[eE][-+]?\d+)?\s*$|{UNDETECTED}"
 """A value known only to lie beyond a limit, such as an instrument's limit of detection."""
 
 

@@ -24,6 +24,7 @@ from fuzzymoo.tables.io.notation import (
     BEYOND,
     CENSORED,
     NUMBER,
+    UNDETECTED,
     are_clock_times,
     clock_seconds,
     looks_grouped,
@@ -159,22 +160,27 @@ class NumberReader:
         unit = shared_unit(cells)
         if unit:
             text = pc.replace_substring_regex(text, rf"\s*\Q{unit}\E\s*$", "")
-        parse = self._parse_censored if holds_any(text, "<>≤≥") else self._parse_written
-        return replace(parse(text, name), unit=unit)
-
-    def _parse_censored(self, text: pa.Array, name: str) -> Numbers:
         censored = matches(text, CENSORED)
+        if censored.any():
+            return replace(self._parse_censored(text, censored, name), unit=unit)
+        return replace(self._parse_written(text, name), unit=unit)
+
+    def _parse_censored(self, text: pa.Array, censored: np.ndarray, name: str) -> Numbers:
+        """A cell such as n.d. gives no limit, and takes the column's least positive number."""
+        undetected = matches(text, UNDETECTED)
         limits = pc.if_else(censored, pc.replace_substring_regex(text, BEYOND, ""), text)
-        numbers = self._parse_written(limits, name)
+        numbers = self._parse_written(pc.if_else(undetected, _NULL, limits), name)
         reading = self.table.censored
         values = np.where(censored, np.nan, numbers.values)
         if reading is None:
             typos = np.union1d(numbers.typos, np.flatnonzero(censored))
             return Numbers(values, typos, np.flatnonzero(censored))
         if reading != "empty":
-            below = matches(text, r"^\s*[<≤]")
-            values = np.where(below & (reading == "half"), numbers.values / 2, numbers.values)
-        return Numbers(values, numbers.typos, has_limits=bool(censored.any()))
+            least = np.fmin.reduce(numbers.values, where=numbers.values > 0, initial=np.nan)
+            values = np.where(undetected, least, numbers.values)
+        if reading == "half":
+            values[undetected | matches(text, r"^\s*[<≤]")] /= 2
+        return Numbers(values, numbers.typos, has_limits=True)
 
     def _parse_written(self, text: pa.Array, name: str) -> Numbers:
         text = tidy(text)

@@ -30,6 +30,7 @@ _TOTAL = re.compile(
     re.IGNORECASE,
 )
 _STATISTIC = re.compile(r"s\.?d|std?\.? ?(dev)?|sem?|var|min|max|median|n|count", re.IGNORECASE)
+# Chosen, to bound the time.
 _MOST_FOOTER_ROWS = 10
 _MOST_FOOTER_COLUMNS = 200
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import colorsys
+import functools
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -24,6 +25,7 @@ from fuzzymoo.tables.names import shortened
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.collections import PathCollection
     from matplotlib.figure import Figure
 
 SIZE = 10.0, 8.2  # inches; the panels' places below are fractions of it
@@ -80,7 +82,7 @@ class Summary(NamedTuple):
     plane: Plane
     histogram: Histogram | None
     means: Means
-    count: CountCurve | None
+    choice: CountCurve | None
 
 
 def draw_summary(summary: Summary, to: Destination) -> Figure:
@@ -101,14 +103,14 @@ def draw_summary(summary: Summary, to: Destination) -> Figure:
         _draw_means(grid, place(0.555, 0.01, lower), summary.means)
         _label_means(grid, summary.means.names, summary.sizes, colours)
         last = place(0.70, 0.28, lower)
-        if summary.count:
-            draw_count(last, summary.count)
+        if summary.choice:
+            draw_count(last, summary.choice)
         else:
             n_clusters = len(summary.sizes)
             last.bar(range(n_clusters), summary.sizes, color=colours[:-1])
             last.set_xticks(range(0, n_clusters, 1 + n_clusters // 12))
             last.set(xlabel="Cluster", ylabel="Rows")
-        name_panel(last, "(d) Choice of the count" if summary.count else "(d) Cluster sizes")
+        name_panel(last, "(d) Choice of the count" if summary.choice else "(d) Cluster sizes")
         draw_title(figure, summary.title)
     return figure
 
@@ -139,8 +141,7 @@ def _draw_clusters(axes: Axes, summary: Summary, colours: np.ndarray) -> None:
         axes.set(xlabel=plain(shortened(plane.axes[0].name, 40)), ylabel="Rows")
         _mark_units(axes, plane)
     else:
-        dots = colours[plane.labels]
-        axes.scatter(*plane.points.T, _dot_area(plane), dots, alpha=0.85, lw=0, rasterized=True)
+        _scatter(axes, plane.points, colours[plane.labels]).set_alpha(0.85)
         size = 11 if n_clusters <= 12 else 8
         for cluster, (x, y) in plane.middles.items() if n_clusters <= _MOST_NUMBERED else ():
             text = axes.text(x, y, str(cluster), size=size, weight="bold", ha="center", va="center")
@@ -156,14 +157,8 @@ def _draw_clusters(axes: Axes, summary: Summary, colours: np.ndarray) -> None:
 def _draw_uncertainty(axes: Axes, bar: Axes, summary: Summary) -> None:
     plane = summary.plane
     order = np.argsort(plane.doubts)
-    dots = axes.scatter(
-        *plane.points[order].T,
-        _dot_area(plane),
-        plane.doubts[order],
-        cmap=doubt_colours(),
-        lw=0,
-        rasterized=True,
-    )
+    dots = _scatter(axes, plane.points[order], plane.doubts[order])
+    dots.set_cmap(doubt_colours())
     dots.set_clim(0, plane.doubts.max(initial=0.5))
     axes.figure.colorbar(dots, bar).set_label(DOUBT_LABEL, size=8)
     bar.tick_params(labelsize=8)
@@ -175,8 +170,9 @@ def _draw_uncertainty(axes: Axes, bar: Axes, summary: Summary) -> None:
     name_panel(axes, "(b) Uncertainty")
 
 
-def _dot_area(plane: Plane) -> float:
-    return np.clip(320 / np.sqrt(len(plane.points) + 1), 3, 26)
+def _scatter(axes: Axes, points: np.ndarray, colours: np.ndarray) -> PathCollection:
+    area = np.clip(320 / np.sqrt(len(points) + 1), 3, 26)
+    return axes.scatter(points[:, 0], points[:, 1], area, colours, lw=0, rasterized=True)
 
 
 def _frame(axes: Axes, plane: Plane) -> None:
@@ -207,7 +203,11 @@ def _mark_units(axes: Axes, plane: Plane) -> None:
             places = np.arcsinh(np.divide(ticks, floor))
             drawn.set_ticks(places, [f"{tick:,.10g}" for tick in ticks])
         elif cut is not None:
-            drawn.set_major_formatter(lambda east, _, cut=cut: f"{as_spelt(east, cut):g}")
+            drawn.set_major_formatter(functools.partial(_meridian, cut))
+
+
+def _meridian(cut: float, east: float, position: int) -> str:
+    return f"{as_spelt(np.array(east), cut):g}"
 
 
 def _draw_means(axes: Axes, bar: Axes, means: Means) -> None:

@@ -38,15 +38,15 @@ def read_picture(path: Path, kind: str, request: Request) -> Image:
             samples = imagecodecs.png_decode(path.read_bytes())
         else:
             samples = _decode(picture)
-    return _without_alpha(upright(np.atleast_3d(samples), orientation))
+    return _masked_by_alpha(upright(np.atleast_3d(samples), orientation))
 
 
 def from_pillow(picture: PIL.Image.Image) -> Image:
     """A Pillow image as its file would be read, but never turned: labels fit its array."""
-    return _without_alpha(np.atleast_3d(_decode(picture)))
+    return _masked_by_alpha(np.atleast_3d(_decode(picture)))
 
 
-def _without_alpha(samples: np.ndarray) -> Image:
+def _masked_by_alpha(samples: np.ndarray) -> Image:
     if samples.shape[-1] in (2, 4):
         return as_image(samples[..., :-1], mask=samples[..., -1] > 0)
     return as_image(samples)

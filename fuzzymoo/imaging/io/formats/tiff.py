@@ -113,7 +113,7 @@ def _read_parts(file: TiffFile, parts: list[Part], page: int | None, request: Re
     first = parts[0].keyframe
     samples, axes = _stack(parts, page)
     measured = _measured(first, samples)
-    samples, measured = _without_alpha(samples, first, measured)
+    samples, measured = _split_off_alpha(samples, first, measured)
     orientation = first.tags.valueof(ORIENTATION_TAG)
     image = as_image(
         upright(_values(samples, first, request.as_labels), orientation),
@@ -199,7 +199,7 @@ def _measured(page: TiffPage, samples: np.ndarray) -> np.ndarray | None:
     return (samples != page.nodata).any(axis=-1) if NO_DATA_TAG in page.tags else None
 
 
-def _without_alpha(
+def _split_off_alpha(
     samples: np.ndarray, page: TiffPage, measured: np.ndarray | None
 ) -> tuple[np.ndarray, np.ndarray | None]:
     is_marked = page.extrasamples and page.extrasamples[-1] != EXTRASAMPLE.UNSPECIFIED
