@@ -94,18 +94,20 @@ def print_family(family, cases, methods):
         print_row(f"`{name}`", *cells(errors(label, cases, is_photographs)), *fit)
 
 
-def print_counts(cases, rng):
-    right = [
-        fm.segment(noisy).n_clusters == classes.max() + 1
-        for _, classes, copies in cases
-        for noisy in copies
-    ]
+def print_counts(families, rng):
+    print()
+    for family in "Phantoms", "Brain slices":
+        right = [
+            fm.segment(noisy).n_clusters == classes.max() + 1
+            for _, classes, copies in families[family]
+            for noisy in copies
+        ]
+        print(f"{family}: the automatic count is right on {sum(right)} of {len(right)} copies.")
     flat = [np.full((128, 128), level, np.uint8) for level in (30, 80, 128, 220)]
     one = [
         fm.segment(add_noise(each, noise, rng)).n_clusters == 1 for each in flat for noise in NOISES
     ]
-    print(f"\nThe automatic count is right on {sum(right)} of {len(right)} noisy phantoms,")
-    print(f"and is 1 on {sum(one)} of {len(one)} noisy images of one level.")
+    print(f"It is 1 on {sum(one)} of {len(one)} noisy images of one level.")
 
 
 def print_volume(data, rng):
@@ -144,7 +146,7 @@ def main():
     }
     for family, cases in families.items():
         print_family(family, cases, options.methods.split(","))
-    print_counts(families["Phantoms"], rng)
+    print_counts(families, rng)
 
 
 if __name__ == "__main__":

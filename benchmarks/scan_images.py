@@ -1,8 +1,11 @@
 """Real scans with known classes, and the phantoms and fields that are added to them.
 
 Every third image of each set, in order of name, was kept aside while the method was tuned.
+The made images that are marked so come from other seeds than those that it was tuned on.
 """
 
+import functools
+import itertools
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -74,6 +77,42 @@ def bordered_documents(data: Path) -> Iterator[Scan]:
         yield scan._replace(image=image.round().astype(np.uint8), classes=classes)
 
 
+def pages_on_a_desk(data: Path) -> Iterator[Scan]:
+    """A corner of each page, as 8% to 17% of a dark, grained desk, and every other one turned."""
+    rng = np.random.default_rng(0)
+    for index, scan in enumerate(documents(data)):
+        corner = np.s_[:400, :600]
+        spare = (np.array(scan.image[corner].shape) * [1.4, 2.0, 2.6][index % 3]).astype(int)
+        before = rng.integers(spare)
+        margins = np.transpose([before, spare - before])
+        turn = functools.partial(ndimage.rotate, angle=8 * (index // 2 % 2), reshape=False)
+        classes = turn(np.pad(scan.classes[corner], margins, constant_values=-1), order=0, cval=-1)
+        paper = turn(np.pad(scan.image[corner], margins, "edge"), order=1, mode="nearest")
+        page = ndimage.gaussian_filter((classes >= 0).astype(float), 1)
+        classes[page < 0.99] = -1
+        grain = ndimage.gaussian_filter(rng.normal(0, 40, page.shape), (1, 8))
+        desk = rng.normal(rng.uniform(10, 45) + grain, 2).clip(0)
+        image = (page * paper + (1 - page) * desk).round().astype(np.uint8)
+        yield Scan(scan.name, image, classes, is_kept_aside=index % 2 == 1)
+
+
+def crowded_cells(data: Path) -> Iterator[Scan]:
+    """Mottled discs of unequal strength that cover 35% to 65% of the image, in photon noise."""
+    rng = np.random.default_rng(0)
+    y, x = np.indices((256, 256))
+    for cover, radius, _ in itertools.product((0.35, 0.5, 0.65), (7, 10, 14), range(2)):
+        strengths = np.zeros(y.shape)
+        for row, column in rng.uniform(0, 256, (3000, 2)):
+            disc = np.hypot(y - row, x - column) < radius * rng.uniform(0.6, 1.25)
+            if np.mean(strengths[disc] > 0) < 0.08:
+                strengths[disc] = rng.lognormal(4.4, 0.35)
+            if np.mean(strengths > 0) > cover:
+                break
+        mottle = 1 + ndimage.gaussian_filter(rng.normal(0, 0.8, y.shape), 1.5)
+        image = rng.poisson(12 + ndimage.gaussian_filter(strengths * mottle, 1))
+        yield Scan(f"crowd {cover}", image, (strengths > 0).astype(int), is_kept_aside=True)
+
+
 def _brain(path: Path, is_kept_aside: bool) -> Scan:
     stored = np.load(path)
     classes = stored["labels"].astype(int) - 1
@@ -113,6 +152,26 @@ def shaded_phantoms(data: Path) -> Iterator[Scan]:
         for deviation in 4, 10, 20:
             image = rng.normal(clean * smooth_field(clean.shape, 0.4, rng), deviation)
             yield Scan(name, image, classes, is_kept_aside=False)
+
+
+def weakly_shaded_phantoms(data: Path) -> Iterator[Scan]:
+    """Under a field of 0.85 to 1.15 with noise of 15, and of 0.75 to 1.25 with noise of 25."""
+    rng = np.random.default_rng(3)
+    for name, clean, classes in phantoms(data, 3):
+        for depth, deviation in (0.15, 15), (0.25, 25):
+            image = rng.normal(clean * smooth_field(clean.shape, depth, rng), deviation)
+            yield Scan(name, image, classes, is_kept_aside=True)
+
+
+def enlarged_phantoms(data: Path) -> Iterator[Scan]:
+    """Three levels 55 apart in noise of 25, enlarged 2 to 8 times by three interpolations."""
+    rng = np.random.default_rng(0)
+    for zoom, order in itertools.product((2, 3, 4, 5, 6, 8), (0, 1, 3)):
+        classes = ndimage.gaussian_filter(rng.normal(size=(3, 80, 80)), (0, 7, 7)).argmax(axis=0)
+        small = rng.normal(70 + 55 * classes, 25)
+        image = ndimage.zoom(small, zoom, order=order, grid_mode=True, mode="nearest")
+        enlarged = classes.repeat(zoom, 0).repeat(zoom, 1)
+        yield Scan(f"enlarged {zoom}", image, enlarged, is_kept_aside=True)
 
 
 def close_levels(data: Path) -> Iterator[Scan]:

@@ -30,9 +30,11 @@ def range_without_outliers(
 
     One hot pixel would otherwise squeeze the whole picture into a sliver of its range.
     """
-    values = inside_mask(pixels, mask).ravel()
+    values = inside_mask(pixels, mask)
     low, high = float(values.min()), float(values.max())
-    bottom, top = (quantile(thinned(values, 50_000), share) for share in (0.005, 0.995))
+    channels = thinned(values, 50_000 // values.shape[1]).T
+    bottom = min(quantile(channel, 0.005) for channel in channels)
+    top = max(quantile(channel, 0.995) for channel in channels)
     floor = bottom - 2 * (top - bottom)
     ceiling = top + 2 * (top - bottom)
     if bottom == top or floor <= low <= high <= ceiling:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from fuzzymoo.filters.windows import window_mean, window_median, window_sum
+from fuzzymoo.filters.windows import mirrored_median, window_mean, window_median, window_sum
 
 CASES = [
     ((1, 9, 40, 2), 5, (1, 5, 5, 1)),
@@ -53,3 +53,12 @@ def test_bad_sizes_are_refused(size):
 def test_huge_cubes_are_refused(function, size):
     with pytest.raises(ValueError, match="too large"):
         function(np.ones((4, 4, 4, 1)), size)
+
+
+@pytest.mark.parametrize("share", [0.05, 0.9])
+def test_medians_at_chosen_places_agree_with_scipy(share):
+    rng = np.random.default_rng(0)
+    values = rng.random((6, 11, 37), np.float32)
+    places = np.flatnonzero(rng.random(values.shape) < share)
+    expected = ndimage.median_filter(values, (3, 5, 3), mode="mirror").take(places)
+    np.testing.assert_array_equal(mirrored_median(values, (3, 5, 3), None, places), expected)

@@ -43,6 +43,7 @@ _RESOLUTION = 0.3  # In noise deviations: nearer levels than this can't be told 
 _FEWEST_PIXELS = 8
 _THIN_SHARE = 0.01
 _CORE = 0.16  # Inside a small region, values vary by less than this share of its contrast.
+_MOSTLY_EDGE = 0.8
 _CLUMPING = 0.35  # So many impulses make small, solid clumps by chance.
 _FIELD_LEFT = 0.1  # Of the range, which is mostly the field if there is one level.
 _STRUCTURE = 4.0  # White noise has 1, and wide regions up to 25.
@@ -52,7 +53,7 @@ _LARGE_AREA = 0.05
 _GLARING_DIFFERENCE = 0.2
 _SPOT = 0.001
 _VISIBLE_DIFFERENCE = 0.085
-_SMALL_CLASS = 0.08
+_MOST_MOVED = 0.12  # The share of the pixels that change cluster when a small class is added.
 _CURED = 0.3  # A missing class's centre leaves this share of such pixels. Shading keeps half.
 
 
@@ -176,7 +177,10 @@ class _Image:
         return np.array(visited[: drops.argmax() + _USUAL_MOST + 1])
 
     def is_region(self, pixels: np.ndarray, squared_gap: float) -> bool:
-        """Whether these pixels, this far from the next centre, are more than denoising leaves."""
+        """Whether these pixels, this far from the next centre, are more than edges and noise."""
+        is_crisp = not any(self.method.deviations)
+        if is_crisp and self._is_on_slope[pixels].sum() >= _MOSTLY_EDGE * len(pixels):
+            return False
         if self.method.is_clean:
             return True
         if len(pixels) < _FEWEST_PIXELS:
@@ -189,6 +193,18 @@ class _Image:
         is_clear = squared_gap > (2 * max(self.method.deviations)) ** 2
         has_core = core > _FEWEST_PIXELS / 2 and is_clear and not self.method.polarity
         return bool(has_core or self.flatness[pixels].sum() >= 1)
+
+    @functools.cached_property
+    def _is_on_slope(self) -> np.ndarray:
+        """Whether each pixel lies between its neighbours along some axis, as on a soft edge."""
+        values = self.prepared.values
+        is_between = np.zeros((*values.shape[:3], 1), bool)
+        for axis, lag in itertools.product(range(3), (1, 2)):
+            lines = values.swapaxes(axis, 0)
+            rises = lines[lag:] - lines[:-lag]
+            products = np.einsum("...k,...k->...", rises[lag:], rises[:-lag])
+            is_between.swapaxes(axis, 0)[lag:-lag, ..., 0] |= products > 0
+        return self.sample(is_between)[:, 0]
 
     def has_structure(self) -> bool:
         """Whether more of the variance outlasts a wide blur than would in noise."""
@@ -255,9 +271,8 @@ class _Levels:
         """The greatest density between two centres, relative to that at them; at most 1."""
         if len(self.centers) == 1:
             return 1.0
-        peaks, valleys, members = self._densities
-        nearest = np.partition(self.gaps, 1, axis=1)[:, 1]
-        if not (peaks.all() and all(map(self.image.is_region, members, nearest))):
+        peaks, valleys, _ = self._densities
+        if not (peaks.all() and self._are_regions):
             return 1.0
         return min(float((valleys / np.minimum(peaks, peaks.T)).max()), 1.0)
 
@@ -286,18 +301,27 @@ class _Levels:
         return bool(has_spot or np.mean(self._misfits > _PLAIN_DIFFERENCE) > _LARGE_AREA)
 
     def lacks_small_class(self, one_more: "_Levels") -> bool:
-        """Whether the further centre has few pixels, and explains nearly all that misfit."""
+        """Whether the further centre takes few pixels, and explains nearly all that misfit."""
         is_open = 1 < len(self.centers) < _MOST_WITHOUT_PEAKS and not self._is_one_hue
         if not is_open or self.image.method.impulse_share > _CLUMPING:
             return False
+        if not any(self.image.method.deviations) and not one_more._are_regions:
+            return False
         visible = np.count_nonzero(self._misfits > _VISIBLE_DIFFERENCE)
-        if visible < _FEWEST_PIXELS or one_more._least_share > _SMALL_CLASS:
+        moved = abs(self._shares - one_more._shares[1:]).sum()
+        if visible < _FEWEST_PIXELS or moved > _MOST_MOVED:
             return False
         return bool(np.count_nonzero(one_more._misfits > _VISIBLE_DIFFERENCE) < _CURED * visible)
 
     @property
-    def _least_share(self) -> float:
-        return min(map(len, self._densities[2])) / len(self.image.rows)
+    def _are_regions(self) -> bool:
+        nearest = np.partition(self.gaps, 1, axis=1)[:, 1]
+        return all(map(self.image.is_region, self._densities[2], nearest))
+
+    @property
+    def _shares(self) -> np.ndarray:
+        """Of the pixels, in rising order."""
+        return np.sort([len(own) for own in self._densities[2]]) / len(self.image.rows)
 
     @property
     def _is_one_hue(self) -> bool:

@@ -241,7 +241,7 @@ class NoiseAware(ImageFormation):
             prepared.weights,
             prepared.steps,
             self.object_width,
-            self.polarity,
+            self.is_writing,
         )
 
         # Faint objects are decided near the ground, so it is the ground's noise that counts.

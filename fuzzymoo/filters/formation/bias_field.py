@@ -8,6 +8,7 @@ over some free Gaussians and the polynomial f.
 """
 
 import itertools
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -16,8 +17,11 @@ from fuzzymoo.filters.formation.field import Thumbnail
 from fuzzymoo.filters.robust import MAD_TO_DEVIATION, median, quantile
 from fuzzymoo.filters.windows import window_mean
 
+# All tuned on the brains and the phantoms.
 _SAMPLE = 6000
+_FEWEST_PAIRS = 200
 _STEPS = 20
+_LIT_BORDER = 0.25  # The share of the border that is lit, if the subject runs past it.
 _DARK = 0.12  # Of the bright end. Below it the logarithm is mostly noise.
 _LEAST_LEVEL = 0.05  # The share of the cells on each side of a valley.
 _VALLEY = 0.7  # Its density, over that of the lower peak beside it.
@@ -59,28 +63,48 @@ class BiasFit(NamedTuple):
     """The lesser sharpening of the levels below and above a valley; 0 if there is no valley."""
     roughness: float
     """The spread of the flattened levels, over that of the noise. Plain levels have about 1."""
-    noise: float
-    """The cells' deviation, in log units."""
-    is_specimen: bool
-    """Whether what is lit stands clear of the image's borders, as a scanned organ does."""
 
 
-def fit_bias_field(thumbnail: Thumbnail, freedom: Freedom, blur: int = 1) -> BiasFit | None:
-    """The field and the evidence for it, or None if too few cells are lit.
+class Cells(NamedTuple):
+    """A sample of a thumbnail's lit cells, each paired with one that is a little further on."""
 
-    The cells are first averaged over windows of `blur` x `blur`.
-    """
-    mask = None if thumbnail.inside.all() else thumbnail.inside
-    brightness = window_mean(thumbnail.brightness[..., None], (1, blur, blur), mask)[..., 0]
+    lit: np.ndarray
+    pairs: np.ndarray
+    """(2, n): their flat places."""
+    logs: np.ndarray
+    """(2, n): their log brightness."""
+    freedom: Freedom
+
+    @property
+    def noise(self) -> float:
+        """The cells' deviation, in log units."""
+        return MAD_TO_DEVIATION * median(abs(self.logs[1] - self.logs[0])) / math.sqrt(2)
+
+    @property
+    def fills_picture(self) -> bool:
+        """False for a volume, and for an organ or the like that stands clear of the borders."""
+        border = np.concatenate([self.lit[:, [0, -1]].ravel(), self.lit[:, :, [0, -1]].ravel()])
+        return len(self.lit) == 1 and bool(border.mean() >= _LIT_BORDER)
+
+
+def sample_cells(thumbnail: Thumbnail, freedom: Freedom, blur: int = 1) -> Cells | None:
+    """The cells for a fit, averaged over windows of `blur` x `blur`; None if too few are lit."""
+    window = (1, blur, blur)
+    brightness = window_mean(thumbnail.brightness[..., None], window, thumbnail.mask)[..., 0]
     lit = thumbnail.inside & (brightness > _DARK * quantile(brightness[thumbnail.inside], 0.98))
     lag = int(freedom.reach * max(brightness.shape[1:])) + 3 // max(thumbnail.strides[1:]) or 1
     pairs = _pairs(lit, lag + blur - 1)
-    if pairs.shape[1] < 200:
+    if pairs.shape[1] < _FEWEST_PAIRS:
         return None
+    return Cells(lit, pairs, np.log(brightness.take(pairs)), freedom)
+
+
+def fit_bias_field(cells: Cells) -> BiasFit:
+    """The field, and the evidence for it."""
+    lit, pairs, (logs, other_logs), freedom = cells
     legendre = _legendre_tables(lit, freedom.degree)
-    degrees = _term_degrees(brightness.shape, freedom.degree)
-    logs, other_logs = np.log(brightness.take(pairs))
-    terms, other_terms = (_terms(legendre, degrees, cells, lit.shape) for cells in pairs)
+    degrees = _term_degrees(lit.shape, freedom.degree)
+    terms, other_terms = (_terms(legendre, degrees, each, lit.shape) for each in pairs)
     penalty = np.diag(freedom.penalty * degrees.sum(axis=1) ** 2.0)
 
     slopes, noise = _fit_slopes(other_logs - logs, other_terms - terms, penalty)
@@ -107,12 +131,8 @@ def fit_bias_field(thumbnail: Thumbnail, freedom: Freedom, blur: int = 1) -> Bia
     jumps = abs(other_logs - logs)
     off_edges = jumps <= max(3 * noise, jumps.min())
     roughness = quantile(spreads[off_edges], 0.85) / noise
-    border = np.concatenate([lit[:, [0, -1]].ravel(), lit[:, :, [0, -1]].ravel()])
     agreement = _agreement(logs[off_edges], field[off_edges], noise)
-    is_specimen = bool(border.mean() < 0.25)
-    return BiasFit(
-        np.exp(whole), sharpening, fine_sharpening, agreement, roughness, noise, is_specimen
-    )
+    return BiasFit(np.exp(whole), sharpening, fine_sharpening, agreement, roughness)
 
 
 def _pairs(lit: np.ndarray, lag: int) -> np.ndarray:

@@ -8,6 +8,8 @@ import numpy as np
 from fuzzymoo.filters.formation.field import Region, Thumbnail
 from fuzzymoo.filters.formation.ground import GroundFit, fit_ground
 from fuzzymoo.filters.robust import quantile
+from fuzzymoo.filters.spacing import window_of_width
+from fuzzymoo.filters.windows import window_mean
 
 # All tuned on the pages, with borders added.
 _DARK = 0.4  # Of the paper's brightness.
@@ -15,6 +17,7 @@ _LEAST_SIDE = 0.85  # The share of one of the image's sides that a border runs a
 _LEAST_PAGE = 0.03  # Of the image.
 _SQUARE = 0.82  # Of the least rectangle around it. A disc fills 0.79.
 _TURN = 3  # Degrees between the rectangles that are tried.
+_MOST_INK = 0.25  # The share of dark cells in the page's clearest part.
 _WIDEST_INK = 0.05  # Of the page's side.
 _RIM = 2  # Cells, over which the page's edge is blurred.
 _SHARP = 0.4  # The border is darker than this share of the paper beside it. A shadow fades.
@@ -24,13 +27,16 @@ _MARGIN = (0, 0), (1, 1), (1, 1)
 _SIDES = np.s_[0, :], np.s_[-1, :], np.s_[:, 0], np.s_[:, -1]
 
 
-def fit_page(thumbnail: Thumbnail, insist: bool) -> tuple[Thumbnail, GroundFit] | None:
-    """What lies within a border and its ground, or None unless that is writing on paper."""
-    page = within_border(thumbnail)
+def fit_page(thumbnail: Thumbnail, polarity: int) -> tuple[Thumbnail, GroundFit] | None:
+    """What lies within a border and its ground, or None unless that is writing on paper.
+
+    `polarity` is that of a ready model's ground, or 0 if it is still to be found.
+    """
+    page = within_border(thumbnail) if polarity <= 0 else None
     if page is None:
         return None
     box = bounding_box(page.inside)
-    ground = fit_ground(page.crop(box), insist, -1 if insist else 0)
+    ground = fit_ground(page.crop(box), polarity < 0, polarity)
     if ground is None or ground.polarity > 0:
         return None
     side = np.sqrt(np.count_nonzero(page.inside)) * page.strides[2]
@@ -39,7 +45,7 @@ def fit_page(thumbnail: Thumbnail, insist: bool) -> tuple[Thumbnail, GroundFit] 
     margins = [
         (part.start, size - part.stop) for part, size in zip(box, page.inside.shape, strict=True)
     ]
-    return page, ground._replace(surface=np.pad(ground.surface, margins, "edge"))
+    return page, ground._replace(surface=np.pad(ground.surface, margins, "edge"), is_writing=True)
 
 
 def bounding_box(inside: np.ndarray) -> Region:
@@ -57,6 +63,10 @@ def within_border(thumbnail: Thumbnail) -> Thumbnail | None:
     is_dark = inside & (brightness < _DARK * paper)
     sides = [side for side in _SIDES if is_dark[side].mean() > _LEAST_SIDE]
     if not sides:
+        return None
+    # Most images that are dark along a side are of cells, and need not wait for SciPy's import.
+    window = window_of_width(np.sqrt(_LEAST_PAGE * inside.size / 2), thumbnail.steps)
+    if window_mean(is_dark[None, ..., None], window).min() > _MOST_INK:
         return None
 
     from scipy import ndimage

@@ -40,6 +40,11 @@ class Thumbnail(NamedTuple):
     rises: np.ndarray
     """(2, z, y, x): how the brightness changes from one pixel to the next, along y and x."""
 
+    @property
+    def mask(self) -> np.ndarray | None:
+        """`inside`, or None if every cell is."""
+        return None if self.inside.all() else self.inside
+
     def crop(self, region: Region) -> "Thumbnail":
         """The cells in a region."""
         return self._replace(
@@ -80,8 +85,9 @@ def thumbnail(
     if not span.any():
         return None
     # Zero is black, unless the values are signed or sit on a pedestal that dwarfs their range.
-    black = np.where(low < -span / 2, low, np.maximum(low - 4 * span, 0))
-    unit = np.maximum(middle.clip(low, high).mean(axis=0) - black, span / 1000)
+    mean = middle.clip(low, high).mean(axis=0)
+    black = np.where(mean < -low / 2, low, np.maximum(low - 4 * span, 0))
+    unit = np.maximum(mean - black, span / 1000)
     weights = np.divide(1 / np.count_nonzero(span), unit, out=np.zeros_like(unit), where=span > 0)
     darkest = weights @ (low - black)
     glint = _GLINT * weights @ span
@@ -89,7 +95,7 @@ def thumbnail(
     for plane, part in zip(nine, parts, strict=True):
         for k in np.flatnonzero(weights):
             plane += weights[k] * np.where(inside, part[..., k] - black[k], 0)
-    nine = nine.clip(np.float32(darkest - glint), np.float32(darkest + glint))
+    nine.clip(np.float32(darkest - glint), np.float32(darkest + glint), out=nine)
     rises = np.array([nine[3:6] - nine[:3], nine[1::3] - nine[::3]]).mean(axis=1)
     has_impulses = _has_impulses(*(inside_mask(part, inside) for part in parts[4:6]))
     trimmed = len(parts) // 2 if has_impulses else _TRIMMED

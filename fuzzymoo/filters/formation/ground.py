@@ -19,23 +19,27 @@ WIDEST_STROKE = 6
 
 # All tuned on the pages and the nuclei, against photographs and phantoms.
 _WIDE = 1 / 3  # Of the image's side: no object is as wide as this.
-_WIDEST = 0.18  # Of that side, for the typical object.
 _REACH = {1: 4.0, -1: 2.0}  # In object widths, by polarity. Stains are narrow, and cells clump.
-_LEAST_SKEW = 0.8
-_LEAST_BARE = 0.52  # The share of the cells that are clear of every object, and near the ground.
-_MOST_STEPS = 0.13  # The ground's own edges, as a share of the objects' contrast.
-_MOST_STEPS_BESIDE_OBJECTS = 0.24  # And of all the relief. A stained page may have more.
-_WIDEST_WRITING = 0.022  # Of the image's side.
-_WIDEST_IN_CROWD = 0.14
-_CROWDED = 0.3
-_MOST_STEPS_IN_CROWD = 0.08
-_NARROW = 0.22
-_UNLIKE = 2.7
-_CLEAN = 0.1  # Small print needs only half as much bare ground, if that has less clutter.
 _SOLID = 0.88  # A wide area with this share of the strong objects' contrast is itself an object.
-_RESOLVED = 0.75  # The correlation of cells side by side, if objects are a few cells wide.
 _NOISY = 0.12  # With more clutter, the thumbnail is blurred first.
 _PLAIN = 1.5  # Objects that differ by less than this many deviations of the noise are one level.
+_RESOLVED = 0.75  # The correlation of cells side by side, if objects are a few cells wide.
+_UNLIKE = 2.7  # In object widths. A subject has parts as thick as this, beside its fine detail.
+
+# Sparse objects skew the detail, and leave most of the ground bare.
+_LEAST_SKEW = 0.8
+_WIDEST = 0.18  # Of the image's side, for the typical object.
+_WIDEST_WRITING = 0.022
+_LEAST_BARE = 0.52  # The share of the cells that are clear of every object, and near the ground.
+_CLEAN = 0.1  # Small print needs only half as much bare ground, if that has less clutter.
+_MOST_STEPS = 0.13  # The ground's own edges, as a share of the objects' contrast.
+_MOST_STEPS_BESIDE_OBJECTS = 0.24  # And of all the relief. A stained page may have more.
+
+# A crowd does neither, so its ground must be much more level.
+_NARROW = 0.22  # The ground's end of the brightness, over the objects' end.
+_CROWDED = 0.3  # The share of the image that the objects cover.
+_WIDEST_IN_CROWD = 0.14
+_MOST_STEPS_IN_CROWD = 0.08
 
 
 class GroundFit(NamedTuple):
@@ -53,6 +57,23 @@ class GroundFit(NamedTuple):
     """How the objects' contrast follows the ground: 1 under uneven light, and 0 over a glow."""
     is_plain: bool
     """Whether the objects all have one level."""
+    is_writing: bool
+    """Whether they are dark, and thin beside the image."""
+
+
+class _Outline(NamedTuple):
+    """A first view of the objects, against a ground that is taken to be nearly flat."""
+
+    polarity: int
+    base: np.ndarray
+    relief: np.ndarray
+    objects: np.ndarray
+    width: float
+    """Of a typical object, in cells."""
+    reach: float
+    """A width that no clump of objects fills."""
+    may_be_sparse: bool
+    may_be_crowd: bool
 
 
 def fit_ground(thumbnail: Thumbnail, insist: bool = False, polarity: int = 0) -> GroundFit | None:
@@ -68,89 +89,107 @@ def fit_ground(thumbnail: Thumbnail, insist: bool = False, polarity: int = 0) ->
 
 def _fit(thumbnail: Thumbnail, insist: bool, polarity: int, lag: int) -> GroundFit | None:
     grid = _Grid(thumbnail)
-    inside = thumbnail.inside
-    side = math.sqrt(inside.shape[1] * inside.shape[2])
-    skew = grid.skew(thumbnail.brightness, side / 8)
-    crowded = _polarity_of_crowd(thumbnail)
-    is_sparse = abs(skew) > _LEAST_SKEW / 2
-    if not (insist or is_sparse or crowded):
+    outline = _outline(thumbnail, insist, polarity)
+    if outline is None:
         return None
-    polarity = polarity or crowded or (1 if skew > 0 else -1)
+    polarity = outline.polarity
     heights = polarity * thumbnail.brightness
+    base = grid.opening(heights, outline.reach)
+    strong = quantile(outline.relief[outline.objects], 0.9)
+    is_solid = _relief(base, outline.base, polarity) > _SOLID * strong
+    base = np.where(grid.mean(is_solid, outline.width) > 0, np.minimum(outline.base, base), base)
+    objects = grid.objects(_relief(heights, base, polarity))
+    bare = grid.inside & (grid.mean(objects, 3) == 0)
+    if not bare.any() or not objects.any():
+        return None
+    base += grid.mean_over(heights - base, bare, outline.reach)  # An opening runs under the noise.
 
-    wide = grid.opening(heights, _WIDE * side)
-    rough = _relief(heights, wide, polarity)
-    objects = grid.objects(rough)
+    relief = _relief(heights, base, polarity)
+    contrast = object_level(relief[grid.inside])
+    if contrast <= 0:
+        return None
+    interior = grid.inside & (grid.mean(objects, 5) == 1)
+    is_plain = interior.sum() > 0.1 * objects.sum() and _is_plain(relief / contrast, interior, lag)
+    clutter = root_mean_square(relief[bare]) / contrast
+    width = outline.width * thumbnail.strides[2]
+    is_writing = polarity < 0 and outline.width <= _WIDEST_WRITING * grid.side
+    ground = GroundFit(
+        polarity, polarity * base, contrast, width, clutter, 1.0, bool(is_plain), is_writing
+    )
+    if not (insist or _is_evident(grid, outline, ground, objects, bare)):
+        return None
+    if polarity < 0:
+        return ground._replace(contrast=contrast * median(ground.surface[grid.inside]))
+    # Paper has stains with sharp edges. A dark ground has none but those of the opening's window.
+    surface = grid.mean(base, outline.reach / 2)
+    return ground._replace(surface=surface, coupling=_coupling(surface[objects], relief[objects]))
+
+
+def _outline(thumbnail: Thumbnail, insist: bool, polarity: int) -> _Outline | None:
+    """None as soon as the objects can be neither sparse nor a crowd."""
+    grid = _Grid(thumbnail)
+    skew = grid.skew(thumbnail.brightness, grid.side / 8)
+    is_skewed = abs(skew) > _LEAST_SKEW / 2
+    crowd_polarity = _polarity_of_crowd(thumbnail.brightness[grid.inside])
+    if not (insist or is_skewed or crowd_polarity):
+        return None
+    polarity = polarity or crowd_polarity or (1 if skew > 0 else -1)
+    heights = polarity * thumbnail.brightness
+    base = grid.opening(heights, _WIDE * grid.side)
+    relief = _relief(heights, base, polarity)
+    objects = grid.objects(relief)
     width = _typical_run(objects)
     if not width:
         return None
+
     reach = _REACH[polarity] * width
-    is_sparse = is_sparse and width < _WIDEST * side and grid.skew(heights, 2 * reach) > _LEAST_SKEW
-    pixel_width = width * thumbnail.strides[2]
-    may_be_crowd = (
-        crowded == polarity and pixel_width > WIDEST_STROKE and width < _WIDEST_IN_CROWD * side
-    )
-    if not (insist or is_sparse or may_be_crowd):
+    is_narrow = width < _WIDEST * grid.side
+    may_be_sparse = is_skewed and is_narrow and grid.skew(heights, 2 * reach) > _LEAST_SKEW
+    is_cell_sized = WIDEST_STROKE / thumbnail.strides[2] < width < _WIDEST_IN_CROWD * grid.side
+    may_be_crowd = crowd_polarity == polarity and is_cell_sized
+    if not (insist or may_be_sparse or may_be_crowd):
         return None
     if may_be_crowd and objects.mean() > _CROWDED:
         reach = _REACH[1] * width
-
-    base = grid.opening(heights, reach)
-    is_solid = _relief(base, wide, polarity) > _SOLID * quantile(rough[objects], 0.9)
-    base = np.where(grid.mean(is_solid, width) > 0, np.minimum(wide, base), base)
-    objects = grid.objects(_relief(heights, base, polarity))
-    bare = inside & (grid.mean(objects, 3) == 0)
-    if not bare.any() or not objects.any():
-        return None
-    base = base + grid.mean_over(heights - base, bare, reach)  # An opening runs under the noise.
-
-    relief = _relief(heights, base, polarity)
-    contrast = object_level(relief[inside])
-    if contrast <= 0:
-        return None
-    clutter = root_mean_square(relief[bare]) / contrast
-    interior = inside & (grid.mean(objects, 5) == 1)
-    is_plain = interior.sum() > 0.1 * objects.sum() and _is_plain(relief / contrast, interior, lag)
-
-    # A scene also has bright or dark details, but what lies behind them has edges of its own.
-    steps = root_mean_square(_relief(base, grid.mean(base, 2 * reach), polarity)[inside])
-    most_steps = _MOST_STEPS * contrast
-    if polarity > 0 or width > _WIDEST_WRITING * side:
-        most_steps = min(most_steps, _MOST_STEPS_BESIDE_OBJECTS * root_mean_square(relief[inside]))
-    offsets = abs(rough[inside] - _ground_level(rough[inside]))
-    bare_share = min(np.mean(bare[inside]), np.mean(offsets < contrast / 4))
-    is_small_print = pixel_width <= WIDEST_STROKE and clutter < _CLEAN
-    least_bare = _LEAST_BARE / 2 if is_small_print else _LEAST_BARE
-    is_sparse = is_sparse and steps <= most_steps and bare_share >= least_bare
-    is_crowd = (
-        may_be_crowd
-        and steps < _MOST_STEPS_IN_CROWD * root_mean_square(relief[inside])
-        and not is_plain
-    )
-    is_one_subject = (polarity > 0 or not is_sparse) and _thickest(objects) > _UNLIKE * width
-    if not insist and (is_one_subject or not (is_sparse or is_crowd)):
-        return None
-
-    if polarity < 0:
-        contrast *= float(np.median(-base[inside]))
-        return GroundFit(-1, -base, contrast, pixel_width, clutter, 1.0, bool(is_plain))
-    # Paper has stains with sharp edges. A dark ground has none but those of the opening's window.
-    surface = grid.mean(base, reach / 2)
-    coupling = _coupling(surface[objects], relief[objects])
-    return GroundFit(1, surface, contrast, pixel_width, clutter, coupling, bool(is_plain))
+    return _Outline(polarity, base, relief, objects, width, reach, may_be_sparse, may_be_crowd)
 
 
-def _polarity_of_crowd(thumbnail: Thumbnail) -> int:
+def _polarity_of_crowd(brightness: np.ndarray) -> int:
     """The polarity if one end of the brightness is a narrow peak, or else 0."""
-    ends = [
-        quantile(thumbnail.brightness[thumbnail.inside], share)
-        for share in (0.02, 0.15, 0.85, 0.98)
-    ]
-    dark_end = ends[1] - ends[0]
-    bright_end = ends[3] - ends[2]
+    dark_end = quantile(brightness, 0.15) - quantile(brightness, 0.02)
+    bright_end = quantile(brightness, 0.98) - quantile(brightness, 0.85)
     if min(dark_end, bright_end) >= _NARROW * max(dark_end, bright_end):
         return 0
     return 1 if dark_end < bright_end else -1
+
+
+def _is_evident(
+    grid: "_Grid", outline: _Outline, ground: GroundFit, objects: np.ndarray, bare: np.ndarray
+) -> bool:
+    """A scene has bright or dark details too, but what lies behind them has edges of its own."""
+
+    def size(heights: np.ndarray, base: np.ndarray) -> float:
+        return root_mean_square(_relief(heights, base, ground.polarity)[grid.inside])
+
+    base = ground.polarity * ground.surface
+    steps = size(base, grid.mean(base, 2 * outline.reach))
+    relief = size(ground.polarity * grid.brightness, base)
+    most_steps = _MOST_STEPS * ground.contrast
+    if not ground.is_writing:
+        most_steps = min(most_steps, _MOST_STEPS_BESIDE_OBJECTS * relief)
+
+    rough = outline.relief[grid.inside]
+    is_low = abs(rough - _ground_level(rough)) < ground.contrast / 4
+    is_small_print = ground.width <= WIDEST_STROKE and ground.clutter < _CLEAN
+    least_bare = _LEAST_BARE / 2 if is_small_print else _LEAST_BARE
+    is_bare = min(bare[grid.inside].mean(), is_low.mean()) >= least_bare
+
+    is_sparse = outline.may_be_sparse and is_bare and steps <= most_steps
+    if is_sparse and ground.polarity < 0:
+        return True  # A page may have blots and headings of any thickness.
+    is_level = steps < _MOST_STEPS_IN_CROWD * relief
+    is_crowd = outline.may_be_crowd and is_level and not ground.is_plain
+    return (is_sparse or is_crowd) and _thickest(objects) <= _UNLIKE * outline.width
 
 
 def has_finer_objects(thumbnail: Thumbnail) -> bool:
@@ -185,8 +224,10 @@ class _Grid:
     """Filters over a thumbnail's cells, with windows that are equally wide along each axis."""
 
     def __init__(self, thumbnail: Thumbnail) -> None:
+        self.brightness = thumbnail.brightness
         self.inside = thumbnail.inside
-        self.mask = None if self.inside.all() else self.inside
+        self.side = math.sqrt(self.inside[0].size)
+        self.mask = thumbnail.mask
         self.steps = thumbnail.steps
 
     def mean(self, values: np.ndarray, width: float) -> np.ndarray:

@@ -10,15 +10,18 @@ from fuzzymoo.filters.formation.bias_field import (
     SUPPLE,
     BiasFit,
     fit_bias_field,
+    sample_cells,
 )
 from fuzzymoo.filters.formation.drift import drift_left
 from fuzzymoo.filters.formation.field import Thumbnail
 from fuzzymoo.filters.formation.ground import GroundFit
 from fuzzymoo.filters.robust import MAD_TO_DEVIATION, median, root_mean_square
-from fuzzymoo.filters.windows import window_median
+from fuzzymoo.filters.windows import mirrored_median
 
-# How far a field must lower the entropy, in nats. All are tuned. A polynomial takes about
-# 0.06 from an unbiased brain, and up to 1 from a photograph, whose shading is part of its subject.
+# All tuned on the phantoms, brains and pages, against photographs.
+
+# How far a stiff field must lower the entropy, in nats. It takes about 0.06 from an unbiased brain,
+# and up to 1 from a photograph, whose shading is part of its subject.
 _VOLUME = 0.085
 _SPECIMEN = 0.12
 _SHARED = 0.33  # If it sharpens both dark and bright levels, each by `_AGREEMENT`.
@@ -26,20 +29,24 @@ _AGREEMENT = 0.16
 _PLAIN = 0.57  # If it leaves the levels nearly plain, as both of these need.
 _MOST_ROUGHNESS = 3.0
 _ANY_IMAGE = 1.05
-_ANY_SIGN = 0.05  # With less, a supple field isn't tried.
-_EVERY_LEVEL = 0.36  # What a supple field must take from the dark levels and from the bright,
+_NOISY = 0.05  # In log units. Noisier cells are blurred.
+_BLUR = 3
+
+# A freer field.
+_ANY_SIGN = 0.05  # If the stiff one takes less, it isn't tried.
+_EVERY_LEVEL = 0.36  # What it must take from the dark levels and from the bright,
 _PER_ROUGHNESS = 0.017  # and this much more, times the square of the roughness that it leaves.
+_FAINT_NOISE = 0.04  # Of the mean brightness. In more, it may be judged by the drift instead,
+_HEAVY_NOISE = 0.1  # and in more than this it must be.
+_MEDIAN = 7  # Cells a side.
+_MOST_DRIFT_LEFT = 0.32
+_STEEP = 0.004  # Of the mean brightness, for each pixel. A gentler field is never a staircase.
+
+# A ground's field.
 _SMOOTH_ENOUGH = 1.3  # With more roughness, a polynomial has left some of the field.
 _UNEVEN_GROUND = 0.02  # The ground's deviation, as a share of the objects' contrast.
 _DEAD_LEVEL = 0.3  # The ground's drift, over its clutter.
 _THICK = 12  # Pixels. Beside thinner objects, a wide patch is a shadow.
-_NOISY = 0.05  # In log units. Noisier cells are blurred.
-_BLUR = 3
-_FAINT_NOISE = 0.04
-_HEAVY_NOISE = 0.1
-_MEDIAN = 7  # Cells a side.
-_MOST_DRIFT_LEFT = 0.3
-_STEEP = 0.004  # Of the mean brightness, for each pixel.
 _LEAST_COUPLING = 0.15
 _LEAST_GROUND = 0.5  # Of bright objects' contrast. A darker ground says little of the gain.
 
@@ -60,42 +67,40 @@ def find_lighting(thumbnail: Thumbnail, ground: GroundFit | None, insist: bool) 
     if ground is not None and not ground.is_plain:
         is_uneven = ground.surface[thumbnail.inside].std() > _UNEVEN_GROUND * ground.contrast
         return ground_lighting(thumbnail, ground) if insist or is_uneven else None
-    bias = fit_bias_field(thumbnail, STIFF)
-    cell_noise = bias.noise if bias else 0.0
-    if bias and cell_noise > _NOISY and _fills_picture(bias):
-        bias = fit_bias_field(thumbnail, STIFF, _BLUR)  # Such noise hides how sharp levels become.
-    if bias is None:
+    cells = sample_cells(thumbnail, STIFF)
+    if cells is None:
         return None
-    may_gain = _fills_picture(bias) and bias.sharpening > _ANY_SIGN
-    if may_gain and (truer := _truer_field(thumbnail, cell_noise)):
+    noise = cells.noise
+    fills_picture = cells.fills_picture
+    if fills_picture and noise > _NOISY:  # Such noise hides how sharp the levels become.
+        cells = sample_cells(thumbnail, STIFF, _BLUR) or cells
+    bias = fit_bias_field(cells)
+    may_gain = fills_picture and bias.sharpening > _ANY_SIGN
+    if may_gain and (truer := _truer_field(thumbnail, noise)):
         bias = truer
-    elif not (insist or _is_evident(bias)):
+    elif not (insist or _is_evident(bias, fills_picture)):
         return None
     elif ground is not None and bias.roughness > _SMOOTH_ENOUGH:
         return ground_lighting(thumbnail, ground)
-    if not insist and _fills_picture(bias) and _is_staircase(thumbnail, bias.gains):
+    if fills_picture and not insist and _is_staircase(thumbnail, bias.gains):
         return None
     return Lighting("polynomial", bias.gains, thumbnail.black)
-
-
-def _fills_picture(bias: BiasFit) -> bool:
-    return len(bias.gains) == 1 and not bias.is_specimen
 
 
 def _truer_field(thumbnail: Thumbnail, cell_noise: float) -> BiasFit | None:
     """A freer field can follow a photograph's subject, so it must leave every level plain."""
     noise = MAD_TO_DEVIATION * median(abs(_inside(thumbnail.rises, thumbnail)))
     noise = min(noise, 2 * cell_noise)  # Impulses raise the first, and close edges the second.
-    if noise < _HEAVY_NOISE:
-        supple = fit_bias_field(thumbnail, SUPPLE)
-        if supple and _surplus(supple) > 0:
+    if noise < _HEAVY_NOISE and (cells := sample_cells(thumbnail, SUPPLE)):
+        supple = fit_bias_field(cells)
+        needed = _EVERY_LEVEL + _PER_ROUGHNESS * supple.roughness**2
+        if min(supple.fine_sharpening, supple.agreement) > needed:
             return supple
     if noise < _FAINT_NOISE or min(thumbnail.inside.shape[1:]) < 8 * _MEDIAN:
         return None
-    mask = None if thumbnail.inside.all() else thumbnail.inside
-    smooth = window_median(thumbnail.brightness[..., None], (1, _MEDIAN, _MEDIAN), mask)[..., 0]
-    bias = fit_bias_field(thumbnail._replace(brightness=smooth), LONG_SIGHTED)
-    if bias is None or bias.sharpening < _ANY_SIGN:
+    smooth = mirrored_median(thumbnail.brightness, (1, _MEDIAN, _MEDIAN), thumbnail.mask)
+    cells = sample_cells(thumbnail._replace(brightness=smooth), LONG_SIGHTED)
+    if cells is None or (bias := fit_bias_field(cells)).sharpening < _ANY_SIGN:
         return None
     return bias if drift_left(smooth, bias.gains, thumbnail.inside) < _MOST_DRIFT_LEFT else None
 
@@ -119,23 +124,17 @@ def _inside(planes: np.ndarray, thumbnail: Thumbnail) -> np.ndarray:
     return planes[np.broadcast_to(thumbnail.inside, planes.shape)]
 
 
-def _surplus(bias: BiasFit) -> float:
-    """How much more a supple field sharpens the levels than it must."""
-    needed = _EVERY_LEVEL + _PER_ROUGHNESS * bias.roughness**2
-    return min(bias.fine_sharpening, bias.agreement) - needed
-
-
 def _is_terraced(thumbnail: Thumbnail, ground: GroundFit) -> bool:
     """Whether most of the ground is dead level, so that the rest of it is rather a wide object."""
     surface = ground.surface[thumbnail.inside]
-    drift = np.median(abs(surface - np.median(surface))) / ground.contrast
+    drift = median(abs(surface - median(surface))) / ground.contrast
     return bool(ground.width > _THICK and drift <= _DEAD_LEVEL * ground.clutter)
 
 
-def _is_evident(bias: BiasFit) -> bool:
+def _is_evident(bias: BiasFit, fills_picture: bool) -> bool:
     if len(bias.gains) > 1:
         return bias.sharpening > _VOLUME
-    if bias.is_specimen:
+    if not fills_picture:
         return bias.sharpening > _SPECIMEN
     sharpening = min(bias.sharpening, bias.fine_sharpening)
     if bias.roughness > _MOST_ROUGHNESS:
@@ -150,7 +149,7 @@ def ground_lighting(thumbnail: Thumbnail, ground: GroundFit) -> Lighting:
     then put far below it, so that dividing by the field mostly subtracts.
     """
     known = ground.surface[thumbnail.inside]
-    level = float(np.median(known))
+    level = median(known)
     coupling = float(np.clip(ground.coupling, _LEAST_COUPLING, 1))
     pedestal = max(_LEAST_GROUND * ground.contrast, level / coupling) - level
     gains = (ground.surface.clip(known.min(), known.max()) + pedestal) / (level + pedestal)

@@ -21,9 +21,9 @@ _PEAK_PER_CLUTTER = 2.5
 _BLUR = 0.75
 _THIN = 4
 _THICK = 6
-# By polarity: a faint cell is a cell, but faint ink is often the other side's, showing through.
-_LEAST_PEAK = {1: 0.22, -1: 0.35}
-_OBJECT = {1: 0.33, -1: 0.6}  # Near a peak this high, the ground is not bare.
+# By whether it is writing: a faint cell is a cell, but faint ink often shows through from behind.
+_LEAST_PEAK = {False: 0.22, True: 0.35}
+_OBJECT = {False: 0.33, True: 0.6}  # Near a peak this high, the ground is not bare.
 
 
 def levelled(
@@ -32,11 +32,11 @@ def levelled(
     mask: np.ndarray | None,
     steps: np.ndarray,
     width: float,
-    polarity: int,
+    is_writing: bool,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Both sets of heights (z, y, x, 1), shifted so that objects are above 1/2 and the rest below.
 
-    The objects are about `width` pixels wide, and bright if `polarity` is 1 or dark if it is -1.
+    The objects are about `width` pixels wide.
     """
     near, around = _windows(steps, width)
 
@@ -49,10 +49,10 @@ def levelled(
     trough = np.minimum(window_minimum(calm, near, mask), _HIGHEST_TROUGH)
     edge = _EDGE + _EDGE_PER_PEAK * peak + _EDGE_PER_TROUGH * trough
 
-    is_bare = (peak < _OBJECT[polarity]).astype(np.float32)
+    is_bare = (peak < _OBJECT[is_writing]).astype(np.float32)
     squares = window_mean(is_bare * denoised**2, around, mask)
     clutter = np.sqrt(squares / (window_mean(is_bare, around, mask) + 0.02))
-    clearance = peak - _LEAST_PEAK[polarity] - _PEAK_PER_CLUTTER * clutter
+    clearance = peak - _LEAST_PEAK[is_writing] - _PEAK_PER_CLUTTER * clutter
 
     blur = float(np.interp(width, [_THIN, _THICK], [0, _BLUR]))
     return (

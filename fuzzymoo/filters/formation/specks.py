@@ -32,8 +32,10 @@ def range_without_specks(
 
     Rare, far pixels on a ground of mere noise are no specks: they are the subject.
     """
-    values = inside_mask(pixels, mask).ravel()
-    bottom, top = bulk_range(thinned(values, 50_000))
+    values = inside_mask(pixels, mask)
+    # One channel may hold the whole subject, as it does in a picture of a fluorescent stain.
+    ends = [bulk_range(channel) for channel in thinned(values, 50_000 // values.shape[1]).T]
+    bottom, top = float(np.min(ends)), float(np.max(ends))
     floor = bottom - _FENCE * (top - bottom)
     ceiling = top + _FENCE * (top - bottom)
     if bottom == top or floor <= values.min() <= values.max() <= ceiling:

@@ -80,6 +80,82 @@ def test_a_page_that_lies_turned_on_a_dark_desk(rng):
     assert error(result, kinds == 2) < 0.005
 
 
+def test_a_small_page_on_a_wide_desk(rng):
+    ink = np.pad(text(20) < 128, 10)
+    kinds = np.pad(2 - ink, ((200, 150), (100, 400)))  # The page is a tenth of the image.
+    result = fm.segment(rng.normal(np.array([15, 140, 200])[kinds], 3), 2)
+    assert np.mean(result.labels[kinds == 1] == 0) > 0.85
+    assert np.mean(result.labels[kinds == 2] == 1) > 0.97
+
+
+def test_a_weak_field_is_found_in_heavy_noise(rng):
+    heights = np.sin(X / 17) + np.cos(Y / 14 + X / 40)
+    classes = np.digitize(heights, np.quantile(heights, [0.25, 0.5, 0.75]))
+    result = fm.segment(rng.normal((50 + 50 * classes) * np.sqrt(LIGHT), 25), 4)
+    assert result.findings["field"]
+    assert error(result, classes) < 0.04
+
+
+@pytest.mark.parametrize("width", [2, 4])
+def test_a_staircase_of_thin_bands_is_no_field(width, rng):
+    classes = X[:64, : 16 * width] // width
+    assert error(fm.segment(rng.normal(30 + 13 * classes, 2), 16), classes) < 0.01
+
+
+@pytest.mark.parametrize("polarity", [1, -1])
+def test_crowded_cells_are_one_cluster(polarity, rng):
+    spots = np.hypot(Y % 16 - 7.5, X % 16 - 7.5) < 6.3  # They cover half of the image.
+    lit = ndimage.gaussian_filter(spots * rng.uniform(70, 180, (9, 9))[Y // 16, X // 16], 0.7)
+    result = fm.segment(rng.normal(125 + polarity * (lit - 105), 2))
+    assert result.n_clusters == 2
+    assert error(result, spots == (polarity > 0)) < 0.05
+
+
+def test_a_subject_on_a_dark_backdrop_is_no_ground(rng):
+    detail = ndimage.gaussian_filter(rng.normal(size=X.shape), 1.5) > 0.12
+    figure = np.where(np.hypot(Y - 60, X - 50) < 19, 200, 130 * (detail & (Y > 80)))
+    assert fm.segment(rng.normal(15 + figure, 2)).findings["ground"] is None
+
+
+def test_few_cells_in_one_channel_are_no_specks(rng):
+    stain = cells(rng) - 30
+    stain[48:], stain[:, 72:] = 0, 0
+    image = np.pad(stain, ((0, 60), (0, 60)))[..., None] * [0.1, 0.2, 1] + 5
+    result = fm.segment(rng.normal(image, 1).round().astype(np.uint8))
+    assert not result.findings["outliers"]
+    assert result.n_clusters == 2
+
+
+def test_soft_edges_are_no_levels():
+    assert np.array_equal(fm.segment(data.checkerboard()).labels, data.checkerboard() > 127)
+
+
+@pytest.mark.parametrize("zoom", [4, 6])
+def test_coarse_grain_after_smooth_enlarging(zoom, rng):
+    image = ndimage.zoom(
+        rng.normal(70 + 55 * REGIONS[:64, :64], 25), zoom, grid_mode=True, mode="nearest"
+    )
+    assert error(fm.segment(image), np.kron(REGIONS[:64, :64], np.ones((zoom, zoom)))) < 0.05
+
+
+def test_finely_divided_speckle(rng):
+    classes = ndimage.gaussian_filter(rng.normal(size=(3, 192, 192)), (0, 3, 3)).argmax(axis=0)
+    assert error(fm.segment(rng.gamma(4, 3.0**classes)), classes) < 0.06
+
+
+def test_a_class_of_25_pixels_is_counted(rng):
+    classes = REGIONS.clip(max=1)
+    classes[40:45, 60:65] = 2
+    assert np.sum(fm.segment(rng.normal(50 + 75 * classes, 20)).labels == 2) == pytest.approx(
+        25, abs=5
+    )
+
+
+def test_spare_clusters_of_stray_pixels_are_reported(rng):
+    with pytest.warns(EmptyClusterWarning, match="3 of the 6 clusters got no pixels"):
+        fm.segment(rng.normal(50 + 75 * REGIONS, 25), 6)
+
+
 def test_a_speckled_disc_on_black_is_no_page(rng):
     disc = np.hypot(Y - 72, X - 72) < 65
     marks = (Y % 12 < 3) & (X % 12 < 3)

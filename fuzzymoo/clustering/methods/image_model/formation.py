@@ -20,9 +20,9 @@ from fuzzymoo.filters import restoration
 from fuzzymoo.filters.colour_basis import colour_basis
 from fuzzymoo.filters.formation.bands import MOST_COMPONENTS, Components
 from fuzzymoo.filters.formation.border import extended, fit_page
-from fuzzymoo.filters.formation.field import Field
+from fuzzymoo.filters.formation.field import Field, Thumbnail
 from fuzzymoo.filters.formation.grain import grain_window, interleaved, measure_grain
-from fuzzymoo.filters.formation.ground import WIDEST_STROKE, fit_ground
+from fuzzymoo.filters.formation.ground import WIDEST_STROKE, GroundFit, fit_ground
 from fuzzymoo.filters.formation.lighting import find_lighting, ground_lighting
 from fuzzymoo.filters.formation.noise_growth import NoiseGrowth, by_channel, measure_growth
 from fuzzymoo.filters.formation.scale import Scale, measure_scale
@@ -65,6 +65,7 @@ class ImageFormation(Method):
     """1 for bright objects on a ground, -1 for dark ones, and 0 if there is no ground."""
     object_width: float = field(default=0.0, repr=False)
     """In pixels; 0 unless the objects differ in strength."""
+    is_writing: bool = field(default=False, repr=False)
     border_share: float = field(default=0.0, repr=False)
     """How much of the image is a dark border around a page."""
 
@@ -105,50 +106,57 @@ class ImageFormation(Method):
         method = replace(
             self, field_kind="", field_range=(1.0, 1.0), black=(), exposure=1.0, border_share=0.0
         )
-        if n_clusters is not None:
-            method = replace(method, polarity=0, object_width=0.0)
+        is_fit = n_clusters is not None
+        if is_fit:
+            method = replace(method, polarity=0, object_width=0.0, is_writing=False)
         # A ready model keeps its ground. But plain objects don't need one, so it must show again.
-        has_ground = bool(method.object_width) or (
-            self.ground == "on" and (n_clusters is not None or bool(method.polarity))
-        )
+        is_forced = self.ground == "on" and (is_fit or bool(method.polarity))
+        has_ground = is_forced or bool(method.object_width)
         may_have_ground = self.ground == "auto" and n_clusters in ("auto", 2)
         seeks_ground = has_ground or may_have_ground or bool(method.polarity)
         is_wanted = seeks_ground or self.shading != "off"
         if data.values.shape[-1] > MOST_COMPONENTS:
             is_wanted = "on" in (self.shading, self.ground)
-        small = thumbnail_of(data, seeks_ground) if is_wanted else None
-        if small is None:
+        thumbnail = thumbnail_of(data, seeks_ground) if is_wanted else None
+        if thumbnail is None:
             return method, replace(data, gain=None)
 
-        may_be_page = seeks_ground and method.polarity <= 0
-        page = fit_page(small, insist=method.polarity < 0) if may_be_page else None
-        if page is None:
-            ground = fit_ground(small, has_ground, method.polarity) if seeks_ground else None
-        else:
-            n_cells = np.count_nonzero(small.inside)
-            small, ground = page
-            method = replace(method, border_share=float(1 - small.inside.sum() / n_cells))
-        if ground is not None and n_clusters is not None:
-            width = 0.0 if ground.is_plain else ground.width
-            method = replace(method, polarity=ground.polarity, object_width=width)
+        ground = None
+        if seeks_ground and (page := fit_page(thumbnail, method.polarity)):
+            n_cells = np.count_nonzero(thumbnail.inside)
+            thumbnail, ground = page
+            method = replace(method, border_share=float(1 - thumbnail.inside.sum() / n_cells))
+        elif seeks_ground:
+            ground = fit_ground(thumbnail, has_ground, method.polarity)
+        if ground is not None and is_fit:
+            method = replace(
+                method,
+                polarity=ground.polarity,
+                object_width=0.0 if ground.is_plain else ground.width,
+                is_writing=ground.is_writing,
+            )
+        return method._with_field(data, thumbnail, ground)
 
+    def _with_field(
+        self, data: Data, thumbnail: Thumbnail, ground: GroundFit | None
+    ) -> tuple[Self, Data]:
         if data.gain is not None:  # A mosaic of several images brings their fields along.
-            black = small.black if ground is None else ground_lighting(small, ground).black
-            return replace(method, field_kind="pooled", black=tuple(black.tolist())), data
+            black = thumbnail.black if ground is None else ground_lighting(thumbnail, ground).black
+            return replace(self, field_kind="pooled", black=tuple(black.tolist())), data
         if self.shading == "off":
-            return method, data
-        lighting = find_lighting(small, ground, insist=self.shading == "on")
+            return self, data
+        lighting = find_lighting(thumbnail, ground, insist=self.shading == "on")
         if lighting is None:
-            return method, data
-        known = lighting.gains[small.inside]
+            return self, data
+        known = lighting.gains[thumbnail.inside]
         method = replace(
-            method,
+            self,
             field_kind=lighting.kind,
             field_range=(float(known.min()), float(known.max())),
             black=tuple(lighting.black.tolist()),
         )
-        gains = lighting.gains if page is None else extended(lighting.gains, small.inside)
-        gain = Field(gains.astype(np.float32), small.strides, data.values.shape[:3])
+        gains = extended(lighting.gains, thumbnail.inside) if self.border_share else lighting.gains
+        gain = Field(gains.astype(np.float32), thumbnail.strides, data.values.shape[:3])
         return method, replace(data, gain=gain)
 
     # The range and the noise.
@@ -184,19 +192,19 @@ class ImageFormation(Method):
         if growth := self._measure_growth(pixels, mask):
             noise = tuple(ChannelNoise.gaussian(law.even_deviation) for law in growth)
             pixels = by_channel(NoiseGrowth.stabilise, growth, pixels)
-        elif self.outliers == "off":
-            noise = restoration.measure(pixels, mask, data.steps, has_strokes)
-            noise = tuple(channel.without_impulses() for channel in noise)
         else:
             noise = restoration.measure(pixels, mask, data.steps, has_strokes)
-            spiky = (
-                self.outliers == "on"
-                or self.scale.has_lone_outliers(data.values, data.weights)
-                or restoration.is_spiky(pixels, mask, data.steps, noise)
-            )
-            if spiky:
-                pixels = restoration.without_spikes(pixels, mask, data.steps, noise)
-                noise = restoration.measure(pixels, mask, data.steps, has_strokes)
+            if self.outliers == "off":
+                noise = tuple(channel.without_impulses() for channel in noise)
+            else:
+                spiky = (
+                    self.outliers == "on"
+                    or self.scale.has_lone_outliers(data.values, data.weights)
+                    or restoration.is_spiky(pixels, mask, data.steps, noise)
+                )
+        if spiky:
+            pixels = restoration.without_spikes(pixels, mask, data.steps, noise)
+            noise = restoration.measure(pixels, mask, data.steps, has_strokes)
 
         # Channels in unlike units are one colour only if none of them is mostly noise.
         is_quiet = max(channel.deviation for channel in noise) < _QUIET_NOISE

@@ -8,7 +8,7 @@ from fuzzymoo.filters.formation.field import FINE_STRIDE, Thumbnail, thumbnail, 
 from fuzzymoo.filters.formation.ground import has_finer_objects
 
 _SMALLEST_SURVEYED = 24  # Pixels a side.
-_ENOUGH_PIXELS = 100_000  # They give a deviation to within 1%.
+_ENOUGH_VALUES = 100_000  # They give a deviation to within 1%.
 _FEWEST_SLABS = 3
 _SLAB_SLICES = 7
 _SLAB_ROWS = 48
@@ -51,7 +51,8 @@ def noise_sample(data: Data) -> Data:
     counts = np.count_nonzero(inside, axis=(1 - axis, 2))
     n_slabs = len(counts) // thickness
     totals = counts[: n_slabs * thickness].reshape(n_slabs, thickness).sum(axis=1).cumsum()
-    wanted = max(_FEWEST_SLABS, round(n_slabs * _ENOUGH_PIXELS / counts.sum()))
+    n_values = counts.sum() * data.values.shape[-1]
+    wanted = max(_FEWEST_SLABS, round(n_slabs * _ENOUGH_VALUES / n_values))
     if n_slabs < 2 * wanted or totals[-1] < counts.sum() / 2:
         return data
     slabs = np.unique(np.searchsorted(totals, totals[-1] * (np.arange(wanted) + 0.5) / wanted))
