@@ -41,6 +41,16 @@ def mixed(rng, groups, n_groups):
     return categories(rng, groups, n_groups).iloc[:, :3].join(pd.DataFrame(numbers).add_prefix("x"))
 
 
+def survey(rng, groups, n_groups):
+    return opinions(rng, groups, n_groups).assign(age=rng.integers(18, 80, len(groups)))
+
+
+def ticks(rng, groups, n_groups):
+    chances = rng.choice([0.1, 0.85], (n_groups, 16))[groups]
+    boxes = np.where(rng.random(chances.shape) < chances, "x", "")
+    return pd.DataFrame(boxes).add_prefix("Uses ").assign(age=rng.integers(18, 80, len(groups)))
+
+
 def distances(rng, groups, n_groups):
     points = rng.normal(rng.normal(0, 3, (n_groups, 6))[groups])
     return pd.DataFrame(cdist(points, points, "cityblock")).add_prefix("item ")
@@ -66,7 +76,7 @@ def main(folder):
         result = fm.cluster_table(wholesale, truth="Channel", log=log)
         print(f"wholesale, log={log}: {result.n_clusters} clusters, ARI {result.scores.ari:.2f}")
         print(f"money, log={log}: {generated(money, log=log)}")
-    for make in opinions, categories, distances:
+    for make in opinions, survey, ticks, categories, distances:
         print(f"{make.__name__}: {generated(make)}")
     print(f"mixed: {generated(mixed, categories='all')}")
 
