@@ -89,6 +89,7 @@ def draw_title(figure: Figure, title: str | None) -> None:
 def name_panel(axes: Axes, name: str) -> None:
     """Above its left corner. Finding a title's height would lay out every tick a second time."""
     axes.set_title(name, loc="left", y=1)
+    axes.yaxis.get_offset_text().set(ha="right", x=-0.03)  # The 1e8 makes way for it.
 
 
 def add_panel(figure: Figure, left: float, bottom: float, width: float, height: float) -> Axes:

@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 from fuzzymoo.common.optimizer_registry import ALTERNATING
@@ -99,6 +98,8 @@ class UnionEnergy(ClusteringProblem):
 
     def encode(self, centers: ArrayLike) -> np.ndarray:
         """The x that moves each shape as near as it can to one of these centres."""
+        from scipy.optimize import linear_sum_assignment  # Slow to import, and seldom needed.
+
         super().encode(centers)  # It checks their shape.
         entered = self.points.frame.enter(np.asarray(centers, float))
         for each in entered.reshape(-1, *self._anchors.shape):
