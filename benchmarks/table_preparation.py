@@ -45,6 +45,10 @@ def survey(rng, groups, n_groups):
     return opinions(rng, groups, n_groups).assign(age=rng.integers(18, 80, len(groups)))
 
 
+def categories_and_age(rng, groups, n_groups):
+    return categories(rng, groups, n_groups).assign(age=rng.integers(18, 80, len(groups)))
+
+
 def ticks(rng, groups, n_groups):
     chances = rng.choice([0.1, 0.85], (n_groups, 16))[groups]
     boxes = np.where(rng.random(chances.shape) < chances, "x", "")
@@ -76,7 +80,7 @@ def main(folder):
         result = fm.cluster_table(wholesale, truth="Channel", log=log)
         print(f"wholesale, log={log}: {result.n_clusters} clusters, ARI {result.scores.ari:.2f}")
         print(f"money, log={log}: {generated(money, log=log)}")
-    for make in opinions, survey, ticks, categories, distances:
+    for make in opinions, survey, ticks, categories, categories_and_age, distances:
         print(f"{make.__name__}: {generated(make)}")
     print(f"mixed: {generated(mixed, categories='all')}")
 

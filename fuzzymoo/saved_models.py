@@ -224,6 +224,7 @@ def _describe_preparation(preparation: Preparation) -> dict[str, Any]:
     steps = {
         "missing_by_column": {name: _encode(each) for name, each in codes.items()},
         "categories": {name: vars(each) for name, each in preparation.categories.items()},
+        "bands": dict(preparation.bands),
         "logarithms": dict(preparation.logarithms),
         "longitudes": dict(preparation.longitudes),
         "profiles": preparation.profiles,
@@ -319,6 +320,7 @@ def _build_preparation(document: dict[str, Any]) -> Preparation:
         _decode_array(document["shapes"]) if "shapes" in document else None,
         None if divisors is None else np.array(divisors, np.float64),
         Embedding(**distances) if distances else None,
+        by_column("bands", numbers),
     )
 
 

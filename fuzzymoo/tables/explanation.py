@@ -180,7 +180,7 @@ class Explanation:
                 break
             source = sources[feature]
             entry = Difference(column=names[source], difference=float(effects[feature]))
-            if categories := self.preparation.unordered.get(source):
+            if categories := self.preparation.indicated.get(source):
                 # Of a category, say the level that the cluster has more of than the other rows.
                 own = effects[sources == source]
                 own = np.append(-own, own) if len(categories.levels) == 2 else own

@@ -131,7 +131,7 @@ def cluster_table(
     _refuse_empty_column(selection)
     if log is not None and not isinstance(log, bool):
         log = [table.find(name) for name in _as_list(log)]
-    preparation, reason = choose_preparation(selection, scale, log, profiles)
+    preparation, reason = choose_preparation(selection, scale, log, profiles, may_band=is_default)
     if checked.init is not None:
         centers = np.asarray(checked.init, float).reshape(np.shape(checked.init)[0], -1)
         if centers.shape[1] == len(selection.features):  # The fit refuses any other width.
@@ -150,7 +150,7 @@ def _fit(
     data: Data, method: Method, settings: Settings, is_default: bool, preparation: Preparation
 ) -> Fit:
     """Categories with no order are latent classes, and so is their count under any method."""
-    is_categorical = FEWEST_QUESTIONS <= len(preparation.positions) == len(preparation.unordered)
+    is_categorical = FEWEST_QUESTIONS <= len(preparation.positions) == len(preparation.indicated)
     classes = LatentClasses(tuple(preparation.sources.tolist()) if preparation.unordered else ())
     if isinstance(method, LatentClasses) or (is_categorical and is_default):
         return fit(data, classes, settings)

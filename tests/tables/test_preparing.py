@@ -370,3 +370,17 @@ def test_durations_are_seconds_and_times_of_day_are_left_out():
     expected = [[90, 1], [1200, 2], [3605, 90_000], [np.nan, 4.5]]
     np.testing.assert_array_equal(result.selection.values[:4], expected)
     assert fm.cluster_table(frame, 2, "fcm", columns=["start"]).selection.values[0] == 33_300
+
+
+def test_a_number_among_many_categories_is_cut_into_bands_and_keeps_its_mean(tmp_path):
+    colours = np.take(["red", "green", "blue"], (GROUPS[:, None] + np.arange(4)) % 3)
+    ages = np.round(30 + 15 * GROUPS + 3 * NOISE[:, 0])
+    frame = pd.DataFrame(colours).add_prefix("q").assign(age=ages)
+    result = fm.cluster_table(frame)
+    assert result.summary()["method"] == "latent-classes"
+    assert adjusted_rand_score(GROUPS, result.labels) == 1
+    np.testing.assert_allclose(np.sort(result.means[:, -1]), frame.groupby(GROUPS)["age"].mean())
+    assert (np.argsort(result.centers[:, -1]) == np.argsort(result.means[:, -1])).all()
+    fm.save_model(result, tmp_path / "model.json")
+    loaded = fm.load_model(tmp_path / "model.json")
+    np.testing.assert_array_equal(loaded.predict_proba(frame), result.membership)

@@ -50,7 +50,7 @@ def questionnaire(columns: Mapping[str, pd.Series]) -> list[str]:
         if 2 * sum(uses[answer] >= _FEWEST_SHARING for answer in own) > len(own)
     ]
     numbers = np.array([level_numbers(samples[name], found[name])[0] for name in names])
-    return names if len(names) >= _FEWEST_SHARING and _are_correlated(numbers) else []
+    return names if len(names) >= _FEWEST_SHARING and are_correlated(numbers) else []
 
 
 def _are_ticks(cells: pd.Series) -> bool:
@@ -58,8 +58,8 @@ def _are_ticks(cells: pd.Series) -> bool:
     return sample_levels(cells) <= 3 and len(_levels(cells)) == 1 and any(is_empty(cells))
 
 
-def _are_correlated(answers: np.ndarray) -> bool:
-    """Among independent questions, (n - 1) r² over all pairs sums to a chi-square variable."""
+def are_correlated(answers: np.ndarray) -> bool:
+    """Whether (questions, rows) go together. If not, (n - 1) r² over all pairs is a chi-square."""
     n_questions, n_rows = answers.shape
     centred = np.nan_to_num(answers - np.nanmean(answers, axis=1, keepdims=True))
     unit = centred / np.linalg.norm(centred, axis=1, keepdims=True).clip(1e-9)

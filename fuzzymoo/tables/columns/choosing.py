@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from fuzzymoo.tables.columns.categories import are_correlated
 from fuzzymoo.tables.columns.distances import Embedding
 from fuzzymoo.tables.columns.logarithms import linear_below, skewed_columns
 from fuzzymoo.tables.columns.longitudes import longitude_cuts
@@ -13,14 +14,20 @@ from fuzzymoo.tables.columns.profiles import usual_shapes
 from fuzzymoo.tables.columns.scaling import choose_scaling, keep_their_scale, sample_rows
 from fuzzymoo.tables.columns.selection import Selection
 
+_QUESTIONS_TO_A_NUMBER = 2  # Chosen: with more numbers, too much would be lost in cutting them.
+
 
 def choose_preparation(
     selection: Selection,
     scale: bool | None = None,
     log: bool | Sequence[str] | None = None,
     profiles: bool = False,
+    may_band: bool = False,
 ) -> tuple[Preparation, str]:
-    """The preparation, and why it scales the columns or doesn't. `log` has exact names."""
+    """The preparation, and why it scales the columns or doesn't.
+
+    `log` has exact names. `may_band` lets a few numbers among many categories become categories.
+    """
     names = selection.features
     preparation = Preparation(tuple(names), selection.missing, selection.categories)
     if selection.is_distances:
@@ -30,6 +37,13 @@ def choose_preparation(
     if profiles and (scale or preparation.unordered or len(names) < 3):
         raise ValueError("--profiles needs 3 or more columns of numbers, and takes no --scale")
     values, weights = sample_rows(selection.values, selection.weights)
+    if (
+        may_band
+        and scale is None
+        and log is None
+        and (bands := _bands(selection.values, preparation))
+    ):
+        return replace(preparation, bands=bands), "they are categories, or cut at their quartiles"
     if log is None and (profiles or scale is False):
         log = False
     logarithms = _logarithms(values, weights, preparation, log)
@@ -45,6 +59,27 @@ def choose_preparation(
     cuts = {name: cuts[name] for name in cuts if name not in {*logarithms, *selection.categories}}
     preparation = replace(preparation, logarithms=logarithms, longitudes=cuts)
     return _with_divisors(preparation, preparation.rescaled(values), weights, scale)
+
+
+def _bands(values: np.ndarray, preparation: Preparation) -> dict[str, tuple[float, ...]]:
+    """The quartiles of the few numbers in a table whose groups lie in its categories.
+
+    Ellipsoids fit a category's many indicators badly, and latent classes take no numbers.
+    """
+    unordered = preparation.unordered
+    others = {name: at for name, at in preparation.positions.items() if at not in unordered}
+    questions = [at for at, categories in unordered.items() if len(categories.levels) > 2]
+    is_mostly_questions = len(questions) > _QUESTIONS_TO_A_NUMBER * len(others) > 0
+    if not (is_mostly_questions and are_correlated(values[:, questions].T)):
+        return {}
+    return {name: _quartiles(values[:, at]) for name, at in others.items()}
+
+
+def _quartiles(column: np.ndarray) -> tuple[float, ...]:
+    """As cuts, each with some cell above it."""
+    quartiles = np.nanquantile(column, [0.25, 0.5, 0.75], method="lower")
+    highest_cut = np.nanmax(column, where=column < np.nanmax(column), initial=np.nanmin(column))
+    return tuple(np.unique(np.minimum(quartiles, highest_cut)).tolist())
 
 
 def _logarithms(

@@ -3,9 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
+from fuzzymoo.common.wording import short_number
 from fuzzymoo.tables.columns.distances import Embedding
 from fuzzymoo.tables.columns.missing_codes import MissingCodes
 from fuzzymoo.tables.columns.profiles import standardised_rows
@@ -57,13 +59,18 @@ class Preparation:
     divisors: np.ndarray | None = None
     embedding: Embedding | None = None
     """For a matrix of distances."""
+    bands: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
+    """Each column of numbers that is cut into a category, with the cuts. It takes no other step."""
 
     def __post_init__(self) -> None:
         named = {*self.categories, *self.logarithms, *self.longitudes, *self.missing.by_column}
+        named |= self.bands.keys()
         if unknown := named - set(self.columns or ()):
             raise ValueError(f"it prepares {min(unknown)!r}, which is not one of its columns")
         if not all(0 < floor < np.inf for floor in self.logarithms.values()):
             raise ValueError("its logarithms need positive floors")
+        if not all(cuts and list(cuts) == sorted(cuts) for cuts in self.bands.values()):
+            raise ValueError("its bands need cuts in rising order")
         if self.shapes is not None and self.shapes.shape[1:] != (len(self.positions),):
             raise ValueError("its profiles are not of its columns")
 
@@ -79,10 +86,16 @@ class Preparation:
         return {self.positions[name]: each for name, each in items if not each.ordered}
 
     @cached_property
+    def indicated(self) -> dict[int, Categories]:
+        """The same, and the columns that are cut into bands."""
+        items = self.bands.items()
+        return self.unordered | {self.positions[name]: _as_bands(cuts) for name, cuts in items}
+
+    @cached_property
     def sources(self) -> np.ndarray:
         """The column that each feature comes from, where there is no embedding."""
         widths = np.ones(len(self.positions), int)
-        for position, categories in self.unordered.items():
+        for position, categories in self.indicated.items():
             widths[position] = len(categories.indicated)
         return np.repeat(np.arange(len(widths)), widths)
 
@@ -130,20 +143,22 @@ class Preparation:
         if self.embedding is not None:
             return self.embedding.transform(values)
         values = self.rescaled(values)
-        if not self.unordered:
+        if not self.indicated:
             return values
         features = values[:, self.sources]
-        for position, categories in self.unordered.items():
-            levels = values[:, [position]]
+        cuts = {self.positions[name]: each for name, each in self.bands.items()}
+        for position, categories in self.indicated.items():
+            cells = values[:, [position]]
+            levels = 1 + np.searchsorted(cuts[position], cells) if position in cuts else cells
             indicators = categories.indicator * (levels == categories.indicated)
-            features[:, self.sources == position] = np.where(np.isnan(levels), np.nan, indicators)
+            features[:, self.sources == position] = np.where(np.isnan(cells), np.nan, indicators)
         return features
 
     def inverse_transform(self, centers: np.ndarray) -> np.ndarray:
         """Centres in the table's units. A category gets its likeliest level. Profiles stay so."""
         if self.embedding is not None:
             return self.embedding.inverse_transform(centers)
-        values = self._likeliest_levels(centers) if self.unordered else centers
+        values = self._likeliest_levels(centers) if self.indicated else centers
         values = values.copy() if self.divisors is None else values * self.divisors
         for name, floor in {} if self.profiles else self.logarithms.items():
             position = self.positions[name]
@@ -152,9 +167,18 @@ class Preparation:
 
     def _likeliest_levels(self, centers: np.ndarray) -> np.ndarray:
         values = centers[:, np.searchsorted(self.sources, np.arange(len(self.positions)))]
-        for position, categories in self.unordered.items():
+        for position, categories in self.indicated.items():
             shares = centers[:, self.sources == position] / categories.indicator
             if len(categories.levels) == 2:
                 shares = np.hstack([1 - shares, shares])
             values[:, position] = shares.argmax(axis=1) + 1
+        for name, cuts in self.bands.items():  # A band stands as the middle of its cuts.
+            column = values[:, self.positions[name]]
+            column[:] = np.interp(column - 1.5, np.arange(len(cuts)), cuts)
         return values
+
+
+def _as_bands(cuts: tuple[float, ...]) -> Categories:
+    spelt = [short_number(cut, 4) for cut in cuts]
+    between = (f"{low} to {high}" for low, high in pairwise(spelt))
+    return Categories((f"up to {spelt[0]}", *between, f"over {spelt[-1]}"))
