@@ -31,6 +31,7 @@ _REFUTED_WEIGHT = 3.0
 _FILLING = 1.5  # Components to a cluster, above which the clusters are no ellipsoids.
 _OPTIMISM = 55.0  # Times dimensions over rows: what fitting and testing on the same rows adds.
 _FEW_VALUES = 16
+_SCALE = 5  # So many even steps are a rating, as from 1 to 5.
 _OFTEN = 10  # So many repeats of a value are no accident.
 _FEW_ROWS = 9
 _WIDE_GAP = 3.0
@@ -154,10 +155,12 @@ def _are_repeated(points: Points) -> bool:
 
 
 def _is_one_category(points: Points) -> bool:
-    """Whether the rows are a few exact values, and not the combinations of several columns'."""
+    """Whether the rows are a few exact values, and not a scale or the combinations of several."""
     if points.n_rows > _FEW_VALUES or not _are_repeated(points):
         return False
-    return points.n_rows <= 1 + sum(len(np.unique(column)) - 1 for column in points.take().T)
+    levels = [np.unique(column) for column in points.take().T]
+    is_scale = any(len(each) >= _SCALE and np.allclose(np.diff(each, 2), 0) for each in levels)
+    return not is_scale and points.n_rows <= 1 + sum(len(each) - 1 for each in levels)
 
 
 def _gains_by_valleys(structure: Structure) -> np.ndarray:

@@ -164,8 +164,9 @@ class Structure:
             return False
         # Among few rows the tree misses gaps and necks that a mixture finds.
         irregularity = self.tree.graph.irregularity
-        is_sharp = self.tree.bend(self.tree.count) > SHARP_BEND
-        if len(irregularity) >= MANY_ROWS or (is_sharp and irregularity.mean() < _ON_CURVES):
+        is_thin = irregularity.mean() < _ON_CURVES
+        plain_bend = SHARP_BEND if is_thin else WINDING if self.tree.sure_count > 1 else 1.0
+        if len(irregularity) >= MANY_ROWS or self.tree.bend(self.tree.count) > plain_bend:
             return True
         if have_necks(self.tree, ellipsoids()):
             return False

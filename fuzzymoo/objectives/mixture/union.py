@@ -22,7 +22,8 @@ from fuzzymoo.objectives.shapes.neighbour_graph import NEIGHBOURS
 from fuzzymoo.objectives.shapes.separation import CURVED, bend
 
 _FEWEST_ROWS = 6  # Tuned: the rows of one component, where rows are scarce.
-_MOST_COMPONENTS = 160  # Tuned: enough for a spiral of several turns.
+_N_CELLS = 48, 160  # Tuned: enough for two rings, and for a spiral of several turns.
+_MISPLACED = 0.001  # Tuned: a share of the rows.
 _REACH = 2.0  # Tuned: how far a shape can move each way, in widths of a component.
 
 
@@ -192,18 +193,28 @@ class UnionEnergy(ClusteringProblem):
 
 
 def _tile(tree: ClusterTree, groups: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-    """Cut each group into cells by k-means. Returns each row's cell, and each cell's group."""
+    """Cut each group into cells by k-means. Returns each row's cell, and each cell's group.
+
+    A few large cells will do if every row is nearer to one of its own group's than to another's.
+    """
     rows = tree.graph.rows
-    cell_size = max(len(rows) / _MOST_COMPONENTS, _FEWEST_ROWS)
-    cells = np.empty(len(rows), np.intp)
-    owners = list[int]()
-    for owner, group in enumerate(groups):
-        points = Points(rows[group], np.ones(len(group)))
-        count = math.ceil(len(group) / cell_size)
-        centers = k_means(points, count, np.random.default_rng(0), tries=1)
-        used, labels = np.unique(nearest_centers(points, centers).labels, return_inverse=True)
-        cells[group] = len(owners) + labels
-        owners += [owner] * len(used)
+    everything = Points(rows, np.ones(len(rows)))
+    parts = [Points(rows[group], np.ones(len(group)), everything.frame) for group in groups]
+    for n_cells in _N_CELLS:
+        cell_size = max(len(rows) / n_cells, _FEWEST_ROWS)
+        cells = np.empty(len(rows), np.intp)
+        owners = list[int]()
+        centers = []
+        for owner, (group, points) in enumerate(zip(groups, parts, strict=True)):
+            count = math.ceil(len(group) / cell_size)
+            own = k_means(points, count, np.random.default_rng(0), tries=1)
+            used, labels = np.unique(nearest_centers(points, own).labels, return_inverse=True)
+            cells[group] = len(owners) + labels
+            owners += [owner] * len(used)
+            centers.append(own[used])
+        nearest = nearest_centers(everything, np.concatenate(centers)).labels
+        if np.mean(np.take(owners, nearest) != np.take(owners, cells)) < _MISPLACED:
+            break
     return cells, np.array(owners)
 
 

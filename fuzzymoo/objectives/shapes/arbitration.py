@@ -15,7 +15,7 @@ from fuzzymoo.objectives.shapes.separation import CURVED, bend, neck_score
 
 SHARP_BEND = 0.45
 """A bend that needs no second opinion. Tuned."""
-WINDING = 0.65
+WINDING = 0.6
 """A bend that no clump of convex groups has. Tuned."""
 MANY_ROWS = 4000
 """With so many, the tree finds the necks between blobs itself. Tuned."""

@@ -10,11 +10,14 @@ from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
+from fuzzymoo.compute.threads import for_each_slice
+
 NEIGHBOURS = 16  # Tuned: with fewer, chance gaps break thin curves.
 FEWEST_ROWS = 6  # Tuned: fewer rows above a saddle are no group.
 _DENSITY_NEIGHBOURS = 10  # Tuned: 6 is noisier, and 16 blurs narrow gaps.
 _CLOSE_NEIGHBOURS = 3  # Tuned.
 _PROBES = 64
+_BLOCK_ROWS = 1280  # About two milliseconds' work for a thread.
 _SPILLS = 2  # Further rounds cost more than they save: the tree joins what is left.
 
 
@@ -81,12 +84,8 @@ class NeighbourGraph:
 
     def __init__(self, rows: np.ndarray) -> None:
         self.rows = rows
-        self.search = KDTree(rows, balanced_tree=False)
-        # In the tree's own order, each search finds the last one's rows in the cache.
-        distances, neighbours = self.search.query(rows[self.search.indices], NEIGHBOURS + 1)
-        places = self.search.indices.argsort()
-        distances = distances.take(places, axis=0)
-        neighbours = neighbours.take(places, axis=0)
+        self.search = KDTree(rows, leafsize=20, balanced_tree=False)
+        distances, neighbours = self._query()
         self._distances = distances[:, 1:] + 1e-12 * rows.std()
         self._neighbours = np.ascontiguousarray(neighbours[:, 1:])
         close = self._log_radii(_CLOSE_NEIGHBOURS)
@@ -97,6 +96,19 @@ class NeighbourGraph:
         self.radii = np.exp(self.log_radii)
         peaks, self._borders = self._without_bumps(self._climb())
         self._peaks, self.basins = np.unique(peaks, return_inverse=True)
+
+    def _query(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's distances to itself and its neighbours, and which rows they are."""
+        distances = np.empty((len(self.rows), NEIGHBOURS + 1))
+        neighbours = np.empty(distances.shape, np.intp)
+
+        def query(part: slice) -> None:
+            # In the tree's own order, each search finds the last one's rows in the cache.
+            own = self.search.indices[part]
+            distances[own], neighbours[own] = self.search.query(self.rows[own], NEIGHBOURS + 1)
+
+        for_each_slice(query, len(self.rows), _BLOCK_ROWS)
+        return distances, neighbours
 
     def _log_radii(self, count: int) -> np.ndarray:
         nearest = self._distances[:, :count]

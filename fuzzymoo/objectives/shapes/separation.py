@@ -147,8 +147,10 @@ def bend(graph: NeighbourGraph, group: np.ndarray) -> float:
         About 0 for a convex group, in which a chord's middle is as dense as its sparser end.
     """
     ends = group[(_CHORD_ENDS * len(group)).astype(np.intp)]
-    distances, nearest = graph.search.query(graph.rows[ends].mean(axis=0), 3)
-    is_member = np.zeros(len(graph.rows), bool)
+    reaches = _IN_THE_OPEN * graph.radii[ends].max(axis=0)
+    middles = (graph.rows[ends[0]] + graph.rows[ends[1]]) / 2
+    distances, nearest = graph.search.query(middles, 3, distance_upper_bound=reaches.max())
+    is_member = np.zeros(len(graph.rows) + 1, bool)  # The last stands for no row in reach.
     is_member[group] = True
-    is_in_the_open = distances[:, -1] > _IN_THE_OPEN * graph.radii[ends].max(axis=0)
+    is_in_the_open = distances[:, -1] > reaches
     return float(np.mean(is_in_the_open | ~is_member[nearest[:, 0]]))
