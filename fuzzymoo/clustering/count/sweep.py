@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from fuzzymoo.clustering.count.round_clusters import best_segments
-from fuzzymoo.clustering.count.valleys import CLEAR_MARGIN, is_firm, valley_scores
+from fuzzymoo.clustering.count.valleys import CLEAR_MARGIN, valley_scores
+from fuzzymoo.clustering.count.verdicts import is_firm
 from fuzzymoo.clustering.count_choice import CountChoice
 from fuzzymoo.clustering.settings import Settings
 from fuzzymoo.clustering.solver import Fit, Solver

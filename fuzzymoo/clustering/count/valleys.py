@@ -8,19 +8,21 @@ import math
 
 import numpy as np
 
+from fuzzymoo.clustering.count.few_rows import gains_by_gaps, is_a_handful, is_one_category
 from fuzzymoo.clustering.count.round_clusters import gains_by_agreement
 from fuzzymoo.objectives.data.points import Points
-from fuzzymoo.objectives.mixture.model_selection import MOST_COMPONENTS, ModelSelection
-from fuzzymoo.objectives.mixture.structure import Structure, has_room, structure_of
-from fuzzymoo.objectives.shapes.cluster_tree import FEW_DIMENSIONS
-from fuzzymoo.objectives.shapes.thin_field import STEP
+from fuzzymoo.objectives.mixture.model_selection import ModelSelection
+from fuzzymoo.objectives.mixture.structure import Structure, structure_of
 
 CLEAR_MARGIN = 3.0
 """Scores are on the scale of log-likelihoods, where this is odds of 20 to 1."""
 
-# Derived: a log-likelihood ratio E has a variance of about 2 E. Above this, it is 1.96 standard
-# errors from 0, so a new sample would refute the valley one time in 40.
-_REPLICABLE = 2 * 1.96**2
+REPLICABLE = 2 * 1.96**2
+"""A new sample would refute a valley with this much evidence one time in 40. Derived: a
+log-likelihood ratio E has a variance of about 2 E, so this is 1.96 standard errors from 0."""
+
+FILLING = 1.5
+"""With more components than this to a cluster, the clusters are no ellipsoids. Tuned."""
 
 # All tuned, on the tuning tables.
 _DECISIVE = 10.0  # No one valley counts for more, either way.
@@ -28,13 +30,8 @@ _FIRST_PRICE = 1.5
 _LEAST_PRICE = 0.5
 _HIGHEST_PRICE = 6.0
 _REFUTED_WEIGHT = 3.0
-_FILLING = 1.5  # Components to a cluster, above which the clusters are no ellipsoids.
+_RETESTED = 3  # It bounds the time.
 _OPTIMISM = 55.0  # Times dimensions over rows: what fitting and testing on the same rows adds.
-_FEW_VALUES = 16
-_SCALE = 5  # So many even steps are a rating, as from 1 to 5.
-_OFTEN = 10  # So many repeats of a value are no accident.
-_FEW_ROWS = 9
-_WIDE_GAP = 3.0
 
 
 def valley_scores(points: Points, least: int = 1, any_shape: bool = False) -> dict[int, float]:
@@ -59,72 +56,12 @@ def valley_scores(points: Points, least: int = 1, any_shape: bool = False) -> di
     return dict(enumerate([0.0, *np.cumsum(gains).tolist()], 1))
 
 
-def is_firm(points: Points, count: int) -> bool:
-    """Whether a count would hold in a new sample, and in the very clusters that are returned.
-
-    The scores come from a mixture that may have more components, fitted to these rows alone.
-
-    Parameters
-    ----------
-    points : Points
-    count : int
-
-    Returns
-    -------
-    bool
-    """
-    if points.n_rows <= _FEW_VALUES:  # They are counted by their gaps or their repeats.
-        return True
-    structure = structure_of(points)
-    if not structure.is_informative.any():
-        return True
-    if structure.tree is not None and structure.has_shapes(count):
-        return count == structure.tree.count
-    found = structure.ellipsoids
-    if found.inliers.shape[1] > FEW_DIMENSIONS and found.mixture.count > _FILLING * count:
-        return False  # The tests are weak in many dimensions, so a lumpy cluster may well be two.
-    valleys = found.valleys[: count - 1]
-    if 1 < count != found.mixture.count:
-        valleys += structure.valleys_between(count)
-    return all(valley.evidence > _REPLICABLE for valley in valleys)
-
-
-def cuts_a_continuum(points: Points, count: int) -> bool:
-    """Whether `count` clusters could only be segments of rows that no valley parts.
-
-    Parameters
-    ----------
-    points : Points
-    count : int
-
-    Returns
-    -------
-    bool
-        False also if BIC finds just so many components of like widths: groups that overlap.
-    """
-    if count == 1 or points.n_rows <= _FEW_VALUES or not has_room(points, count):
-        return False
-    structure = structure_of(points)
-    if count > MOST_COMPONENTS or structure.has_shapes(count):
-        return False
-    structure.start(count)
-    if structure.for_ellipsoids().search_passes == 0:  # Its valleys were too plain to need one.
-        return False
-    if np.cumsum([0, *_gains(points, any_shape=True)]).argmax() > 0:
-        return False
-    mixture = structure.ellipsoids.mixture
-    widths = np.sqrt(np.diagonal(mixture.clusters.covariances, axis1=1, axis2=2))
-    return mixture.count != count or bool((widths.max(axis=0) > STEP * widths.min(axis=0)).any())
-
-
 def _gains(points: Points, any_shape: bool) -> np.ndarray:
     """What the second cluster adds to the score, then the third, and so on."""
-    if points.n_rows == 1:
-        return np.empty(0)
-    if _is_one_category(points):
+    if points.n_rows == 1 or is_one_category(points):
         return np.full(points.n_rows - 1, _DECISIVE)
-    if points.n_rows <= _FEW_ROWS and points.weights.min() > 0.1 and not _are_repeated(points):
-        return _gains_by_gaps(points)
+    if is_a_handful(points):
+        return CLEAR_MARGIN * gains_by_gaps(points)
     structure = structure_of(points)
     if not structure.is_informative.any():
         return np.empty(0)
@@ -147,22 +84,6 @@ def _gains(points: Points, any_shape: bool) -> np.ndarray:
     return by_valleys()
 
 
-def _are_repeated(points: Points) -> bool:
-    """Whether every row occurs often, and none is a rarity beside the others."""
-    repeats = points.weights.min() * points.frame.heaviest
-    is_even = points.weights.min() > points.total_weight / points.n_rows / 10
-    return bool(is_even and repeats >= min(points.n_rows, _OFTEN))
-
-
-def _is_one_category(points: Points) -> bool:
-    """Whether the rows are a few exact values, and not a scale or the combinations of several."""
-    if points.n_rows > _FEW_VALUES or not _are_repeated(points):
-        return False
-    levels = [np.unique(column) for column in points.take().T]
-    is_scale = any(len(each) >= _SCALE and np.allclose(np.diff(each, 2), 0) for each in levels)
-    return not is_scale and points.n_rows <= 1 + sum(len(each) - 1 for each in levels)
-
-
 def _gains_by_valleys(structure: Structure) -> np.ndarray:
     found = structure.ellipsoids
     evidence = np.array([valley.evidence for valley in found.valleys])
@@ -183,32 +104,35 @@ def _gains_by_valleys(structure: Structure) -> np.ndarray:
         gains = evidence - price
         gains[0] = evidence[0] - first_price
         count = 1 + int(np.count_nonzero(gains > 0))
-        if (finer := _recounted(structure, count, evidence, price)) > count:
+        if pooled := _pooled_evidence(structure, count, price):
             # A second look is never clear against one more.
-            pooled = np.array([valley.evidence for valley in structure.valleys_between(finer)])
-            return np.append(np.minimum(pooled - price, _DECISIVE), -_FIRST_PRICE)
+            return np.append(np.minimum(np.array(pooled) - price, _DECISIVE), -_FIRST_PRICE)
         return gains.clip(_LEAST_PRICE if found.are_like_blobs else -_DECISIVE, _DECISIVE)
     gains = np.maximum(evidence - first_price, -_DECISIVE)
     return _coarse_gains(structure, gains) if _is_lumpy(found) else gains
 
 
-def _recounted(structure: Structure, count: int, evidence: np.ndarray, price: float) -> int:
-    """The count once doubtful valleys are tested again, with one ellipsoid for each cluster.
+def _pooled_evidence(structure: Structure, count: int, price: float) -> list[float]:
+    """The valleys of a count near `count` that holds with one ellipsoid for each cluster, if any.
 
     A mixture spends several components on each flat-topped group, so each test had few rows.
     """
     found = structure.ellipsoids
     tree = structure.tree
     if tree is None:
-        return count
-    is_hinted = count < tree.count < found.mixture.count
-    if is_hinted and structure.valleys_between(tree.count)[-1].evidence > price:
-        return tree.count
-    while found.mixture.count > _FILLING * count and evidence[count - 1] > _FIRST_PRICE:
-        if structure.valleys_between(count + 1)[-1].evidence <= 2 * _REPLICABLE:
-            break
-        count += 1
-    return count
+        return []
+    # The least evidence that each count needs. The tree is a second witness for its own.
+    needs = {tree.count: price} if count < tree.count < found.mixture.count else {}
+    if found.mixture.count > FILLING * count:
+        hopeful = 1 + sum(valley.evidence > _FIRST_PRICE for valley in found.valleys)
+        settled = count - 1 if found.are_like_blobs else count
+        for other in range(min(hopeful, count + _RETESTED), settled, -1):
+            needs.setdefault(other, 2 * REPLICABLE)
+    for other, needed in sorted(needs.items(), reverse=True):
+        valleys = structure.valleys_between(other)
+        if valleys[-1].evidence > needed:
+            return [valley.evidence for valley in valleys]
+    return []
 
 
 def _is_lumpy(found: ModelSelection) -> bool:
@@ -228,16 +152,3 @@ def _coarse_gains(structure: Structure, gains: np.ndarray) -> np.ndarray:
             scores[count - 1] = lead
             break
     return np.diff(scores)
-
-
-def _gains_by_gaps(points: Points) -> np.ndarray:
-    """A handful of rows has no density. Its groups lie three times as far apart as their rows."""
-    from scipy.cluster.hierarchy import linkage
-
-    if points.n_rows < 3:
-        return np.full(points.n_rows - 1, -_FIRST_PRICE)
-    rows = points.take()
-    gaps = linkage(np.where(np.isnan(rows), points.mean, rows))[::-1, 2] + 1e-12
-    scores = CLEAR_MARGIN * np.log(gaps[:-1] / gaps[1:] / _WIDE_GAP)[: (points.n_rows - 1) // 2]
-    # Any wide gap refutes one cluster, so the runner-up is then another partition.
-    return np.diff(scores, prepend=-max(scores.max(), 0))

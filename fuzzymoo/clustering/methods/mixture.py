@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from fuzzymoo.clustering.count.round_clusters import segment_centers
 from fuzzymoo.clustering.count.sweep import choose_count
-from fuzzymoo.clustering.count.valleys import cuts_a_continuum
+from fuzzymoo.clustering.count.verdicts import cuts_a_continuum
 from fuzzymoo.clustering.data import Data
 from fuzzymoo.clustering.methods.fcm import FCM
 from fuzzymoo.clustering.methods.gustafson_kessel import EllipsoidMethod

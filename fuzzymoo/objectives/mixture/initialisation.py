@@ -69,7 +69,8 @@ def _is_plain(found: ModelSelection, mixture: FittedMixture) -> bool:
 def _from_the_search(found: ModelSelection, count: int, rival: FittedMixture) -> FittedMixture:
     if count > found.mixture.count:
         return rival
-    mixture = _in_best_family(found, _between_valleys(found, count))
+    groups = Scatters.of_labels(found.inliers, found.between_valleys(count), count)
+    mixture = _in_best_family(found, groups)
     # Likelihood alone would sooner split a large, lopsided group than keep two small ones apart.
     is_settled = sum(valley.evidence > SURE for valley in found.valleys) == count - 1
     return mixture if is_settled else min(mixture, rival, key=cost_of)
@@ -91,12 +92,3 @@ def _with_best_tails(found: ModelSelection, mixture: FittedMixture) -> FittedMix
             break
         best = heavier
     return best
-
-
-def _between_valleys(found: ModelSelection, count: int) -> Scatters:
-    """The groups that are left when all but the surest valleys are filled in."""
-    group = np.arange(found.mixture.count)
-    for valley in found.valleys[count - 1 :]:
-        group[group == group[valley.component]] = group[valley.denser]
-    labels = np.unique(group, return_inverse=True)[1][found.inlier_components]
-    return Scatters.of_labels(found.inliers, labels, count)

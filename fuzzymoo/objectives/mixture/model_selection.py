@@ -160,9 +160,17 @@ class ModelSelection:
         return self._completed[self._is_inlier]
 
     @property
-    def inlier_components(self) -> np.ndarray:
-        """Each inlier's likeliest component of `mixture`."""
-        return self._search.membership[self._is_inlier].argmax(axis=1)
+    def inlier_positions(self) -> np.ndarray:
+        """Their places in the sample as it was first drawn."""
+        return self.sample.positions[self._is_inlier]
+
+    def between_valleys(self, count: int) -> np.ndarray:
+        """Each inlier's group, once all but the surest `count` - 1 valleys are filled in."""
+        group = np.arange(self.mixture.count)
+        for valley in self.valleys[count - 1 :]:
+            group[group == group[valley.component]] = group[valley.denser]
+        components = self._search.membership[self._is_inlier].argmax(axis=1)
+        return np.unique(group, return_inverse=True)[1][components]
 
 
 def _first_count(n_rows: int, n_features: int, n_peaks: int | None) -> int:

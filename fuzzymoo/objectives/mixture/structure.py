@@ -11,23 +11,16 @@ from fuzzymoo.objectives.data.points import Points
 from fuzzymoo.objectives.mixture.informative_columns import dependent_columns, informative_columns
 from fuzzymoo.objectives.mixture.initialisation import Start, split
 from fuzzymoo.objectives.mixture.jittered_sample import Sample, draw_sample
-from fuzzymoo.objectives.mixture.model_selection import ModelSelection
+from fuzzymoo.objectives.mixture.model_selection import SURE, ModelSelection
 from fuzzymoo.objectives.mixture.principal_axes import graph_axes
 from fuzzymoo.objectives.mixture.valleys import Valley
-from fuzzymoo.objectives.shapes.arbitration import (
-    MANY_ROWS,
-    SHARP_BEND,
-    WINDING,
-    are_shapes,
-    have_necks,
-)
+from fuzzymoo.objectives.shapes.arbitration import WINDING, are_shapes, have_necks, is_beyond_doubt
 from fuzzymoo.objectives.shapes.cluster_tree import FEW_DIMENSIONS, ClusterTree
 from fuzzymoo.objectives.shapes.neighbour_graph import intrinsic_dimension
 from fuzzymoo.objectives.shapes.separation import CURVED, bend
 
 _FEWEST_GRAPH_ROWS = 50  # Derived: three neighbourhoods.
 _MOST_WIDE_GRAPH_ROWS = 2500  # In more than three dimensions, neighbours take long to find.
-_ON_CURVES = -1.0  # The mean irregularity is about -1.5 on a thin curve, and -0.7 on a plane.
 _ROUND = 4.0  # Tuned: a ratio of variances.
 _MANY_BLOBS = 5  # Tuned: fewer like components can also tile a thick arc.
 _THIN = 2.8  # Tuned: rows that fill more dimensions than this lie on no curve or surface.
@@ -146,33 +139,40 @@ class Structure:
         -------
         bool
         """
-
-        def ellipsoids() -> np.ndarray:
-            labels = np.full(self.sample.positions.max() + 1, -1)
-            start = self.start(n_ellipsoids() if n_ellipsoids else count)
-            labels[self.for_ellipsoids().sample.positions] = start.labels
-            return labels[self.tree_sample.positions]
-
-        if self.tree is None:
+        tree = self.tree
+        if tree is None:
             return False
-        dense = self.tree.in_a_field[:-1]
-        if len(dense) == count - 1 and any(bend(self.tree.graph, rows) > CURVED for rows in dense):
+        dense = tree.in_a_field[:-1]
+        if len(dense) == count - 1 and any(bend(tree.graph, rows) > CURVED for rows in dense):
             return True
         if self.is_informative.sum() == 1:  # Then only a spiral needs the other column.
-            return count <= self.tree.largest_count and self.tree.bend(self.tree.count) > WINDING
-        if not are_shapes(self.tree, count, len(self.tree_sample.columns), ellipsoids):
+            return count <= tree.largest_count and tree.bend(tree.count) > WINDING
+
+        def ellipsoids() -> np.ndarray:
+            start = self.start(n_ellipsoids() if n_ellipsoids else count)
+            return self._on_the_tree(self.for_ellipsoids().sample.positions, start.labels)
+
+        if not are_shapes(tree, count, len(self.tree_sample.columns), ellipsoids):
             return False
-        # Among few rows the tree misses gaps and necks that a mixture finds.
-        irregularity = self.tree.graph.irregularity
-        is_thin = irregularity.mean() < _ON_CURVES
-        plain_bend = SHARP_BEND if is_thin else WINDING if self.tree.sure_count > 1 else 1.0
-        if len(irregularity) >= MANY_ROWS or self.tree.bend(self.tree.count) > plain_bend:
+        if is_beyond_doubt(tree):
             return True
-        if have_necks(self.tree, ellipsoids()):
-            return False
+        return self.ellipsoids.mixture.count > count and not self._has_touching_blobs
+
+    @functools.cached_property
+    def _has_touching_blobs(self) -> bool:
+        """Whether the mixture parts convex groups at necks that the tree has missed."""
+        assert self.tree is not None
         found = self.ellipsoids
-        if found.mixture.count <= count:
-            return False
         variances = np.linalg.eigvalsh(found.mixture.clusters.covariances[0])
         are_round = variances[-1] < _ROUND * variances[-2:].min()
-        return not (found.mixture.count >= _MANY_BLOBS and are_round and found.are_like_blobs)
+        if found.mixture.count >= _MANY_BLOBS and are_round and found.are_like_blobs:
+            return True
+        count = 1 + sum(valley.evidence > SURE for valley in found.valleys)
+        labels = found.between_valleys(count)
+        return have_necks(self.tree, self._on_the_tree(found.inlier_positions, labels))
+
+    def _on_the_tree(self, positions: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        """The labels of some of the sample's rows, for the tree's rows; -1 where it has none."""
+        everyone = np.full(self.sample.positions.max() + 1, -1)
+        everyone[positions] = labels
+        return everyone[self.tree_sample.positions]

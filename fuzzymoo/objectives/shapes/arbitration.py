@@ -10,24 +10,22 @@ import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
 from fuzzymoo.objectives.shapes.cluster_tree import FEW_DIMENSIONS, NECK_ROWS, ClusterTree
-from fuzzymoo.objectives.shapes.neighbour_graph import Saddle
+from fuzzymoo.objectives.shapes.neighbour_graph import ON_CURVES, Saddle
 from fuzzymoo.objectives.shapes.separation import CURVED, bend, neck_score
 
-SHARP_BEND = 0.45
-"""A bend that needs no second opinion. Tuned."""
 WINDING = 0.6
 """A bend that no clump of convex groups has. Tuned."""
-MANY_ROWS = 4000
-"""With so many, the tree finds the necks between blobs itself. Tuned."""
 
 # All tuned. A bend is the share of a group's chords that leave it.
 _SLIGHT_BEND = 0.055
+_SHARP_BEND = 0.45
+_MANY_ROWS = 4000  # With so many, the tree finds the necks between blobs itself.
 _STRADDLING = 0.05  # The share of the rows that lie across a gap from most of their ellipsoid.
 _PART = 0.25  # The share of an ellipsoid's rows that makes it a part of a group.
 _FLAT = 0.2  # The spread of the log radii in an evenly filled group.
 _TAILS = 2.1  # The 90th over the 50th percentile of distance: 1.8 if even, and 2.4 if normal.
 _NECK = 1.6  # The mean score of the ellipsoids' necks, above which they are real.
-_PLAIN_NECK = 3.0
+_PLAIN_NECK = 3.0  # A score that chance seldom gives.
 _CHANCE_NECK = 1.7  # What one neck may add by chance, in a curve or an evenly filled group.
 
 
@@ -56,9 +54,9 @@ def are_shapes(
     is_sure = 1 < min(count, tree.count) <= tree.sure_count
     bend = tree.bend(finest)
     if dimensions > FEW_DIMENSIONS:
-        return bend > (SHARP_BEND if is_sure else WINDING)
-    is_vouched_for = is_sure and (n_rows >= MANY_ROWS or count < finest)
-    if max(bend, tree.bend(tree.count)) > (CURVED if is_vouched_for else SHARP_BEND):
+        return bend > (_SHARP_BEND if is_sure else WINDING)
+    is_vouched_for = is_sure and (n_rows >= _MANY_ROWS or count < finest)
+    if max(bend, tree.bend(tree.count)) > (CURVED if is_vouched_for else _SHARP_BEND):
         return True
     if count < finest:
         return False
@@ -67,8 +65,26 @@ def are_shapes(
     return _refutes(tree, count, n_columns, ellipsoids)
 
 
+def is_beyond_doubt(tree: ClusterTree) -> bool:
+    """Whether the tree's curved groups can't be chains of touching blobs.
+
+    Parameters
+    ----------
+    tree : ClusterTree
+
+    Returns
+    -------
+    bool
+    """
+    if len(tree.graph.rows) >= _MANY_ROWS:
+        return True
+    if tree.graph.irregularity.mean() < ON_CURVES:
+        return tree.bend(tree.count) > _SHARP_BEND
+    return tree.sure_count > 1 and tree.bend(tree.count) > WINDING
+
+
 def have_necks(tree: ClusterTree, ellipsoids: np.ndarray) -> bool:
-    """Whether ellipsoids keep within the tree's groups, and cut them only at plain necks.
+    """Whether ellipsoids keep within the tree's groups, and mostly cut them at plain necks.
 
     Parameters
     ----------
@@ -84,7 +100,7 @@ def have_necks(tree: ClusterTree, ellipsoids: np.ndarray) -> bool:
     parts = _parts(groups, ellipsoids)
     if (parts < 0).all() or _straddle(groups, ellipsoids):
         return False
-    if min(_neck_scores(tree, groups, parts), default=0) < _PLAIN_NECK:
+    if np.median(_neck_scores(tree, groups, parts) or 0) < _PLAIN_NECK:
         return False
     # Two pieces of a curve also seem to narrow where they meet.
     numbers = np.unique(parts[parts >= 0])

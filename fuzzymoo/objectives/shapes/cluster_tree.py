@@ -10,6 +10,7 @@ from scipy.special import expit
 
 from fuzzymoo.objectives.shapes.neighbour_graph import (
     NEIGHBOURS,
+    ON_CURVES,
     NeighbourGraph,
     Saddle,
     members_of,
@@ -171,7 +172,8 @@ class ClusterTree:
             return Join(evidence, first, second)
         near = graph.nearest_to(saddle, groups, NECK_ROWS)
         neck = _NECK_SLOPE * (neck_score(*graph.rows[near]) - _EVEN_ODDS_NECK)
-        if neck > max(evidence, _REFUTED) and all(map(self._is_convex_near, (first, second), near)):
+        may_be_neck = neck > max(evidence, _REFUTED) and graph.irregularity[near].mean() > ON_CURVES
+        if may_be_neck and all(map(self._is_convex_near, (first, second), near)):
             evidence = neck
         ends = graph.rows[near[:, :_END_ROWS]]
         elongation = log_elongation(*ends)

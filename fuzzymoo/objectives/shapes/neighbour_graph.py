@@ -14,6 +14,7 @@ from fuzzymoo.compute.threads import for_each_slice
 
 NEIGHBOURS = 16  # Tuned: with fewer, chance gaps break thin curves.
 FEWEST_ROWS = 6  # Tuned: fewer rows above a saddle are no group.
+ON_CURVES = -1.0  # The mean irregularity is about -1.5 on a thin curve, and -0.7 on a plane.
 _DENSITY_NEIGHBOURS = 10  # Tuned: 6 is noisier, and 16 blurs narrow gaps.
 _CLOSE_NEIGHBOURS = 3  # Tuned.
 _PROBES = 64

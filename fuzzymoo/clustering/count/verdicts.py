@@ -1,0 +1,76 @@
+"""What the valleys say of one count: whether it is firm, and whether it only cuts a continuum."""
+
+import numpy as np
+
+from fuzzymoo.clustering.count.few_rows import FEW_VALUES
+from fuzzymoo.clustering.count.valleys import FILLING, REPLICABLE, valley_scores
+from fuzzymoo.objectives.data.points import Points
+from fuzzymoo.objectives.mixture.model_selection import MOST_COMPONENTS
+from fuzzymoo.objectives.mixture.structure import has_room, structure_of
+from fuzzymoo.objectives.shapes.cluster_tree import FEW_DIMENSIONS
+from fuzzymoo.objectives.shapes.thin_field import STEP
+
+
+def is_firm(points: Points, count: int) -> bool:
+    """Whether a count would hold in a new sample, and in the very clusters that are returned.
+
+    The scores come from a mixture that may have more components, fitted to these rows alone.
+
+    Parameters
+    ----------
+    points : Points
+    count : int
+
+    Returns
+    -------
+    bool
+    """
+    if points.n_rows <= FEW_VALUES:  # They are counted by their gaps or their repeats.
+        return True
+    structure = structure_of(points)
+    if not structure.is_informative.any():
+        return True
+    if structure.tree is not None and structure.has_shapes(count):
+        return count == structure.tree.count
+    found = structure.ellipsoids
+    if found.inliers.shape[1] > FEW_DIMENSIONS and found.mixture.count > FILLING * count:
+        return False  # The tests are weak in many dimensions, so a lumpy cluster may well be two.
+    valleys = found.valleys[: count - 1]
+    if 1 < count != found.mixture.count:
+        valleys += structure.valleys_between(count)
+    return all(valley.evidence > REPLICABLE for valley in valleys)
+
+
+def cuts_a_continuum(points: Points, count: int) -> bool:
+    """Whether `count` clusters could only be segments of rows that no valley parts.
+
+    Parameters
+    ----------
+    points : Points
+    count : int
+
+    Returns
+    -------
+    bool
+        False also if BIC finds just so many components of like widths: groups that overlap.
+    """
+    if count == 1 or points.n_rows <= FEW_VALUES or not has_room(points, count):
+        return False
+    structure = structure_of(points)
+    if count > MOST_COMPONENTS or structure.has_shapes(count):
+        return False
+    structure.start(count)
+    if not structure.for_ellipsoids().search_passes:  # The start's valleys were plain enough.
+        return False
+    scores = valley_scores(points, any_shape=True)
+    if max(scores.values()) > scores[1]:
+        return False
+    mixture = structure.ellipsoids.mixture
+    if mixture.count != count:
+        return True
+    if mixture.family.tied:
+        return False
+    # Unlike components may also be tiling a skew, as they mostly are in many dimensions.
+    widths = np.sqrt(np.diagonal(mixture.clusters.covariances, axis1=1, axis2=2))
+    are_unlike = (widths.max(axis=0) > STEP * widths.min(axis=0)).any()
+    return widths.shape[1] > FEW_DIMENSIONS or bool(are_unlike)
