@@ -11,6 +11,7 @@ _INDEX_SYMBOLS = {"partition-coefficient": "V_PC", "partition-entropy": "V_PE", 
 
 
 def headline(record: Record) -> str:
+    """The image's name and its number of clusters."""
     name = list_some(record["bands"], 4) if "bands" in record else record["input"]
     frames = f" in {counted(record['time']['frames'], 'frame')}" if "time" in record else ""
     return console.one_line(f"{name}: {counted(record['n_clusters'], 'cluster')}{frames}")
@@ -24,6 +25,7 @@ def brief_summary(record: Record) -> str:
 
 
 def full_summary(record: Record) -> Iterator[str]:
+    """The lines for an image that was segmented alone."""
     yield headline(record)
     yield from _findings(record)
     yield from _empty_clusters(record)

@@ -13,6 +13,7 @@ MOST_LINES = 30  # Chosen: about a screen.
 
 
 def count_lines(record: Record) -> Iterator[str]:
+    """How the count was chosen, and which member of a front was taken."""
     if count := record.get("count"):
         runner_up = f"; the runner-up is {count['runner_up']}" if count["runner_up"] else ""
         yield f"Count: a {count['clarity']} choice by {count['index']}{runner_up}"

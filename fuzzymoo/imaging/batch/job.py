@@ -18,6 +18,8 @@ from fuzzymoo.imaging.segmentation import segment
 
 @dataclass(frozen=True)
 class Job:
+    """One image to segment."""
+
     source: Source
     waiting: Path
     """A folder of its own, within the batch's hidden one."""

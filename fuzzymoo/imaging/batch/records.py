@@ -17,6 +17,8 @@ _PNG_HEADER_BYTES = 200  # Matplotlib names itself in the chunk after the size.
 
 
 class EarlierResult(NamedTuple):
+    """What a record says of its image and its files."""
+
     source: str
     names: set[str]
     """Of its files."""

@@ -41,6 +41,7 @@ def check_length(path: Path, least_bytes: float) -> None:
 
 
 def check_type(dtype: np.dtype) -> None:
+    """Refuse complex numbers, text and records."""
     if dtype.kind not in "buif":
         raise Refusal(f"an image holds real numbers, not {dtype}")
 

@@ -8,6 +8,8 @@ from fuzzymoo.imaging.io.checks import Refusal
 
 @dataclass(frozen=True)
 class Request:
+    """The user's choices, and what a model or an overlay implies."""
+
     page: int | None = None
     channel_axis: ChannelAxis = "auto"
     n_channels: int | None = None

@@ -34,6 +34,7 @@ def is_available(syntax: uid.UID) -> bool:
 
 
 def decode_frame(stream: bytes, runner: DecodeRunner) -> bytearray:
+    """One frame's pixels, as pydicom asks for them."""
     codec = _CODECS[runner.transfer_syntax]
     # The header, not the stream, says what the colours are, and pydicom converts them.
     as_stored = {"colorspace": "RGB", "outcolorspace": "RGB"}

@@ -16,6 +16,7 @@ _UNITS = {1: "meter", 2: "mm", 3: "micron"}
 
 
 def read_nifti(path: Path, request: Request) -> Image:
+    """One volume with its affine, or all of a file's volumes as bands."""
     volume = import_extra("nibabel", "NIfTI").load(path, mmap=False)
     header = volume.header
     dtype = volume.get_data_dtype()

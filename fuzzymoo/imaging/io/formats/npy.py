@@ -12,6 +12,7 @@ from fuzzymoo.imaging.io.samples import as_image
 
 
 def read_npy(path: Path, request: Request) -> Image:
+    """An array, whose axes the request or its shape explains."""
     shape, dtype = _header(path)
     check_type(dtype)
     if len(shape) < 3:

@@ -22,6 +22,7 @@ _OPENERS = {
 
 
 def read_picture(path: Path, kind: str, request: Request) -> Image:
+    """A file of this `kind`, as a viewer shows it."""
     with pkgutil.resolve_name(_OPENERS[kind])(path) as picture:
         check_size(picture.size[::-1], len(picture.getbands()), itemsize=1)
         if kind == "JPEG":  # Each block of 8 x 8 pixels takes at least one bit.

@@ -36,6 +36,7 @@ _PIXEL_AXES = "YXCSE"  # tifffile's letters for rows, columns, channels, samples
 
 
 def read_tiff(path: Path, request: Request) -> Image:
+    """A picture, a stack or a map, as its tags declare it."""
     with TiffFile(path) as file:
         if not file.series:
             raise EOFError("it has no pages")
