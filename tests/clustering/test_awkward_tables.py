@@ -106,10 +106,16 @@ def test_neither_a_rating_nor_a_counts_logarithms_are_groups():
 def test_a_valley_that_a_new_sample_could_refute_is_not_clear():
     """The more rows lie in the same two groups, the surer their valley."""
     verdicts = []
-    for size in 130, 2000:
+    for size in 90, 2000:
         rows = np.random.default_rng(0).normal(size=(size, 2))
         rows[::2, 0] += 4
         count = fm.FuzzyClustering().fit(rows).count_
         verdicts.append((count.best, count.margin > 3, count.clarity))
     assert verdicts == [(2, True, "close"), (2, True, "clear")]
     assert fm.FuzzyClustering().fit(scale(load_wine().data)).count_.clarity == "close"
+
+
+def test_a_grid_of_small_blobs_is_no_curve():
+    centers = 7.5 * np.indices((5, 5)).reshape(2, -1).T
+    rows, truth = make_blobs(14 * 25, centers=centers, random_state=0)
+    assert adjusted_rand_score(truth, fm.FuzzyClustering().fit_predict(rows)) > 0.95

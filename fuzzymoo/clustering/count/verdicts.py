@@ -10,6 +10,8 @@ from fuzzymoo.objectives.mixture.structure import has_room, structure_of
 from fuzzymoo.objectives.shapes.cluster_tree import FEW_DIMENSIONS
 from fuzzymoo.objectives.shapes.thin_field import STEP
 
+_ROWS_A_DIMENSION = 50  # Tuned: about what it takes to show two groups four deviations apart.
+
 
 def is_firm(points: Points, count: int) -> bool:
     """Whether a count would hold in a new sample, and in the very clusters that are returned.
@@ -33,10 +35,14 @@ def is_firm(points: Points, count: int) -> bool:
     if structure.tree is not None and structure.has_shapes(count):
         return count == structure.tree.count
     found = structure.ellipsoids
-    if found.inliers.shape[1] > FEW_DIMENSIONS and found.mixture.count > FILLING * count:
+    n_rows, dimensions = found.inliers.shape
+    if count == 1:  # No valley proves little among few rows, or where the rows are lumpy.
+        is_smooth = found.mixture.count == 1 or found.is_uniform
+        return is_smooth and n_rows >= _ROWS_A_DIMENSION * dimensions
+    if dimensions > FEW_DIMENSIONS and found.mixture.count > FILLING * count:
         return False  # The tests are weak in many dimensions, so a lumpy cluster may well be two.
     valleys = found.valleys[: count - 1]
-    if 1 < count != found.mixture.count:
+    if count != found.mixture.count:
         valleys += structure.valleys_between(count)
     return all(valley.evidence > REPLICABLE for valley in valleys)
 

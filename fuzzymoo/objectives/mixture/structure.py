@@ -165,9 +165,10 @@ class Structure:
         found = self.ellipsoids
         variances = np.linalg.eigvalsh(found.mixture.clusters.covariances[0])
         are_round = variances[-1] < _ROUND * variances[-2:].min()
-        if found.mixture.count >= _MANY_BLOBS and are_round and found.are_like_blobs:
-            return True
         count = 1 + sum(valley.evidence > SURE for valley in found.valleys)
+        are_apart = found.mixture.family.tied and 2 * count > found.mixture.count
+        if found.mixture.count >= _MANY_BLOBS and are_round and (are_apart or found.are_like_blobs):
+            return True
         labels = found.between_valleys(count)
         return have_necks(self.tree, self._on_the_tree(found.inlier_positions, labels))
 

@@ -20,6 +20,7 @@ WINDING = 0.6
 _SLIGHT_BEND = 0.055
 _SHARP_BEND = 0.45
 _MANY_ROWS = 4000  # With so many, the tree finds the necks between blobs itself.
+_SMALL_BLOB = 48  # The tree is unsure of the gaps between blobs with fewer rows.
 _STRADDLING = 0.05  # The share of the rows that lie across a gap from most of their ellipsoid.
 _PART = 0.25  # The share of an ellipsoid's rows that makes it a part of a group.
 _FLAT = 0.2  # The spread of the log radii in an evenly filled group.
@@ -76,11 +77,13 @@ def is_beyond_doubt(tree: ClusterTree) -> bool:
     -------
     bool
     """
-    if len(tree.graph.rows) >= _MANY_ROWS:
+    n_rows = len(tree.graph.rows)
+    bend = tree.bend(tree.count)
+    if n_rows < _SMALL_BLOB * tree.most:
+        return False
+    if tree.graph.irregularity.mean() < ON_CURVES and bend > _SHARP_BEND:
         return True
-    if tree.graph.irregularity.mean() < ON_CURVES:
-        return tree.bend(tree.count) > _SHARP_BEND
-    return tree.sure_count > 1 and tree.bend(tree.count) > WINDING
+    return n_rows >= _MANY_ROWS or (tree.sure_count > 1 and bend > WINDING)
 
 
 def have_necks(tree: ClusterTree, ellipsoids: np.ndarray) -> bool:

@@ -17,6 +17,7 @@ FEWEST_ROWS = 6  # Tuned: fewer rows above a saddle are no group.
 ON_CURVES = -1.0  # The mean irregularity is about -1.5 on a thin curve, and -0.7 on a plane.
 _DENSITY_NEIGHBOURS = 10  # Tuned: 6 is noisier, and 16 blurs narrow gaps.
 _CLOSE_NEIGHBOURS = 3  # Tuned.
+_REPEATED = -3.0  # Tuned: only repeated rows are more irregular, and they would swamp the rest.
 _PROBES = 64
 _BLOCK_ROWS = 1280  # About two milliseconds' work for a thread.
 _SPILLS = 2  # Further rounds cost more than they save: the tree joins what is left.
@@ -90,7 +91,7 @@ class NeighbourGraph:
         self._distances = distances[:, 1:] + 1e-12 * rows.std()
         self._neighbours = np.ascontiguousarray(neighbours[:, 1:])
         close = self._log_radii(_CLOSE_NEIGHBOURS)
-        self.irregularity = close - self._log_radii(NEIGHBOURS)
+        self.irregularity = np.maximum(close - self._log_radii(NEIGHBOURS), _REPEATED)
         own = self._log_radii(_DENSITY_NEIGHBOURS)
         self.log_radii = own[neighbours[:, : _DENSITY_NEIGHBOURS + 1]].mean(axis=1)
         self.own_radii = np.exp(own)
