@@ -91,6 +91,7 @@ def rows(data: Path) -> dict[str, Row]:
         "shaded": ("Shaded, noisy nuclei, Dice", images.shaded_nuclei, dice_of(1), min),
         "pages": ("Pages, Dice of the ink", images.documents, dice_of(0), min),
         "borders": ("Pages in a dark border, Dice", images.bordered_documents, dice_of(0), min),
+        "lid": ("Pages on a white lid, Dice", images.pages_on_a_lid, dice_of(0), min),
         "desk": ("Small pages on a desk, Dice", images.pages_on_a_desk, dice_of(0), min),
         "crowds": ("Crowded cells, Dice", images.crowded_cells, dice_of(1), min),
         "weak": ("Weakly shaded phantoms, error", images.weakly_shaded_phantoms, error, max),

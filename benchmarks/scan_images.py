@@ -77,6 +77,15 @@ def bordered_documents(data: Path) -> Iterator[Scan]:
         yield scan._replace(image=image.round().astype(np.uint8), classes=classes)
 
 
+def pages_on_a_lid(data: Path) -> Iterator[Scan]:
+    """Each page as dark paper of 140 to 200, on a scanner's white lid, which is not scored."""
+    rng = np.random.default_rng(0)
+    for scan, bordered in zip(documents(data), bordered_documents(data), strict=True):
+        paper = bordered.image * rng.uniform(140, 200) / np.median(scan.image)
+        image = np.where(bordered.classes < 0, rng.normal(248, 1.5, paper.shape), paper)
+        yield bordered._replace(image=image.clip(0, 255).astype(np.uint8), is_kept_aside=False)
+
+
 def pages_on_a_desk(data: Path) -> Iterator[Scan]:
     """A corner of each page, as 8% to 17% of a dark, grained desk, and every other one turned."""
     rng = np.random.default_rng(0)

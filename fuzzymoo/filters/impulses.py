@@ -93,7 +93,7 @@ def _is_line_art(
     """Whether the ground is plain, and values between the extremes only fringe what is on it."""
 
     def filled(pixels: np.ndarray) -> int:
-        return np.count_nonzero(window_count(pixels, windows.near) == math.prod(windows.near))
+        return int(np.count_nonzero(window_count(pixels, windows.near) == math.prod(windows.near)))
 
     ground = max((inside & (values == end) for end in ends), key=np.count_nonzero)
     plain = filled(ground)

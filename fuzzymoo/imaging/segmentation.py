@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from fuzzymoo.clustering.data import Data, is_chunked
 from fuzzymoo.clustering.driver import fit
 from fuzzymoo.clustering.methods.base import Method
+from fuzzymoo.clustering.methods.image_model.formation import ImageFormation
 from fuzzymoo.clustering.methods.lookup import make_method
 from fuzzymoo.clustering.model import Model
 from fuzzymoo.clustering.model import OutsideLevelsWarning as OutsideLevelsWarning
@@ -142,7 +143,8 @@ def _warn_of_empty_clusters(result: Segmentation) -> None:
     is_empty = result.sizes == 0
     is_stray = result.sizes < min(_STRAY_PIXELS, _STRAY_SHARE * result.sizes.sum())
     # A few pixels may be a drawn dot, or a spot that the count has found.
-    if is_stray.any() and result.count is None and np.any(result.findings.get("noise", 0)):
+    method = result.model.method
+    if isinstance(method, ImageFormation) and any(method.deviations) and result.count is None:
         is_empty = is_stray
     if is_empty.any():
         strays = ", or only stray ones" if result.sizes[is_empty].any() else ""

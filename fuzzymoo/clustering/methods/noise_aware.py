@@ -31,6 +31,7 @@ from fuzzymoo.objectives.fcm.kernel import Assignment, hard_labels
 from fuzzymoo.objectives.mixture.isotropic import LevelsEnergy
 
 _NOISE_LEFT = 0.15  # Derived: the share of the noise's deviation that denoising leaves.
+_ONE_DEVIATION_BELOW = 0.16  # Derived: the share of a normal distribution that lies there.
 # Tuned on the phantoms, photographs and brain slices:
 _PRIOR_SHARE = 0.1  # Of the clusters' log shares. The neighbours already speak for large ones.
 _TEXTURE_SHARE = 0.3  # Of the variance within clusters: this much is smoothed over, like noise.
@@ -41,9 +42,12 @@ _FEW_IMPULSES = 0.03
 _DOUBT = 2.0  # Memberships are those of this many times the variance within clusters.
 # Tuned on the nuclei:
 _GLARE = 1.5  # In the fit, no object is more than this many times as strong as a typical one.
+_MOST_CLUTTER = 1 / 6  # Of that.
 _BETTER_LIT = 0.8  # Another exposure must cut the distance to a model's levels to this share.
 # An image is outside a model's levels if nearly all of it is beyond them, or it spans a sliver.
-_MARGIN, _NEARLY_ALL, _SLIVER = 0.05, 0.9, 1 / 12
+_MARGIN = 0.05
+_NEARLY_ALL = 0.9
+_SLIVER = 1 / 12  # Derived: 12 bits span a sixteenth of 16.
 
 
 class _Labelling(NamedTuple):
@@ -154,12 +158,12 @@ class NoiseAware(ImageFormation):
         if sample.gain is None or self.components:
             return 1.0
         stride = max(sample.values.shape[1:3]) // 128 + 1
-        thinned = sample.crop((slice(None, None, stride),) * 3)
-        colours = inside_mask(thinned.values, thinned.weights) - self.black
+        sparse = sample.crop((slice(None, None, stride),) * 3)
+        colours = inside_mask(sparse.values, sparse.weights) - self.black
         if not len(colours):
             return 1.0
-        colours /= inside_mask(np.asarray(thinned.gain)[..., None], thinned.weights)
-        colours = colours[:: len(colours) // 4000 | 1]
+        colours /= inside_mask(np.asarray(sparse.gain)[..., None], sparse.weights)
+        colours = thinned(colours, 4000)
         levels = parameters["centers"] - self.black
 
         def misfit(factor: float) -> float:
@@ -282,7 +286,10 @@ def _without_border(prepared: Data, direction: np.ndarray, share: float) -> Data
 
 
 def _without_glare(prepared: Data, direction: np.ndarray) -> tuple[Points, float]:
-    """The image's points, drawn in toward the ground, so that a few bright objects can't rule."""
+    """The image's points, drawn in toward the ground, so that a few bright objects can't rule.
+
+    The ground's own deviation comes with them. As the fit's noise, it keeps the ground whole.
+    """
     sample = inside_mask(prepared.values, prepared.weights)
     sample = thinned(sample, 20_000)
     strengths = sample @ direction
@@ -296,9 +303,8 @@ def _without_glare(prepared: Data, direction: np.ndarray) -> tuple[Points, float
     offsets = points.frame.leave(points.take()) - ground
     offsets *= cap / np.linalg.norm(offsets, axis=1, keepdims=True).clip(cap)
     rows = (ground + offsets).astype(points.tiles.dtype)  # Another type would be compiled anew.
-    return Points(rows, points.weights * points.frame.heaviest), min(
-        -quantile(heights, 0.16), cap / 6
-    )
+    clutter = min(-quantile(heights, _ONE_DEVIATION_BELOW), _MOST_CLUTTER * cap)
+    return Points(rows, points.weights * points.frame.heaviest), clutter
 
 
 class _FeatureLevels(LevelsEnergy):

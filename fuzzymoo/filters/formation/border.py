@@ -1,24 +1,27 @@
-"""The dark border that a scanner's lid or a desk leaves around a page.
+"""The border that a scanner's lid or a desk leaves around a page.
 
-It is neither paper nor ink, so the ground and the ink are measured without it.
+A dark one is neither paper nor ink, so the ground and the ink are measured without it.
 """
 
 import numpy as np
 
 from fuzzymoo.filters.formation.field import Region, Thumbnail
 from fuzzymoo.filters.formation.ground import GroundFit, fit_ground
-from fuzzymoo.filters.robust import quantile
+from fuzzymoo.filters.robust import median, quantile
 from fuzzymoo.filters.spacing import window_of_width
-from fuzzymoo.filters.windows import window_mean
+from fuzzymoo.filters.windows import window_mean, window_minimum
 
 # All tuned on the pages, with borders added.
 _DARK = 0.4  # Of the paper's brightness.
+_WHITE = 1.15  # Likewise, for a scanner's white lid.
+_PLAIN = 0.04  # How much that varies, as a share of its own brightness.
 _LEAST_SIDE = 0.85  # The share of one of the image's sides that a border runs along.
 _LEAST_PAGE = 0.03  # Of the image.
 _SQUARE = 0.82  # Of the least rectangle around it. A disc fills 0.79.
 _TURN = 3  # Degrees between the rectangles that are tried.
 _MOST_INK = 0.25  # The share of dark cells in the page's clearest part.
 _WIDEST_INK = 0.05  # Of the page's side.
+_INK_REACH = 3  # In strokes: no blot is as wide.
 _RIM = 2  # Cells, over which the page's edge is blurred.
 _SHARP = 0.4  # The border is darker than this share of the paper beside it. A shadow fades.
 _BLURRED_EDGE = 7  # Pixels.
@@ -34,18 +37,52 @@ def fit_page(thumbnail: Thumbnail, polarity: int) -> tuple[Thumbnail, GroundFit]
     """
     page = within_border(thumbnail) if polarity <= 0 else None
     if page is None:
-        return None
+        ground = _ground_with_lid(thumbnail, polarity) if polarity <= 0 else None
+        return None if ground is None else (thumbnail, ground)
     box = bounding_box(page.inside)
-    ground = fit_ground(page.crop(box), polarity < 0, polarity)
+    ground = _ground_of_writing(page.crop(box), polarity)
+    if ground is None:
+        return None
+    sizes = zip(box, page.inside.shape, strict=True)
+    margins = [(part.start, size - part.stop) for part, size in sizes]
+    return page, ground._replace(surface=np.pad(ground.surface, margins, "edge"))
+
+
+def _ground_of_writing(page: Thumbnail, polarity: int) -> GroundFit | None:
+    ground = fit_ground(page, polarity < 0, polarity)
     if ground is None or ground.polarity > 0:
         return None
     side = np.sqrt(np.count_nonzero(page.inside)) * page.strides[2]
-    if ground.width >= _WIDEST_INK * side:
+    return ground._replace(is_writing=True) if ground.width < _WIDEST_INK * side else None
+
+
+def _ground_with_lid(thumbnail: Thumbnail, polarity: int) -> GroundFit | None:
+    """The ground of a page on a white lid, or None unless a side is plain and much brighter.
+
+    The lid is simply more ground. But its edge would make the page pass for a scene.
+    """
+    if len(thumbnail.inside) > 1 or thumbnail.mask is not None:
         return None
-    margins = [
-        (part.start, size - part.stop) for part, size in zip(box, page.inside.shape, strict=True)
-    ]
-    return page, ground._replace(surface=np.pad(ground.surface, margins, "edge"), is_writing=True)
+    [brightness] = thumbnail.brightness
+    middle = tuple(slice(size // 4, size - size // 4) for size in brightness.shape)
+    paper = median(brightness[middle])
+    white = max(median(brightness[side]) for side in _SIDES)
+    is_lid = brightness > (paper + white) / 2
+    if (
+        not 0 < _WHITE * paper < white
+        or np.mean(abs(brightness[is_lid] / white - 1) < _PLAIN) < _LEAST_SIDE
+    ):
+        return None
+    inside = window_minimum(~is_lid[None, ..., None], 2 * _RIM + 1)[..., 0] > 0
+    if inside.mean() < _LEAST_PAGE:
+        return None
+    ground = _ground_of_writing(thumbnail._replace(inside=inside), polarity)
+    if ground is None or not _is_sheet(inside[0]):
+        return None
+    # The page may be only a sharp shadow on white paper, so any writing beside it must stay.
+    window = window_of_width(_INK_REACH * ground.width / thumbnail.strides[2], thumbnail.steps)
+    closed = window_minimum(-window_minimum(-thumbnail.brightness[..., None], window), window)
+    return ground._replace(surface=np.where(inside, ground.surface, closed[..., 0]))
 
 
 def bounding_box(inside: np.ndarray) -> Region:

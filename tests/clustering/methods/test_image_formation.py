@@ -88,6 +88,17 @@ def test_a_small_page_on_a_wide_desk(rng):
     assert np.mean(result.labels[kinds == 2] == 1) > 0.97
 
 
+@pytest.mark.parametrize("is_written_beside", [False, True])
+def test_dark_paper_on_a_white_lid_or_in_a_sharp_shadow(is_written_beside, rng):
+    ink = np.tile(text(20) < 128, (3, 2))
+    is_dark = np.pad(np.ones((280, 380), bool), ((40, 40), (50, 50)))
+    ink &= is_dark | is_written_beside
+    image = rng.normal(
+        np.where(is_dark, 150, 245) * (1 - (0.8 if is_written_beside else 0.3) * ink), 2
+    )
+    assert error(fm.segment(image, 2), ~ink) < 0.03
+
+
 def test_a_weak_field_is_found_in_heavy_noise(rng):
     heights = np.sin(X / 17) + np.cos(Y / 14 + X / 40)
     classes = np.digitize(heights, np.quantile(heights, [0.25, 0.5, 0.75]))
