@@ -4,6 +4,8 @@ An image is float32 (rows, columns, channels), planes are (planes, rows, columns
 a boolean (rows, columns) that is true where a pixel counts.
 """
 
+import functools
+
 import numpy as np
 from PIL import Image
 from scipy import fft, ndimage
@@ -11,6 +13,7 @@ from scipy import fft, ndimage
 from fuzzymoo.filters import restoration
 
 _STRIP = 3  # Chosen: length over width.
+_DENSE_BLUR = 55  # Measured: on planes up to about this many blurs wide, a matrix is quicker.
 _FLAT_STEPS = np.array([np.inf, 1.0, 1.0])
 # Tuned on clean photographs, whose highlights pass for salt, and whose grain for noise.
 # Shares of salt and of pepper.
@@ -211,7 +214,15 @@ def blurred(planes: np.ndarray, sigma: float) -> np.ndarray:
     -------
     ndarray
     """
-    return ndimage.gaussian_filter(planes, sigma, truncate=3, axes=(-2, -1))
+    rows, columns = planes.shape[-2:]
+    if max(rows, columns) > _DENSE_BLUR * (1 + sigma):
+        return ndimage.gaussian_filter(planes, sigma, truncate=3, axes=(-2, -1))
+    return _blur_matrix(rows, sigma) @ planes @ _blur_matrix(columns, sigma).T
+
+
+@functools.lru_cache(maxsize=64)
+def _blur_matrix(length: int, sigma: float) -> np.ndarray:
+    return ndimage.gaussian_filter1d(np.eye(length, dtype=np.float32), sigma, 0, truncate=3)
 
 
 def resized(planes: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:

@@ -47,7 +47,7 @@ def robust_fit(
 
 
 def smooth_trend(
-    planes: np.ndarray, mask: np.ndarray, lag: int, tolerance: np.ndarray
+    planes: np.ndarray, mask: np.ndarray, lag: int, tolerance: np.ndarray | float
 ) -> tuple[np.ndarray, np.ndarray]:
     """A surface with the slopes of each plane. A step between two materials is an outlier.
 

@@ -1,4 +1,4 @@
-"""`texture`: classes of texture and colour."""
+"""`texture`: clusters of texture and colour."""
 
 import functools
 import math
@@ -10,18 +10,24 @@ from scipy import linalg
 
 from fuzzymoo.clustering.count_choice import CountChoice
 from fuzzymoo.clustering.data import Data
-from fuzzymoo.clustering.methods.scenes.base import Parts, SceneEnergy, SceneMethod, flat_pixels
+from fuzzymoo.clustering.methods.scenes.base import (
+    Parts,
+    SceneEnergy,
+    SceneMethod,
+    flat_pixels,
+    group_means,
+)
 from fuzzymoo.clustering.model import Parameters
 from fuzzymoo.common.checks import whole_number
 from fuzzymoo.filters.scenes import images
-from fuzzymoo.filters.scenes.texture.agglomeration import Cells, Grouping
+from fuzzymoo.filters.scenes.texture.agglomeration import Cells, Partition
 from fuzzymoo.filters.scenes.texture.borders import SITE, patch_densities, site_memberships
-from fuzzymoo.filters.scenes.texture.gabor import CELL, texture_features
+from fuzzymoo.filters.scenes.texture.gabor import CELL, evenly_lit_features
 from fuzzymoo.filters.scenes.texture.potts import (
-    ClassMoments,
     Densities,
+    Moments,
     core_weights,
-    smoothed_labels,
+    potts_labels,
 )
 from fuzzymoo.objectives.base import ClusteringProblem
 from fuzzymoo.objectives.fcm.kernel import Assignment, fcm_assign
@@ -29,9 +35,14 @@ from fuzzymoo.objectives.fcm.kernel import Assignment, fcm_assign
 _MOST_PIXELS = 1024 * 1024  # A larger image is reduced, by default.
 # Tuned on two thirds of the Outex mosaics.
 _CLEAR = 3.0  # Log odds.
-_PULL_TO_CLASS = 0.5
+_PULL_TO_CLUSTER = 0.5
+_WINDOW_BLUR = 4.0  # Cells.
 _FIRST_BLUR = 2.5  # Cells.
 _SWEEPS = 6
+# Chosen, for a count that is more than the image has.
+_SURVIVING = 0.6  # A membership that some site must reach.
+_RAISE = 0.5  # Nats.
+_MOST_RAISES = 30
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -52,13 +63,18 @@ class Textured(Data):
         return Cells(self.features, self.counted_cells, len(self.lab))
 
     @functools.cached_property
-    def groupings(self) -> list[Grouping]:
-        return self.cells.groupings(self.noise)
+    def partitions(self) -> list[Partition]:
+        return self.cells.agglomerate(self.noise)
+
+    def partition(self, n_clusters: int) -> np.ndarray:
+        """The cells' labels at the last step with enough clusters, or failing that by k-means."""
+        enough = [step.labels for step in self.partitions if step.n_clusters >= n_clusters]
+        return enough[-1] if enough else self.cells.k_means(n_clusters, 1)
 
 
 @dataclass(frozen=True)
 class Texture(SceneMethod):
-    """Split an image by texture and colour. One class may be in several places.
+    """Split an image by texture and colour. One cluster may be in several places.
 
     Parameters
     ----------
@@ -93,10 +109,8 @@ class Texture(SceneMethod):
         pixels, mask = flat_pixels(data)
         scale = int(self.scale)
         image, noise = images.without_impulses(images.scaled(pixels, mask, *self.levels))
-        reduced = images.block_means(np.moveaxis(image, -1, 0), scale)
-        lab = images.lab_planes(np.moveaxis(reduced, 0, -1))
         shares = images.block_means(mask, scale)
-        features = texture_features(lab, shares)
+        lab, features = evenly_lit_features(images.lab_planes(images.reduced(image, scale)), shares)
         of_cells = images.block_means(shares, CELL)
         counted = of_cells >= 0.6 * of_cells.max()
         features = np.moveaxis(images.filled(np.moveaxis(features, 0, -1), counted), -1, 0)
@@ -112,9 +126,8 @@ class Texture(SceneMethod):
         )
 
     def count(self, prepared: Data) -> CountChoice:
-        """Merging stops when even the most alike two classes are likelier two textures than one."""
-        textured = cast(Textured, prepared)
-        odds = {step.n_classes: step.distinctness for step in textured.groupings}
+        """Merging stops when even the most alike two clusters are likely to differ."""
+        odds = {step.n_clusters: step.log_odds for step in cast(Textured, prepared).partitions}
         count = max(count for count in odds if odds[count] > 0)
         # A count scores by how sure we are to reach it, and to stop there.
         scores = {c: min([odds[c], *(-odds[more] for more in odds if more > c)]) for c in odds}
@@ -129,26 +142,27 @@ class Texture(SceneMethod):
         )
 
     def parts(self, prepared: Data, n_clusters: int) -> Parts:
-        """Cells on the axes that best tell the merged classes apart, drawn to their own class."""
+        """Cells on the discriminant axes of the merged clusters, drawn towards their own."""
         textured = cast(Textured, prepared)
-        enough = [step for step in textured.groupings if step.n_classes >= n_clusters]
-        grouping = enough[-1] if enough else textured.groupings[0]
+        partition = textured.partition(n_clusters)
         counted = textured.counted_cells
-        windows = textured.cells.wide[counted.ravel()]
-        labels = grouping.labels[counted]
-        areas = images.block_means(textured.mask, CELL)[counted] * (CELL * int(self.scale)) ** 2
-        sizes, means, covariances = ClassMoments.of(
-            windows, labels, areas / areas.max(), grouping.n_classes, 0.1
+        windows = images.blurred(textured.cells.planes, _WINDOW_BLUR)[:, counted].T
+        labels = partition[counted]
+        side = CELL * int(self.scale)
+        areas = images.block_means(textured.mask, CELL)[counted] * side**2
+        sizes, means, covariances = Moments.of(
+            windows, labels, areas / areas.max(), labels.max() + 1, 0.1
         )
-        drawn = windows + _PULL_TO_CLASS * (means[labels] - windows)
+        drawn = windows + _PULL_TO_CLUSTER * (means[labels] - windows)
         within = np.average(covariances, axis=0, weights=sizes)
         axes = linalg.eigh(np.cov(drawn.T, bias=True), within)[1][:, ::-1]
         pixels, mask = flat_pixels(textured)
-        side = CELL * int(self.scale)
         sums = images.block_means(np.where(mask, np.moveaxis(pixels, -1, 0), 0), side)
         colours = sums[:, counted] / images.block_means(mask, side)[counted]
-        weights = 1 / sizes[labels]  # Or FCM would halve a large class, and lose a small one.
-        return Parts(drawn @ axes[:, : max(n_clusters - 1, 1)], weights, areas, colours.T)
+        weights = 1 / sizes[labels]  # Or FCM would halve a large cluster, and lose a small one.
+        coordinates = drawn @ axes[:, : max(n_clusters - 1, 1)]
+        start = group_means(coordinates, weights, labels, n_clusters)
+        return Parts(coordinates, weights, areas, colours.T, start)
 
     def parameters(self, problem: ClusteringProblem, x: np.ndarray) -> Parameters:
         """Each cluster's densities of cells' features and of patches, which label any image."""
@@ -166,34 +180,48 @@ class Texture(SceneMethod):
         whitening, shifts, *scales = cells.moments(labels, count).densities()
         whitening = whitening @ cells.axes
         of_cells = Densities(whitening, shifts + whitening @ cells.middle, *scales)
-        cores = core_weights(labels, counted)
+        cores = core_weights((labels == np.arange(count)[:, None, None]) & counted).sum(axis=0)
         of_patches = patch_densities(textured.lab, labels, cores, count)
         # A border's cells hold two textures, so the colours are those of the cores.
-        colours = energy.parts.colours
         cored = energy.parts._replace(areas=cores[counted])
-        parameters["centers"] = cored.cluster_means(colours, centers, self.fuzzifier)
+        parameters["centers"] = cored.cluster_means(cored.colours, centers, self.fuzzifier)
+        if count > self.count(textured).best:
+            _raise_priors(textured, of_cells, of_patches)
         for prefix, densities in ("cell", of_cells), ("patch", of_patches):
             parameters |= {f"{prefix}_{name}": each for name, each in densities._asdict().items()}
         return parameters
 
     def assign(self, parameters: Parameters, prepared: Data, fuzzy: bool) -> Assignment:
-        textured = cast(Textured, prepared)
         of_cells, of_patches = (
             Densities(*(parameters[f"{prefix}_{name}"] for name in Densities._fields))
             for prefix in ("cell", "patch")
         )
-        features = textured.features
-        counted = textured.counted_cells
-        evidence = of_cells.evidence(features.reshape(len(features), -1))
-        evidence = evidence.reshape(-1, *counted.shape) * counted
-        labels = images.filled(images.blurred(evidence, _FIRST_BLUR).argmax(axis=0), counted)
-        labels = smoothed_labels(evidence, labels, _SWEEPS)
-        sites = site_memberships(textured.lab, textured.mask, labels, of_patches)
-        return _at_pixels(sites, SITE * int(self.scale), textured.values.shape[1:3], fuzzy)
+        sites = _memberships(cast(Textured, prepared), of_cells, of_patches)
+        return _at_pixels(sites, SITE * int(self.scale), prepared.values.shape[1:3], fuzzy)
+
+
+def _memberships(textured: Textured, of_cells: Densities, of_patches: Densities) -> np.ndarray:
+    """(clusters, rows of sites, columns of sites)."""
+    counted = textured.counted_cells
+    likelihoods = of_cells.log_likelihoods(textured.features) * counted
+    labels = images.filled(images.blurred(likelihoods, _FIRST_BLUR).argmax(axis=0), counted)
+    labels = potts_labels(likelihoods, labels, _SWEEPS)
+    return site_memberships(textured.lab, textured.mask, labels, of_patches)
+
+
+def _raise_priors(textured: Textured, of_cells: Densities, of_patches: Densities) -> None:
+    """Smoothing erases clusters that hardly differ. Those that the user asked for must survive."""
+    counted = images.block_means(textured.mask, SITE) > 0.5
+    for _ in range(_MOST_RAISES):
+        shares = _memberships(textured, of_cells, of_patches)[:, counted].max(axis=1, initial=0)
+        if not (is_erased := shares < _SURVIVING).any():
+            return
+        of_cells.log_peaks[is_erased] += _RAISE
+        of_patches.log_peaks[is_erased] += _RAISE
 
 
 def _at_pixels(sites: np.ndarray, side: int, shape: tuple[int, ...], fuzzy: bool) -> Assignment:
-    """One class at a time, so that labels alone need no room for every membership."""
+    """One cluster at a time, so that labels alone need no room for every membership."""
     labels = np.zeros(shape, np.int16)
     largest = np.zeros(shape, np.float32)
     membership = np.empty((*shape, len(sites) * fuzzy), np.float32)

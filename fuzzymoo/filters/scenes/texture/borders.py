@@ -6,19 +6,19 @@ from scipy import ndimage
 from scipy.special import softmax
 
 from fuzzymoo.filters.scenes.images import block_means, blurred, to_pixels
-from fuzzymoo.filters.scenes.texture.potts import ClassMoments, Densities, local_shares
+from fuzzymoo.filters.scenes.texture.potts import Densities, Moments, local_shares
 
 SITE = 2  # Pixels along the side of a site: a quarter of a cell.
 # Tuned on two thirds of the Outex mosaics. Lengths are in sites.
 _FINE_PATCH = 4  # Pixels.
 _COARSE_PATCH = 3
-_PATCHES_PER_CLASS = 3000
+_PATCHES_PER_CLUSTER = 3000
 _QUANTISATION = 0.05  # The variance, in Lab, that is added to every patch's.
 _REACH = 2.5  # Cells: the blur of the cells' labels, within which a border may move.
-_EVIDENCE_BLUR = 1.5
+_LIKELIHOOD_BLUR = 1.5
 _NEIGHBOUR_BLUR = 3.0
-_NEIGHBOUR_PULL = 2.5
-_CELLS_PULL = 1.0
+_COUPLING = 2.5
+_PRIOR_WEIGHT = 1.0
 _SWEEPS = 5
 
 
@@ -46,13 +46,13 @@ def patches_at(lab: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.nda
 def patch_densities(
     lab: np.ndarray, labels: np.ndarray, cores: np.ndarray, count: int
 ) -> Densities:
-    """Learn each class's patches from the cells that are surely its own.
+    """Learn each cluster's patches from the cells that are surely its own.
 
     Parameters
     ----------
     lab : ndarray of shape (planes, rows, columns)
     labels, cores : ndarray
-        Each cell's class, and its weight.
+        Each cell's cluster, and its weight.
     count : int
 
     Returns
@@ -61,10 +61,10 @@ def patch_densities(
     """
     shape = [-(-n // SITE) for n in lab.shape[1:]]
     sites = np.random.default_rng(0).permutation(shape[0] * shape[1])
-    rows, columns = np.divmod(sites[: 4 * _PATCHES_PER_CLASS * count], shape[1])
+    rows, columns = np.divmod(sites[: 4 * _PATCHES_PER_CLUSTER * count], shape[1])
     cells = rows // 2, columns // 2
     patches = patches_at(lab, rows, columns)
-    moments = ClassMoments.of(patches, labels[cells], cores[cells], count, _QUANTISATION)
+    moments = Moments.of(patches, labels[cells], cores[cells], count, _QUANTISATION)
     return moments.densities(_QUANTISATION)
 
 
@@ -85,17 +85,17 @@ def site_memberships(
 
     Returns
     -------
-    ndarray of shape (classes, rows of sites, columns of sites)
+    ndarray of shape (clusters, rows of sites, columns of sites)
     """
     counted = block_means(mask, SITE)
     count = len(densities.shifts)
     shares = to_pixels(local_shares(labels, count, _REACH), 2, counted.shape)
     rows, columns = np.nonzero(ndimage.maximum_filter(shares.max(axis=0) < 0.99, 5))
-    evidence = np.zeros_like(shares)
-    evidence[:, rows, columns] = densities.evidence(patches_at(lab, rows, columns).T)
-    evidence = blurred(evidence * counted, _EVIDENCE_BLUR)
-    evidence += _CELLS_PULL * np.log(shares + 1e-9)
+    likelihoods = np.zeros_like(shares)
+    likelihoods[:, rows, columns] = densities.log_likelihoods(patches_at(lab, rows, columns).T)
+    likelihoods = blurred(likelihoods * counted, _LIKELIHOOD_BLUR)
+    likelihoods += _PRIOR_WEIGHT * np.log(shares + 1e-9)
     membership = shares
     for _ in range(_SWEEPS):  # Mean field, on the same Potts model as the cells'.
-        membership = softmax(evidence + _NEIGHBOUR_PULL * blurred(membership, _NEIGHBOUR_BLUR), 0)
+        membership = softmax(likelihoods + _COUPLING * blurred(membership, _NEIGHBOUR_BLUR), 0)
     return membership

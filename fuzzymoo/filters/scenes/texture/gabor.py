@@ -5,7 +5,8 @@ import functools
 import numpy as np
 from scipy import fft
 
-from fuzzymoo.filters.scenes.images import block_means, blurred
+from fuzzymoo.filters.scenes.images import block_means, blurred, to_pixels
+from fuzzymoo.filters.scenes.shading import smooth_trend
 
 CELL = 4  # Pixels along a cell's side.
 # Tuned on two thirds of the Outex mosaics.
@@ -16,10 +17,45 @@ _BANDWIDTH = 0.3  # The deviation of the log frequency.
 _FAINTEST = 0.05  # An amplitude, in L from 0 to 100, that is added before the logarithm.
 _LEAKAGE = 0.08  # So is this share of the loudest band, which leaks into the others at any edge.
 _MARGIN = 8
+_TURN_WEIGHT = 0.03
+_COLOUR_WEIGHT = 0.003
+_BY_CHANCE = 0.002  # The variance between log amplitudes that are really the same.
+_DARKEST = 2.0  # Added to L, so that black has a logarithm.
+_SLOPE_LAG = 6  # Cells.
+_LEAST_STEP = 0.03  # In log lightness.
+_SLIGHT_SHADING = 0.07  # Likewise: a deviation that is too small to tell noise from texture by.
+
+
+def evenly_lit_features(lab: np.ndarray, mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Divide an image by the smooth change in its lightness, and describe the result.
+
+    Parameters
+    ----------
+    lab, mask : ndarray
+        As for `texture_features`.
+
+    Returns
+    -------
+    lab, features : ndarray
+    """
+    counted = block_means(mask, CELL) > 0.5
+
+    def trend(cells: np.ndarray) -> np.ndarray:
+        return smooth_trend(cells[None], counted, _SLOPE_LAG, _LEAST_STEP)[0][0]
+
+    light = trend(np.log(blurred(block_means(lab[0], CELL), 1.5).clip(0) + _DARKEST))
+    lab = lab / to_pixels(np.exp(light), CELL, mask.shape)
+    features = texture_features(lab, mask)
+    # Texture dims with the light. A camera's noise doesn't, so the division has made it uneven.
+    amplitudes = features[len(lab) :]
+    unevenness = trend(blurred(amplitudes.mean(axis=0), 1.5))
+    noise_share = -np.mean(unevenness * light) / (np.mean(light**2) + _SLIGHT_SHADING**2)
+    amplitudes += np.clip(noise_share, 0, 1) * light
+    return lab, features
 
 
 def texture_features(lab: np.ndarray, mask: np.ndarray) -> np.ndarray:
-    """Log amplitudes of lightness in 36 bands, the mean colour, and the roughness of any hue.
+    """The mean colour; then logarithms of any hue's roughness, 36 bands and 6 curvatures.
 
     Parameters
     ----------
@@ -34,13 +70,70 @@ def texture_features(lab: np.ndarray, mask: np.ndarray) -> np.ndarray:
     """
     features = [block_means(lab, CELL) / 10]  # A step of 10 in Lab is about as plain as a factor e.
     amplitudes = [block_means(np.abs(hue - blurred(hue, 2)), CELL)[None] for hue in lab[1:]]
+    curvatures = []
     for octave in range(_OCTAVES):
         lightness = block_means(lab[0], 2**octave)
         detail = (lightness - blurred(lightness, 3)) * (block_means(mask, 2**octave) > 0)
         amplitudes += _band_amplitudes(detail, CELL >> octave)
+        curvatures.append(_ridges_and_valleys(lightness, CELL >> octave))
     smooth = blurred(np.concatenate(amplitudes), 0.7)
     features.append(np.log(smooth + _FAINTEST + _LEAKAGE * smooth.max(axis=0)))
+    features.append(np.log(blurred(np.concatenate(curvatures), 0.7) + _FAINTEST) / 2)
     return np.concatenate(features)
+
+
+def spectral_distance(gaps: np.ndarray, n_colours: int) -> np.ndarray:
+    """How unlike pairs of textures are, in ways that perspective and light would not explain.
+
+    Those turn a texture and change its contrast, but hardly move its energy between frequencies.
+
+    Parameters
+    ----------
+    gaps : ndarray of shape (pairs, features)
+        The differences between their mean `texture_features`.
+    n_colours : int
+        The number of planes in the image.
+
+    Returns
+    -------
+    ndarray of shape (pairs,)
+    """
+    bands = _bands(gaps, n_colours)
+    in_frequency = bands.mean(axis=2).var(axis=1)
+    in_the_rest = np.square(bands).mean(axis=(1, 2)) - in_frequency
+    in_colour = np.square(gaps[:, :n_colours]).sum(axis=1)
+    return in_frequency + _TURN_WEIGHT * in_the_rest + _COLOUR_WEIGHT * in_colour + _BY_CHANCE
+
+
+def anisotropy(means: np.ndarray, n_colours: int) -> np.ndarray:
+    """The variance of each texture's log amplitude over the directions.
+
+    Parameters
+    ----------
+    means : ndarray of shape (textures, features)
+    n_colours : int
+
+    Returns
+    -------
+    ndarray of shape (textures,)
+    """
+    return _bands(means, n_colours).var(axis=2).mean(axis=1) + 2 * _BY_CHANCE
+
+
+def _bands(rows: np.ndarray, n_colours: int) -> np.ndarray:
+    """(rows, frequencies, directions)."""
+    return rows[:, 2 * n_colours - 1 : -2 * _OCTAVES].reshape(len(rows), -1, _DIRECTIONS)
+
+
+def _ridges_and_valleys(plane: np.ndarray, side: int) -> np.ndarray:
+    """The Hessian's squared eigenvalues, by sign: amplitudes can't tell blades from cracks."""
+    smooth = np.pad(blurred(plane, 0.8), 1, "edge")
+    yy = np.diff(smooth[:, 1:-1], 2, axis=0)
+    xx = np.diff(smooth[1:-1], 2, axis=1)
+    xy = (smooth[2:, 2:] + smooth[:-2, :-2] - smooth[2:, :-2] - smooth[:-2, 2:]) / 4
+    mean = (xx + yy) / 2
+    radius = np.sqrt(np.square((xx - yy) / 2) + np.square(xy))
+    return block_means(np.square(np.maximum([radius - mean, radius + mean], 0)), side)
 
 
 def _band_amplitudes(plane: np.ndarray, side: int) -> list[np.ndarray]:

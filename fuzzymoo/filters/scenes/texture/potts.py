@@ -1,4 +1,4 @@
-"""Classes of texture as Student's t distributions, and labels that agree with their neighbours."""
+"""Each texture as a Student's t distribution, and a Potts prior that makes neighbours agree."""
 
 from typing import NamedTuple
 
@@ -8,16 +8,16 @@ from fuzzymoo.filters.scenes.images import blurred
 
 # Tuned on two thirds of the Outex mosaics.
 _DEGREES_OF_FREEDOM = 8.0
-_POOLED_ROWS = 45.0  # A class's covariance is shrunk to the pooled one by this many rows' worth.
-_MOST_DOUBT = 12.0  # Nats. One slub can't outvote the cloth around it.
-_EVIDENCE_BLUR = 1.5  # Cells.
+_POOLED_ROWS = 45.0  # A cluster's covariance is shrunk to the pooled one by this many rows' worth.
+_LEAST_LOG_LIKELIHOOD = -12.0  # Nats. One slub can't outvote the cloth around it.
+_LIKELIHOOD_BLUR = 1.5  # Cells.
 _NEIGHBOUR_BLUR = 3.0  # Cells.
-_FRAME = 5  # Cells around the image that are of no class.
-_NEIGHBOUR_PULL = 6.0  # Nats.
+_FRAME = 5  # Cells around the image that are of no cluster.
+_COUPLING = 6.0  # Nats.
 
 
-class ClassMoments(NamedTuple):
-    """Each class's weight, mean and covariance."""
+class Moments(NamedTuple):
+    """Each cluster's weight, mean and covariance."""
 
     sizes: np.ndarray
     means: np.ndarray
@@ -26,8 +26,8 @@ class ClassMoments(NamedTuple):
     @classmethod
     def of(
         cls, rows: np.ndarray, labels: np.ndarray, weights: np.ndarray, count: int, floor: float
-    ) -> "ClassMoments":
-        """Of weighted rows in `count` classes. `floor` is added to every variance."""
+    ) -> "Moments":
+        """Of weighted rows in `count` clusters. `floor` is added to every variance."""
         sizes = np.bincount(labels, weights, count) + 1e-9
         means = np.zeros((count, rows.shape[1]))
         scatter = np.zeros((count, rows.shape[1], rows.shape[1]))
@@ -43,13 +43,13 @@ class ClassMoments(NamedTuple):
         return cls(sizes, means, covariances + floor * np.eye(rows.shape[1]))
 
     def separation(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        """The squared Mahalanobis distance between the means of each pair of classes."""
+        """The squared Mahalanobis distance between the means of each pair of clusters."""
         gaps = self.means[first] - self.means[second]
         covariances = (self.covariances[first] + self.covariances[second]) / 2
         return (gaps * np.linalg.solve(covariances, gaps[..., None])[..., 0]).sum(axis=1)
 
     def densities(self, floor: float = 0.0) -> "Densities":
-        """The t distribution with each class's mean and covariance as its location and shape.
+        """The t distribution with each cluster's mean and covariance as its location and shape.
 
         A direction whose variance is all `floor`, such as a grey image's hue, is no dimension.
         """
@@ -61,7 +61,7 @@ class ClassMoments(NamedTuple):
 
 
 class Densities(NamedTuple):
-    """Class k gives a row x the log density log_peak - (v + d) / 2 log(1 + |W x - shift|^2 / v)."""
+    """One row for each cluster. At x it is log_peak - (v + d) / 2 log(1 + |W x - shift|^2 / v)."""
 
     whitening: np.ndarray
     shifts: np.ndarray
@@ -69,8 +69,9 @@ class Densities(NamedTuple):
     ranks: np.ndarray
     """The number of dimensions, d."""
 
-    def evidence(self, columns: np.ndarray) -> np.ndarray:
-        """(classes, n): each class's log density less the best one's, for (features, n) values."""
+    def log_likelihoods(self, values: np.ndarray) -> np.ndarray:
+        """(clusters, ...): each log density less the best one, for values (features, ...)."""
+        columns = values.reshape(len(values), -1)
         logs = np.empty((len(self.shifts), columns.shape[1]), np.float32)
         for k, (whitening, shift, log_peak, rank) in enumerate(zip(*self, strict=True)):
             scores = whitening.astype(np.float32) @ columns
@@ -78,11 +79,12 @@ class Densities(NamedTuple):
             squares = np.einsum("ij,ij->j", scores, scores)
             power = float(_DEGREES_OF_FREEDOM + rank) / 2
             logs[k] = log_peak - power * np.log1p(squares / _DEGREES_OF_FREEDOM)
-        return np.maximum(logs - logs.max(axis=0), -_MOST_DOUBT)
+        logs = np.maximum(logs - logs.max(axis=0), _LEAST_LOG_LIKELIHOOD)
+        return logs.reshape(len(logs), *values.shape[1:])
 
 
 def local_shares(labels: np.ndarray, count: int, sigma: float = _NEIGHBOUR_BLUR) -> np.ndarray:
-    """Each class's share of the cells around each cell.
+    """Each cluster's share of the cells around each cell.
 
     Parameters
     ----------
@@ -97,30 +99,28 @@ def local_shares(labels: np.ndarray, count: int, sigma: float = _NEIGHBOUR_BLUR)
     return blurred((labels == np.arange(count)[:, None, None]).astype(np.float32), sigma)
 
 
-def core_weights(labels: np.ndarray, mask: np.ndarray) -> np.ndarray:
-    """Near 1 deep within a class, and near 0 at its border or the image's, where windows mix.
+def core_weights(members: np.ndarray) -> np.ndarray:
+    """Near 1 deep within a cluster, and near 0 at its border or the image's, where windows mix.
 
     Parameters
     ----------
-    labels : ndarray of shape (rows, columns)
-    mask : ndarray of bool
+    members : ndarray of bool, of shape (clusters, rows, columns)
 
     Returns
     -------
-    ndarray of shape (rows, columns)
+    ndarray of the same shape
     """
-    outside = labels.max() + 1
-    framed = np.pad(np.where(mask, labels, outside), _FRAME, constant_values=outside)
-    shares = local_shares(framed, outside)[:, _FRAME:-_FRAME, _FRAME:-_FRAME]
-    return (np.take_along_axis(shares, labels[None], 0)[0] ** 8 + 1e-4) * mask
+    framed = np.pad(members.astype(np.float32), [(0, 0), *[(_FRAME, _FRAME)] * 2])
+    shares = blurred(framed, _NEIGHBOUR_BLUR)[:, _FRAME:-_FRAME, _FRAME:-_FRAME]
+    return (shares**8 + 1e-4) * members
 
 
-def smoothed_labels(evidence: np.ndarray, labels: np.ndarray, sweeps: int) -> np.ndarray:
+def potts_labels(likelihoods: np.ndarray, labels: np.ndarray, sweeps: int) -> np.ndarray:
     """Iterated conditional modes on a Potts model whose neighbourhood is a Gaussian window.
 
     Parameters
     ----------
-    evidence : ndarray of shape (classes, rows, columns)
+    likelihoods : ndarray of shape (clusters, rows, columns)
     labels : ndarray of shape (rows, columns)
         To start from.
     sweeps : int
@@ -129,7 +129,7 @@ def smoothed_labels(evidence: np.ndarray, labels: np.ndarray, sweeps: int) -> np
     -------
     ndarray of shape (rows, columns)
     """
-    evidence = blurred(evidence, _EVIDENCE_BLUR)
+    likelihoods = blurred(likelihoods, _LIKELIHOOD_BLUR)
     for _ in range(sweeps):
-        labels = (evidence + _NEIGHBOUR_PULL * local_shares(labels, len(evidence))).argmax(axis=0)
+        labels = (likelihoods + _COUPLING * local_shares(labels, len(likelihoods))).argmax(axis=0)
     return labels

@@ -7,7 +7,7 @@ from skimage import data
 import fuzzymoo as fm
 from fuzzymoo.clustering import matched_accuracy
 from fuzzymoo.filters.scenes.texture.gabor import texture_features
-from fuzzymoo.filters.scenes.texture.potts import ClassMoments
+from fuzzymoo.filters.scenes.texture.potts import Moments
 from fuzzymoo.imaging import add_noise
 
 
@@ -44,6 +44,35 @@ def test_one_texture_is_one_cluster(name):
     drawn = np.sin(np.indices((200, 200)).sum(axis=0) / 2)
     image = drawn if name == "drawn" else getattr(data, name)()[:200, :200]
     assert fm.segment(image, method="texture").n_clusters == 1
+
+
+def test_light_that_halves_across_the_image_is_no_border():
+    truth = tiles([[0, 0, 0], [0, 1, 0], [0, 0, 0]])
+    image = gratings(truth) * np.linspace(1, 0.5, truth.shape[1])
+    assert matched_accuracy(truth, fm.segment(image, method="texture").labels) > 0.98
+
+
+def test_a_plain_surface_under_uneven_light_is_one_texture():
+    image = np.random.default_rng(0).normal(np.tile(np.linspace(70, 210, 240), (200, 1)), 4)
+    assert fm.segment(image, method="texture").n_clusters == 1
+
+
+def test_a_small_disc_of_stripes_in_grass():
+    y, x = np.indices((400, 400))
+    disc = np.hypot(y - 150, x - 230) < 45
+    image = np.where(disc, 120 + 45 * np.sin(0.8 * x), data.grass()[:400, :400])
+    assert matched_accuracy(disc, fm.segment(image, method="texture").labels) > 0.99
+
+
+def test_grass_is_not_gravel():
+    image = np.hstack([data.grass()[:256, :200], data.gravel()[:256, :200]])
+    truth = np.indices(image.shape)[1] >= 200
+    assert matched_accuracy(truth, fm.segment(image, method="texture").labels) > 0.93
+
+
+@pytest.mark.parametrize("count", [4, 9])
+def test_a_given_count_leaves_no_cluster_empty(count):
+    assert fm.segment(gratings(tiles([[0, 1]])), count, "texture").sizes.all()
 
 
 def test_one_weave_in_two_colours():
@@ -86,8 +115,8 @@ def test_evidence_matches_scipys_t_distribution():
     rng = np.random.default_rng(0)
     labels = np.arange(400) % 2
     rows = (rng.normal(size=(400, 3)) * (1 + labels[:, None]) + labels[:, None]).astype(np.float32)
-    moments = ClassMoments.of(rows, labels, np.ones(400), 2, 0.0)
+    moments = Moments.of(rows, labels, np.ones(400), 2, 0.0)
     assert_allclose(moments.means[1], rows[1::2].mean(axis=0), rtol=1e-5)
     pairs = zip(moments.means, moments.covariances, strict=True)
     logs = np.array([stats.multivariate_t(mean, shape, 8).logpdf(rows) for mean, shape in pairs])
-    assert_allclose(moments.densities().evidence(rows.T), logs - logs.max(axis=0), atol=1e-4)
+    assert_allclose(moments.densities().log_likelihoods(rows.T), logs - logs.max(axis=0), atol=1e-4)
