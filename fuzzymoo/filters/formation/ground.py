@@ -72,6 +72,7 @@ class _Outline(NamedTuple):
     """Of a typical object, in cells."""
     reach: float
     """A width that no clump of objects fills."""
+    is_writing: bool
     may_be_sparse: bool
     may_be_crowd: bool
 
@@ -112,9 +113,8 @@ def _fit(thumbnail: Thumbnail, insist: bool, polarity: int, lag: int) -> GroundF
     is_plain = interior.sum() > 0.1 * objects.sum() and _is_plain(relief / contrast, interior, lag)
     clutter = root_mean_square(relief[bare]) / contrast
     width = outline.width * thumbnail.strides[2]
-    is_writing = polarity < 0 and outline.width <= _WIDEST_WRITING * grid.side
     ground = GroundFit(
-        polarity, polarity * base, contrast, width, clutter, 1.0, bool(is_plain), is_writing
+        polarity, polarity * base, contrast, width, clutter, 1.0, bool(is_plain), outline.is_writing
     )
     if not (insist or _is_evident(grid, outline, ground, objects, bare)):
         return None
@@ -145,13 +145,16 @@ def _outline(thumbnail: Thumbnail, insist: bool, polarity: int) -> _Outline | No
     reach = _REACH[polarity] * width
     is_narrow = width < _WIDEST * grid.side
     may_be_sparse = is_skewed and is_narrow and grid.skew(heights, 2 * reach) > _LEAST_SKEW
+    is_writing = polarity < 0 and width <= _WIDEST_WRITING * grid.side
     is_cell_sized = WIDEST_STROKE / thumbnail.strides[2] < width < _WIDEST_IN_CROWD * grid.side
-    may_be_crowd = crowd_polarity == polarity and is_cell_sized
+    may_be_crowd = crowd_polarity == polarity and is_cell_sized and not is_writing
     if not (insist or may_be_sparse or may_be_crowd):
         return None
     if may_be_crowd and objects.mean() > _CROWDED:
         reach = _REACH[1] * width
-    return _Outline(polarity, base, relief, objects, width, reach, may_be_sparse, may_be_crowd)
+    return _Outline(
+        polarity, base, relief, objects, width, reach, is_writing, may_be_sparse, may_be_crowd
+    )
 
 
 def _polarity_of_crowd(brightness: np.ndarray) -> int:
