@@ -20,6 +20,7 @@ from fuzzymoo.objectives.data.points import Points
 from fuzzymoo.objectives.fcm.energy import FCMEnergy
 from fuzzymoo.objectives.fcm.kernel import fcm_assign
 from fuzzymoo.optimizers.settings import with_settings
+from fuzzymoo.optimizers.starting import Solution
 
 
 class Parts(NamedTuple):
@@ -117,7 +118,8 @@ class SceneMethod(Method):
         if problem.parts.start is not None:
             chosen = solver.settings.optimizer
             optimizer = make_optimizer(ALTERNATING if chosen == "auto" else chosen)
-            optimizer = with_settings(optimizer, problem.parts.start, override=False)
+            start = Solution(problem.encode(problem.parts.start))
+            optimizer = with_settings(optimizer, start, override=False)
             solver = Solver(self, solver.prepared, replace(solver.settings, optimizer=optimizer))
         return solver.solve_problem(problem)
 

@@ -22,7 +22,7 @@ from fuzzymoo.common.checks import whole_number
 from fuzzymoo.filters.scenes import images
 from fuzzymoo.filters.scenes.texture.agglomeration import Cells, Partition
 from fuzzymoo.filters.scenes.texture.borders import SITE, patch_densities, site_memberships
-from fuzzymoo.filters.scenes.texture.gabor import CELL, evenly_lit_features
+from fuzzymoo.filters.scenes.texture.gabor import CELL, log_light, texture_features
 from fuzzymoo.filters.scenes.texture.potts import (
     Densities,
     Moments,
@@ -110,7 +110,10 @@ class Texture(SceneMethod):
         scale = int(self.scale)
         image, noise = images.without_impulses(images.scaled(pixels, mask, *self.levels))
         shares = images.block_means(mask, scale)
-        lab, features = evenly_lit_features(images.lab_planes(images.reduced(image, scale)), shares)
+        lab = images.lab_planes(images.reduced(image, scale))
+        light = log_light(lab[0], shares)
+        lab /= images.to_pixels(np.exp(light), CELL, shares.shape)
+        features = texture_features(lab, shares, light)
         of_cells = images.block_means(shares, CELL)
         counted = of_cells >= 0.6 * of_cells.max()
         features = np.moveaxis(images.filled(np.moveaxis(features, 0, -1), counted), -1, 0)

@@ -44,7 +44,7 @@ _CUES = {
     "variance distance": Cue(1.8, 0.001, 0.6),
     "colour distance": Cue(3.0, 1, 10),
     "anisotropy": Cue(-2.9, 0.005, 0.08),
-    "core share": Cue(6.2, 0.001, 1),
+    "core share": Cue(6.2, 0.001, 0.7),
     "relative area": Cue(11.6, 1.1, 2),
 }
 _INTERCEPT = -22.0

@@ -5,7 +5,7 @@ import functools
 import numpy as np
 from scipy import fft
 
-from fuzzymoo.filters.scenes.images import block_means, blurred, to_pixels
+from fuzzymoo.filters.scenes.images import block_means, blurred
 from fuzzymoo.filters.scenes.shading import smooth_trend
 
 CELL = 4  # Pixels along a cell's side.
@@ -26,60 +26,60 @@ _LEAST_STEP = 0.03  # In log lightness.
 _SLIGHT_SHADING = 0.07  # Likewise: a deviation that is too small to tell noise from texture by.
 
 
-def evenly_lit_features(lab: np.ndarray, mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Divide an image by the smooth change in its lightness, and describe the result.
+def log_light(lightness: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """The smooth change in the logarithm of the lightness, at each cell.
 
     Parameters
     ----------
-    lab, mask : ndarray
-        As for `texture_features`.
+    lightness, mask : ndarray of shape (rows, columns)
 
     Returns
     -------
-    lab, features : ndarray
+    ndarray of shape (rows of cells, columns of cells)
     """
+    return _trend(np.log(blurred(block_means(lightness, CELL), 1.5).clip(0) + _DARKEST), mask)
+
+
+def _trend(cells: np.ndarray, mask: np.ndarray) -> np.ndarray:
     counted = block_means(mask, CELL) > 0.5
-
-    def trend(cells: np.ndarray) -> np.ndarray:
-        return smooth_trend(cells[None], counted, _SLOPE_LAG, _LEAST_STEP)[0][0]
-
-    light = trend(np.log(blurred(block_means(lab[0], CELL), 1.5).clip(0) + _DARKEST))
-    lab = lab / to_pixels(np.exp(light), CELL, mask.shape)
-    features = texture_features(lab, mask)
-    # Texture dims with the light. A camera's noise doesn't, so the division has made it uneven.
-    amplitudes = features[len(lab) :]
-    unevenness = trend(blurred(amplitudes.mean(axis=0), 1.5))
-    noise_share = -np.mean(unevenness * light) / (np.mean(light**2) + _SLIGHT_SHADING**2)
-    amplitudes += np.clip(noise_share, 0, 1) * light
-    return lab, features
+    return smooth_trend(cells[None], counted, _SLOPE_LAG, _LEAST_STEP)[0][0]
 
 
-def texture_features(lab: np.ndarray, mask: np.ndarray) -> np.ndarray:
+def texture_features(lab: np.ndarray, mask: np.ndarray, light: np.ndarray) -> np.ndarray:
     """The mean colour; then logarithms of any hue's roughness, 36 bands and 6 curvatures.
 
     Parameters
     ----------
     lab : ndarray of shape (planes, rows, columns)
-        Lightness from 0 to 100, and any planes of hue.
+        Lightness from 0 to 100, and any planes of hue, divided by the light.
     mask : ndarray of shape (rows, columns)
         The share of each pixel that counts.
+    light : ndarray
+        From `log_light`.
 
     Returns
     -------
     ndarray of shape (features, rows of cells, columns of cells)
     """
-    features = [block_means(lab, CELL) / 10]  # A step of 10 in Lab is about as plain as a factor e.
-    amplitudes = [block_means(np.abs(hue - blurred(hue, 2)), CELL)[None] for hue in lab[1:]]
-    curvatures = []
+    colours = block_means(lab, CELL) / 10  # A step of 10 in Lab is about as plain as a factor e.
+    of_hues = [block_means(np.abs(hue - blurred(hue, 2)), CELL) for hue in lab[1:]]
+    of_bands = []
+    of_octaves = []
     for octave in range(_OCTAVES):
         lightness = block_means(lab[0], 2**octave)
         detail = (lightness - blurred(lightness, 3)) * (block_means(mask, 2**octave) > 0)
-        amplitudes += _band_amplitudes(detail, CELL >> octave)
-        curvatures.append(_ridges_and_valleys(lightness, CELL >> octave))
-    smooth = blurred(np.concatenate(amplitudes), 0.7)
-    features.append(np.log(smooth + _FAINTEST + _LEAKAGE * smooth.max(axis=0)))
-    features.append(np.log(blurred(np.concatenate(curvatures), 0.7) + _FAINTEST) / 2)
-    return np.concatenate(features)
+        of_bands += _band_amplitudes(detail, CELL >> octave)
+        of_octaves.append(_ridges_and_valleys(lightness, CELL >> octave))
+    amplitudes = blurred(np.array(of_hues + of_bands), 0.7)
+    curvatures = blurred(np.concatenate(of_octaves), 0.7)
+
+    # Texture dims with the light. A camera's noise doesn't, so the division has made it uneven.
+    unevenness = _trend(blurred(np.log(amplitudes.mean(axis=0) + 1e-6), 1.5), mask)
+    noise_share = -np.mean(unevenness * light) / (np.mean(light**2) + _SLIGHT_SHADING**2)
+    gain = np.exp(np.clip(noise_share, 0, 1) * light)
+    amplitudes *= gain
+    log_amplitudes = np.log(amplitudes + _FAINTEST + _LEAKAGE * amplitudes.max(axis=0))
+    return np.concatenate([colours, log_amplitudes, np.log(curvatures * gain**2 + _FAINTEST) / 2])
 
 
 def spectral_distance(gaps: np.ndarray, n_colours: int) -> np.ndarray:
@@ -144,7 +144,7 @@ def _band_amplitudes(plane: np.ndarray, side: int) -> list[np.ndarray]:
     core = tuple(slice(_MARGIN, _MARGIN + n) for n in plane.shape)
     radial, angular = _filters(shape)
     return [
-        block_means(np.abs(fft.ifft2(ring * wedge, overwrite_x=True)[core]), side)[None]
+        block_means(np.abs(fft.ifft2(ring * wedge, overwrite_x=True)[core]), side)
         for ring in spectrum * radial
         for wedge in angular
     ]

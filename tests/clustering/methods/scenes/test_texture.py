@@ -106,7 +106,8 @@ def test_a_coarse_texture_is_read_at_a_smaller_scale():
 def test_a_grating_is_loudest_in_its_own_band():
     across = np.sin(2 * np.pi * 0.22 * np.indices((64, 64))[1], dtype=np.float32)
     for image, band in (across, 6), (across.T, 9):  # The second frequency, at 0 and 90 degrees.
-        bands = texture_features(50 + 10 * image[None], np.ones((64, 64)))[1:, 8, 8]
+        bands = texture_features(50 + 10 * image[None], np.ones((64, 64)), np.zeros((16, 16)))
+        bands = bands[1:37, 8, 8]
         assert bands.argmax() == band
         assert np.exp(bands.max()) == pytest.approx(5 * 1.08, rel=0.03)
 
