@@ -225,6 +225,7 @@ def _describe_preparation(preparation: Preparation) -> dict[str, Any]:
         "missing_by_column": {name: _encode(each) for name, each in codes.items()},
         "categories": {name: vars(each) for name, each in preparation.categories.items()},
         "bands": dict(preparation.bands),
+        "units": dict(preparation.units),
         "logarithms": dict(preparation.logarithms),
         "longitudes": dict(preparation.longitudes),
         "profiles": preparation.profiles,
@@ -321,6 +322,7 @@ def _build_preparation(document: dict[str, Any]) -> Preparation:
         None if divisors is None else np.array(divisors, np.float64),
         Embedding(**distances) if distances else None,
         by_column("bands", numbers),
+        by_column("units", str),
     )
 
 

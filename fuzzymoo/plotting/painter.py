@@ -18,6 +18,7 @@ Picture = Callable[[Path | BinaryIO], object]
 """Draws itself into a file. It must pickle, and its modules should import little."""
 
 _PROGRAM = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import _serve; _serve()"
+_PNG_SIGNATURE = b"\x89PNG"  # A start-up script may print something before it.
 _idle: list[subprocess.Popen[bytes]] = []
 
 
@@ -55,7 +56,7 @@ def painting(picture: Picture, path: Path) -> Iterator[None]:
             painter.stdin.flush()
     yield
     png = painter.communicate()[0] if painter else b""
-    if painter and painter.returncode == 0:
+    if painter and painter.returncode == 0 and png.startswith(_PNG_SIGNATURE):
         path.write_bytes(png)
     else:
         picture(path)

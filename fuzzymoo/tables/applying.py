@@ -31,6 +31,10 @@ def apply_model(
     """What `TableModel.apply` does."""
     table = as_table(source)
     selection = _columns_for(model, table)
+    for name, unit in model.preparation.units.items():
+        found = selection.units.get(table.find(name), unit)
+        if found != unit:
+            raise ValueError(f"the model has {name!r} in {unit}, but the table has it in {found}")
     known = model.preparation.missing
     by_column = {table.find(name): codes for name, codes in known.by_column.items()}
     codes = MissingCodes(known.everywhere, by_column) | given_codes(table, missing or ())

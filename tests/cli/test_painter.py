@@ -34,7 +34,9 @@ def write_word(path):
     path.write_text("drawn here")
 
 
-@pytest.mark.parametrize("program", ["raise SystemExit(1)", "print('half'); raise MemoryError"])
+@pytest.mark.parametrize(
+    "program", ["raise SystemExit(1)", "print('half'); raise MemoryError", "print('hi')"]
+)
 def test_the_picture_is_drawn_here_if_the_painter_dies(tmp_path, monkeypatch, program):
     monkeypatch.setattr(painter, "_PROGRAM", program)
     monkeypatch.setattr(painter.os, "cpu_count", lambda: 2)

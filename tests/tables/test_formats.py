@@ -206,6 +206,14 @@ def test_both_readers_of_xlsx_give_the_same_cells(tmp_path, engine):
     assert found == expected
 
 
+@pytest.mark.parametrize("cell", [datetime.date(1859, 11, 24), 9_100_000_000_000_002])
+def test_an_early_date_or_a_long_number_in_a_workbook_is_kept(tmp_path, cell):
+    pd.DataFrame({"cell": [cell] * 3, "n": 1}).to_excel(
+        tmp_path / "in.xlsx", index=False, engine="openpyxl"
+    )
+    assert repr(fm.read_table(tmp_path / "in.xlsx").cells["cell"][0]) == repr(cell)
+
+
 def test_a_stray_cell_in_the_far_corner_of_a_sheet_is_refused_without_filling_the_memory(tmp_path):
     book = openpyxl.Workbook()
     book.active["A1"] = book.active["XFD1048576"] = 1

@@ -320,6 +320,33 @@ def test_cells_that_share_a_unit_are_numbers_and_keep_it_in_the_result():
     assert result.to_frame()["mass"].equals(frame["mass"])
 
 
+def test_a_saved_model_refuses_new_rows_in_another_unit(tmp_path):
+    frame = pd.DataFrame({"mass": [f"{10 * group + 5} kg" for group in GROUPS]})
+    result = fm.cluster_table(frame, 3, "fcm")
+    fm.save_model(result, tmp_path / "model.json")
+    model = fm.load_model(tmp_path / "model.json")
+    np.testing.assert_array_equal(model.predict(frame), result.labels)
+    with pytest.raises(ValueError, match="'mass' in kg, but the table has it in lb"):
+        model.predict(pd.DataFrame({"mass": ["11 lb"]}))
+
+
+def test_columns_that_only_describe_a_row_stay_out():
+    countries = ["UK", "France", "Spain"] * 30
+    frame = pd.DataFrame(
+        {
+            "x": POINTS[:, 0],
+            "dose": ["10 mg", "20 mg", "placebo"] * 30,
+            "finish": [*(f"0:27:{second % 60:02}" for second in range(89)), "DNF"],
+            "bedtime": ["23:10:00", "00:20:00", "00:45:00"] * 30,
+            **dict.fromkeys(["billing", "shipping", "card"], countries),
+        }
+    )
+    assert fm.cluster_table(frame, 3, "fcm").features == ["x"]
+    assert "dose" in fm.cluster_table(frame, 3, "fcm", columns=["dose"]).selection.categories
+    with pytest.raises(ValueError, match="'DNF' is not a number"):
+        fm.cluster_table(frame, columns=["finish"])
+
+
 def test_a_logarithm_makes_no_group_of_each_small_count():
     rng = np.random.default_rng(0)
     groups = rng.integers(3, size=1500)
@@ -373,7 +400,7 @@ def test_durations_are_seconds_and_times_of_day_are_left_out():
 
 
 def test_a_number_among_many_categories_is_cut_into_bands_and_keeps_its_mean(tmp_path):
-    colours = np.take(["red", "green", "blue"], (GROUPS[:, None] + np.arange(4)) % 3)
+    colours = np.take(["red", "green", "blue"], (GROUPS[:, None] + np.arange(5)) % 3)
     ages = np.round(30 + 15 * GROUPS + 3 * NOISE[:, 0])
     frame = pd.DataFrame(colours).add_prefix("q").assign(age=ages)
     result = fm.cluster_table(frame)

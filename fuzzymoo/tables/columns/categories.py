@@ -16,9 +16,9 @@ from fuzzymoo.tables.io.notation import is_missing
 
 MAX_LEVELS = 200
 UNTICKED = "(empty)"
+QUESTIONS_TO_A_NUMBER = 2  # Chosen: with fewer, the groups are as likely to lie in the numbers.
 _MOST_USUAL_LEVELS = 20  # in a column that nobody named
 _FEWEST_SHARING = 3  # Chosen: two columns may share their levels as origin and destination do.
-_SAMPLE_ROWS = 2000  # It bounds the time.
 
 
 def has_few_levels(cells: pd.Series) -> bool:
@@ -29,15 +29,16 @@ def has_few_levels(cells: pd.Series) -> bool:
     return 2 <= levels <= min(_MOST_USUAL_LEVELS, len(cells) / 2)
 
 
-def questionnaire(columns: Mapping[str, pd.Series]) -> list[str]:
-    """The columns that are questions: several share their answers, and the answers go together.
+def questionnaire(columns: Mapping[str, pd.Series], n_numeric: int) -> list[str]:
+    """The questions, if they are most of what a table with `n_numeric` columns of numbers holds.
 
-    Like the same answers written as numbers, these are measurements. A shop's region and its
-    owner's sex only describe a row.
+    Questions share their answers, and the answers go together. So do a few flags, or the countries
+    of three addresses, which only describe a row: hence the margin over the numbers.
     """
-    samples = {name: sample(cells, _SAMPLE_ROWS) for name, cells in columns.items()}
+    if len(columns) < max(_FEWEST_SHARING, n_numeric):
+        return []
     found = find_categories(
-        {name: each for name, each in samples.items() if has_few_levels(each) or _are_ticks(each)}
+        {name: each for name, each in columns.items() if has_few_levels(each) or _are_ticks(each)}
     )
     answers = {
         name: {UNTICKED} if UNTICKED in each.levels else set(map(spelling, each.levels))
@@ -49,8 +50,12 @@ def questionnaire(columns: Mapping[str, pd.Series]) -> list[str]:
         for name, own in answers.items()
         if 2 * sum(uses[answer] >= _FEWEST_SHARING for answer in own) > len(own)
     ]
-    numbers = np.array([level_numbers(samples[name], found[name])[0] for name in names])
-    return names if len(names) >= _FEWEST_SHARING and are_correlated(numbers) else []
+    n_on_scales = sum(found[name].ordered for name in names)
+    worth = max(n_on_scales, len(names) / QUESTIONS_TO_A_NUMBER)  # in columns of numbers
+    if len(names) < _FEWEST_SHARING or worth <= n_numeric + 1:
+        return []
+    numbers = np.array([level_numbers(columns[name], found[name])[0] for name in names])
+    return names if are_correlated(numbers) else []
 
 
 def _are_ticks(cells: pd.Series) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from fuzzymoo.tables.columns.categories import are_correlated
+from fuzzymoo.tables.columns.categories import QUESTIONS_TO_A_NUMBER, are_correlated
 from fuzzymoo.tables.columns.distances import Embedding
 from fuzzymoo.tables.columns.logarithms import linear_below, skewed_columns
 from fuzzymoo.tables.columns.longitudes import longitude_cuts
@@ -13,8 +13,6 @@ from fuzzymoo.tables.columns.preparation import Preparation
 from fuzzymoo.tables.columns.profiles import usual_shapes
 from fuzzymoo.tables.columns.scaling import choose_scaling, keep_their_scale, sample_rows
 from fuzzymoo.tables.columns.selection import Selection
-
-_QUESTIONS_TO_A_NUMBER = 2  # Chosen: with more numbers, too much would be lost in cutting them.
 
 
 def choose_preparation(
@@ -29,21 +27,19 @@ def choose_preparation(
     `log` has exact names. `may_band` lets a few numbers among many categories become categories.
     """
     names = selection.features
-    preparation = Preparation(tuple(names), selection.missing, selection.categories)
+    preparation = Preparation(
+        tuple(names), selection.missing, selection.categories, units=selection.units
+    )
     if selection.is_distances:
         if scale or log or profiles:
             raise ValueError("a matrix of distances takes no --scale, --log or --profiles")
         return replace(preparation, embedding=Embedding.of(selection.values)), "they are distances"
     if profiles and (scale or preparation.unordered or len(names) < 3):
         raise ValueError("--profiles needs 3 or more columns of numbers, and takes no --scale")
-    values, weights = sample_rows(selection.values, selection.weights)
-    if (
-        may_band
-        and scale is None
-        and log is None
-        and (bands := _bands(selection.values, preparation))
-    ):
+    is_free = may_band and scale is None and log is None
+    if is_free and (bands := _bands(selection.values, preparation)):
         return replace(preparation, bands=bands), "they are categories, or cut at their quartiles"
+    values, weights = sample_rows(selection.values, selection.weights)
     if log is None and (profiles or scale is False):
         log = False
     logarithms = _logarithms(values, weights, preparation, log)
@@ -69,7 +65,7 @@ def _bands(values: np.ndarray, preparation: Preparation) -> dict[str, tuple[floa
     unordered = preparation.unordered
     others = {name: at for name, at in preparation.positions.items() if at not in unordered}
     questions = [at for at, categories in unordered.items() if len(categories.levels) > 2]
-    is_mostly_questions = len(questions) > _QUESTIONS_TO_A_NUMBER * len(others) > 0
+    is_mostly_questions = len(questions) > QUESTIONS_TO_A_NUMBER * len(others) > 0
     if not (is_mostly_questions and are_correlated(values[:, questions].T)):
         return {}
     return {name: _quartiles(values[:, at]) for name, at in others.items()}

@@ -61,10 +61,12 @@ class Preparation:
     """For a matrix of distances."""
     bands: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
     """Each column of numbers that is cut into a category, with the cuts. It takes no other step."""
+    units: Mapping[str, str] = field(default_factory=dict)
+    """The unit of each column whose cells had one. New rows may have no other."""
 
     def __post_init__(self) -> None:
         named = {*self.categories, *self.logarithms, *self.longitudes, *self.missing.by_column}
-        named |= self.bands.keys()
+        named |= {*self.bands, *self.units}
         if unknown := named - set(self.columns or ()):
             raise ValueError(f"it prepares {min(unknown)!r}, which is not one of its columns")
         if not all(0 < floor < np.inf for floor in self.logarithms.values()):

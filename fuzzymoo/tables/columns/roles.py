@@ -63,6 +63,10 @@ def guess_role(table: Table, reader: NumberReader, name: str) -> tuple[Column, N
         return _text_column(name, words, cells), None
     if numbers.unit == CLOCK_UNIT and not _are_durations(words, numbers):
         return Column(name, "date", "times of day"), numbers
+    if numbers.unit and len(numbers.typos):  # Like placebo among doses: it is no typo.
+        is_category = len(numbers.distinct) <= _MOST_STEPS
+        reason = _text_such_as(name, numbers.typos[0], table)
+        return Column(name, "text", reason), None if is_category else numbers
     if _are_labelled_steps(cells, numbers):
         return Column(name, "text", "text"), None
     if mixed := _mixed(name, numbers, table):
@@ -87,13 +91,8 @@ def _text_column(name: str, words: list[str], cells: pd.Series) -> Column:
         return Column(name, "label", "known classes")
     if _most_match(text, _WRITTEN_DATE):
         return Column(name, "date", "dates")
-    if is_distinct and subject in {
-        *_ID_WORDS,
-        *_PERSON_WORDS,
-        *_SERIAL_WORDS,
-        *_CODE_WORDS,
-        "number",
-    }:
+    id_words = _ID_WORDS | _PERSON_WORDS | _SERIAL_WORDS | _CODE_WORDS | {"number"}
+    if is_distinct and subject in id_words:
         return Column(name, "id", "an id")
     if is_distinct and _most_match(text, _MARKED_NUMBER):
         return Column(name, "text", f"text such as {next(filter(None, text))[:20]!r}")
@@ -101,9 +100,10 @@ def _text_column(name: str, words: list[str], cells: pd.Series) -> Column:
 
 
 def _are_durations(words: list[str], numbers: Numbers) -> bool:
-    """Few things happen between midnight and one o'clock, and nothing at 25 o'clock."""
+    """Nothing happens at 25 o'clock. What happens just after midnight also happens before it."""
     hours = numbers.present / 3600
-    return "duration" in words or hours.max() > 24 or np.mean((hours > 0) & (hours < 1)) > 0.25
+    are_short = hours.max() < 12 and np.mean((hours > 0) & (hours < 1)) > 0.25  # Chosen.
+    return "duration" in words or hours.max() > 24 or are_short
 
 
 def _are_labelled_steps(cells: pd.Series, numbers: Numbers) -> bool:
@@ -128,8 +128,13 @@ def _mixed(name: str, numbers: Numbers, table: Table) -> Column | None:
     has_limits = len(numbers.censored) and (len(rows) <= n_numbers or not numbers.whole)
     if has_limits or _most_match(_sampled_text(words), _MARKED_NUMBER):
         return None
-    first = f"{str(words.iloc[0])[:20]!r} in row {table.row_numbers[rows[0]]}"
-    return Column(name, "text", f"text such as {first}, with {counted(n_numbers, 'number')}")
+    reason = f"{_text_such_as(name, rows[0], table)}, with {counted(n_numbers, 'number')}"
+    return Column(name, "text", reason)
+
+
+def _text_such_as(name: str, row: int, table: Table) -> str:
+    cell = str(table.columns[name].iloc[row])
+    return f"text such as {cell[:20]!r} in row {table.row_numbers[row]}"
 
 
 def _sampled_text(cells: pd.Series) -> list[str]:

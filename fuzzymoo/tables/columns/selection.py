@@ -39,6 +39,7 @@ class Selection:
     missing: MissingCodes = field(default_factory=MissingCodes)
     categories: Mapping[str, Categories] = field(default_factory=dict)
     is_distances: bool = False
+    units: Mapping[str, str] = field(default_factory=dict)  # of columns with cells like 12 kg
 
 
 def select_columns(
@@ -89,7 +90,7 @@ def select_columns(
         )
     worded = {name: table.columns[name] for name in features if name not in numbers}
     levels = find_categories(worded, orders)
-    values, notes = _read_values(table, reader, features, levels, numbers)
+    values, notes, units = _read_values(table, reader, features, levels, numbers)
     labels = [name for name, column in decided.items() if column.role == "label"]
     return Selection(
         tuple(decided.values()),
@@ -100,6 +101,7 @@ def select_columns(
         notes,
         categories=levels,
         is_distances=matrix is not None,
+        units=units,
     )
 
 
@@ -120,8 +122,8 @@ def match_columns(
     )
     here = dict(zip(wanted, names, strict=True))
     levels = {here[name]: each for name, each in categories.items()}
-    values, notes = _read_values(table, NumberReader(table), names, levels, {})
-    return Selection(columns, names, values, notes=notes, categories=levels)
+    values, notes, units = _read_values(table, NumberReader(table), names, levels, {})
+    return Selection(columns, names, values, notes=notes, categories=levels, units=units)
 
 
 def given_codes(table: Table, missing: MissingSpec) -> MissingCodes:
@@ -178,11 +180,8 @@ def _joining_categories(
     features = [name for name, column in decided.items() if column.role == "feature"]
     worded = [name for name, column in decided.items() if column.role == "text"]
     ticked = [name for name in features if name in numbers and _are_ticks(numbers[name].values)]
-    n_numeric = len(features) - len(ticked)
-    joining = []
-    if len(worded) + len(ticked) >= n_numeric:
-        questions = questionnaire({name: table.columns[name] for name in [*worded, *ticked]})
-        joining = questions if len(questions) >= n_numeric else []
+    candidates = {name: table.columns[name] for name in [*worded, *ticked]}
+    joining = questionnaire(candidates, n_numeric=len(features) - len(ticked))
     if want_all or not features:
         joining += [name for name in worded if has_few_levels(table.columns[name])]
     return joining
@@ -231,26 +230,26 @@ def _read_values(
     names: Sequence[str],
     categories: Mapping[str, Categories],
     already_read: Mapping[str, Numbers],
-) -> tuple[np.ndarray, list[str]]:
-    """The columns' numbers as (rows, columns), and notes on how they were read."""
+) -> tuple[np.ndarray, list[str], dict[str, str]]:
+    """The columns' numbers as (rows, columns), notes on how they were read, and their units."""
     columns = []
     notes = []
-    with_units = []
+    units = {}
     for name in names:
         if name not in categories:
             numbers = already_read.get(name) or reader.read(name)
             columns.append(_checked_values(table, name, numbers))
             if numbers.unit:
-                with_units.append(f"{name} in {numbers.unit}")
+                units[name] = numbers.unit
             continue
         levels, unknown = level_numbers(table.columns[name], categories[name])
         columns.append(levels)
         if unknown:
             answers = list_some([repr(answer[:30]) for answer in unknown], 3)
             notes.append(f"Took {answers} in {name} as empty: not among its levels.")
-    if with_units:
+    if with_units := [f"{name} in {unit}" for name, unit in units.items()]:
         notes.insert(0, f"Read {list_some(with_units, _MOST_NOTES)}.")
-    return np.array(columns).T, [*reader.notes, *notes[:_MOST_NOTES]]
+    return np.array(columns).T, [*reader.notes, *notes[:_MOST_NOTES]], units
 
 
 def _checked_values(table: Table, name: str, numbers: Numbers) -> np.ndarray:

@@ -1,7 +1,7 @@
 """A workbook's rows, from calamine or openpyxl.
 
-calamine is ten times as quick, but it tells neither a cell's format nor whether it holds a formula.
-So an xlsx workbook that has either goes to openpyxl.
+calamine is ten times as quick, but it tells neither a cell's format nor whether it holds a formula,
+and it loses long whole numbers and dates before 1900. An xlsx with any of these goes to openpyxl.
 """
 
 import contextlib
@@ -57,17 +57,21 @@ def _holds_only_values(path: Path) -> bool:
         if not sheets or "xl/styles.xml" not in names:
             return False
         styles = Stylesheet.from_tree(ElementTree.fromstring(archive.read("xl/styles.xml")))
+        dates = b"|".join(b"%d" % position for position in styles.date_formats)
+        lost = rb"<f[ >/]", rb"<v>-?\d{16,}<", rb' s="(?:%b)"[^>]*><v>-' % dates
         return all(
             style.numFmtId in _PLAIN_FORMATS or position in styles.date_formats
             for position, style in enumerate(styles.cell_styles)
-        ) and all(_is_plain_sheet(archive.read(name)) for name in sheets)
+        ) and all(_is_plain_sheet(archive.read(name), lost) for name in sheets)
 
 
-def _is_plain_sheet(xml: bytes) -> bool:
-    """No formula, and no stray cell so far off that calamine would fill the memory to reach it."""
+def _is_plain_sheet(xml: bytes, lost: Iterable[bytes]) -> bool:
+    """No cell like those in `lost`, and none so far off that reaching it would fill the memory."""
     last_row = re.match(rb'<row r="(\d+)"', xml[xml.rfind(b"<row ") :])
-    if last_row is None or re.search(rb"<f[ >/]", xml):
-        return last_row is None and b"<sheetData/>" in xml
+    if last_row is None:
+        return b"<sheetData/>" in xml
+    if any(re.search(pattern, xml) for pattern in lost):
+        return False
     columns = {letters.decode() for letters in set(re.findall(rb' r="([A-Z]+)', xml))} or {"XFD"}
     return int(last_row[1]) * max(map(column_index_from_string, columns)) <= MAX_SHEET_CELLS
 
