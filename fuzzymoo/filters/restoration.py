@@ -6,7 +6,7 @@ Pixels are float32 (z, y, x, channels), scaled to 0..1. `steps` come from `spaci
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 
@@ -16,6 +16,8 @@ from fuzzymoo.filters.robust import median, thinned
 from fuzzymoo.filters.spacing import window_holding
 from fuzzymoo.filters.spikes import has_spikes, remove_spikes
 from fuzzymoo.filters.windows import inside_mask, window_mean
+
+Result = TypeVar("Result")
 
 SEARCHED = 81
 """The most pixels that non-local means averages over."""
@@ -54,20 +56,20 @@ def search_size(pixels: np.ndarray, mask: np.ndarray | None, noise: Sequence[Cha
 
 
 def is_spiky(
-    pixels: np.ndarray, mask: np.ndarray | None, steps: np.ndarray, noise: Sequence[Any]
+    pixels: np.ndarray, mask: np.ndarray | None, steps: np.ndarray, noise: Sequence[ChannelNoise]
 ) -> bool:
     """Whether any channel has impulses at values other than its extremes."""
     return any(_each_channel(has_spikes, pixels, mask, steps, noise))
 
 
 def without_spikes(
-    pixels: np.ndarray, mask: np.ndarray | None, steps: np.ndarray, noise: Sequence[Any]
+    pixels: np.ndarray, mask: np.ndarray | None, steps: np.ndarray, noise: Sequence[ChannelNoise]
 ) -> np.ndarray:
     return np.stack(_each_channel(remove_spikes, pixels, mask, steps, noise), axis=-1)
 
 
 def repaired(
-    pixels: np.ndarray, mask: np.ndarray | None, steps: np.ndarray, noise: Sequence[Any]
+    pixels: np.ndarray, mask: np.ndarray | None, steps: np.ndarray, noise: Sequence[ChannelNoise]
 ) -> np.ndarray:
     """The pixels without impulses and clipping."""
     return np.stack(_each_channel(repair, pixels, mask, steps, noise), axis=-1)
@@ -77,22 +79,22 @@ def denoised(
     pixels: np.ndarray,
     mask: np.ndarray | None,
     steps: np.ndarray,
-    noise: Sequence[Any],
+    deviations: Sequence[float],
     stabilise: Callable[[np.ndarray], np.ndarray] = np.asarray,
     bounds: tuple[float, float] | None = (0, 1),
     searched: int = SEARCHED,
 ) -> np.ndarray:
     """Non-local means of repaired pixels, with patches compared after a light blur.
 
-    Patches are compared on the scale of `stabilise`, on which `noise` is even. The pixels are
-    averaged as they are, so that the result has no bias. It is clipped to `bounds`.
+    Patches are compared on the scale of `stabilise`, on which each channel's noise has one of the
+    `deviations`. The pixels are averaged as they are, so that the result has no bias. It is clipped
+    to `bounds`.
     """
-    deviations = np.array([deviation for deviation, *_ in noise], np.float32)
-    if searched == 1 or not deviations.any():
+    if searched == 1 or not any(deviations):
         return pixels
     near, wide = _windows(steps)
     blurred = stabilise(window_mean(pixels, near, mask))
-    guide = blurred / np.maximum(deviations, deviations.max() / 4)
+    guide = blurred / np.maximum(deviations, max(deviations) / 4, dtype=np.float32)
     h = _STRENGTH / math.sqrt(math.prod(near))
     search = window_holding(searched, steps)
     result = nl_means_pixels(pixels, h, wide, search, mask=mask, guide=guide)
@@ -106,12 +108,12 @@ def reach(steps: np.ndarray) -> int:
 
 
 def _each_channel(
-    function: Callable[..., Any],
+    function: Callable[..., Result],
     pixels: np.ndarray,
     mask: np.ndarray | None,
     steps: np.ndarray,
-    noise: Sequence[Any],
-) -> list[Any]:
+    noise: Sequence[ChannelNoise],
+) -> list[Result]:
     pairs = zip(_channels(pixels), map(ChannelNoise.of, noise), strict=True)
     return [function(values, mask, _windows(steps), each) for values, each in pairs]
 

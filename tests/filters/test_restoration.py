@@ -58,7 +58,7 @@ def test_spikes_go_and_a_line_stays():
 def test_denoising_divides_the_error_by_four():
     clean = 0.3 + 0.4 * SQUARES
     pixels = noisy(clean, 0.1)
-    denoised = restoration.denoised(pixels, None, FLAT, restoration.measure(pixels, None, FLAT))
+    denoised = restoration.denoised(pixels, None, FLAT, [0.1])
     assert np.std(denoised[0, ..., 0] - clean) < 0.1 / 4
 
 

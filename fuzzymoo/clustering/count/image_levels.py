@@ -80,7 +80,7 @@ class MeasuredMethod(Protocol):
 
 
 def choose_levels(solver: Solver, method: MeasuredMethod) -> Fit:
-    """The fit to keep. Every count gets a rough search, and the chosen one the user's."""
+    """The fit to keep. Counts get a rough search, and the chosen one gets the user's."""
     settings = solver.settings
     image = _Image(cast(Denoised, solver.prepared), method)
     least = settings.min_clusters or 1
@@ -93,9 +93,8 @@ def choose_levels(solver: Solver, method: MeasuredMethod) -> Fit:
     def levels(count: int, start: np.ndarray | None = None) -> _Levels:
         if count not in tried:
             fit = fits[count] = scout.solve(count, start)
-            tried[count] = _Levels(
-                image, fit.problem.points.frame.leave(fit.problem.centers(fit.x))
-            )
+            centers = fit.problem.points.frame.leave(fit.problem.centers(fit.x))
+            tried[count] = _Levels(image, centers)
         return tried[count]
 
     def has_use(count: int) -> bool:

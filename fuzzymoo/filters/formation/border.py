@@ -35,9 +35,11 @@ def fit_page(thumbnail: Thumbnail, polarity: int) -> tuple[Thumbnail, GroundFit]
 
     `polarity` is that of a ready model's ground, or 0 if it is still to be found.
     """
-    page = within_border(thumbnail) if polarity <= 0 else None
+    if polarity > 0:
+        return None
+    page = within_border(thumbnail)
     if page is None:
-        ground = _ground_with_lid(thumbnail, polarity) if polarity <= 0 else None
+        ground = _ground_with_lid(thumbnail, polarity)
         return None if ground is None else (thumbnail, ground)
     box = bounding_box(page.inside)
     ground = _ground_of_writing(page.crop(box), polarity)
@@ -68,10 +70,9 @@ def _ground_with_lid(thumbnail: Thumbnail, polarity: int) -> GroundFit | None:
     paper = median(brightness[middle])
     white = max(median(brightness[side]) for side in _SIDES)
     is_lid = brightness > (paper + white) / 2
-    if (
-        not 0 < _WHITE * paper < white
-        or np.mean(abs(brightness[is_lid] / white - 1) < _PLAIN) < _LEAST_SIDE
-    ):
+    if not 0 < _WHITE * paper < white:
+        return None
+    if np.mean(abs(brightness[is_lid] / white - 1) < _PLAIN) < _LEAST_SIDE:
         return None
     inside = window_minimum(~is_lid[None, ..., None], 2 * _RIM + 1)[..., 0] > 0
     if inside.mean() < _LEAST_PAGE:

@@ -64,9 +64,8 @@ def measure_grain(pixels: np.ndarray, mask: np.ndarray | None, insist: bool = Fa
     grains = [each for each in _GRAINS if each <= coarsest]
     limits = (depth, height - 2 * grains[-1], width - 2 * grains[-1])
     n_squares = min(_SAMPLE, 2 * math.prod(limits))
-    z, y, x = np.unravel_index(
-        np.random.default_rng(0).choice(math.prod(limits), n_squares), limits
-    )
+    places = np.random.default_rng(0).choice(math.prod(limits), n_squares)
+    z, y, x = np.unravel_index(places, limits)
     first = (z * height + y) * width + x
     zones = y * _ZONES // limits[1] * _ZONES + x * _ZONES // limits[2]
     grey = pixels.reshape(-1, n_channels).dot(np.full(n_channels, 1 / n_channels, np.float32))

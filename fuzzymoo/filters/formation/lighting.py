@@ -106,7 +106,13 @@ def _truer_field(thumbnail: Thumbnail, cell_noise: float) -> BiasFit | None:
 
 
 def _is_staircase(thumbnail: Thumbnail, gains: np.ndarray) -> bool:
-    """Whether a steep field is made of steps. Light would change from each pixel to the next."""
+    """Whether a steep field is the whole picture, and is made of steps.
+
+    Light would change from each pixel to the next.
+    """
+    brightness = thumbnail.brightness[thumbnail.inside]
+    if np.std(brightness / gains[thumbnail.inside]) > brightness.std() / 2:
+        return False
     slopes = np.array([np.gradient(np.log(gains), axis=k) / thumbnail.strides[k] for k in (1, 2)])
     expected = _inside(slopes * thumbnail.brightness, thumbnail)
     if root_mean_square(expected) < _STEEP:

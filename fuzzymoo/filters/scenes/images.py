@@ -115,7 +115,7 @@ def denoised(image: np.ndarray, deviation: float) -> np.ndarray:
     -------
     ndarray
     """
-    noise = [(deviation,)] * image.shape[-1]
+    noise = [deviation] * image.shape[-1]
     return restoration.denoised(np.ascontiguousarray(image[None]), None, _FLAT_STEPS, noise)[0]
 
 

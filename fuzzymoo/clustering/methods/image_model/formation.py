@@ -300,7 +300,7 @@ class ImageFormation(Method):
             repaired,
             mask,
             steps,
-            self.noise,
+            [channel.deviation for channel in self.noise],
             stabilise=functools.partial(by_channel, NoiseGrowth.stabilise, self.growth),
             bounds=None if self.growth or self.has_specks else (0, 1),
             searched=self.searched,
