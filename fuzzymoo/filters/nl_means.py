@@ -64,7 +64,7 @@ def nl_means(
     --------
     >>> import numpy as np
     >>> from fuzzymoo.imaging import nl_means
-    >>> clean = np.block(np.repeat([50, 200], 20), (40, 1))
+    >>> clean = np.tile(np.repeat([50, 200], 20), (40, 1))
     >>> noisy = np.random.default_rng(0).normal(clean, 20)
     >>> bool(np.std(nl_means(noisy, h=25) - clean) < 4)
     True
