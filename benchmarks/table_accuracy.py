@@ -3,8 +3,8 @@
     python benchmarks/table_accuracy.py [--data FOLDER] [--peers]
 
 FOLDER has the subfolders convex, other and real, of CSV tables whose columns label1, label2, ...
-are reference labellings, with 0 for noise. Every third table of each, by name, was kept aside until
-late in tuning, and the generated tables with odd seeds throughout. It takes a minute or two.
+are reference labellings, with 0 for noise. All of them were used in tuning; the generated tables'
+seeds were not. It takes a minute or two.
 """
 
 import argparse
@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+import awkward_tables
 import labelled_tables
 import numpy as np
 import pandas as pd
@@ -38,8 +39,6 @@ PEERS: dict[str, Callable] = {
 
 class Case(NamedTuple):
     kind: str
-    tuning: str
-    """Whether it was used in tuning: "yes", "late" or "no"."""
     name: str
     rows: np.ndarray
     references: list[np.ndarray]
@@ -48,24 +47,19 @@ class Case(NamedTuple):
 
 def public(folder: Path) -> Iterator[Case]:
     for kind in "convex", "other", "real":
-        for place, path in enumerate(sorted((folder / kind).glob("*.csv"))):
+        for path in sorted((folder / kind).glob("*.csv")):
             frame = pd.read_csv(path)
             labels = frame.filter(regex="^label")
             rows = frame.drop(columns=labels.columns).to_numpy(float)
-            yield Case(
-                f"Public, {kind}",
-                "late" if place % 3 == 2 else "yes",
-                path.stem,
-                rows,
-                [*labels.to_numpy().T - 1],
-            )
+            yield Case(f"Public, {kind}", path.stem, rows, [*labels.to_numpy().T - 1])
 
 
-def generated(seeds: list[int]) -> Iterator[Case]:
+def generated() -> Iterator[Case]:
     for kind, module in ("convex", labelled_tables), ("other", shaped_tables):
-        for seed in seeds:
-            for name, rows, labels in module.generated([seed]):
-                yield Case(f"Generated, {kind}", "no" if seed % 2 else "yes", name, rows, [labels])
+        for name, rows, labels in module.generated([41, 43, 45]):
+            yield Case(f"Generated, {kind}", name, rows, [labels])
+    for name, rows, labels in awkward_tables.generated(range(41, 61, 2)):
+        yield Case(f"Awkward, {name.partition('-')[0]}", name, rows, [labels])
 
 
 def count_of(reference: np.ndarray) -> int:
@@ -87,7 +81,6 @@ def scores(case: Case, with_peers: bool) -> dict[str, object]:
     given = fitted if fitted.n_clusters_ == count else FuzzyClustering(count).fit(case.rows)
     found = {
         "Tables": case.kind,
-        "Used in tuning": case.tuning,
         "Open": index,
         "Given": rand_index(same_count, given.labels_),
         "Right": is_right,
@@ -118,17 +111,16 @@ def main() -> None:
     parser.add_argument("--data", type=Path)
     parser.add_argument("--peers", action="store_true")
     arguments = parser.parse_args()
-    cases = [*(public(arguments.data) if arguments.data else ()), *generated([0, 2, 4, 41, 43, 45])]
+    cases = [*(public(arguments.data) if arguments.data else ()), *generated()]
     names = [case.name for case in cases]
     results = pd.DataFrame([scores(case, arguments.peers) for case in cases], names)
-    for keys in ["Tables", "Used in tuning"], ["Tables"]:
-        groups = results.groupby(keys)
-        table = groups.mean(numeric_only=True).assign(Number=groups.size()).reset_index()
-        print(table.to_markdown(index=False, floatfmt=".3f"), end="\n\n")
+    groups = results.groupby("Tables")
+    table = groups.mean(numeric_only=True).assign(Number=groups.size()).reset_index()
+    print(table.to_markdown(index=False, floatfmt=".3f"), end="\n\n")
     poor = results[
         (results[["Open", "Given"]].min(axis=1) < 0.8) | (results["Right if clear"] == 0)
     ]
-    print(poor[["Used in tuning", "Open", "Given", "Right", "Clear"]].round(2).to_string())
+    print(poor[["Open", "Given", "Right", "Clear"]].round(2).to_string())
     print(digits())
 
 

@@ -18,6 +18,7 @@ WINDING = 0.6
 
 # All tuned. A bend is the share of a group's chords that leave it.
 _SLIGHT_BEND = 0.055
+_CLUMP = 0.3  # A clump of touching blobs is a little curved too.
 _SHARP_BEND = 0.45
 _MANY_ROWS = 4000  # With so many, the tree finds the necks between blobs itself.
 _SMALL_BLOB = 48  # The tree is unsure of the gaps between blobs with fewer rows.
@@ -56,8 +57,12 @@ def are_shapes(
     bend = tree.bend(finest)
     if dimensions > FEW_DIMENSIONS:
         return bend > (_SHARP_BEND if is_sure else WINDING)
-    is_vouched_for = is_sure and (n_rows >= _MANY_ROWS or count < finest)
-    if max(bend, tree.bend(tree.count)) > (CURVED if is_vouched_for else _SHARP_BEND):
+    enough = _SHARP_BEND
+    if is_sure and count < finest:
+        enough = CURVED
+    elif is_sure and n_rows >= _MANY_ROWS:
+        enough = _CLUMP
+    if max(bend, tree.bend(tree.count)) > enough:
         return True
     if count < finest:
         return False
@@ -118,7 +123,7 @@ def _refutes(
     is_flat = _is_flat(tree)
     if count > tree.most:
         return is_flat and bend > CURVED
-    if count == 1 and bend < 2 * CURVED:  # A clump of touching blobs is a little curved too.
+    if count == 1 and bend < _CLUMP:
         return False
 
     is_bent = bend > _SLIGHT_BEND

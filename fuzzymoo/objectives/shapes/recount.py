@@ -5,8 +5,8 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial import KDTree
 
 from fuzzymoo.objectives.shapes.neighbour_graph import NeighbourGraph
+from fuzzymoo.objectives.shapes.thin_field import STEP
 
-_STRAY = 2.5  # Tuned: a row with this many times its group's median radius is not on its shape.
 _APART = 3.0  # Tuned: clumps of strays lie this many times as far apart as their own rows.
 _MOST_LINKED = 2000
 
@@ -56,7 +56,7 @@ def more_groups(graph: NeighbourGraph, groups: list[np.ndarray], count: int) -> 
         return groups
     is_stray = np.zeros(len(graph.rows), bool)
     for group in groups:
-        is_stray[group] = graph.own_radii[group] > _STRAY * np.median(graph.own_radii[group])
+        is_stray[group] = graph.own_radii[group] > STEP * np.median(graph.own_radii[group])
     if is_stray.sum() > 1:
         clumps = _clumps(graph.rows[is_stray], count - len(groups))
         groups = [group[~is_stray[group]] for group in groups]
