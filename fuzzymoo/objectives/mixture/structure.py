@@ -14,13 +14,20 @@ from fuzzymoo.objectives.mixture.jittered_sample import Sample, draw_sample
 from fuzzymoo.objectives.mixture.model_selection import SURE, ModelSelection
 from fuzzymoo.objectives.mixture.principal_axes import graph_axes
 from fuzzymoo.objectives.mixture.valleys import Valley
-from fuzzymoo.objectives.shapes.arbitration import WINDING, are_shapes, have_necks, is_beyond_doubt
+from fuzzymoo.objectives.shapes.arbitration import (
+    SHARP_BEND,
+    WINDING,
+    are_shapes,
+    have_necks,
+    is_beyond_doubt,
+)
 from fuzzymoo.objectives.shapes.cluster_tree import FEW_DIMENSIONS, ClusterTree
 from fuzzymoo.objectives.shapes.neighbour_graph import intrinsic_dimension
 from fuzzymoo.objectives.shapes.separation import CURVED, bend
 
 _FEWEST_GRAPH_ROWS = 50  # Derived: three neighbourhoods.
 _MOST_WIDE_GRAPH_ROWS = 2500  # In more than three dimensions, neighbours take long to find.
+_CHASM = 30.0  # Tuned: the evidence for a valley that no gentle curve gives.
 _ROUND = 4.0  # Tuned: a ratio of variances.
 _MANY_BLOBS = 5  # Tuned: fewer like components can also tile a thick arc.
 _THIN = 2.8  # Tuned: rows that fill more dimensions than this lie on no curve or surface.
@@ -156,21 +163,28 @@ class Structure:
             return False
         if is_beyond_doubt(tree):
             return True
-        return self.ellipsoids.mixture.count > count and not self._has_touching_blobs
+        found = self.ellipsoids
+        n_chasms = sum(valley.evidence > _CHASM for valley in found.valleys)
+        if n_chasms >= max(count, tree.count) and tree.bend(tree.count) <= SHARP_BEND:
+            return False
+        return found.mixture.count > count and not self._has_touching_blobs
 
     @functools.cached_property
     def _has_touching_blobs(self) -> bool:
-        """Whether the mixture parts convex groups at necks that the tree has missed."""
-        assert self.tree is not None
+        """Whether the mixture parts convex groups that the tree has run together."""
+        tree = self.tree
+        assert tree is not None
         found = self.ellipsoids
+        if found.mixture.count < _MANY_BLOBS:
+            return False
+        count = 1 + sum(valley.evidence > SURE for valley in found.valleys)
         variances = np.linalg.eigvalsh(found.mixture.clusters.covariances[0])
         are_round = variances[-1] < _ROUND * variances[-2:].min()
-        count = 1 + sum(valley.evidence > SURE for valley in found.valleys)
         are_apart = found.mixture.family.tied and 2 * count > found.mixture.count
-        if found.mixture.count >= _MANY_BLOBS and are_round and (are_apart or found.are_like_blobs):
+        if are_round and (are_apart or found.are_like_blobs):
             return True
-        labels = found.between_valleys(count)
-        return have_necks(self.tree, self._on_the_tree(found.inlier_positions, labels))
+        labels = self._on_the_tree(found.inlier_positions, found.between_valleys(count))
+        return tree.count >= _MANY_BLOBS and have_necks(tree, labels)
 
     def _on_the_tree(self, positions: np.ndarray, labels: np.ndarray) -> np.ndarray:
         """The labels of some of the sample's rows, for the tree's rows; -1 where it has none."""

@@ -13,13 +13,14 @@ from fuzzymoo.objectives.shapes.cluster_tree import FEW_DIMENSIONS, NECK_ROWS, C
 from fuzzymoo.objectives.shapes.neighbour_graph import ON_CURVES, Saddle
 from fuzzymoo.objectives.shapes.separation import CURVED, bend, neck_score
 
+SHARP_BEND = 0.45
+"""A bend that few clumps of convex groups have. Tuned."""
 WINDING = 0.6
-"""A bend that no clump of convex groups has. Tuned."""
+"""A bend that only a crowd of small blobs has, of all convex groups. Tuned."""
 
 # All tuned. A bend is the share of a group's chords that leave it.
 _SLIGHT_BEND = 0.055
 _CLUMP = 0.3  # A clump of touching blobs is a little curved too.
-_SHARP_BEND = 0.45
 _MANY_ROWS = 4000  # With so many, the tree finds the necks between blobs itself.
 _SMALL_BLOB = 48  # The tree is unsure of the gaps between blobs with fewer rows.
 _STRADDLING = 0.05  # The share of the rows that lie across a gap from most of their ellipsoid.
@@ -56,8 +57,8 @@ def are_shapes(
     is_sure = 1 < min(count, tree.count) <= tree.sure_count
     bend = tree.bend(finest)
     if dimensions > FEW_DIMENSIONS:
-        return bend > (_SHARP_BEND if is_sure else WINDING)
-    enough = _SHARP_BEND
+        return bend > (SHARP_BEND if is_sure else WINDING)
+    enough = SHARP_BEND
     if is_sure and count < finest:
         enough = CURVED
     elif is_sure and n_rows >= _MANY_ROWS:
@@ -86,7 +87,7 @@ def is_beyond_doubt(tree: ClusterTree) -> bool:
     bend = tree.bend(tree.count)
     if n_rows < _SMALL_BLOB * tree.most:
         return False
-    if tree.graph.irregularity.mean() < ON_CURVES and bend > _SHARP_BEND:
+    if tree.graph.irregularity.mean() < ON_CURVES and bend > SHARP_BEND:
         return True
     return n_rows >= _MANY_ROWS or (tree.sure_count > 1 and bend > WINDING)
 

@@ -179,7 +179,7 @@ class ClusterTree:
         elongation = log_elongation(*ends)
         evidence -= _END_TO_END * min(max(elongation, -1), 1)
         if elongation > 1:  # One thin curve, in which chance leaves gaps.
-            evidence = min(evidence, break_evidence(*ends, sum(map(len, groups))))
+            evidence = min(evidence, break_evidence(ends[0], ends[1], sum(map(len, groups))))
         return Join(evidence, first, second)
 
     def _is_convex_near(self, node: int, near: np.ndarray) -> bool:

@@ -20,6 +20,7 @@ _SIZE_POWER = 0.21
 _LEAST_NOISE = 0.03
 
 _CHORD_ENDS = np.random.default_rng(0).random((2, 128))
+_NOISE = 2.0  # Tuned: rows with this many times the median radius lie around a group.
 _IN_THE_OPEN = 1.2  # Tuned: the distance to the third nearest row, over the radius at the ends.
 
 
@@ -146,7 +147,9 @@ def bend(graph: NeighbourGraph, group: np.ndarray) -> float:
     float
         About 0 for a convex group, in which a chord's middle is as dense as its sparser end.
     """
-    ends = group[(_CHORD_ENDS * len(group)).astype(np.intp)]
+    radii = graph.radii[group]
+    core = group[radii < _NOISE * np.sort(radii)[len(radii) // 2]]
+    ends = core[(_CHORD_ENDS * len(core)).astype(np.intp)]
     reaches = _IN_THE_OPEN * graph.radii[ends].max(axis=0)
     middles = (graph.rows[ends[0]] + graph.rows[ends[1]]) / 2
     distances, nearest = graph.search.query(middles, 3, distance_upper_bound=reaches.max())
