@@ -92,31 +92,30 @@ def without_impulses(image: np.ndarray) -> tuple[np.ndarray, float]:
     deviation : float
         Of the Gaussian noise, which is left in. A fine texture reads as noise too.
     """
-    sample = _bands_of_rows(image)[None]
-    middle = image.shape[-1] // 2
-    ((deviation, *ends),) = restoration.measure(sample[..., middle, None], None, _FLAT_STEPS)
-    shares = [end.share for end in ends]
-    if min(shares) < _FEWEST_OF_BOTH and max(shares) < _FEWEST_OF_ONE:
-        return image, deviation
-    noise = restoration.measure(sample, None, _FLAT_STEPS)
-    return restoration.repaired(image[None], None, _FLAT_STEPS, noise)[0], deviation
+    sample = _bands_of_rows(image[..., image.shape[-1] // 2, None])
+    (noise,) = restoration.measure(sample[None], None, _FLAT_STEPS)
+    shares = noise.low.share, noise.high.share
+    if min(shares) >= _FEWEST_OF_BOTH or max(shares) >= _FEWEST_OF_ONE:
+        image = restoration.repaired(image[None], None, _FLAT_STEPS, [noise] * image.shape[-1])[0]
+    return image, noise.deviation
 
 
-def denoised(image: np.ndarray, deviation: float) -> np.ndarray:
+def denoised(planes: np.ndarray, deviation: float) -> np.ndarray:
     """Non-local means, as in the default method.
 
     Parameters
     ----------
-    image : ndarray of shape (rows, columns, channels)
+    planes : ndarray of shape (channels, rows, columns)
     deviation : float
-        Of its Gaussian noise.
+        Of their Gaussian noise.
 
     Returns
     -------
     ndarray
     """
-    noise = [deviation] * image.shape[-1]
-    return restoration.denoised(np.ascontiguousarray(image[None]), None, _FLAT_STEPS, noise)[0]
+    volume = np.ascontiguousarray(np.moveaxis(planes, 0, -1)[None])
+    smooth = restoration.denoised(volume, None, _FLAT_STEPS, [deviation] * len(planes))
+    return np.moveaxis(smooth[0], -1, 0)
 
 
 def _bands_of_rows(image: np.ndarray) -> np.ndarray:

@@ -55,19 +55,25 @@ class Photograph(NamedTuple):
         planes = np.ascontiguousarray(np.moveaxis(image, -1, 0))
         zoom = math.sqrt(_WORKING_PIXELS / mask.size)
         shape = tuple(max(round(zoom * side), 4) for side in mask.shape)
-        removed = min(zoom, 1) * noise if min(zoom, 1) * noise > _NOISY else 0.0
-        if zoom >= 1 and removed:  # Enlarged noise could not be told from texture.
-            planes = np.moveaxis(images.denoised(image, noise), -1, 0)
-        working = np.moveaxis(images.resized(planes, shape), 0, -1)
-        if zoom < 1 and removed:
-            working = images.denoised(working, removed)
+        removed = min(zoom, 1) * noise
+        source = planes
+        left = noise
+        if removed <= _NOISY:
+            removed = 0.0
+            source = images.resized(planes, shape)
+        elif zoom >= 2:  # Enlarged noise could not be told from texture.
+            planes = source = images.denoised(planes, noise)
+            left = 0.0
+        else:  # Noise has hidden the finest detail, so half the size loses little.
+            half = images.resized(planes, tuple((side + 1) // 2 for side in shape))
+            source = images.denoised(half, noise * zoom / 2)
 
         lab = np.zeros((3, *shape), np.float32)
-        found = images.lab_planes(working)
-        lab[: len(found)] = found
+        found = images.lab_planes(np.moveaxis(source, 0, -1))
+        lab[: len(found)] = images.resized(found, shape)
         lab *= _gain(lab, 100 * noise * zoom)
         weights = images.resized(mask[None], shape)[0].clip(0, 1)
-        return cls(planes, noise - removed * (zoom >= 1), lab, weights, removed)
+        return cls(planes, left, lab, weights, removed)
 
 
 def _gain(lab: np.ndarray, noise: float) -> float:

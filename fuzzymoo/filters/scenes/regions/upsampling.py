@@ -106,11 +106,10 @@ def _vote(
     tolerance = _LIKENESS * differences.mean(axis=1, keepdims=True) + 8 * len(fine) * noise**2
     weights = np.exp(-differences / (tolerance + 1e-9) - distances / _REACH**2)
 
-    offered = parts.take(voters)
-    choices = regions.take(offered)
+    choices = regions[parts].take(voters)
     pixel = np.arange(len(rows))
     n_regions = int(regions.max()) + 1
     ballots = (pixel[:, None] * n_regions + choices).ravel()
     votes = np.bincount(ballots, weights.ravel(), len(rows) * n_regions).reshape(-1, n_regions)
     is_winner = choices == votes.argmax(axis=1)[:, None]
-    return offered[pixel, np.where(is_winner, weights, -1).argmax(axis=1)]
+    return parts.take(voters[pixel, np.where(is_winner, weights, -1).argmax(axis=1)])
