@@ -23,11 +23,12 @@ _WORKING_PIXELS = 481 * 321
 _STRENGTH = 0.11  # People draw about half of the borders that are this strong.
 _COLOURLESS = 0.4  # Without hue, the same borders are this much weaker.
 _COLOURFUL = 0.5  # The mean gradient of hue, below which an image is on its way to grey.
-_NOISE_DULLS = 6.0  # And denoising weakens them by exp(-this x the noise's deviation).
+_NOISE_DULLS = 6.7  # And denoising weakens them by exp(-this x the noise's deviation).
 _USUAL_CONTRAST = 15.0  # The deviation in CIELab, to which a duller image is raised.
 _MOST_GAIN = 4.0
 _CONTRAST_CELL = 8
 _NOISY = 0.025  # The deviation, of white, above which it is noise and not grain.
+_DENOISED_SIZE = 0.5  # Of the working size. Noise has hidden the finest detail anyway.
 _SPARE_AXES = 2
 _CONSENSUS_SHARE = 0.5  # Of the kernel. The rest is how often the runs agree.
 _LABELLING_FUZZIFIER = 2.7  # A membership is then about how often people agree with the label.
@@ -61,12 +62,12 @@ class Photograph(NamedTuple):
         if removed <= _NOISY:
             removed = 0.0
             source = images.resized(planes, shape)
-        elif zoom >= 2:  # Enlarged noise could not be told from texture.
+        elif zoom * _DENOISED_SIZE >= 1:  # Enlarged noise could not be told from texture.
             planes = source = images.denoised(planes, noise)
             left = 0.0
-        else:  # Noise has hidden the finest detail, so half the size loses little.
-            half = images.resized(planes, tuple((side + 1) // 2 for side in shape))
-            source = images.denoised(half, noise * zoom / 2)
+        else:
+            smaller = tuple(round(_DENOISED_SIZE * side) for side in shape)
+            source = images.denoised(images.resized(planes, smaller), noise * zoom * _DENOISED_SIZE)
 
         lab = np.zeros((3, *shape), np.float32)
         found = images.lab_planes(np.moveaxis(source, 0, -1))
