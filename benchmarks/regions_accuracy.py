@@ -65,7 +65,8 @@ def main() -> None:
     for name, paths in sets.items():
         for condition, transform in CONDITIONS.items():
             report(f"{len(paths)} {name}, {condition}", paths, transform, regions)
-    report("kept aside, clean, Felzenszwalb", sets["kept aside"], CONDITIONS["clean"], peer)
+    for condition in ("clean", "mixed noise"):
+        report(f"Felzenszwalb, {condition}", sets["kept aside"], CONDITIONS[condition], peer)
 
 
 if __name__ == "__main__":

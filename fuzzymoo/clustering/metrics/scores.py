@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-_MAX_PAIRINGS = 10_000_000  # Chosen: a contingency table of 80 MB.
+_MOST_PAIRINGS = 10_000_000  # Chosen: a contingency table of 80 MB.
 
 
 class Scores(NamedTuple):
@@ -167,7 +167,7 @@ def _contingency(truth: np.ndarray, labels: np.ndarray) -> np.ndarray:
         raise ValueError("no point has both a true class and a label")
     rows, n_rows = _numbered(truth[scored])
     columns, n_columns = _numbered(labels[scored])
-    if n_rows * n_columns > _MAX_PAIRINGS:
+    if n_rows * n_columns > _MOST_PAIRINGS:
         raise ValueError(f"{n_rows} true classes and {n_columns} clusters are too many to match")
     counts = np.bincount(rows * n_columns + columns, minlength=n_rows * n_columns)
     return counts.reshape(n_rows, n_columns)

@@ -155,7 +155,7 @@ def flat_pixels(data: Data) -> tuple[np.ndarray, np.ndarray]:
     """An image's (rows, columns, channels), and which pixels count. A volume is refused."""
     if (depth := len(data.values)) > 1:
         raise ValueError(
-            f"this method is for flat images, but the image is a volume of {depth} slices: "
+            f"this method is for 2-D images, but the image is a volume of {depth} slices: "
             "give it one slice, or use the default method"
         )
     pixels = data.values[0]

@@ -34,7 +34,7 @@ def test_a_tiny_blank_image_is_one_cluster(method, shape):
 
 
 def test_what_does_not_apply_is_refused(method):
-    with pytest.raises(ValueError, match="flat images"):
+    with pytest.raises(ValueError, match="2-D images"):
         fm.segment(np.zeros((8, 8, 8)), method=method)
     with pytest.raises(ValueError, match="neither init nor index"):
         fm.segment(IMAGE, method=method, index="xie-beni")
