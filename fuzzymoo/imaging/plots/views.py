@@ -36,9 +36,8 @@ def picture_of(result: Segmentation, title: str | None = None) -> Callable[[Dest
         notes.append(f"PCA of {n_channels} bands")
     membership = _membership(frame, plane)
     labels = hard_labels(membership)
-    largest = functools.reduce(
-        np.maximum, np.moveaxis(membership, -1, 0)
-    )  # `max` is ten times slower.
+    # `max` along the last axis is ten times slower.
+    largest = functools.reduce(np.maximum, np.moveaxis(membership, -1, 0))
     summary = Summary(
         title=title,
         caption=", ".join(notes),

@@ -74,9 +74,10 @@ def are_correlated(answers: np.ndarray) -> bool:
 
 
 def is_significant(chi_square: float, degrees: float) -> bool:
-    """Whether its p-value is under 0.001, by Wilson and Hilferty's cube root."""
-    variance = 2 / (9 * degrees)
-    return bool(np.cbrt(chi_square / degrees) > 1 - variance + 3.09 * np.sqrt(variance))
+    """Whether its p-value is under 0.001."""
+    from scipy.special import chdtrc
+
+    return bool(chdtrc(degrees, chi_square) < 0.001)
 
 
 def sample_levels(cells: pd.Series) -> int:

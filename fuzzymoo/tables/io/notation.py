@@ -10,19 +10,8 @@ import pyarrow.compute as pc
 from fuzzymoo.tables.io.cells import matches
 
 _MISSING_WORDS = ("", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", "missing", "\\n")
-MISSING = (
-    *_MISSING_WORDS,
-    "-",
-    "--",
-    "\N{EN DASH}",
-    "\N{EM DASH}",
-    "?",
-    ".",
-    "..",
-    "...",
-    "…",
-    ":",
-)
+_MISSING_MARKS = ("-", "--", "\N{EN DASH}", "\N{EM DASH}", "?", ".", "..", "...", "…", ":")
+MISSING = _MISSING_WORDS + _MISSING_MARKS
 
 CENSORED_READINGS = ("limit", "half", "empty")
 BEYOND = r"^\s*(?:[<>]=?|[≤≥])\s*"

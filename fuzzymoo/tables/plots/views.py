@@ -161,9 +161,8 @@ def _means(result: ClusteredTable, rows: np.ndarray) -> Means:
     clusters = np.arange(result.n_clusters + 1)
     for at, categories in preparation.unordered.items():
         levels = np.arange(len(categories.levels) + 1) + 1
-        counts = np.histogram2d(result.labels, result.selection.values[:, at], (clusters, levels))[
-            0
-        ]
+        answers = result.selection.values[:, at]
+        counts = np.histogram2d(result.labels, answers, (clusters, levels))[0]
         indicated = categories.indicated - 1
         shares = (counts / counts.sum(axis=1, keepdims=True).clip(1))[:, indicated]
         overall = (counts.sum(axis=0) / counts.sum().clip(1))[indicated]
