@@ -3,8 +3,8 @@
     python benchmarks/table_accuracy.py [--data FOLDER] [--peers]
 
 FOLDER has the subfolders convex, other and real, of CSV tables whose columns label1, label2, ...
-are reference labellings, with 0 for noise. All of them were used in tuning; the generated tables'
-seeds were not. It takes a minute or two.
+are reference labellings, with 0 for noise. All of them were used in tuning. Of the generated
+tables, the "late" ones prompted the last changes, and the rest none. It takes two or three minutes.
 """
 
 import argparse
@@ -56,8 +56,9 @@ def public(folder: Path) -> Iterator[Case]:
 
 def generated() -> Iterator[Case]:
     for kind, module in ("convex", labelled_tables), ("other", shaped_tables):
-        for name, rows, labels in module.generated([41, 43, 45]):
-            yield Case(f"Generated, {kind}", name, rows, [labels])
+        for draw, seeds in ("late", [41, 43, 45]), ("fresh", [61, 63, 65]):
+            for name, rows, labels in module.generated(seeds):
+                yield Case(f"Generated, {kind}, {draw}", name, rows, [labels])
     for name, rows, labels in awkward_tables.generated(range(41, 61, 2)):
         yield Case(f"Awkward, {name.partition('-')[0]}", name, rows, [labels])
 

@@ -5,6 +5,7 @@ python benchmarks/table_pictures.py
 
 from pathlib import Path
 
+import awkward_tables
 import labelled_tables
 import numpy as np
 import shaped_tables
@@ -43,9 +44,11 @@ def shapes():
         "Blobs that touch": labelled_tables.generate(labelled_tables.necklace, 1),
         "Unions of ellipsoids": shaped_tables.generate(shaped_tables.smile, 1),
         "The same, on spirals": shaped_tables.generate(shaped_tables.spirals, 0),
+        "A core in a wide group": awkward_tables.generate(awkward_tables.core, 18),
+        "A curve in a thin field": awkward_tables.generate(awkward_tables.shape_in_a_field, 2),
     }
-    figure = Figure(figsize=(12, 3.3), layout="constrained")
-    for axes, (title, table) in zip(figure.subplots(1, 4), tables.items(), strict=True):
+    figure = Figure(figsize=(10, 6.6), layout="constrained")
+    for axes, (title, table) in zip(figure.subplots(2, 3).flat, tables.items(), strict=True):
         fitted = FuzzyClustering().fit(table.rows)
         draw_rows(axes, table.rows, fitted, title)
         draw_ellipses(axes, fitted.model_.parameters)

@@ -23,6 +23,7 @@ class CountChoice:
         The count of the next best partition.
     clear_margin : float, optional
         The lead that settles the matter. For an index with no scale: a tenth of the curve's span.
+        Infinite if the count failed a check, so that no lead makes it clear.
     rule : str, optional
         How the count follows from the scores, where it is not simply the best one.
     segments : tuple of int

@@ -281,7 +281,8 @@ class FuzzyClustering(FuzzyEstimator):
     ----------
     n_clusters : int or "auto"
     method : str or Method
-        A name such as "gustafson-kessel" or "fcm:m=1.5". "auto" is "mixture".
+        A name such as "gustafson-kessel" or "fcm:m=1.5". "auto" is "mixture", which hands
+        yes/no columns to "latent-classes" and a continuum to "fcm".
     optimizer : str, pymoo Algorithm or function
         A name such as "lion" or "pso+alternating". "auto" is the one that the objective names.
     random_state : int, numpy Generator or None
