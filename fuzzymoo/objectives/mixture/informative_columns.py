@@ -17,7 +17,6 @@ _MOST_ROWS = 2000  # This and the next two bound the time.
 _MOST_COLUMNS = 1000
 _MOST_TABULATED_PAIRS = 4096
 _LEVEL = 0.02  # The chance that some pair of independent columns passes for dependent.
-_LENIENT = 0.2  # Tuned: the level for one column, once some are known to go together.
 _BINS = 12  # Also taken 2 and 4 at a time.
 _SAME_ORDER = 0.99  # Tuned. A rank correlation above this: one column restates the other.
 _FEW_CODES = 6  # Tuned: no more values than this show no valley, however they are spaced.
@@ -98,9 +97,7 @@ def _is_dependent(cells: np.ndarray) -> np.ndarray:
     # In a wide table, columns that are each too weak to show it can still hold groups together.
     pairs = np.triu(is_tested) & ~(is_dependent & is_dependent[:, None])
     if pairs.any() and chdtrc(pairs.sum(), squares[pairs].sum()) < _LEVEL / 20:
-        is_weak = is_tested & ~(is_dependent & is_dependent[:, None])
-        chances = chdtrc(is_weak.sum(axis=1).clip(1), (squares * is_weak).sum(axis=1))
-        return is_dependent | (chances < _LENIENT)
+        return np.ones(d, bool)
     return is_dependent
 
 
