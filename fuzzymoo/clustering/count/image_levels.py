@@ -43,6 +43,7 @@ _RESOLUTION = 0.3  # In noise deviations: nearer levels than this can't be told 
 _FEWEST_PIXELS = 8
 _THIN_SHARE = 0.01
 _CORE = 0.16  # Inside a small region, values vary by less than this share of its contrast.
+_EDGE = 0.05  # A gentler rise, as a share of that contrast, is what a field leaves.
 _MOSTLY_EDGE = 0.8
 _CLUMPING = 0.35  # So many impulses make small, solid clumps by chance.
 _FIELD_LEFT = 0.1  # Of the range, which is mostly the field if there is one level.
@@ -104,9 +105,11 @@ def choose_levels(solver: Solver, method: MeasuredMethod) -> Fit:
     limit = _DEEP_VALLEY if method.object_width else _VALLEY
     most_parted = min(levels(most).n_peaks + 1, most)
     counts = list(itertools.takewhile(has_use, range(least, max(most_parted, least) + 1)))
-    if settings.max_clusters is None and has_use(most) and len(many := image.plain_levels()) > most:
-        levels(len(many), method.to_colours(many))
-        counts.append(len(many))
+    if settings.max_clusters is None and has_use(most):
+        many = image.plain_levels()
+        if most < len(many) <= solver.prepared.points.n_rows:
+            levels(len(many), method.to_colours(many))
+            counts.append(len(many))
     best = parted = max((count for count in counts if levels(count).valley < limit), default=least)
 
     while has_use(best + 1) and levels(best).is_short_of(levels(best + 1)):
@@ -177,9 +180,10 @@ class _Image:
 
     def is_region(self, pixels: np.ndarray, squared_gap: float) -> bool:
         """Whether these pixels, this far from the next centre, are more than edges and noise."""
-        is_crisp = not any(self.method.deviations)
-        if is_crisp and self._is_on_slope[pixels].sum() >= _MOSTLY_EDGE * len(pixels):
-            return False
+        if not any(self.method.deviations):
+            on_edges = np.count_nonzero(self._squared_slopes[pixels] > _EDGE**2 * squared_gap)
+            if on_edges >= _MOSTLY_EDGE * len(pixels):
+                return False
         if self.method.is_clean:
             return True
         if len(pixels) < _FEWEST_PIXELS:
@@ -194,16 +198,18 @@ class _Image:
         return bool(has_core or self.flatness[pixels].sum() >= 1)
 
     @functools.cached_property
-    def _is_on_slope(self) -> np.ndarray:
-        """Whether each pixel lies between its neighbours along some axis, as on a soft edge."""
+    def _squared_slopes(self) -> np.ndarray:
+        """The lesser of the rises into and out of each pixel, if it lies between its neighbours."""
         values = self.prepared.values
-        is_between = np.zeros((*values.shape[:3], 1), bool)
+        steepest = np.zeros((*values.shape[:3], 1), np.float32)
         for axis, lag in itertools.product(range(3), (1, 2)):
             lines = values.swapaxes(axis, 0)
             rises = lines[lag:] - lines[:-lag]
-            products = np.einsum("...k,...k->...", rises[lag:], rises[:-lag])
-            is_between.swapaxes(axis, 0)[lag:-lag, ..., 0] |= products > 0
-        return self.sample(is_between)[:, 0]
+            squares = np.einsum("...k,...k->...", rises, rises)
+            is_between = np.einsum("...k,...k->...", rises[lag:], rises[:-lag]) > 0
+            inner = steepest.swapaxes(axis, 0)[lag:-lag, ..., 0]
+            np.maximum(inner, is_between * np.minimum(squares[lag:], squares[:-lag]), out=inner)
+        return self.sample(steepest)[:, 0]
 
     def has_structure(self) -> bool:
         """Whether more of the variance outlasts a wide blur than would in noise."""

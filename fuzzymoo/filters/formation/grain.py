@@ -27,6 +27,8 @@ _INDEPENDENT = (0.86, 0.9, 0.94)
 _NEARLY_INDEPENDENT = 0.8
 _EVEN = 0.75
 _SUBJECT = 1.6  # The image's deviation over the detail's. A texture alone has about 1.
+_WHITE = (0.9, 0.5)  # The most detail between adjacent pixels, over that at a grain of 2, or more.
+_LEAST_SMALL_DETAIL = 0.2  # Noise has 0.39 at that quantile, and the straight edges of a pattern 0.
 _LEAST_NOISE = 0.015  # Of the range.
 
 
@@ -96,6 +98,11 @@ def measure_grain(pixels: np.ndarray, mask: np.ndarray | None, insist: bool = Fa
     if grain is None or grain == 1 or detail(grain).calm < _LEAST_NOISE:
         return 1
     found = detail(grain)
+    finest = robust_deviation(detail(1).sizes) if detail(1).overall else 0.0
+    is_white = finest > _WHITE[grain > 2] * found.overall
+    is_pattern = quantile(found.sizes, 0.3) < _LEAST_SMALL_DETAIL * found.overall
+    if is_white or is_pattern:
+        return 1
     independence = found.calm / found.overall
     if grain <= _FINE and independence > _INDEPENDENT[(grain > 2) + (depth > 1)]:
         return grain

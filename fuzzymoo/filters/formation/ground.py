@@ -40,6 +40,7 @@ _NARROW = 0.22  # The ground's end of the brightness, over the objects' end.
 _CROWDED = 0.3  # The share of the image that the objects cover.
 _WIDEST_IN_CROWD = 0.14
 _MOST_STEPS_IN_CROWD = 0.08
+_NESTED = 0.57  # Crowded cells reach 0.51, and nested levels start at 0.63.
 
 
 class GroundFit(NamedTuple):
@@ -170,16 +171,14 @@ def _is_evident(
     grid: "_Grid", outline: _Outline, ground: GroundFit, objects: np.ndarray, bare: np.ndarray
 ) -> bool:
     """A scene has bright or dark details too, but what lies behind them has edges of its own."""
-
-    def size(heights: np.ndarray, base: np.ndarray) -> float:
-        return root_mean_square(_relief(heights, base, ground.polarity)[grid.inside])
-
     base = ground.polarity * ground.surface
-    steps = size(base, grid.mean(base, 2 * outline.reach))
-    relief = size(ground.polarity * grid.brightness, base)
+    relief = _relief(ground.polarity * grid.brightness, base, ground.polarity)
+    all_relief = root_mean_square(relief[grid.inside])
+    edges = _relief(base, grid.mean(base, 2 * outline.reach), ground.polarity)
+    steps = root_mean_square(edges[grid.inside])
     most_steps = _MOST_STEPS * ground.contrast
     if not ground.is_writing:
-        most_steps = min(most_steps, _MOST_STEPS_BESIDE_OBJECTS * relief)
+        most_steps = min(most_steps, _MOST_STEPS_BESIDE_OBJECTS * all_relief)
 
     rough = outline.relief[grid.inside]
     is_low = abs(rough - _ground_level(rough)) < ground.contrast / 4
@@ -190,9 +189,22 @@ def _is_evident(
     is_sparse = outline.may_be_sparse and is_bare and steps <= most_steps
     if is_sparse and ground.polarity < 0:
         return True  # A page may have blots and headings of any thickness.
-    is_level = steps < _MOST_STEPS_IN_CROWD * relief
+    is_level = steps < _MOST_STEPS_IN_CROWD * all_relief
     is_crowd = outline.may_be_crowd and is_level and not ground.is_plain
+    if is_crowd and not is_sparse:
+        raised = grid.inside & (grid.mean(relief > ground.contrast / 4, 3) == 1)
+        is_crowd = not _is_nested(relief[raised], grid.mean(objects, outline.width)[raised])
     return (is_sparse or is_crowd) and _thickest(objects) <= _UNLIKE * outline.width
+
+
+def _is_nested(heights: np.ndarray, depths: np.ndarray) -> bool:
+    """Whether height is correlated with depth inside the objects, as on a hill of nested levels.
+
+    A cell rises straight from the ground, however strong it is.
+    """
+    if len(heights) < 2:
+        return False
+    return bool(np.cov(heights, depths, bias=True)[0, 1] > _NESTED * heights.std() * depths.std())
 
 
 def has_finer_objects(thumbnail: Thumbnail) -> bool:

@@ -12,6 +12,7 @@ _BANDS = 8
 _WHITE = {8: 2.2, 4: 4.2}
 _TYPICAL_WHITE = 1.25  # Tuned. The median of that ratio is under 1 in noise, and higher in print.
 _LEAST_WHITE_SHARE = 0.35  # Tuned.
+_DIAGONAL = 0.85  # Tuned. Speckle has 1, and the strokes of noisy text up to 0.7.
 _LEAST_GROWTH = 1.9  # Clipping at black calms Gaussian noise by 1.7, and Rician noise is 1.5.
 _POWERS = (0.5, 0.75, 1.0)  # From photon noise to speckle.
 
@@ -90,8 +91,9 @@ def measure_growth(
     levels = np.array([means[band].mean() for band in bands], float)
     deviations = np.sqrt([np.median(variances[band]) for band in bands], dtype=float)
     grows = deviations[-1] > _LEAST_GROWTH * deviations[0] and deviations[-1] > 0.01
-    is_evident = _is_sparse_counts(blocks) or (grows and not _is_impulsive(blocks[bands[-1]]))
-    if not (insist or is_evident):
+    brightest = blocks[bands[-1]]
+    is_evident = grows and not (_is_impulsive(brightest) or _are_edges(brightest))
+    if not (insist or is_evident or _is_sparse_counts(blocks)):
         return None
     return _fit_law(levels, deviations, np.sqrt([len(band) for band in bands]), zero)
 
@@ -163,6 +165,13 @@ def _is_impulsive(blocks: np.ndarray) -> bool:
     return bool(
         has_tails or np.mean(blocks <= 0) > 2 * np.exp(-(blocks.mean() ** 2) / variance) + 0.01
     )
+
+
+def _are_edges(blocks: np.ndarray) -> bool:
+    """Whether small blocks lack the diagonal detail of noise. One alone can't show a thin line."""
+    diagonals = np.diff(np.diff(blocks, axis=1), axis=2) / 2
+    variance = blocks.var(axis=(1, 2), ddof=1).mean()
+    return blocks.shape[1] < max(_WHITE) and bool(np.mean(diagonals**2) < _DIAGONAL * variance)
 
 
 def _fit_law(

@@ -122,6 +122,27 @@ def test_crowded_cells_are_one_cluster(polarity, rng):
     assert error(result, spots == (polarity > 0)) < 0.05
 
 
+def test_nested_levels_are_no_crowd():
+    rng = np.random.default_rng(1)
+    hills = ndimage.gaussian_filter(rng.normal(size=(200, 200)), 4)
+    classes = np.digitize(hills, np.quantile(hills, [0.4, 0.6, 0.8]))
+    result = fm.segment(rng.normal(ndimage.gaussian_filter(20.0 + 60 * classes, 1), 8))
+    assert result.n_clusters == 4
+    assert error(result, classes) < 0.1
+
+
+def test_plain_levels_under_a_field_are_no_soft_edges():
+    result = fm.segment((60 + 60 * REGIONS) * LIGHT)
+    assert result.n_clusters == 3
+
+
+def test_a_fine_pattern_is_no_grain():
+    classes = (X[:96, :96] // 4 + Y[:96, :96] // 4) % 3
+    result = fm.segment((40 + 107 * classes).astype(np.uint8))
+    assert result.findings["grain"] in (None, 1)
+    assert_array_equal(result.labels, classes)
+
+
 def test_a_subject_on_a_dark_backdrop_is_no_ground(rng):
     detail = ndimage.gaussian_filter(rng.normal(size=X.shape), 1.5) > 0.12
     figure = np.where(np.hypot(Y - 60, X - 50) < 19, 200, 130 * (detail & (Y > 80)))
