@@ -1,1 +1,1 @@
-"""The filters behind the methods `regions`, `texture` and `defects`, on flat images."""
+"""The filters behind the methods `regions`, `texture` and `defects`, on 2-D images."""

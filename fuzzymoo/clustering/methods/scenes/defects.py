@@ -46,8 +46,8 @@ class InspectedCloth(Data):
     """Sets of pixels with the same coordinates."""
     part_map: np.ndarray
     anomalies: Anomalies
-    appearance: np.ndarray | None
-    """Of its sound cloth, if it has any."""
+    appearance: np.ndarray
+    """Of the sound cloth: the model's, or else the image's usual one."""
     peaks: np.ndarray
     is_known_cloth: bool
 
@@ -126,7 +126,7 @@ class Defects(SceneMethod):
             parts=parts,
             part_map=part_map,
             anomalies=anomalies,
-            appearance=sound,
+            appearance=known,
             peaks=cloth.peaks,
             is_known_cloth=is_known,
         )
@@ -154,7 +154,7 @@ class Defects(SceneMethod):
         cloth = cast(InspectedCloth, solver.prepared)
         taught = replace(
             self,
-            appearance=tuple(np.ravel(cloth.appearance).tolist()),
+            appearance=tuple(cloth.appearance.tolist()),
             peaks=tuple(cloth.peaks.ravel().tolist()),
         )
         strength = float(cloth.anomalies.strengths.max())

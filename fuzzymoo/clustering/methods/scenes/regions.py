@@ -56,11 +56,9 @@ class Photograph(NamedTuple):
         planes = np.ascontiguousarray(np.moveaxis(image, -1, 0))
         zoom = math.sqrt(_WORKING_PIXELS / mask.size)
         shape = tuple(max(round(zoom * side), 4) for side in mask.shape)
-        removed = min(zoom, 1) * noise
-        source = planes
+        removed = min(zoom, 1) * noise if min(zoom, 1) * noise > _NOISY else 0.0
         left = noise
-        if removed <= _NOISY:
-            removed = 0.0
+        if not removed:
             source = images.resized(planes, shape)
         elif zoom * _DENOISED_SIZE >= 1:  # Enlarged noise could not be told from texture.
             planes = source = images.denoised(planes, noise)
@@ -99,6 +97,7 @@ class Pieces(Data):
     """Over that box, at half the working size."""
     hierarchies: Hierarchies
     dullness: float
+    """From `_dullness`."""
     areas: np.ndarray
     colours: np.ndarray
     parts_by_count: dict[int, Parts] = field(default_factory=dict)
@@ -135,20 +134,20 @@ class Regions(SceneMethod):
         photograph = Photograph.of(pixels[box], mask[box])
         superpixels, graph = superpixel_graph(photograph.lab, photograph.weights)
         hierarchies = merge_hierarchies(graph)
-        parts = hierarchies.pieces[superpixels].astype(np.int16)
+        piece_map = hierarchies.pieces[superpixels].astype(np.int16)
 
         counted = np.where(mask[box], np.moveaxis(pixels[box], -1, 0), 0)
-        shares = images.resized(mask[box][None], parts.shape)[0].clip(0, 1)
-        areas = np.bincount(parts.ravel(), shares.ravel())
-        colours = images.resized(counted, parts.shape)
-        sums = [np.bincount(parts.ravel(), each.ravel()) for each in colours]
+        shares = images.resized(mask[box][None], piece_map.shape)[0].clip(0, 1)
+        areas = np.bincount(piece_map.ravel(), shares.ravel())
+        colours = images.resized(counted, piece_map.shape)
+        sums = [np.bincount(piece_map.ravel(), each.ravel()) for each in colours]
         return Pieces(
             data.values,
             data.weights,
             data.spacing,
             photograph=photograph,
             box=box,
-            piece_map=parts,
+            piece_map=piece_map,
             hierarchies=hierarchies,
             dullness=_dullness(photograph, graph),
             areas=areas * mask.sum() / areas.sum(),

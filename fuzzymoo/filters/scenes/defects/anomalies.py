@@ -14,6 +14,7 @@ _SELVEDGE_CELLS = 17  # Its selvedges are up to 100 pixels wide.
 _WIDEST_MARGIN = 0.25  # Of an image that is not a strip.
 _SAME_DEFECT = 17  # Pixels. A defect in colour disturbs the weave's contrast this far across.
 _FULL_SHADE = 0.25  # The change in lightness, as a fraction, that is as dark or light as any.
+_PATTERN_EDGE = 15  # Pixels. Responses are muted this far across it, which cuts them in pieces.
 _RIM_POWER = 0.65  # Derived: takes half the contrast, a stain's edge, to where FCM cuts, near 0.64.
 
 
@@ -69,7 +70,8 @@ def find_anomalies(
     # Pinholes in the mask have been filled, and cutting them out would roughen the weave.
     usable = ndimage.grey_closing(mask, 5) & (at_pixels(is_sound | ~cloth.mask) > 0.5)
     responses = filter_responses(planes, cloth.kinds, cloth.uncertainty, usable)
-    in_colour, in_weave = (outline_defects(each, threshold) for each in responses)
+    gap = _PATTERN_EDGE if cloth.uncertainty.any() else 1
+    in_colour, in_weave = (outline_defects(each, threshold, gap) for each in responses)
     contrast = np.maximum(in_colour, _apart_from(in_weave, in_colour > 0))
     strengths = np.maximum(*(each.strength for each in responses))
     if is_wide.any():

@@ -57,7 +57,8 @@ class Cloth(NamedTuple):
         peaks = spectral_peaks(planes[0], mask)
 
         grain = _grain(weave)
-        slants = to_pixels(grain[0:4:2] - grain[1:4:2], CELL // 2, [-(-n // 2) for n in mask.shape])
+        half_shape = tuple((side + 1) // 2 for side in mask.shape)
+        slants = to_pixels(grain[0:4:2] - grain[1:4:2], CELL // 2, half_shape)
         planes, uncertainty = without_pattern(planes, slants, mask)
         if uncertainty.any():
             grain[:] = 0  # It would still show the pattern.

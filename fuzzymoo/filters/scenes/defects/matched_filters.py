@@ -116,7 +116,7 @@ def filter_responses(
             for signal in _signals(tile, kind, depth[span], is_plain):
                 scores = _z_scores(signal, depth[span], unsure)
                 scores /= math.sqrt(_LIMITS[signal.kind].significant ** 2 + tries)
-                best = maps[int(signal.kind in ("weave", "rhythm")), :, *span]
+                best = maps[int(signal.kind in ("weave", "rhythm"))][:, span[0], span[1]]
                 np.maximum(best, scores * signal.mask, out=best)
     return Responses(*maps[0]), Responses(*maps[1])
 
@@ -239,7 +239,7 @@ def _windows(shape: tuple[int, int]) -> tuple[np.ndarray, ...]:
     return spots, turned(_DASH, _DASH_DIRECTIONS), turned(_LINE, _LINE_DIRECTIONS)
 
 
-def outline_defects(responses: Responses, threshold: float) -> np.ndarray:
+def outline_defects(responses: Responses, threshold: float, gap: int) -> np.ndarray:
     """Each defect's contrast as a fraction of its own peak, to cut faint and bold alike.
 
     Parameters
@@ -247,6 +247,8 @@ def outline_defects(responses: Responses, threshold: float) -> np.ndarray:
     responses : Responses
     threshold : float
         The strength that a defect must reach somewhere.
+    gap : int
+        Responses that are fewer pixels apart belong to one defect.
 
     Returns
     -------
@@ -255,7 +257,7 @@ def outline_defects(responses: Responses, threshold: float) -> np.ndarray:
     """
     strength = responses.strength
     contrast = np.zeros_like(strength)
-    zones, _ = ndimage.label(strength > _FRINGE * threshold)
+    zones, _ = ndimage.label(ndimage.maximum_filter(strength > _FRINGE * threshold, gap))
     boxes = ndimage.find_objects(zones)
     for zone in np.unique(zones[strength >= threshold]):
         box = boxes[zone - 1]

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import fft, ndimage
 
-from fuzzymoo.filters.robust import quantile
+from fuzzymoo.filters.robust import median, quantile
 from fuzzymoo.filters.scenes.images import block_means, blurred, to_pixels, warp_axis
 from fuzzymoo.filters.scenes.shading import robust_fit, surface_terms
 
@@ -24,6 +24,7 @@ _CELL = 4
 _RIM = 5  # The blur makes up what lies beyond the image, this far in.
 _WRINKLE_BLUR = 2.5  # Cells.
 _ALIGNING_STEPS = 4
+_BOLD = 0.1  # In log lightness.
 _MISPLACEMENT = 0.18  # Full pixels: the deviation of an edge's place, once the copies are aligned.
 
 
@@ -57,9 +58,13 @@ def without_pattern(
     is_cloth = _short_of_the_backing(guide, mask, np.hypot(*shifts.T).min())
     known = np.where(mask & is_cloth, planes, np.nan)
     is_trusted = ndimage.minimum_filter(block_means(is_cloth, 2), 2 * _RIM + 1, mode="constant")
-    flows = (_optical_flow(guide, is_trusted > 0.5, shift) for shift in (*shifts, *-shifts))
-    copies = [_aligned_copy(known, flow, units) for flow in flows]
-    pattern = _nan_median(np.array([planes, *copies]))
+    flows = [_optical_flow(guide, is_trusted > 0.5, shift) for shift in (*shifts, *-shifts)]
+    pattern = _median_of_copies(planes, known, flows, units)
+    # A bold defect moves the median a little at each repeat, so it is left out of a second one.
+    departures = np.abs(blurred((planes - pattern)[:-1], 2)).max(axis=0)
+    if (is_bold := departures > max(_BOLD, 8 * median(departures))).any():
+        sound = np.where(ndimage.maximum_filter(is_bold, 5), np.nan, known)
+        pattern = _median_of_copies(planes, sound, flows, units)
     smooth = blurred(pattern, 1.5)
     residuals = planes - pattern
     # A camera's noise is a larger fraction of a dark stripe, so that is scaled down.
@@ -143,6 +148,19 @@ def _autocorrelation(planes: np.ndarray, mask: np.ndarray) -> np.ndarray:
     return covariance / covariance[0, 0]
 
 
+def _median_of_copies(
+    planes: np.ndarray, source: np.ndarray, flows: list[np.ndarray], units: np.ndarray
+) -> np.ndarray:
+    """Of the planes and of each displaced `source`, sorted in place since they fill much memory."""
+    copies = np.empty((1 + len(flows), *planes.shape), np.float32)
+    copies[0] = planes
+    for copy, flow in zip(copies[1:], flows, strict=True):
+        copy[:] = _aligned_copy(source, flow, units)
+    counts = np.count_nonzero(~np.isnan(copies), axis=0)
+    copies.sort(axis=0)  # NaN goes last.
+    return np.take_along_axis(copies, np.array([(counts - 1) // 2, counts // 2]), 0).mean(axis=0)
+
+
 def _aligned_copy(planes: np.ndarray, flow: np.ndarray, units: np.ndarray) -> np.ndarray:
     """The planes from a repeat away, under the light of here. NaN where that is off the image."""
     copy = _displaced(planes, to_pixels(2 * flow, 2 * _CELL, planes.shape[1:]))
@@ -194,11 +212,3 @@ def _pooled(planes: ArrayLike) -> np.ndarray:
 def _displaced(planes: np.ndarray, flow: np.ndarray) -> np.ndarray:
     places = np.indices(flow.shape[1:], np.float32) + flow
     return np.array([ndimage.map_coordinates(p, places, order=1, cval=np.nan) for p in planes])
-
-
-def _nan_median(stack: np.ndarray) -> np.ndarray:
-    """Along the first axis. `np.nanmedian` is some ten times slower on such short runs."""
-    ordered = np.sort(stack, axis=0)
-    counts = np.count_nonzero(~np.isnan(stack), axis=0)[None]
-    middles = np.concatenate([(counts - 1) // 2, counts // 2])
-    return np.take_along_axis(ordered, middles, 0).mean(axis=0)

@@ -166,10 +166,10 @@ class Cells:
         """The pair to merge next, and the log odds that they are different textures."""
         pairs = np.array(np.triu_indices(count, 1))
         cues = self._cues(labels, count, pairs)
-        log_odds = _INTERCEPT + sum(
-            weight * np.log(cues[name].clip(least, most))
-            for name, (weight, least, most) in _CUES.items()
-        )
+        terms = [
+            cue.weight * np.log(cues[name].clip(cue.least, cue.most)) for name, cue in _CUES.items()
+        ]
+        log_odds = _INTERCEPT + np.sum(terms, axis=0)
         # The edge between two colours is a texture of its own, but it has no core.
         has_core = cues["core area"] >= _LEAST_CORE
         log_odds = np.where(has_core, log_odds, np.minimum(log_odds, -2 * _NOISE_ODDS))

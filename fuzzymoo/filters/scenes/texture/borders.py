@@ -8,7 +8,7 @@ from scipy.special import softmax
 from fuzzymoo.filters.scenes.images import block_means, blurred, to_pixels
 from fuzzymoo.filters.scenes.texture.potts import Densities, Moments, local_shares
 
-SITE = 2  # Pixels along the side of a site: a quarter of a cell.
+SITE = 2  # Pixels along the side of a site: a node of the finer Markov random field.
 # Tuned on two thirds of the Outex mosaics. Lengths are in sites.
 _FINE_PATCH = 4  # Pixels.
 _COARSE_PATCH = 3

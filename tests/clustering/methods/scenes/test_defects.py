@@ -2,6 +2,7 @@ import json
 
 import numpy as np
 import pytest
+from scipy import ndimage
 
 import fuzzymoo as fm
 from fuzzymoo.filters.scenes.defects.pattern import repeat_shifts
@@ -135,6 +136,22 @@ def test_a_check_is_sound_and_a_spot_on_it_is_found(repeat, angle):
     result = fm.segment(image, method="defects")
     assert result.findings["n_defects"] == 1
     assert overlap(result, SPOT) > 0.3
+
+
+def test_a_bold_spot_leaves_no_echo_in_the_next_squares():
+    image = gingham(40, 0)
+    image[86:95, 66:75] *= 0.55
+    (box,) = fm.segment(image, method="defects").findings["defects"]
+    assert max(box["width"], box["height"]) < 14
+
+
+def test_a_herringbone_and_a_close_up_are_sound():
+    y, x = np.indices((192, 192))
+    herringbone = np.random.default_rng(0).normal(130 + 25 * np.sin(abs(x % 64 - 32) + y), 6)
+    assert not fm.segment(herringbone, method="defects").findings["has_defect"]
+    close_up = fm.segment(ndimage.zoom(cloth(), 3), method="defects")
+    assert close_up.model.method.scale > 1
+    assert not close_up.findings["has_defect"]
 
 
 def test_a_missing_stripe_is_a_defect():
