@@ -28,7 +28,7 @@ _USUAL_CONTRAST = 15.0  # The deviation in CIELab, to which a duller image is ra
 _MOST_GAIN = 4.0
 _CONTRAST_CELL = 8
 _NOISY = 0.025  # The deviation, of white, above which it is noise and not grain.
-_DENOISED_SIZE = 0.5  # Of the working size. Noise has hidden the finest detail anyway.
+_HEAVY_NOISE = 0.05  # This hides the finest detail, so it is removed at half the working size.
 _SPARE_AXES = 2
 _CONSENSUS_SHARE = 0.5  # Of the kernel. The rest is how often the runs agree.
 _LABELLING_FUZZIFIER = 2.7  # A membership is then about how often people agree with the label.
@@ -58,14 +58,15 @@ class Photograph(NamedTuple):
         shape = tuple(max(round(zoom * side), 4) for side in mask.shape)
         removed = min(zoom, 1) * noise if min(zoom, 1) * noise > _NOISY else 0.0
         left = noise
+        size = 0.5 if removed > _HEAVY_NOISE else 1.0
         if not removed:
             source = images.resized(planes, shape)
-        elif zoom * _DENOISED_SIZE >= 1:  # Enlarged noise could not be told from texture.
+        elif size * zoom >= 1:  # Enlarged noise could not be told from texture.
             planes = source = images.denoised(planes, noise)
             left = 0.0
         else:
-            smaller = tuple(round(_DENOISED_SIZE * side) for side in shape)
-            source = images.denoised(images.resized(planes, smaller), noise * zoom * _DENOISED_SIZE)
+            smaller = tuple(round(size * side) for side in shape)
+            source = images.denoised(images.resized(planes, smaller), size * zoom * noise)
 
         lab = np.zeros((3, *shape), np.float32)
         found = images.lab_planes(np.moveaxis(source, 0, -1))
