@@ -1,13 +1,15 @@
 """Tables, side by side with the peers: the automatic count, the optimum and each method.
 
     python benchmarks/table_speed.py [DATA]
+    python benchmarks/table_speed.py --suite DATA
 
 Without DATA it times only the default on generated and bundled tables, in about two minutes.
-DATA/clustering holds labelled CSV tables, s1.csv and a3.csv among them.
+DATA/clustering holds labelled CSV tables, s1.csv and a3.csv among them. With --suite it times
+the default on each table of DATA/suite, and nothing else.
 """
 
+import argparse
 import math
-import sys
 import tracemalloc
 import warnings
 from functools import partial
@@ -28,6 +30,7 @@ from sklearn.datasets import (
 from sklearn.metrics import silhouette_score
 from sklearn.mixture import GaussianMixture
 from sklearn.preprocessing import scale
+from table_accuracy import count_of, public
 from timing import duration, fastest, print_header, print_row
 
 from fuzzymoo import FuzzyClustering, FuzzyCMeans
@@ -123,6 +126,18 @@ def against_a_sweep_by_bic(name, X, count):
     peer = once(lambda: [GaussianMixture(c, random_state=0).fit(X).bic(X) for c in counts])
     work = f"`FuzzyClustering()`, {name} ({len(X):,} x {X.shape[1]})"
     print_row(work, ours, peer, "`GaussianMixture` by BIC")
+    return peer / ours
+
+
+def the_suite(folder):
+    ratios = [
+        against_a_sweep_by_bic(case.name, case.rows, count_of(case.references[0]))
+        for case in public(folder / "suite")
+    ]
+    fast = sum(ratio >= 5 for ratio in ratios)
+    print(
+        f"\nLeast {min(ratios):.1f}x, median {np.median(ratios):.1f}x; {fast} of {len(ratios)} reach 5x"
+    )
 
 
 def against_hdbscan(name, X):
@@ -180,7 +195,14 @@ def the_rest(folder):
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser()
+    parser.add_argument("data", nargs="?", type=Path)
+    parser.add_argument("--suite", action="store_true")
+    options = parser.parse_args()
     print_header()
-    the_default()
-    if len(sys.argv) > 1:
-        the_rest(Path(sys.argv[1]))
+    if options.suite:
+        the_suite(options.data)
+    else:
+        the_default()
+        if options.data:
+            the_rest(options.data)
