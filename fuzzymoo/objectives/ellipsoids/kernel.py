@@ -10,52 +10,16 @@ import numpy as np
 
 from fuzzymoo.compute.jit import allocating_kernel, inline
 from fuzzymoo.compute.lane_algebra import add_dots, combination
-from fuzzymoo.compute.lanes import LANES, empty_lanes, exp, full, load, log, minimum, store, total
+from fuzzymoo.compute.lanes import empty_lanes, exp, full, load, log, minimum, store, total
 from fuzzymoo.objectives.data.blocks import LaneValues
-from fuzzymoo.objectives.ellipsoids.matrices import eliminate
+from fuzzymoo.objectives.ellipsoids.empty_cells import (
+    complete,
+    find_empty_cells,
+    room_for_empty_cells,
+)
 from fuzzymoo.objectives.fcm.kernel import affinities
 
 _NEGLIGIBLE = 1e-3  # Of one row's weight: all that a cluster out of reach had of a tile.
-
-
-@allocating_kernel
-def _complete(
-    gaps: np.ndarray,
-    observed: np.ndarray,
-    precision: np.ndarray,
-    notes: np.ndarray,
-    squares: np.ndarray,
-) -> None:
-    """Set the `gaps` of empty cells to their expected values, given the other cells.
-
-    `notes[0]` gets what each row's cost changes by, and `squares` the covariance that the empty
-    cells still have, times `notes[1]`.
-    """
-    empty = np.empty(len(gaps), np.intp)
-    block = np.zeros((len(precision), len(precision) + -len(precision) % LANES))
-    for lane in range(LANES):
-        count = 0
-        for feature in range(len(gaps)):
-            if not observed[feature, lane]:
-                empty[count] = feature
-                gaps[feature, lane] = 0.0
-                count += 1
-        if len(precision) == 1:
-            notes[0, lane] = count * math.log(precision[0, 0]) / 2
-            squares[0, 0] += notes[1, lane] * count / precision[0, 0]
-            continue
-        for a in range(count):
-            for b in range(count):
-                block[a, b] = precision[empty[a], empty[b]]
-        notes[0, lane] = eliminate(block, count, True) / 2
-        for a in range(count):
-            pull = 0.0
-            for feature in range(len(gaps)):
-                pull += precision[empty[a], feature] * gaps[feature, lane] * observed[feature, lane]
-            for b in range(count):
-                gaps[empty[b], lane] -= block[b, a] * pull
-            for b in range(a + 1):
-                squares[empty[a], empty[b]] += notes[1, lane] * block[a, b]
 
 
 @inline
@@ -100,23 +64,6 @@ def _exponentiate(costs: np.ndarray, count: int) -> LaneValues:
     return least
 
 
-@inline
-def _measure_cells(
-    observed: np.ndarray, tile: int, log_norms: np.ndarray, log_spans: np.ndarray, out: np.ndarray
-) -> None:
-    """For each row: how many cells it has, its density's normaliser, and its box's volume."""
-    for lane in range(LANES):
-        count = 0
-        log_volume = 0.0
-        for feature in range(len(log_spans)):
-            if observed[tile, feature, lane]:
-                count += 1
-                log_volume += log_spans[feature]
-        out[0, lane] = count
-        out[1, lane] = log_norms[count]
-        out[2, lane] = log_volume
-
-
 @allocating_kernel
 def sweep(
     tiles: np.ndarray,
@@ -146,16 +93,16 @@ def sweep(
     costs = empty_lanes(tiles, (2, c + 1))
     discounts = empty_lanes(tiles, (c,))
     gaps = empty_lanes(tiles, (d,))
-    notes = empty_lanes(tiles, (2,))
-    cells = empty_lanes(tiles, (3,))
-    store(notes, (0,), full(notes, 0))
-    store(cells, (0,), full(cells, d))
-    store(cells, (1,), full(cells, log_norms[d]))
-    store(cells, (2,), full(cells, log_volume))
+    measures = empty_lanes(tiles, (3,))
+    store(measures, 0, full(tiles, d))
+    store(measures, 1, full(tiles, log_norms[d]))
+    store(measures, 2, full(tiles, log_volume))
+    if observed is not None:
+        empty = room_for_empty_cells(tiles, whiteners.shape[1])
     for tile in range(len(tiles)):
         if observed is not None:
-            _measure_cells(observed, tile, log_norms, log_spans, cells)
-            store(notes, (1,), full(notes, 0))
+            find_empty_cells(observed[tile], log_norms, log_spans, empty, measures)
+            store(empty.weights, 0, full(tiles, 0))
         count = 0
         for k in range(c):
             near[count] = k
@@ -164,17 +111,19 @@ def sweep(
         for i in range(count):
             k = near[i]
             _subtract(tiles, tile, centers, k, gaps)
+            log_norm = load(measures, 1)
             if observed is not None:
-                _complete(gaps, observed[tile], precisions[k], notes, squares[k])
+                complete(gaps, empty, precisions[k], squares[k])
+                log_norm += load(empty.log_normalisers, 0)
             cost = _mahalanobis(gaps, whiteners, k)
             if density:
                 if freedom < math.inf:
                     store(discounts, (i,), cost + freedom)
-                    cost = (load(cells, (0,)) + freedom) * log(1 + cost * (1 / freedom))
-                cost = cost * 0.5 + offsets[k] + load(cells, (1,)) + load(notes, (0,))
+                    cost = (load(measures, (0,)) + freedom) * log(1 + cost * (1 / freedom))
+                cost = cost * 0.5 + offsets[k] + log_norm
             store(costs, (0, i), cost)
         if background:
-            store(costs, (0, count), load(cells, (2,)) - math.log(background))
+            store(costs, (0, count), load(measures, (2,)) - math.log(background))
         least = _exponentiate(costs, rivals) if density else full(costs, 0)
         cost, share, power = affinities(costs, rivals, m)
         if len(membership):
@@ -194,11 +143,11 @@ def sweep(
             elif added > 1e-14 * masses[k]:
                 pull = mass
                 if freedom < math.inf:
-                    pull = mass * (load(cells, (0,)) + freedom) / load(discounts, (i,))
+                    pull = mass * (load(measures, (0,)) + freedom) / load(discounts, (i,))
                 masses[k] += added
                 pulls[k] += total(pull)
                 _subtract(tiles, tile, centers, k, gaps)
                 if observed is not None:
-                    store(notes, (1,), mass * (1.0 if density else 0.0))
-                    _complete(gaps, observed[tile], precisions[k], notes, squares[k])
+                    store(empty.weights, 0, mass * (1.0 if density else 0.0))
+                    complete(gaps, empty, precisions[k], squares[k])
                 _add_moments(gaps, pull, sums, squares, k)
