@@ -134,10 +134,8 @@ def the_suite(folder):
         against_a_sweep_by_bic(case.name, case.rows, count_of(case.references[0]))
         for case in public(folder / "suite")
     ]
-    fast = sum(ratio >= 5 for ratio in ratios)
-    print(
-        f"\nLeast {min(ratios):.1f}x, median {np.median(ratios):.1f}x; {fast} of {len(ratios)} reach 5x"
-    )
+    print(f"\nLeast {min(ratios):.1f}x, median {np.median(ratios):.1f}x")
+    print(f"{sum(ratio >= 5 for ratio in ratios)} of {len(ratios)} tables reach 5x")
 
 
 def against_hdbscan(name, X):
