@@ -9,6 +9,7 @@ from fuzzymoo.filters.scenes.defects.cloth import CELL, SHADING_CELLS, Cloth
 from fuzzymoo.filters.scenes.defects.matched_filters import filter_responses, outline_defects
 from fuzzymoo.filters.scenes.images import blurred, is_strip, to_pixels, warp_axis
 
+_WIDE_CELLS = SHADING_CELLS // 2 + 1  # Derived: the local level follows anything this wide.
 # Tuned on AITEX.
 _SELVEDGE_CELLS = 17  # Its selvedges are up to 100 pixels wide.
 _WIDEST_MARGIN = 0.25  # Of an image that is not a strip.
@@ -63,7 +64,7 @@ def find_anomalies(
     distances = cloth.distances(sound, trend, deviation)
     is_margin = _margins(distances > 1, cloth.mask)
     distances[is_margin] = 0
-    is_wide = ndimage.grey_opening(distances, SHADING_CELLS // 2 + 1, mode="constant") > threshold
+    is_wide = ndimage.grey_opening(distances, _WIDE_CELLS, mode="constant") > threshold
     is_sound = cloth.mask & ~ndimage.maximum_filter(is_wide | is_margin, 3)
     planes = cloth.flattened(is_sound if is_sound.any() else cloth.mask, trend)
 
@@ -110,10 +111,10 @@ def _margins(is_anomalous: np.ndarray, mask: np.ndarray) -> np.ndarray:
     """The cells in a run of anomalous cross-sections from either edge: the backing."""
     along = warp_axis(mask.shape)
     is_cloth = 2 * is_anomalous.sum(axis=along) < mask.sum(axis=along)
-    # A backing can resemble cloth for a short way.
+    # A narrow line is a defect of the warp, and a backing can resemble cloth for a short way.
+    is_cloth = ndimage.grey_closing(is_cloth, _WIDE_CELLS)
     is_cloth = ndimage.grey_opening(is_cloth, max(min(mask.shape) // 2, 1), mode="constant")
-    between = np.maximum.accumulate(is_cloth) & np.maximum.accumulate(is_cloth[::-1])[::-1]
-    beyond = ndimage.grey_opening(~between, 3, mode="constant")
+    beyond = ~(np.maximum.accumulate(is_cloth) & np.maximum.accumulate(is_cloth[::-1])[::-1])
     is_too_wide = (beyond & mask.any(axis=along)).mean() > _WIDEST_MARGIN
     if not is_cloth.any() or (is_too_wide and not is_strip(mask.shape)):
         return np.zeros_like(mask)

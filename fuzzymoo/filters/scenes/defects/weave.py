@@ -7,9 +7,7 @@ from scipy import fft, ndimage
 from fuzzymoo.filters.robust import median
 
 _MOST_WINDOWS = 400
-_STILL_RISING = (
-    1.45  # Derived: a wave of period over 8 changes this much more in 4 pixels than in 2.
-)
+_STILL_RISING = 1.45  # Derived: a wave of period over 8 changes this much more in 4 pixels than 2.
 _LEAST_SIDE = 96  # Chosen: pixels, of a reduced image.
 _MOST_REDUCTION = 8
 # Tuned on the sound AITEX crops.

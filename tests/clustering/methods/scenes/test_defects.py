@@ -85,6 +85,15 @@ def test_a_strips_backing_is_reported_and_is_no_defect():
     assert "not inspected" in findings["summary"]
 
 
+@pytest.mark.parametrize("x", [18, 45, 215])
+def test_a_bold_line_near_the_side_is_no_margin(x):
+    image = cloth((256, 256))
+    image[:, x : x + 8] *= 1.5
+    result = fm.segment(image, method="defects")
+    assert result.findings["margin_share"] == 0
+    assert overlap(result, np.s_[:, x : x + 8]) > 0.5
+
+
 def test_a_round_mask_is_inspected_to_its_sides():
     y, x = np.indices((256, 256))
     image = cloth(y.shape)
