@@ -8,9 +8,11 @@ from fuzzymoo.objectives.data.points import Points
 from fuzzymoo.objectives.mixture.model_selection import MOST_COMPONENTS
 from fuzzymoo.objectives.mixture.structure import has_room, structure_of
 from fuzzymoo.objectives.shapes.cluster_tree import FEW_DIMENSIONS
-from fuzzymoo.objectives.shapes.thin_field import STEP
 
 _ROWS_A_DIMENSION = 50  # Tuned: about what it takes to show two groups four deviations apart.
+_UNLIKE = 3.0  # Tuned: a column that is this many times as wide as most is in other units.
+_WORSE = 10.0  # Tuned: in log-likelihood, well beyond what a few more EM steps would gain.
+_TAIL = 0.1  # Tuned: a cluster with this part of an even share holds only a tail or a heap.
 
 
 def is_firm(points: Points, count: int) -> bool:
@@ -58,25 +60,24 @@ def cuts_a_continuum(points: Points, count: int) -> bool:
     Returns
     -------
     bool
-        False also if BIC finds just so many components of like widths: groups that overlap.
+        False also if so many ellipsoids fit about as well as any number: groups that overlap.
     """
     if count == 1 or points.n_rows <= FEW_VALUES or not has_room(points, count):
         return False
     structure = structure_of(points)
     if count > MOST_COMPONENTS or structure.has_shapes(count):
         return False
-    structure.start(count)
-    if not structure.for_ellipsoids().search_passes:  # The start's valleys were plain enough.
+    deviations = np.nanstd(structure.sample.rows, axis=0)
+    if deviations.max() > _UNLIKE * np.median(deviations):  # Round segments would slice one column.
+        return False
+    start = structure.start(count)
+    found = structure.for_ellipsoids()
+    if not found.search_passes:  # The start's valleys were plain enough.
         return False
     scores = valley_scores(points, any_shape=True)
     if max(scores.values()) > scores[1]:
         return False
-    mixture = structure.ellipsoids.mixture
-    if mixture.count != count:
-        return True
-    if mixture.family.tied:
-        return False
-    # Unlike components may also be tiling a skew, as they mostly are in many dimensions.
-    widths = np.sqrt(np.diagonal(mixture.clusters.covariances, axis1=1, axis2=2))
-    are_unlike = (widths.max(axis=0) > STEP * widths.min(axis=0)).any()
-    return widths.shape[1] > FEW_DIMENSIONS or bool(are_unlike)
+    best = found.mixture
+    shares = start.mixture.clusters.shares
+    is_worse = start.mixture.cost > best.cost + _WORSE
+    return best.count == 1 or is_worse or shares.min() < _TAIL * shares.mean()
