@@ -29,6 +29,7 @@ class LatentClassEnergy(ClusteringProblem):
         NaN marks no answer.
     n_clusters : int
     sample_weight : (n,) array, optional
+        If the distinct rows weigh less than 1 on average, all are scaled up until they do.
     questions : d ints, optional
         Columns with the same number are the levels of one question, of which a row has just one.
         By default each column is a question.
@@ -127,9 +128,11 @@ class LatentClassEnergy(ClusteringProblem):
         trials = super().swaps(x, count, rng)
         return np.where(trials == x, x, 0.25 + trials / 2)
 
-    @property
+    @functools.cached_property
     def _weights(self) -> np.ndarray:
-        return self.points.weights * self.points.frame.heaviest
+        """At least 1 on average, or the prior would outweigh weights that add up to 1."""
+        weights = self.points.weights
+        return weights * max(self.points.frame.heaviest, 1 / weights.mean())
 
     @functools.cached_property
     def _answers(self) -> tuple[np.ndarray, np.ndarray]:

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn.datasets import load_wine, make_blobs
+from sklearn.datasets import load_wine, make_blobs, make_moons
 from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import scale
 
@@ -78,6 +78,34 @@ def test_long_groups_that_overlap_with_no_valley_stay_ellipsoids():
     truth = np.arange(1000) % 2
     rows = np.random.default_rng(0).normal(size=(1000, 2)) * np.array([[2, 0.9], [0.9, 2]])[truth]
     assert isinstance(fm.FuzzyClustering(2).fit(rows).model_.method, Mixture)
+
+
+def test_long_groups_that_cross_in_five_columns_are_not_cut_into_round_segments():
+    truth = np.arange(900) % 3
+    rows = np.random.default_rng(0).normal(size=(900, 5)) * np.where(np.eye(5)[truth], 3, 0.5)
+    assert adjusted_rand_score(truth, fm.FuzzyClustering(3).fit_predict(rows)) > 0.4
+
+
+def test_a_continuum_in_unlike_units_is_not_cut_by_its_widest_column():
+    fitted = fm.FuzzyClustering(3).fit(customers(0) * [1, 1, 1, 1, 1000])
+    assert isinstance(fitted.model_.method, Mixture)
+
+
+@pytest.mark.parametrize("unit", [1e-3, 1e3])
+def test_latent_classes_ignore_the_unit_of_survey_weights(unit):
+    rng = np.random.default_rng(0)
+    rows, truth = symptoms(rng)
+    fitted = fm.FuzzyClustering().fit(rows, sample_weight=unit * rng.uniform(0.5, 1.5, 900))
+    assert fitted.n_clusters_ == 3
+    assert adjusted_rand_score(truth, fitted.labels_) > 0.9
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_thick_moons_among_noise_are_not_cut_into_ellipsoids(seed):
+    rows, truth = make_moons(1500, noise=0.11, random_state=seed)
+    noise = np.random.default_rng(seed).uniform(rows.min(axis=0), rows.max(axis=0), (225, 2))
+    labels = fm.FuzzyClustering().fit_predict(np.r_[rows, noise])
+    assert adjusted_rand_score(truth, labels[:1500]) > 0.95
 
 
 def test_columns_of_0_and_1_get_latent_classes_with_no_seed():

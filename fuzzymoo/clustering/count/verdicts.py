@@ -10,9 +10,9 @@ from fuzzymoo.objectives.mixture.structure import has_room, structure_of
 from fuzzymoo.objectives.shapes.cluster_tree import FEW_DIMENSIONS
 
 _ROWS_A_DIMENSION = 50  # Tuned: about what it takes to show two groups four deviations apart.
+_LIKELY = 0.6  # Tuned: many weak rivals can outweigh a count that leads each of them.
 _UNLIKE = 3.0  # Tuned: a column that is this many times as wide as most is in other units.
 _WORSE = 10.0  # Tuned: in log-likelihood, well beyond what a few more EM steps would gain.
-_TAIL = 0.1  # Tuned: a cluster with this part of an even share holds only a tail or a heap.
 
 
 def is_firm(points: Points, count: int) -> bool:
@@ -35,13 +35,15 @@ def is_firm(points: Points, count: int) -> bool:
     if not structure.is_informative.any():
         return True
     if structure.tree is not None and structure.has_shapes(count):
-        return count == structure.tree.count
+        return count == structure.tree.count and structure.tree.chance > _LIKELY
     found = structure.ellipsoids
     n_rows, dimensions = found.inliers.shape
     if count == 1:  # No valley proves little among few rows, or where the rows are lumpy.
         is_smooth = found.mixture.count == 1 or found.is_uniform
         return is_smooth and n_rows >= _ROWS_A_DIMENSION * dimensions
-    if dimensions > FEW_DIMENSIONS and found.mixture.count > FILLING * count:
+    if dimensions <= FEW_DIMENSIONS:  # Here the price of a valley covers what fitting adds.
+        return count == found.mixture.count or structure.valleys_between(count)[-1].evidence > 0
+    if found.mixture.count > FILLING * count:
         return False  # The tests are weak in many dimensions, so a lumpy cluster may well be two.
     valleys = found.valleys[: count - 1]
     if count != found.mixture.count:
@@ -60,14 +62,15 @@ def cuts_a_continuum(points: Points, count: int) -> bool:
     Returns
     -------
     bool
-        False also if so many ellipsoids fit about as well as any number: groups that overlap.
+        False also for groups that overlap, which so many ellipsoids fit better than one does, and
+        about as well as any number. A heap at a column's limit would only mimic such a group.
     """
     if count == 1 or points.n_rows <= FEW_VALUES or not has_room(points, count):
         return False
     structure = structure_of(points)
     if count > MOST_COMPONENTS or structure.has_shapes(count):
         return False
-    deviations = np.nanstd(structure.sample.rows, axis=0)
+    deviations = np.nanstd(structure.sample.cells, axis=0)
     if deviations.max() > _UNLIKE * np.median(deviations):  # Round segments would slice one column.
         return False
     start = structure.start(count)
@@ -77,7 +80,6 @@ def cuts_a_continuum(points: Points, count: int) -> bool:
     scores = valley_scores(points, any_shape=True)
     if max(scores.values()) > scores[1]:
         return False
-    best = found.mixture
-    shares = start.mixture.clusters.shares
-    is_worse = start.mixture.cost > best.cost + _WORSE
-    return best.count == 1 or is_worse or shares.min() < _TAIL * shares.mean()
+    if structure.has_heaps or start.mixture.cost > found.mixture.cost + _WORSE:
+        return True
+    return structure.start(1).mixture.cost < start.mixture.cost

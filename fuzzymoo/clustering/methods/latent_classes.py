@@ -71,7 +71,7 @@ class LatentClasses(Method):
         return replace(self._solve(solver, count.best), count=count)
 
     def _solve(self, solver: Solver, n_clusters: int) -> Fit:
-        if solver.settings.optimizer != "auto" or solver.settings.init is not None:
+        if solver.settings.init is not None:
             return solver.solve(n_clusters)
         problem = self.problem(solver.prepared, n_clusters)
         start = _likeliest(problem.sample(), np.random.default_rng(solver.seed))
@@ -104,7 +104,8 @@ class LatentClasses(Method):
         rng = np.random.default_rng(settings.seed())
         weights = np.ones(len(data.rows)) if data.weights is None else data.weights
         rows = rng.permutation(np.flatnonzero(weights))[:_MOST_ROWS]
-        n_rows = min(weights[rows].sum(), _MOST_ROWS)
+        are_repeats = np.array_equal(weights, weights.round())  # Other weights have no scale.
+        n_rows = min(weights[rows].sum(), _MOST_ROWS) if are_repeats else len(rows)
         points = Points.of(data.rows[rows], weights[rows] * n_rows / weights[rows].sum())
         least = settings.min_clusters or 1
         most = max(least, min(settings.max_clusters or _MOST_CLASSES, points.n_rows))

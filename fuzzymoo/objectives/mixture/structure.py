@@ -60,11 +60,14 @@ class Structure:
     ----------
     is_informative : ndarray of bool
         Which of the sample's columns can carry groups.
+    has_heaps : bool
+        Whether many cells lie at some column's floor or ceiling.
     """
 
     def __init__(self, sample: Sample) -> None:
         is_dependent = dependent_columns(sample)
         self.sample = sample.uncensored(is_dependent)
+        self.has_heaps = bool((self.sample.steps > sample.steps).any())
         self.is_informative = informative_columns(self.sample, is_dependent)
         self._starts: dict[int, Start] = {}
         self._valleys: dict[int, list[Valley]] = {}
@@ -165,7 +168,9 @@ class Structure:
             return True
         found = self.ellipsoids
         n_chasms = sum(valley.evidence > _CHASM for valley in found.valleys)
-        if n_chasms >= max(count, tree.count) and tree.bend(tree.count) <= SHARP_BEND:
+        is_gentle = tree.bend(tree.count) <= SHARP_BEND
+        # Pieces of two curves have chasms between them too, but no necks along each curve.
+        if is_gentle and n_chasms >= max(count, tree.count) and self._has_necks(1 + n_chasms):
             return False
         return found.mixture.count > count and not self._has_touching_blobs
 
@@ -183,8 +188,14 @@ class Structure:
         are_apart = found.mixture.family.tied and 2 * count > found.mixture.count
         if are_round and (are_apart or found.are_like_blobs):
             return True
+        return tree.count >= _MANY_BLOBS and self._has_necks(count)
+
+    def _has_necks(self, count: int) -> bool:
+        """Whether the mixture's `count` surest groups cut the tree's at plain necks."""
+        assert self.tree is not None
+        found = self.ellipsoids
         labels = self._on_the_tree(found.inlier_positions, found.between_valleys(count))
-        return tree.count >= _MANY_BLOBS and have_necks(tree, labels)
+        return have_necks(self.tree, labels)
 
     def _on_the_tree(self, positions: np.ndarray, labels: np.ndarray) -> np.ndarray:
         """The labels of some of the sample's rows, for the tree's rows; -1 where it has none."""

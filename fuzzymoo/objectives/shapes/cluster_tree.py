@@ -70,6 +70,8 @@ class ClusterTree:
         The logarithm of each count's chance, from 1 up, in the units of the evidence.
     count : int
         The likeliest.
+    chance : float
+        Its chance of being right.
     sure_count : int
         The number of groups that gaps beyond doubt keep apart.
     most : int
@@ -89,6 +91,7 @@ class ClusterTree:
         chances[0] *= _ONE_SHAPE
         self.scores = _DOUBT * np.log(chances + _LEAST_CHANCE * chances.max())
         self.count = 1 + int(self.scores.argmax())
+        self.chance = float(chances.max() / chances.sum())
         self.most = max(1 + int(np.count_nonzero(self.evidence > _REFUTED)), self.count)
         self.sure_count = min(1 + int(np.count_nonzero(self.evidence > _SURE)), self.count)
 

@@ -71,7 +71,8 @@ def with_thin_field(
         return []
     dense = [group[~(is_thin & in_reach)[group]] for group in groups]
     dense = [group for group in dense if len(group) >= NEIGHBOURS]
-    if not dense:
+    # What lies round several groups alike is noise.
+    if sum(in_reach[group].mean() > 0.5 for group in dense) != 1:
         return []
     return [*dense, np.setdiff1d(np.arange(len(regions)), np.concatenate(dense))]
 
