@@ -135,8 +135,8 @@ def test_a_valley_that_a_new_sample_could_refute_is_not_clear():
     """The more rows lie in the same two groups, the surer their valley."""
     verdicts = []
     for size in 90, 2000:
-        rows = np.random.default_rng(0).normal(size=(size, 2))
-        rows[::2, 0] += 4
+        rows = np.random.default_rng(0).normal(size=(size, 4))
+        rows[::2] += 2.2
         count = fm.FuzzyClustering().fit(rows).count_
         verdicts.append((count.best, count.margin > 3, count.clarity))
     assert verdicts == [(2, True, "close"), (2, True, "clear")]

@@ -43,7 +43,9 @@ def is_firm(points: Points, count: int) -> bool:
         return is_smooth and n_rows >= _ROWS_A_DIMENSION * dimensions
     if dimensions <= FEW_DIMENSIONS:  # Here the price of a valley covers what fitting adds.
         return count == found.mixture.count or structure.valleys_between(count)[-1].evidence > 0
-    if found.mixture.count > FILLING * count:
+    # Further components that do no more than the right tails would are no lumps.
+    has_extras = found.mixture.count > FILLING * count
+    if has_extras and found.mixture.cost < structure.start(count).mixture.cost:
         return False  # The tests are weak in many dimensions, so a lumpy cluster may well be two.
     valleys = found.valleys[: count - 1]
     if count != found.mixture.count:
@@ -62,8 +64,8 @@ def cuts_a_continuum(points: Points, count: int) -> bool:
     Returns
     -------
     bool
-        False also for groups that overlap, which so many ellipsoids fit better than one does, and
-        about as well as any number. A heap at a column's limit would only mimic such a group.
+        False also for groups that overlap: BIC wants several ellipsoids, and so many fit about as
+        well as any number. A heap at a column's limit only mimics such a group.
     """
     if count == 1 or points.n_rows <= FEW_VALUES or not has_room(points, count):
         return False
@@ -80,6 +82,6 @@ def cuts_a_continuum(points: Points, count: int) -> bool:
     scores = valley_scores(points, any_shape=True)
     if max(scores.values()) > scores[1]:
         return False
-    if structure.has_heaps or start.mixture.cost > found.mixture.cost + _WORSE:
+    if structure.has_heaps or found.mixture.count == 1:
         return True
-    return structure.start(1).mixture.cost < start.mixture.cost
+    return start.mixture.cost > min(found.mixture.cost, structure.start(1).mixture.cost) + _WORSE
