@@ -31,7 +31,7 @@ def drift_left(brightness: np.ndarray, gains: np.ndarray, inside: np.ndarray) ->
 
 
 def _drift(brightness: np.ndarray, calm: np.ndarray) -> float:
-    levels = _best_levels(brightness[calm])
+    levels = best_levels(brightness[calm], _LEVELS)
     labels = np.digitize(brightness, (levels[1:] + levels[:-1]) / 2)
     residuals = brightness - levels[labels]
     products = []
@@ -45,7 +45,7 @@ def _drift(brightness: np.ndarray, calm: np.ndarray) -> float:
     return math.sqrt(max(pooled.mean(), 0)) if len(pooled) else 0.0
 
 
-def _best_levels(values: np.ndarray) -> np.ndarray:
+def best_levels(values: np.ndarray, count: int) -> np.ndarray:
     """The exact k-means of the values' histogram, by dynamic programming, in rising order."""
     counts, edges = np.histogram(values, _BINS)
     masses = np.cumsum([0, *counts])
@@ -55,7 +55,7 @@ def _best_levels(values: np.ndarray) -> np.ndarray:
     savings = np.where(sizes >= 0, np.square(sums - sums[:, None]) / sizes.clip(1), -np.inf)
     saved = savings[0]
     starts = [np.zeros(len(masses), int)]
-    for _ in range(_LEVELS - 1):
+    for _ in range(count - 1):
         totals = saved[:, None] + savings
         starts.append(totals.argmax(axis=0))
         saved = totals.max(axis=0)

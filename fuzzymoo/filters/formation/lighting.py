@@ -12,10 +12,10 @@ from fuzzymoo.filters.formation.bias_field import (
     fit_bias_field,
     sample_cells,
 )
-from fuzzymoo.filters.formation.drift import drift_left
+from fuzzymoo.filters.formation.drift import best_levels, drift_left
 from fuzzymoo.filters.formation.field import Thumbnail
 from fuzzymoo.filters.formation.ground import GroundFit
-from fuzzymoo.filters.robust import MAD_TO_DEVIATION, median, root_mean_square
+from fuzzymoo.filters.robust import MAD_TO_DEVIATION, median, root_mean_square, thinned
 from fuzzymoo.filters.windows import mirrored_median
 
 # All tuned on the phantoms, brains and pages, against photographs.
@@ -40,13 +40,18 @@ _FAINT_NOISE = 0.04  # Of the mean brightness. In more, it may be judged by the 
 _HEAVY_NOISE = 0.1  # and in more than this it must be.
 _MEDIAN = 7  # Cells a side.
 _MOST_DRIFT_LEFT = 0.32
-_STEEP = 0.004  # Of the mean brightness, for each pixel. A gentler field is never a staircase.
+
+# A staircase of levels.
+_MOST_LEFT = 0.6  # The deviation that the field leaves, over the picture's.
+_STEPS = range(4, 11)  # Fewer are not taken for a field, and more are lost in noise.
+_SHARP_DROP = 0.83  # Ramps have 0.87 or more.
+_STEEP = 0.004  # Of the mean brightness, for each pixel. Gentler light is lost in rounding.
 
 # A ground's field.
 _SMOOTH_ENOUGH = 1.3  # With more roughness, a polynomial has left some of the field.
 _UNEVEN_GROUND = 0.02  # The ground's deviation, as a share of the objects' contrast.
 _DEAD_LEVEL = 0.3  # The ground's drift, over its clutter.
-_THICK = 12  # Pixels. Beside thinner objects, a wide patch is a shadow.
+_THICK = 12  # Pixels. Beside thinner writing, a wide patch is a shadow.
 _LEAST_COUPLING = 0.15
 _LEAST_GROUND = 0.5  # Of bright objects' contrast. A darker ground says little of the gain.
 
@@ -106,13 +111,26 @@ def _truer_field(thumbnail: Thumbnail, cell_noise: float) -> BiasFit | None:
 
 
 def _is_staircase(thumbnail: Thumbnail, gains: np.ndarray) -> bool:
-    """Whether a steep field is the whole picture, and is made of steps.
-
-    Light would change from each pixel to the next.
-    """
+    """Whether a field is most of the picture, and is made of steps."""
     brightness = thumbnail.brightness[thumbnail.inside]
-    if np.std(brightness / gains[thumbnail.inside]) > brightness.std() / 2:
+    if np.std(brightness / gains[thumbnail.inside]) > _MOST_LEFT * brightness.std():
         return False
+    return _has_level_treads(thumbnail, gains) or _has_few_levels(thumbnail)
+
+
+def _has_few_levels(thumbnail: Thumbnail) -> bool:
+    """Whether the k-means error drops sharply at some count. On a ramp it falls as 1 / k^2."""
+    smooth = mirrored_median(thumbnail.brightness, (1, _MEDIAN, _MEDIAN), thumbnail.mask)
+    values = thinned(smooth[thumbnail.inside], 5000)
+    errors = np.array(
+        [np.square(values - best_levels(values, k)[:, None]).min(axis=0).sum() for k in _STEPS]
+    )
+    scaled = errors * np.square(_STEPS)
+    return bool((scaled[1:] < _SHARP_DROP * scaled[:-1]).any())
+
+
+def _has_level_treads(thumbnail: Thumbnail, gains: np.ndarray) -> bool:
+    """Whether most neighbours are equal, though steep light changes from pixel to pixel."""
     slopes = np.array([np.gradient(np.log(gains), axis=k) / thumbnail.strides[k] for k in (1, 2)])
     expected = _inside(slopes * thumbnail.brightness, thumbnail)
     if root_mean_square(expected) < _STEEP:
@@ -134,7 +152,8 @@ def _is_terraced(thumbnail: Thumbnail, ground: GroundFit) -> bool:
     """Whether most of the ground is dead level, so that the rest of it is rather a wide object."""
     surface = ground.surface[thumbnail.inside]
     drift = median(abs(surface - median(surface))) / ground.contrast
-    return bool(ground.width > _THICK and drift <= _DEAD_LEVEL * ground.clutter)
+    may_be_shadow = ground.is_writing and ground.width <= _THICK
+    return bool(not may_be_shadow and drift <= _DEAD_LEVEL * ground.clutter)
 
 
 def _is_evident(bias: BiasFit, fills_picture: bool) -> bool:
