@@ -10,6 +10,7 @@ peaks or differ in hue.
 import functools
 import itertools
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Protocol, cast
 
@@ -43,7 +44,7 @@ _RESOLUTION = 0.3  # In noise deviations: nearer levels than this can't be told 
 _FEWEST_PIXELS = 8
 _THIN_SHARE = 0.01
 _CORE = 0.16  # Inside a small region, values vary by less than this share of its contrast.
-_EDGE = 0.05  # A gentler rise, as a share of that contrast, is what a field leaves.
+_EDGE = 0.2  # A gentler rise, as a share of that contrast, may be noise or what a field leaves.
 _MOSTLY_EDGE = 0.8
 _CLUMPING = 0.35  # So many impulses make small, solid clumps by chance.
 _FIELD_LEFT = 0.1  # Of the range, which is mostly the field if there is one level.
@@ -180,10 +181,8 @@ class _Image:
 
     def is_region(self, pixels: np.ndarray, squared_gap: float) -> bool:
         """Whether these pixels, this far from the next centre, are more than edges and noise."""
-        if not any(self.method.deviations):
-            on_edges = np.count_nonzero(self._squared_slopes[pixels] > _EDGE**2 * squared_gap)
-            if on_edges >= _MOSTLY_EDGE * len(pixels):
-                return False
+        if not any(self.method.deviations) and self.is_edge(pixels, squared_gap):
+            return False
         if self.method.is_clean:
             return True
         if len(pixels) < _FEWEST_PIXELS:
@@ -196,6 +195,11 @@ class _Image:
         is_clear = squared_gap > (2 * max(self.method.deviations)) ** 2
         has_core = core > _FEWEST_PIXELS / 2 and is_clear and not self.method.polarity
         return bool(has_core or self.flatness[pixels].sum() >= 1)
+
+    def is_edge(self, pixels: np.ndarray, squared_gap: float) -> bool:
+        """Whether most of these pixels lie on soft edges between other levels."""
+        on_edges = np.count_nonzero(self._squared_slopes[pixels] > _EDGE**2 * squared_gap)
+        return bool(on_edges >= _MOSTLY_EDGE * len(pixels))
 
     @functools.cached_property
     def _squared_slopes(self) -> np.ndarray:
@@ -277,7 +281,7 @@ class _Levels:
         if len(self.centers) == 1:
             return 1.0
         peaks, valleys, _ = self._densities
-        if not (peaks.all() and self._are_regions):
+        if not (peaks.all() and all(self.image.is_region(*each) for each in self._classes)):
             return 1.0
         return min(float((valleys / np.minimum(peaks, peaks.T)).max()), 1.0)
 
@@ -310,18 +314,17 @@ class _Levels:
         is_open = 1 < len(self.centers) < _MOST_WITHOUT_PEAKS and not self._is_one_hue
         if not is_open or self.image.method.impulse_share > _CLUMPING:
             return False
-        if not any(self.image.method.deviations) and not one_more._are_regions:
-            return False
         visible = np.count_nonzero(self._misfits > _VISIBLE_DIFFERENCE)
         moved = abs(self._shares - one_more._shares[1:]).sum()
         if visible < _FEWEST_PIXELS or moved > _MOST_MOVED:
             return False
-        return bool(np.count_nonzero(one_more._misfits > _VISIBLE_DIFFERENCE) < _CURED * visible)
+        is_cured = np.count_nonzero(one_more._misfits > _VISIBLE_DIFFERENCE) < _CURED * visible
+        return bool(is_cured) and not any(self.image.is_edge(*each) for each in one_more._classes)
 
     @property
-    def _are_regions(self) -> bool:
-        nearest = np.partition(self.gaps, 1, axis=1)[:, 1]
-        return all(map(self.image.is_region, self._densities[2], nearest))
+    def _classes(self) -> Iterator[tuple[np.ndarray, float]]:
+        """Each centre's pixels, and its squared distance to the nearest other centre."""
+        return zip(self._densities[2], np.partition(self.gaps, 1, axis=1)[:, 1], strict=True)
 
     @property
     def _shares(self) -> np.ndarray:

@@ -143,6 +143,20 @@ def test_a_fine_pattern_is_no_grain():
     assert_array_equal(result.labels, classes)
 
 
+def test_a_noisy_step_wedge_is_no_field(rng):
+    classes = X // 18
+    result = fm.segment(rng.normal(30 + 28 * classes, 25), 8)
+    assert error(result, classes) < 0.05
+
+
+def test_a_soft_square_on_a_dark_backdrop_is_no_page():
+    classes = np.where(np.maximum(abs(Y - 95), abs(X - 95)) < 30, 1, 0)
+    classes[np.hypot(Y - 25, X - 35) < 18] = 2
+    result = fm.segment(ndimage.gaussian_filter(20.0 + 90 * classes, 1.2).round())
+    assert not result.findings["border"]
+    assert error(result, classes) < 0.05
+
+
 def test_a_subject_on_a_dark_backdrop_is_no_ground(rng):
     detail = ndimage.gaussian_filter(rng.normal(size=X.shape), 1.5) > 0.12
     figure = np.where(np.hypot(Y - 60, X - 50) < 19, 200, 130 * (detail & (Y > 80)))
