@@ -115,7 +115,8 @@ class NoiseAware(ImageFormation):
             direction = self.polarity * np.sum(self.basis, axis=0)
             if self.border_share:
                 prepared = _without_border(prepared, direction, self.border_share)
-            points, clutter = _without_glare(prepared, direction)
+            capped, clutter = _without_glare(prepared, direction)
+            points = capped if capped.n_rows > 1 else points
         return _FeatureLevels(self, points, n_clusters, clutter)
 
     def choose(self, solver: Solver) -> Fit:

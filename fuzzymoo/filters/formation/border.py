@@ -21,7 +21,8 @@ _SQUARE = 0.82  # Of the least rectangle around it. A disc fills 0.79.
 _TURN = 3  # Degrees between the rectangles that are tried.
 _MOST_INK = 0.25  # The share of dark cells in the page's clearest part.
 _WIDEST_INK = 0.05  # Of the page's side.
-_LEAST_INNER_INK = 0.1  # Of the ink.
+_LEAST_MARK = 12  # Cells.
+_LEAST_IN_STROKES = 0.1  # Of the ink.
 _INK_REACH = 3  # In strokes: no blot is as wide.
 _RIM = 2  # Cells, over which the page's edge is blurred.
 _SHARP = 0.4  # The border is darker than this share of the paper beside it. A shadow fades.
@@ -56,17 +57,19 @@ def _ground_of_writing(page: Thumbnail, polarity: int) -> GroundFit | None:
     if ground is None or ground.polarity > 0:
         return None
     side = np.sqrt(np.count_nonzero(page.inside)) * page.strides[2]
-    is_writing = ground.width < _WIDEST_INK * side and _has_inner_ink(page, ground)
+    is_writing = ground.width < _WIDEST_INK * side and _has_strokes(page, ground)
     return ground._replace(is_writing=True) if is_writing else None
 
 
-def _has_inner_ink(page: Thumbnail, ground: GroundFit) -> bool:
-    """A plain shape's soft edge is thin and dark too, but it lies all along the rim."""
+def _has_strokes(page: Thumbnail, ground: GroundFit) -> bool:
+    """Whether the ink is more than a plain shape's soft edge, or clumps of pepper on it."""
     from scipy import ndimage
 
     [ink] = page.inside & (ground.surface - page.brightness > ground.contrast / 2)
     inner = ndimage.binary_erosion(page.inside[0], iterations=2 * _RIM)
-    return bool(np.count_nonzero(ink & inner) > _LEAST_INNER_INK * np.count_nonzero(ink))
+    marks, _ = ndimage.label(ink & inner, np.ones((3, 3)))
+    sizes = np.bincount(marks.ravel())[1:]
+    return bool(sizes[sizes >= _LEAST_MARK].sum() > _LEAST_IN_STROKES * np.count_nonzero(ink))
 
 
 def _ground_with_lid(thumbnail: Thumbnail, polarity: int) -> GroundFit | None:

@@ -8,6 +8,7 @@ import math
 
 import numpy as np
 
+from fuzzymoo.filters.formation.field import Region
 from fuzzymoo.filters.robust import quantile
 from fuzzymoo.filters.windows import window_minimum
 
@@ -30,15 +31,17 @@ def drift_left(brightness: np.ndarray, gains: np.ndarray, inside: np.ndarray) ->
     return _drift(flat[..., 0], calm) / before if before else 1.0
 
 
+def pairs_apart(lag: int) -> list[tuple[Region, Region]]:
+    """Indices of the cells that lie `lag` apart, along y and along x."""
+    return [(np.s_[:, lag:], np.s_[:, :-lag]), (np.s_[:, :, lag:], np.s_[:, :, :-lag])]
+
+
 def _drift(brightness: np.ndarray, calm: np.ndarray) -> float:
     levels = best_levels(brightness[calm], _LEVELS)
     labels = np.digitize(brightness, (levels[1:] + levels[:-1]) / 2)
     residuals = brightness - levels[labels]
     products = []
-    for first, second in (
-        (np.s_[:, _LAG:], np.s_[:, :-_LAG]),
-        (np.s_[..., _LAG:], np.s_[..., :-_LAG]),
-    ):
+    for first, second in pairs_apart(_LAG):
         paired = calm[first] & calm[second] & (labels[first] == labels[second])
         products.append((residuals[first] * residuals[second])[paired])
     pooled = np.concatenate(products)

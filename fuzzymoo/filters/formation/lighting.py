@@ -12,10 +12,10 @@ from fuzzymoo.filters.formation.bias_field import (
     fit_bias_field,
     sample_cells,
 )
-from fuzzymoo.filters.formation.drift import best_levels, drift_left
+from fuzzymoo.filters.formation.drift import best_levels, drift_left, pairs_apart
 from fuzzymoo.filters.formation.field import Thumbnail
 from fuzzymoo.filters.formation.ground import GroundFit
-from fuzzymoo.filters.robust import MAD_TO_DEVIATION, median, root_mean_square, thinned
+from fuzzymoo.filters.robust import MAD_TO_DEVIATION, median, quantile, root_mean_square, thinned
 from fuzzymoo.filters.windows import mirrored_median
 
 # All tuned on the phantoms, brains and pages, against photographs.
@@ -31,19 +31,20 @@ _MOST_ROUGHNESS = 3.0
 _ANY_IMAGE = 1.05
 _NOISY = 0.05  # In log units. Noisier cells are blurred.
 _BLUR = 3
+_LIT = 0.2  # Of the brightest cells.
 
 # A freer field.
 _ANY_SIGN = 0.05  # If the stiff one takes less, it isn't tried.
 _EVERY_LEVEL = 0.36  # What it must take from the dark levels and from the bright,
 _PER_ROUGHNESS = 0.017  # and this much more, times the square of the roughness that it leaves.
 _FAINT_NOISE = 0.04  # Of the mean brightness. In more, it may be judged by the drift instead,
-_HEAVY_NOISE = 0.1  # and in more than this it must be.
+_HEAVY_NOISE = 0.1  # and in more than this it usually must be.
 _MEDIAN = 7  # Cells a side.
 _MOST_DRIFT_LEFT = 0.32
 
 # A staircase of levels.
 _MOST_LEFT = 0.6  # The deviation that the field leaves, over the picture's.
-_STEPS = range(4, 11)  # Fewer are not taken for a field, and more are lost in noise.
+_STEPS = range(3, 11)  # More are lost in noise.
 _SHARP_DROP = 0.83  # Ramps have 0.87 or more.
 _STEEP = 0.004  # Of the mean brightness, for each pixel. Gentler light is lost in rounding.
 
@@ -81,9 +82,9 @@ def find_lighting(thumbnail: Thumbnail, ground: GroundFit | None, insist: bool) 
         cells = sample_cells(thumbnail, STIFF, _BLUR) or cells
     bias = fit_bias_field(cells)
     may_gain = fills_picture and bias.sharpening > _ANY_SIGN
-    if may_gain and (truer := _truer_field(thumbnail, noise)):
+    if may_gain and (truer := _truer_field(thumbnail, noise, bias)):
         bias = truer
-    elif not (insist or _is_evident(bias, fills_picture)):
+    elif not (insist or _is_evident(bias, thumbnail, fills_picture)):
         return None
     elif ground is not None and bias.roughness > _SMOOTH_ENOUGH:
         return ground_lighting(thumbnail, ground)
@@ -92,11 +93,12 @@ def find_lighting(thumbnail: Thumbnail, ground: GroundFit | None, insist: bool) 
     return Lighting("polynomial", bias.gains, thumbnail.black)
 
 
-def _truer_field(thumbnail: Thumbnail, cell_noise: float) -> BiasFit | None:
+def _truer_field(thumbnail: Thumbnail, cell_noise: float, stiff: BiasFit) -> BiasFit | None:
     """A freer field can follow a photograph's subject, so it must leave every level plain."""
     noise = MAD_TO_DEVIATION * median(abs(_inside(thumbnail.rises, thumbnail)))
     noise = min(noise, 2 * cell_noise)  # Impulses raise the first, and close edges the second.
-    if noise < _HEAVY_NOISE and (cells := sample_cells(thumbnail, SUPPLE)):
+    is_promising = noise < _HEAVY_NOISE or stiff.agreement > _AGREEMENT
+    if is_promising and (cells := sample_cells(thumbnail, SUPPLE)):
         supple = fit_bias_field(cells)
         needed = _EVERY_LEVEL + _PER_ROUGHNESS * supple.roughness**2
         if min(supple.fine_sharpening, supple.agreement) > needed:
@@ -137,11 +139,7 @@ def _has_level_treads(thumbnail: Thumbnail, gains: np.ndarray) -> bool:
         return False
     rises = _inside(thumbnail.rises, thumbnail)
     scale = max(median(abs(rises)) / 2, _STEEP)
-
-    def misfit(share: float) -> float:
-        return float(np.log1p(np.square((rises - share * expected) / scale)).sum())
-
-    return misfit(1 / 3) < misfit(1)
+    return _misfit(rises - expected / 3, scale) < _misfit(rises - expected, scale)
 
 
 def _inside(planes: np.ndarray, thumbnail: Thumbnail) -> np.ndarray:
@@ -156,15 +154,40 @@ def _is_terraced(thumbnail: Thumbnail, ground: GroundFit) -> bool:
     return bool(not may_be_shadow and drift <= _DEAD_LEVEL * ground.clutter)
 
 
-def _is_evident(bias: BiasFit, fills_picture: bool) -> bool:
+def _is_evident(bias: BiasFit, thumbnail: Thumbnail, fills_picture: bool) -> bool:
     if len(bias.gains) > 1:
         return bias.sharpening > _VOLUME
     if not fills_picture:
-        return bias.sharpening > _SPECIMEN
+        if _SPECIMEN < bias.sharpening <= _PLAIN:  # It may only bring two plain shapes together.
+            return _slopes_within_regions(thumbnail, bias.gains)
+        return bias.sharpening > _PLAIN
     sharpening = min(bias.sharpening, bias.fine_sharpening)
     if bias.roughness > _MOST_ROUGHNESS:
         return sharpening > _ANY_IMAGE
     return sharpening > (_SHARED if bias.agreement > _AGREEMENT else _PLAIN)
+
+
+def _slopes_within_regions(thumbnail: Thumbnail, gains: np.ndarray) -> bool:
+    """Whether the field shows within the lit regions, and not only from one to the next."""
+    smooth = mirrored_median(thumbnail.brightness, (1, 3, 3), thumbnail.mask)
+    lit = thumbnail.inside & (smooth > _LIT * quantile(smooth[thumbnail.inside], 0.98))
+    rises = []
+    expected = []
+    for first, second in pairs_apart(_MEDIAN):
+        paired = lit[first] & lit[second]
+        means = (smooth[first] + smooth[second]) / 2
+        rises.append((smooth[first] - smooth[second])[paired])
+        expected.append((means * np.log(gains[first] / gains[second]))[paired])
+    found = np.concatenate(rises)
+    if not len(found):
+        return False
+    scale = max(median(abs(found)), _STEEP)
+    return _misfit(found - np.concatenate(expected), scale) < _misfit(found, scale)
+
+
+def _misfit(residuals: np.ndarray, scale: float) -> float:
+    """Cauchy's, in which the rises across edges count for little."""
+    return float(np.log1p(np.square(residuals / scale)).sum())
 
 
 def ground_lighting(thumbnail: Thumbnail, ground: GroundFit) -> Lighting:

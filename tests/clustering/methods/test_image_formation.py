@@ -157,6 +157,20 @@ def test_a_soft_square_on_a_dark_backdrop_is_no_page():
     assert error(result, classes) < 0.05
 
 
+@pytest.mark.parametrize("count", [2, "auto"])
+def test_pepper_on_a_square_is_no_writing(count, rng):
+    classes = np.pad(np.ones((80, 80), int), 60)
+    image = np.where(rng.random(classes.shape) < 0.15, rng.integers(2, size=classes.shape), classes)
+    assert error(fm.segment((255 * image).astype(np.uint8), count), classes) < 0.01
+
+
+def test_separate_shapes_are_not_brought_together_by_a_field(rng):
+    classes = sum(
+        k * (np.hypot(Y - y, X - x) < 22) for k, y, x in [(2, 40, 40), (3, 50, 100), (4, 105, 75)]
+    )
+    assert fm.segment(rng.normal(5 + 55 * classes, 25).clip(0), 4).findings["field"] is None
+
+
 def test_a_subject_on_a_dark_backdrop_is_no_ground(rng):
     detail = ndimage.gaussian_filter(rng.normal(size=X.shape), 1.5) > 0.12
     figure = np.where(np.hypot(Y - 60, X - 50) < 19, 200, 130 * (detail & (Y > 80)))
