@@ -7,8 +7,7 @@ import numpy as np
 from fuzzymoo.filters.robust import median, quantile, robust_deviation
 from fuzzymoo.filters.windows import window_count, window_sum
 
-_FARTHEST = 6  # In deviations. The normal distribution is tabulated this far.
-_SCORES = np.linspace(-_FARTHEST, _FARTHEST, 241)
+_SCORES = np.linspace(-6, 6, 241)  # In deviations.
 _BELOW = np.array([math.erfc(-score / math.sqrt(2)) / 2 for score in _SCORES])
 _HAZARD = np.exp(-(_SCORES**2) / 2) / math.sqrt(2 * math.pi) / _BELOW
 
@@ -22,24 +21,12 @@ _ENOUGH_CELLS = 1000
 
 def clipping_chance(score: np.ndarray) -> np.ndarray:
     """The chance that standard normal noise carries a value past a bound `score` away."""
-    return _looked_up(_BELOW, -score) * (score <= _FARTHEST)
+    return np.interp(-score, _SCORES, _BELOW, left=0)
 
 
 def clipped_excess(score: np.ndarray) -> np.ndarray:
     """How far past that bound it then lands, on average."""
-    return _looked_up(_HAZARD + _SCORES, -score) * (score <= _FARTHEST)
-
-
-def _looked_up(table: np.ndarray, score: np.ndarray) -> np.ndarray:
-    """Linear interpolation in a table of `_SCORES`. They are evenly spaced, so need no search."""
-    places = score.clip(-_FARTHEST, _FARTHEST).astype(float)
-    places += _FARTHEST
-    places *= (len(table) - 1) / (2 * _FARTHEST)
-    below = places.astype(np.intp)
-    places -= below
-    places *= np.diff(table, append=table[-1]).take(below)
-    places += table.take(below)
-    return places
+    return np.interp(-score, _SCORES, _HAZARD + _SCORES, left=0)
 
 
 def noise_level(values: np.ndarray, usable: np.ndarray, room: np.ndarray) -> float:
@@ -119,4 +106,4 @@ def _corners(values: np.ndarray) -> list[np.ndarray]:
 
 def _surviving_variance(room: np.ndarray, deviation: float) -> np.ndarray:
     """The variance of standard normal noise, once its clipped values are left out."""
-    return _looked_up(1 - _HAZARD * (_HAZARD + _SCORES), room / (deviation + 1e-12))
+    return np.interp(room / (deviation + 1e-12), _SCORES, 1 - _HAZARD * (_HAZARD + _SCORES))

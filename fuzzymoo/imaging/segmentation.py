@@ -27,7 +27,6 @@ from fuzzymoo.imaging.pooling import pooled, share_of_pool
 from fuzzymoo.imaging.result import Segmentation, TimeLapse, applied
 
 _WHOLE = (slice(None),)
-_TOO_SMALL_FOR_THREADS = 4096  # Values. Setting the limit would take a tenth of the time.
 # Noise can leave this many pixels in a spare cluster. Tuned on the phantoms.
 _STRAY_PIXELS = 30
 _STRAY_SHARE = 0.0005
@@ -129,8 +128,7 @@ def _segment_data(
     if (is_small(data) and not is_chunked(data.values)) or method.sees_whole_image:
         data = require_pixels(*data.read([_WHOLE]))  # A copy, as memberships are computed later.
     solves_small_systems = method.sees_whole_image or method.measures_each_image
-    limits_blas = solves_small_systems and data.values.size > _TOO_SMALL_FOR_THREADS
-    with one_blas_thread() if limits_blas else contextlib.nullcontext():
+    with one_blas_thread() if solves_small_systems else contextlib.nullcontext():
         if model is not None:
             model.check_input(data)
             return applied(model, data, layout)
