@@ -15,7 +15,7 @@ from fuzzymoo.common.checks import number_above, whole_number
 from fuzzymoo.common.wording import counted, list_some
 from fuzzymoo.filters.scenes.defects.anomalies import Anomalies, find_anomalies
 from fuzzymoo.filters.scenes.defects.cloth import Cloth
-from fuzzymoo.filters.scenes.defects.weave import is_same_weave, oversampling
+from fuzzymoo.filters.scenes.defects.weave import LEAST_PIECE, is_same_weave, oversampling
 from fuzzymoo.filters.scenes.images import (
     block_means,
     reduced,
@@ -105,14 +105,14 @@ class Defects(SceneMethod):
         small_mask = shares >= shares.max() / 2
         cloth = Cloth.of(reduced(image, scale), small_mask)
         known = np.array(self.appearance) if self.appearance else cloth.usual_appearance()
-        known_peaks = np.reshape(self.peaks, (-1, 4)) if self.appearance else cloth.peaks
         sound = cloth.sound_appearance(known)
-        is_known = sound is not None and is_same_weave(cloth.peaks, known_peaks)
+        is_known = sound is not None
+        if is_known and self.appearance and min(small_mask.shape) >= LEAST_PIECE:
+            is_known = is_same_weave(cloth.peaks, np.reshape(self.peaks, (-1, 4)))
         anomalies = None
         if sound is not None:
-            anomalies = find_anomalies(cloth, sound, small_mask, self.threshold).enlarged(
-                scale, mask
-            )
+            found = find_anomalies(cloth, sound, small_mask, self.threshold)
+            anomalies = found.enlarged(scale, mask)
         # Another weave never passes. Its own defects are outlined, or failing those, all of it.
         if anomalies is None or not (is_known or anomalies.contrast.any()):
             whole = mask.astype(np.float32)

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage
 
 from fuzzymoo.filters.scenes.defects.pattern import without_pattern
@@ -147,7 +148,8 @@ def _despeckled(hue: np.ndarray) -> np.ndarray:
 
 def _grain(weave: np.ndarray) -> np.ndarray:
     """How the threads lie: the log contrast across each of a few small steps, less their mean."""
-    padded = np.pad(weave, 2, "reflect")
-    changes = [np.roll(padded, step, (0, 1))[2:-2, 2:-2] - weave for step in _GRAIN_STEPS]
-    logs = np.log(blurred(block_means(np.square(changes), CELL), 0.7) + (3 * _FLATTEST) ** 2) / 2
+    shifted = sliding_window_view(np.pad(weave, 2, "reflect"), weave.shape)
+    changes = (shifted[2 - down, 2 - across] - weave for down, across in _GRAIN_STEPS)
+    powers = np.array([block_means(np.square(change), CELL) for change in changes])
+    logs = np.log(blurred(powers, 0.7) + (3 * _FLATTEST) ** 2) / 2
     return logs - logs.mean(axis=0)

@@ -11,6 +11,7 @@ _STILL_RISING = 1.45  # Derived: a wave of period over 8 changes this much more 
 _LEAST_SIDE = 96  # Chosen: pixels, of a reduced image.
 _MOST_REDUCTION = 8
 # Tuned on the sound AITEX crops.
+LEAST_PIECE = 40  # Pixels across. In a smaller piece, the peaks run together.
 _WINDOW = 96
 _MOST_PEAKS = 24
 _PRESENT = 6.0  # A peak has this many times the power of the frequencies around it,
@@ -83,9 +84,9 @@ def spectral_peaks(log_lightness: np.ndarray, mask: np.ndarray) -> np.ndarray:
     ndarray of shape (peaks, 4)
         Cycles a pixel down and across, power, and prominence over the frequencies around.
     """
-    side = min(_WINDOW, min(mask.shape) // 4 * 2)
-    if side < 16:
+    if min(mask.shape) < LEAST_PIECE:
         return np.empty((0, 4))
+    side = min(_WINDOW, min(mask.shape) // 4 * 2)
     detail = log_lightness - ndimage.uniform_filter(log_lightness, side // 2)
     half = power_spectrum(detail * mask, ndimage.maximum_filter(mask, side), side)
     if half is None:

@@ -25,6 +25,7 @@ _SHORTLIST = 4
 _FEW_CROSSINGS = 20  # Clusters that hardly touch are judged by their means.
 _NOISY = (0.04, 0.1)  # Deviations, of white: from what a fine texture shows, to plain noise.
 _LEAST_CORE = 25
+_CORELESS_ODDS = -3.4  # Log odds that stay below 0 in any noise.
 
 
 class Cue(NamedTuple):
@@ -172,7 +173,7 @@ class Cells:
         log_odds = _INTERCEPT + np.sum(terms, axis=0)
         # The edge between two colours is a texture of its own, but it has no core.
         has_core = cues["core area"] >= _LEAST_CORE
-        log_odds = np.where(has_core, log_odds, np.minimum(log_odds, -2 * _NOISE_ODDS))
+        log_odds = np.where(has_core, log_odds, np.minimum(log_odds, _CORELESS_ODDS))
         # The odds were learnt on plausible pairs, so a cost like Ward's makes a shortlist of those.
         costs = cues["separation"] * cues["colour distance"].clip(1) * np.sqrt(cues["ward area"])
         shortlist = np.argsort(costs)[:_SHORTLIST]

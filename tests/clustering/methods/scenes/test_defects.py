@@ -94,6 +94,12 @@ def test_a_bold_line_near_the_side_is_no_margin(x):
     assert overlap(result, np.s_[:, x : x + 8]) > 0.5
 
 
+def test_a_model_passes_a_sliver_of_its_own_cloth():
+    model = fm.segment(cloth(), method="defects").model
+    findings = fm.segment(cloth((24, 160), seed=1), model=model).findings
+    assert findings["summary"] == "no defect"
+
+
 def test_a_round_mask_is_inspected_to_its_sides():
     y, x = np.indices((256, 256))
     image = cloth(y.shape)
