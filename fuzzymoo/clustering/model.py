@@ -6,6 +6,7 @@ from typing import ClassVar, Protocol, Self
 import numpy as np
 
 from fuzzymoo.clustering.data import Data
+from fuzzymoo.common.wording import counted
 from fuzzymoo.objectives.base import ClusteringProblem
 from fuzzymoo.objectives.fcm.kernel import Assignment
 
@@ -86,8 +87,8 @@ class Model:
 
     def _check_width(self, data: Data) -> None:
         if (found := data.values.shape[-1]) != (fitted := self.centers.shape[1]):
-            what = "channels" if data.is_image else "columns"
-            raise ValueError(f"the model was fitted on {fitted} {what}, but the data has {found}")
+            what = counted(fitted, "channel" if data.is_image else "column")
+            raise ValueError(f"the model was fitted on {what}, but the data has {found}")
 
     def assign(self, data: Data, fuzzy: bool = True) -> Assignment:
         """Labels and, if `fuzzy`, memberships. Masked pixels get -1 and memberships of 0.

@@ -11,7 +11,9 @@ from PIL import Image
 from scipy import fft, ndimage
 
 from fuzzymoo.filters import restoration
+from fuzzymoo.filters.spikes import range_without_outliers
 
+_MARGIN = 2  # In ranges, as for `range_without_outliers`: what lies beyond is a hot pixel.
 _STRIP = 3  # Chosen: length over width.
 _DENSE_BLUR = 55  # Measured: on planes up to about this many blurs wide, a matrix is quicker.
 _FLAT_STEPS = np.array([np.inf, 1.0, 1.0])
@@ -34,11 +36,10 @@ def value_range(pixels: np.ndarray, mask: np.ndarray) -> tuple[float, float]:
     Returns
     -------
     black, white : float
-        Zero or the least value, and the largest.
+        Zero or the least value, and the largest. Hot pixels don't count.
     """
-    counted = pixels if mask.all() else pixels[mask]
-    black = min(float(counted.min()), 0.0)
-    white = float(counted.max())
+    least, white, _ = range_without_outliers(pixels[None], None if mask.all() else mask[None])
+    black = min(least, 0.0)
     return black, white if white > black else black + 1
 
 
@@ -58,7 +59,7 @@ def scaled(pixels: np.ndarray, mask: np.ndarray, black: float, white: float) -> 
     image = filled(pixels, mask).astype(np.float32)
     image -= black
     image /= white - black
-    return image
+    return image.clip(-_MARGIN, 1 + _MARGIN, out=image)
 
 
 def filled(values: np.ndarray, known: np.ndarray) -> np.ndarray:

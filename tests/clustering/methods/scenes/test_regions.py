@@ -32,6 +32,13 @@ def test_like_objects_are_two_regions_and_shading_is_one(noise, least):
     assert matched_accuracy(truth, result.labels) > least
 
 
+def test_a_hot_pixel_does_not_darken_the_rest():
+    image, truth = drawing()
+    image = image.astype(np.uint16)
+    image[9, 9] = 65535
+    assert matched_accuracy(truth, fm.segment(image, method="regions").labels) > 0.99
+
+
 def test_a_large_image_has_its_edges_at_full_size():
     image, truth = drawing(1000)
     assert matched_accuracy(truth, fm.segment(image, method="regions").labels) > 0.9999
