@@ -6,8 +6,8 @@ from dataclasses import replace
 import dask.array as da
 import numpy as np
 import pytest
+from drawn_scans import LIGHT, REGIONS, SPOTS, X, Y, cells, error, text
 from numpy.testing import assert_allclose, assert_array_equal
-from PIL import Image, ImageDraw, ImageFont
 from scipy import ndimage
 from skimage import data
 
@@ -15,33 +15,10 @@ import fuzzymoo as fm
 from fuzzymoo.clustering.metrics.scores import matched_accuracy
 from fuzzymoo.imaging import EmptyClusterWarning, OutsideLevelsWarning, tiles
 
-Y, X = np.indices((144, 144))
-REGIONS = np.digitize(np.sin(X / 17) + np.cos(Y / 14 + X / 40), [-0.6, 0.6])
-SPOTS = np.hypot(Y % 24 - 12, X % 24 - 12) < 7
-LIGHT = 0.45 + 0.55 * np.exp(-((X - 30) ** 2 + (Y - 50) ** 2) / 100**2)
-
 
 @pytest.fixture
 def rng():
     return np.random.default_rng(0)
-
-
-def error(result, classes):
-    return np.mean(np.asarray(result.labels) != classes)
-
-
-def cells(rng):
-    """Soft spots whose strengths differ fourfold, on a dim ground."""
-    strengths = rng.uniform(50, 200, (6, 6))[Y // 24, X // 24]
-    return 30 + ndimage.gaussian_filter(SPOTS * strengths, 1)
-
-
-def text(size):
-    page = Image.new("L", (240, 120), 255)
-    for top in range(4, 110, size + 4):
-        line = "Pack my box with five dozen jugs, and then pack it again"
-        ImageDraw.Draw(page).text((4, top), line, 0, ImageFont.load_default(size))
-    return np.asarray(page)
 
 
 def test_a_field_over_three_levels_is_found_and_divided_out(rng):
@@ -59,46 +36,6 @@ def test_a_strong_field_over_seven_close_levels(rng):
     assert error(result, classes) < 0.03
 
 
-@pytest.mark.parametrize("margins", [30, ((0, 0), (0, 60))])
-@pytest.mark.parametrize("count", [2, "auto"])
-def test_a_black_border_leaves_faint_writing_as_it_was(margins, count, rng):
-    ink = 1 - np.kron(text(20), np.ones((2, 2))) / 255
-    page = rng.normal((200 - 70 * ink) * np.linspace(0.7, 1, ink.shape[1]), 3)
-    is_page = np.pad(np.ones(page.shape, bool), margins)
-    result = fm.segment(np.pad(page, margins), count)
-    is_paper = result.labels[is_page] == result.n_clusters - 1  # The border may get its own.
-    assert np.mean(is_paper != fm.segment(page, 2).labels.ravel()) < (0.01 if count == 2 else 0.05)
-    assert np.mean(is_paper != (ink.ravel() < 0.5)) < 0.06
-    assert (result.labels[~is_page] == 0).all()
-    assert result.findings["border"] == pytest.approx(1 - is_page.mean(), abs=0.04)
-
-
-def test_a_page_that_lies_turned_on_a_dark_desk(rng):
-    ink = np.kron(text(20), np.ones((2, 2))) < 128
-    kinds = ndimage.rotate(np.pad(2 - np.pad(ink, 10), 20), 25, order=0)  # Desk, ink and paper.
-    result = fm.segment(rng.normal(np.array([15, 130, 200])[kinds], 3), 2)
-    assert error(result, kinds == 2) < 0.005
-
-
-def test_a_small_page_on_a_wide_desk(rng):
-    ink = np.pad(text(20) < 128, 10)
-    kinds = np.pad(2 - ink, ((200, 150), (100, 400)))  # The page is a tenth of the image.
-    result = fm.segment(rng.normal(np.array([15, 140, 200])[kinds], 3), 2)
-    assert np.mean(result.labels[kinds == 1] == 0) > 0.85
-    assert np.mean(result.labels[kinds == 2] == 1) > 0.97
-
-
-@pytest.mark.parametrize("is_written_beside", [False, True])
-def test_dark_paper_on_a_white_lid_or_in_a_sharp_shadow(is_written_beside, rng):
-    ink = np.tile(text(20) < 128, (3, 2))
-    is_dark = np.pad(np.ones((280, 380), bool), ((40, 40), (50, 50)))
-    ink &= is_dark | is_written_beside
-    image = rng.normal(
-        np.where(is_dark, 150, 245) * (1 - (0.8 if is_written_beside else 0.3) * ink), 2
-    )
-    assert error(fm.segment(image, 2), ~ink) < 0.03
-
-
 def test_a_weak_field_is_found_in_heavy_noise(rng):
     heights = np.sin(X / 17) + np.cos(Y / 14 + X / 40)
     classes = np.digitize(heights, np.quantile(heights, [0.25, 0.5, 0.75]))
@@ -111,24 +48,6 @@ def test_a_weak_field_is_found_in_heavy_noise(rng):
 def test_a_staircase_of_thin_bands_is_no_field(width, rng):
     classes = X[:64, : 16 * width] // width
     assert error(fm.segment(rng.normal(30 + 13 * classes, 2), 16), classes) < 0.01
-
-
-@pytest.mark.parametrize("polarity", [1, -1])
-def test_crowded_cells_are_one_cluster(polarity, rng):
-    spots = np.hypot(Y % 16 - 7.5, X % 16 - 7.5) < 6.3  # They cover half of the image.
-    lit = ndimage.gaussian_filter(spots * rng.uniform(70, 180, (9, 9))[Y // 16, X // 16], 0.7)
-    result = fm.segment(rng.normal(125 + polarity * (lit - 105), 2))
-    assert result.n_clusters == 2
-    assert error(result, spots == (polarity > 0)) < 0.05
-
-
-def test_nested_levels_are_no_crowd():
-    rng = np.random.default_rng(1)
-    hills = ndimage.gaussian_filter(rng.normal(size=(200, 200)), 4)
-    classes = np.digitize(hills, np.quantile(hills, [0.4, 0.6, 0.8]))
-    result = fm.segment(rng.normal(ndimage.gaussian_filter(20.0 + 60 * classes, 1), 8))
-    assert result.n_clusters == 4
-    assert error(result, classes) < 0.1
 
 
 def test_plain_levels_under_a_field_are_no_soft_edges():
@@ -149,32 +68,11 @@ def test_a_noisy_step_wedge_is_no_field(rng):
     assert error(result, classes) < 0.05
 
 
-def test_a_soft_square_on_a_dark_backdrop_is_no_page():
-    classes = np.where(np.maximum(abs(Y - 95), abs(X - 95)) < 30, 1, 0)
-    classes[np.hypot(Y - 25, X - 35) < 18] = 2
-    result = fm.segment(ndimage.gaussian_filter(20.0 + 90 * classes, 1.2).round())
-    assert not result.findings["border"]
-    assert error(result, classes) < 0.05
-
-
-@pytest.mark.parametrize("count", [2, "auto"])
-def test_pepper_on_a_square_is_no_writing(count, rng):
-    classes = np.pad(np.ones((80, 80), int), 60)
-    image = np.where(rng.random(classes.shape) < 0.15, rng.integers(2, size=classes.shape), classes)
-    assert error(fm.segment((255 * image).astype(np.uint8), count), classes) < 0.01
-
-
 def test_separate_shapes_are_not_brought_together_by_a_field(rng):
     classes = sum(
         k * (np.hypot(Y - y, X - x) < 22) for k, y, x in [(2, 40, 40), (3, 50, 100), (4, 105, 75)]
     )
     assert fm.segment(rng.normal(5 + 55 * classes, 25).clip(0), 4).findings["field"] is None
-
-
-def test_a_subject_on_a_dark_backdrop_is_no_ground(rng):
-    detail = ndimage.gaussian_filter(rng.normal(size=X.shape), 1.5) > 0.12
-    figure = np.where(np.hypot(Y - 60, X - 50) < 19, 200, 130 * (detail & (Y > 80)))
-    assert fm.segment(rng.normal(15 + figure, 2)).findings["ground"] is None
 
 
 def test_few_cells_in_one_channel_are_no_specks(rng):
@@ -216,12 +114,6 @@ def test_spare_clusters_of_stray_pixels_are_reported(rng):
         fm.segment(rng.normal(50 + 75 * REGIONS, 25), 6)
 
 
-def test_a_speckled_disc_on_black_is_no_page(rng):
-    disc = np.hypot(Y - 72, X - 72) < 65
-    marks = (Y % 12 < 3) & (X % 12 < 3)
-    assert error(fm.segment(rng.normal(disc * (200 - 50 * marks), 3), 2), disc) < 0.002
-
-
 def test_a_field_in_a_masked_volume(rng):
     z, y, x = np.indices((40, 48, 48))
     classes = np.digitize(np.sin(z / 3) + np.sin(y / 4) + np.sin(x / 3.5), [-0.6, 0.6])
@@ -260,33 +152,6 @@ def test_a_part_can_be_forced_on(switch, key, rng):
 def test_an_unknown_switch_value_is_refused():
     with pytest.raises(ValueError, match="shading must be auto, on or off, not 'often'"):
         fm.segment(REGIONS, method="auto:shading=often")
-
-
-def test_a_shaded_page_is_ink_and_paper():
-    result = fm.segment(data.page())
-    assert result.n_clusters == 2
-    assert 0.08 < np.mean(result.labels[:, :100] == 0) < 0.25  # This corner is the darkest.
-    assert result.findings["ground"] == "bright"
-
-
-def test_faint_and_bright_cells_are_one_cluster(rng):
-    image = rng.poisson(cells(rng) * LIGHT)
-    result = fm.segment(image)
-    assert result.n_clusters == 2
-    assert error(result, SPOTS) < 0.03
-    assert (
-        error(fm.segment(image, 2, "auto:ground=off,shading=off,growing_noise=off"), SPOTS) > 0.06
-    )
-
-
-def test_coins_over_a_glow_are_all_found_with_or_without_a_speck():
-    coins = data.coins().astype(np.uint16)
-    plain = fm.segment(coins)
-    coins[5:8, 5:8] = 65535
-    specked = fm.segment(coins)
-    assert specked.n_clusters == 2
-    assert error(specked, plain.labels) < 0.015
-    assert np.sum(np.bincount(ndimage.label(specked.labels)[0].ravel())[1:] > 600) == 24
 
 
 @pytest.mark.parametrize("size", [9, 13])
