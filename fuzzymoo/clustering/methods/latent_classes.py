@@ -136,15 +136,14 @@ def questions_of(points: Points) -> tuple[int, ...]:
     """
     if points.n_rows < _FEWEST_PATTERNS or points.n_features > _MOST_COLUMNS:
         return ()
-    low = points.frame.enter(points.frame.low)
-    spans = points.frame.enter(points.frame.high) - low
     for rows in slice(_FEWEST_PATTERNS), slice(None):  # A few rows refute most tables.
-        answers = (points.take(rows) - low) / np.where(spans, spans, 1)
-        if (answers * (1 - answers) > 1e-6).any():
+        answers = points.take(rows)
+        no = np.fmin.reduce(answers)
+        if ((no < answers) & (answers < np.fmax.reduce(answers))).any():
             return ()
     if structure_of(points).is_informative.sum() < FEWEST_QUESTIONS:
         return ()
-    yeses = (answers > 0.5).astype(np.float32)
+    yeses = (answers > no).astype(np.float32)
     rates = yeses.sum(axis=0, dtype=float) / np.count_nonzero(~np.isnan(answers), axis=0)
     levels = ((yeses.T @ yeses == 0) | np.eye(len(rates), dtype=bool)) & (rates > 0)
     is_category = np.isclose(levels @ rates, 1) & (rates > 0)
