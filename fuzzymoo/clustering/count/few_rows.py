@@ -63,8 +63,7 @@ def gains_by_gaps(points: Points) -> np.ndarray:
         return np.full(points.n_rows - 1, -0.5)
     from scipy.cluster.hierarchy import linkage
 
-    rows = points.take()
-    gaps = linkage(np.where(np.isnan(rows), points.mean, rows))[::-1, 2] + 1e-12
+    gaps = linkage(points.imputed(points.take()))[::-1, 2] + 1e-12
     scores = np.log(gaps[:-1] / gaps[1:] / _WIDE_GAP)[: (points.n_rows - 1) // 2]
     # Any wide gap refutes one cluster, so the runner-up is then another partition.
     return np.diff(scores, prepend=-max(scores.max(), 0))

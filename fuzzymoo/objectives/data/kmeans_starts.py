@@ -55,7 +55,7 @@ def draw_rows(
     """`count` rows drawn in proportion to `chances`, with the mean in their empty cells."""
     summed = np.cumsum(chances / (chances.max() or 1))
     rows = points.take(np.searchsorted(summed[:-1], rng.random(count) * summed[-1], side="right"))
-    return rows if points.observed is None else np.where(np.isnan(rows), points.mean, rows)
+    return points.imputed(rows)
 
 
 @inline
@@ -139,9 +139,7 @@ def without_far_rows(points: Points, count: int) -> Points:
 
     k-means++ would give each of those a cluster. At least `count` rows are left.
     """
-    rows = points.take()
-    if points.observed is not None:
-        rows = np.where(np.isnan(rows), points.mean, rows)
+    rows = points.imputed(points.take())
 
     def quantile(values: np.ndarray, share: float) -> np.ndarray:
         return np.quantile(values, share, 0, weights=points.weights, method="inverted_cdf")

@@ -216,6 +216,20 @@ class Points:
             taken[self.observed[tile, :, lane] == 0] = np.nan
         return taken
 
+    def imputed(self, rows: np.ndarray) -> np.ndarray:
+        """Rows from `take`, with each feature's mean in their empty cells.
+
+        Parameters
+        ----------
+        rows : ndarray of shape (n, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n, n_features)
+            `rows` itself, if the table is full.
+        """
+        return rows if self.observed is None else np.where(np.isnan(rows), self.mean, rows)
+
     @functools.cached_property
     def varying_columns(self) -> tuple[np.ndarray | slice, np.ndarray]:
         """An index for the columns that aren't constant, and their spans in the frame's units."""

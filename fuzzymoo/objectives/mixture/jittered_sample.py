@@ -113,12 +113,12 @@ def _isolated_rows(points: Points, drawn: np.ndarray) -> np.ndarray:
     """Of the rows that lie farthest from those drawn, the ones in a tight group of their own."""
     pivots = points.take(drawn[:: len(drawn) // _PIVOTS])
     # The second nearest pivot is far even if the group has one pivot itself.
-    costs = nearest_centers(points, np.where(np.isnan(pivots), points.mean, pivots)).second_cost
+    costs = nearest_centers(points, points.imputed(pivots)).second_cost
     costs = costs / points.weights
     farthest = costs.argpartition(-_MOST_ISOLATED)[-_MOST_ISOLATED:]
     farthest = farthest[costs[farthest].argsort()]
     rows = points.take(np.concatenate([farthest, np.setdiff1d(drawn, farthest)]))
-    rows = np.where(np.isnan(rows), points.mean, rows)
+    rows = points.imputed(rows)
     distances = cdist(rows[:_MOST_ISOLATED], rows)
     reach = min(2 * _MOST_ISOLATED, len(rows) - 1)
     nearest = np.sort(np.partition(distances, reach)[:, :reach])
